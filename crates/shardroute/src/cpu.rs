@@ -1,0 +1,1 @@
+//! Which kernels this processor can run.
