@@ -1,4 +1,20 @@
 //! Where a key goes in sharded Redis or memcached, and what a change would move.
+//!
+//! A [`Topology`] describes a deployment, a [`Router`] answers for it, and [`diff`] compares two. A key flows
+//! straight down: tag rule, hash, position, placement, node. Lookups allocate nothing, and nothing here does I/O.
+//!
+//! ```
+//! use shardroute::Router;
+//!
+//! let router = Router::from_json(
+//!     r#"{"scheme": "twemproxy", "hash": "crc16", "distribution": "ketama",
+//!         "nodes": [{"addr": "redis1:6379", "name": "server1"}, {"addr": "redis2:6379", "name": "server2"}]}"#,
+//! )?;
+//! println!("{}", router.route("user:1000").unwrap().addr);
+//! # Ok::<(), shardroute::Error>(())
+//! ```
+//!
+//! The `shardroute-formats` crate builds routers from other programs' files, such as nutcracker.yml.
 
 #![no_std]
 
@@ -6,9 +22,30 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+pub mod address;
 mod cpu;
+mod diff;
+pub mod document;
+mod error;
 pub mod hash;
+pub mod limits;
+mod locator;
+mod lookup;
+mod node;
+mod place;
+mod router;
+mod scheme;
 mod slot;
 mod tag;
+pub mod text;
+mod topology;
 
+pub use diff::{CountedDiff, Diff, Flow, KeyClass, Method, NodeShare, diff};
+pub use error::{Error, ErrorKind, Result};
+pub use node::{Node, State, Weight};
+pub use place::NO_OWNER;
+pub use router::{Edit, Explanation, Router, Step, require_owners};
+pub use scheme::names as schemes;
 pub use slot::{Slot, slot, slot_many, slots_into};
+pub use tag::hash_tag;
+pub use topology::{FORMAT, Topology};

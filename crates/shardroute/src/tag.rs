@@ -1,5 +1,73 @@
 //! Hash tags: the part of a key that decides where it goes.
 
+use alloc::{format, string::String};
+
+/// A rule that picks the bytes of a key to hash.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum TagRule {
+    /// The whole key.
+    #[default]
+    Whole,
+    /// The bytes between the first opening byte and the first closing byte after it, if there are any.
+    Between([u8; 2]),
+    /// The bytes before the first NUL, as when a key is passed as a C string.
+    UntilNul,
+    /// Jedis's `\{(.+?)\}`.
+    Jedis,
+}
+
+impl TagRule {
+    /// Redis Cluster's rule.
+    pub const BRACES: Self = Self::Between(*b"{}");
+
+    /// The tag, or `None` if the whole key is hashed.
+    #[inline]
+    pub fn find(self, key: &[u8]) -> Option<&[u8]> {
+        match self {
+            Self::Whole => None,
+            Self::Between([open, close]) => between(key, open, close).filter(|tag| !tag.is_empty()),
+            Self::UntilNul => memchr::memchr(0, key).map(|nul| &key[..nul]),
+            Self::Jedis => jedis(key),
+        }
+    }
+
+    /// The bytes to hash.
+    #[inline]
+    pub fn apply(self, key: &[u8]) -> &[u8] {
+        self.find(key).unwrap_or(key)
+    }
+
+    /// The two bytes that users put around a tag, if the rule has tags.
+    pub fn delimiters(self) -> Option<[u8; 2]> {
+        match self {
+            Self::Whole | Self::UntilNul => None,
+            Self::Between(pair) => Some(pair),
+            Self::Jedis => Some(*b"{}"),
+        }
+    }
+
+    /// The rule's lasting name. Fingerprints cover it.
+    pub fn id(self) -> String {
+        match self {
+            Self::Whole => "whole".into(),
+            Self::Between(pair) => format!("between {}", hex::encode(pair)),
+            Self::UntilNul => "until nul".into(),
+            Self::Jedis => "jedis".into(),
+        }
+    }
+}
+
+/// The part of a key that Redis Cluster hashes: its first `{tag}` if that is not empty, or else all of it.
+///
+/// ```
+/// assert_eq!(shardroute::hash_tag(b"{user:7}.cart"), b"user:7");
+/// assert_eq!(shardroute::hash_tag(b"{}{b}"), b"{}{b}");
+/// ```
+#[inline]
+pub fn hash_tag(key: &[u8]) -> &[u8] {
+    TagRule::BRACES.apply(key)
+}
+
 /// The bytes between the first `open` and the first `close` after it, which may be none at all.
 #[inline]
 fn between(key: &[u8], open: u8, close: u8) -> Option<&[u8]> {
@@ -7,8 +75,20 @@ fn between(key: &[u8], open: u8, close: u8) -> Option<&[u8]> {
     Some(&rest[..memchr::memchr(close, rest)?])
 }
 
-/// The part of a key that Redis Cluster hashes: its first `{tag}` if that is not empty, or else all of it.
-#[inline]
-pub fn hash_tag(key: &[u8]) -> &[u8] {
-    between(key, b'{', b'}').filter(|tag| !tag.is_empty()).unwrap_or(key)
+/// In Java `.` matches no line terminator, so a tag lies within one line, and holds at least one character.
+///
+/// When the first `{` of a line has no tag, no later one on that line has, which keeps this linear.
+fn jedis(mut key: &[u8]) -> Option<&[u8]> {
+    loop {
+        key = &key[memchr::memchr(b'{', key)? + 1..];
+        let end = (0..key.len()).find(|&i| match key[i..] {
+            [b'}', ..] => i > 0,
+            [b'\n' | b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..] => true,
+            _ => false,
+        })?;
+        if key[end] == b'}' {
+            return Some(&key[..end]);
+        }
+        key = &key[end..];
+    }
 }

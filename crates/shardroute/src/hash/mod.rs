@@ -1,5 +1,113 @@
-//! The hash functions.
+//! The hash functions, each as the systems that we match compute it.
 
 pub mod crc16;
 pub mod crc32;
+pub mod fnv;
+pub mod hsieh;
+pub mod jenkins;
 pub mod md5;
+pub mod murmur;
+
+/// The most keys that go through the batch kernels at once. Their scratch space is on the stack.
+pub(crate) const BATCH: usize = 256;
+
+/// A hash that a scheme can pick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hash {
+    Crc16,
+    TwemproxyCrc16,
+    Crc32,
+    /// Bits 16 to 30 of CRC-32, as memcached clients have long taken it.
+    Crc32Fifteen,
+    Fnv1_32,
+    Fnv1a32,
+    Fnv1_64,
+    Fnv1a64,
+    Hsieh,
+    Lookup3,
+    OneAtATime,
+    Md5,
+    Murmur2,
+    Murmur3,
+    Murmur64A,
+    Xxh64,
+}
+
+impl Hash {
+    #[inline]
+    pub fn of(self, bytes: &[u8]) -> u64 {
+        match self {
+            Self::Crc16 => crc16::xmodem(bytes).into(),
+            Self::TwemproxyCrc16 => crc16::twemproxy(bytes).into(),
+            Self::Crc32 => crc32::crc32(bytes).into(),
+            Self::Crc32Fifteen => ((crc32::crc32(bytes) >> 16) & 0x7FFF).into(),
+            Self::Fnv1_32 => fnv::fnv1(fnv::BITS_32, bytes).into(),
+            Self::Fnv1a32 => fnv::fnv1a(fnv::BITS_32, bytes).into(),
+            Self::Fnv1_64 => fnv::fnv1(fnv::BITS_64, bytes).into(),
+            Self::Fnv1a64 => fnv::fnv1a(fnv::BITS_64, bytes).into(),
+            Self::Hsieh => hsieh::twemproxy(bytes).into(),
+            Self::Lookup3 => jenkins::lookup3(bytes, 13).into(),
+            Self::OneAtATime => jenkins::one_at_a_time(bytes).into(),
+            Self::Md5 => md5::first_word(bytes).into(),
+            Self::Murmur2 => murmur::murmur2(bytes, murmur::length_seed(bytes)).into(),
+            Self::Murmur3 => murmur::murmur3(bytes, murmur::length_seed(bytes)).into(),
+            Self::Murmur64A => murmur::murmur64a(bytes, 0x1234_ABCD),
+            Self::Xxh64 => twox_hash::XxHash64::oneshot(0, bytes),
+        }
+    }
+
+    /// Hashes up to [`BATCH`] inputs.
+    pub fn of_each(self, inputs: &[&[u8]], out: &mut [u64]) {
+        if self == Self::Md5 {
+            let words = &mut [0; BATCH][..inputs.len()];
+            md5::first_words(inputs, words);
+            out.iter_mut().zip(words).for_each(|(out, word)| *out = (*word).into());
+        } else {
+            out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = self.of(bytes));
+        }
+    }
+
+    /// How many bits its values have.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Crc32Fifteen => 15,
+            Self::Crc16 => 16,
+            Self::Murmur64A | Self::Xxh64 => 64,
+            _ => 32,
+        }
+    }
+
+    /// Its lasting name, the same whatever a scheme calls it. Fingerprints cover it.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Crc16 => "crc16",
+            Self::TwemproxyCrc16 => "twemproxy_crc16",
+            Self::Crc32 => "crc32",
+            Self::Crc32Fifteen => "crc32_15bit",
+            Self::Fnv1_32 => "fnv1_32",
+            Self::Fnv1a32 => "fnv1a_32",
+            Self::Fnv1_64 => "fnv1_64",
+            Self::Fnv1a64 => "fnv1a_64",
+            Self::Hsieh => "hsieh",
+            Self::Lookup3 => "jenkins",
+            Self::OneAtATime => "one_at_a_time",
+            Self::Md5 => "md5",
+            Self::Murmur2 => "murmur2",
+            Self::Murmur3 => "murmur3",
+            Self::Murmur64A => "murmur64a",
+            Self::Xxh64 => "xxh64",
+        }
+    }
+}
+
+/// A byte as C reads it through a signed `char`, which is what x86-64 builds of the originals do.
+#[inline]
+fn sign_extended(byte: u8) -> u32 {
+    byte as i8 as u32
+}
+
+/// Up to eight bytes as a little-endian number.
+#[inline]
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| (number << 8) | u64::from(byte))
+}

@@ -1,0 +1,164 @@
+//! Typed access to a value that remembers its path, for error messages.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::{fmt::Display, ops::RangeInclusive};
+
+use super::{Map, Value};
+use crate::{
+    Error, ErrorKind, Result,
+    text::{self, quote},
+};
+
+/// A value, and where it is in its document.
+#[derive(Clone, Debug)]
+pub struct Field<'a> {
+    /// The value as written.
+    pub value: &'a Value,
+    path: String,
+    kind: ErrorKind,
+}
+
+impl<'a> Field<'a> {
+    /// A whole document, whose faults are errors of this kind.
+    pub fn root(value: &'a Value, kind: ErrorKind) -> Self {
+        Self { value, path: String::new(), kind }
+    }
+
+    /// An error at this field.
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        self.locate(self.kind.error(message))
+    }
+
+    /// Places an error at this field, or inside it if the error has a location of its own.
+    pub fn locate(&self, error: Error) -> Error {
+        if self.path.is_empty() { error } else { error.within(&self.path) }
+    }
+
+    /// The error for a value that is not what belongs here.
+    pub fn unexpected(&self, expected: impl Display) -> Error {
+        let found = match self.value {
+            Value::String(text) => quote(text),
+            Value::Array(items) => format!("a list of {}", items.len()),
+            Value::Object(_) => "an object".into(),
+            scalar => scalar.to_string(),
+        };
+        self.error(format!("got {found}, expected {expected}"))
+    }
+
+    /// The value as text.
+    pub fn text(&self) -> Result<&'a str> {
+        self.value.as_str().ok_or_else(|| self.unexpected("text (in YAML, put it in quotes)"))
+    }
+
+    /// The value as a boolean.
+    pub fn flag(&self) -> Result<bool> {
+        self.value.as_bool().ok_or_else(|| self.unexpected("true or false"))
+    }
+
+    /// The value as a whole number in a range.
+    pub fn whole(&self, range: RangeInclusive<u64>) -> Result<u64> {
+        let number = self.value.as_number().and_then(whole_number).filter(|number| range.contains(number));
+        number.ok_or_else(|| self.unexpected(format!("a whole number from {} to {}", range.start(), range.end())))
+    }
+
+    /// The meaning of the value, which is one of a few words.
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let names = choices.iter().map(|choice| choice.0);
+        // YAML reads `version: 3` as a number. It cannot tell 2.10 from 2.1, so only whole numbers stand for text.
+        let word = match self.value {
+            Value::String(word) => word.clone(),
+            Value::Number(number) if number.is_u64() => number.to_string(),
+            _ => return Err(self.unexpected(format!("{}, as text", text::list(names.map(quote), "or")))),
+        };
+        match choices.iter().find(|choice| choice.0 == word) {
+            Some(choice) => Ok(choice.1),
+            None => Err(self.error(format!("got {}; {}", quote(&word), text::expected(&word, names)))),
+        }
+    }
+
+    /// The items of a list.
+    pub fn items(&self) -> Result<impl ExactSizeIterator<Item = Field<'a>> + use<'a>> {
+        let items = self.value.as_array().ok_or_else(|| self.unexpected("a list"))?;
+        let (path, kind) = (self.path.clone(), self.kind);
+        Ok(items.iter().enumerate().map(move |(i, value)| Field { value, path: format!("{path}[{i}]"), kind }))
+    }
+
+    /// Reads each item of a list.
+    pub fn list<T>(&self, read: impl FnMut(Field<'a>) -> Result<T>) -> Result<Vec<T>> {
+        self.items()?.map(read).collect()
+    }
+
+    /// The fields of an object whose field names are fixed.
+    pub fn fields(&self) -> Result<Fields<'a>> {
+        let map = self.value.as_object().ok_or_else(|| self.unexpected("an object"))?;
+        Ok(Fields { map, object: self.clone(), known: Vec::new() })
+    }
+
+    /// The entries of an object whose field names are the user's own.
+    pub fn entries(&self) -> Result<Vec<(&'a str, Field<'a>)>> {
+        Ok(self.fields()?.map.iter().map(|(name, value)| (name.as_str(), self.child(name, value))).collect())
+    }
+
+    fn child(&self, name: &str, value: &'a Value) -> Field<'a> {
+        let plain = name.len() <= 80 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let path = match (plain && !name.is_empty(), self.path.as_str()) {
+            (true, "") => name.into(),
+            (true, parent) => format!("{parent}.{name}"),
+            (false, parent) => format!("{parent}[{}]", quote(name)),
+        };
+        Field { value, path, kind: self.kind }
+    }
+}
+
+/// A whole number's value. `2.0` counts, since JavaScript cannot tell it from `2`.
+pub(crate) fn whole_number(number: &super::Number) -> Option<u64> {
+    const EXACT: f64 = (1u64 << 53) as f64;
+    let float = || number.as_f64().filter(|float| (0.0..=EXACT).contains(float) && libm::trunc(*float) == *float);
+    number.as_u64().or_else(|| float().map(|float| float as u64))
+}
+
+/// An object being read. It remembers the names asked for, so that it can refuse every other.
+#[derive(Debug)]
+pub struct Fields<'a> {
+    map: &'a Map<String, Value>,
+    object: Field<'a>,
+    known: Vec<&'static str>,
+}
+
+impl<'a> Fields<'a> {
+    /// A field that may be absent. Null is the same as absent.
+    pub fn get(&mut self, name: &'static str) -> Option<Field<'a>> {
+        self.known.push(name);
+        self.map.get(name).filter(|value| !value.is_null()).map(|value| self.object.child(name, value))
+    }
+
+    /// Reads a field that may be absent.
+    pub fn optional<T>(&mut self, name: &'static str, read: impl FnOnce(Field<'a>) -> Result<T>) -> Result<Option<T>> {
+        self.get(name).map(read).transpose()
+    }
+
+    /// A field that must be present; `expected` says what it holds.
+    pub fn require(&mut self, name: &'static str, expected: impl Display) -> Result<Field<'a>> {
+        self.get(name).ok_or_else(|| {
+            let misspelt = self.map.keys().find(|found| *found != name && text::nearest(found, [name]).is_some());
+            let hint = misspelt.map(|found| format!(" (is {} meant for it?)", quote(found))).unwrap_or_default();
+            self.object.child(name, &Value::Null).error(format!("missing{hint}; expected {expected}"))
+        })
+    }
+
+    /// The fields that have not been asked for.
+    pub fn rest(&self) -> impl Iterator<Item = (&'a String, &'a Value)> {
+        self.map.iter().filter(|(name, _)| !self.known.contains(&name.as_str()))
+    }
+
+    /// Refuses any field that has not been asked for. `owner` says whose fields these are.
+    pub fn finish(&self, owner: impl Display) -> Result<()> {
+        let Some((name, value)) = self.rest().next() else { return Ok(()) };
+        let expected = text::expected(name, self.known.iter().copied());
+        Err(self.object.child(name, value).error(format!("not a field of {owner}; {expected}")))
+    }
+}

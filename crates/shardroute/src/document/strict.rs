@@ -1,0 +1,140 @@
+//! JSON text to a value, within the limits and with no repeated field.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+use core::fmt;
+
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+
+use super::{Map, Value};
+use crate::{Error, ErrorKind, Result, limits, text::quote};
+
+/// Counts what a document has used as it is read, so that reading stops at the first value past a limit.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Budget {
+    values: usize,
+    bytes: usize,
+}
+
+impl Budget {
+    /// Counts some values, the deepest inside `depth` lists and objects, that hold this many bytes of text.
+    pub fn spend(&mut self, values: usize, depth: usize, bytes: usize) -> Result<()> {
+        limits::DEPTH.check(depth)?;
+        self.values = limits::VALUES.check(self.values + values)?;
+        self.bytes = limits::TEXT.check(self.bytes.saturating_add(bytes))?;
+        Ok(())
+    }
+}
+
+/// Parses JSON text.
+///
+/// A field that appears twice is an error: parsers disagree on which one counts.
+pub fn from_json(text: &str) -> Result<Value> {
+    limits::TEXT.check(text.len())?;
+    let mut state = State::default();
+    let mut json = serde_json::Deserializer::from_str(text);
+    let value = Strict { state: &mut state, depth: 0, lists_nodes: false }.deserialize(&mut json);
+    value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
+        let (line, column) = (error.line(), error.column());
+        let syntax = || {
+            let message = error.to_string();
+            let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
+            ErrorKind::Syntax.error(format!("not valid JSON: {message}"))
+        };
+        state.refusal.unwrap_or_else(syntax).at(format!("line {line}, column {column}"))
+    })
+}
+
+#[derive(Default)]
+struct State {
+    budget: Budget,
+    /// Our own reason for stopping, which serde's error cannot carry.
+    refusal: Option<Error>,
+}
+
+impl State {
+    fn allow<T, E: de::Error>(&mut self, outcome: Result<T>) -> Result<T, E> {
+        outcome.map_err(|error| E::custom(self.refusal.insert(error)))
+    }
+}
+
+struct Strict<'a> {
+    state: &'a mut State,
+    depth: usize,
+    lists_nodes: bool,
+}
+
+impl Strict<'_> {
+    fn child(&mut self, lists_nodes: bool) -> Strict<'_> {
+        Strict { state: self.state, depth: self.depth + 1, lists_nodes }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Strict<'_> {
+    type Value = Value;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        let spent = self.state.budget.spend(1, self.depth, 0);
+        self.state.allow(spent)?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Strict<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, value: bool) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_u64<E>(self, value: u64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_i64<E>(self, value: i64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_str<E>(self, value: &str) -> Result<Value, E> {
+        Ok(value.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut seq: A) -> Result<Value, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = seq.next_element_seed(self.child(false))? {
+            items.push(item);
+            if self.lists_nodes {
+                self.state.allow(limits::NODES.check(items.len()))?;
+            }
+        }
+        Ok(Value::Array(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Value, A::Error> {
+        let mut fields = Map::new();
+        while let Some(name) = map.next_key::<String>()? {
+            if fields.contains_key(&name) {
+                let repeated = ErrorKind::Syntax.error(format!("{} appears twice; keep one", quote(&name)));
+                return self.state.allow(Err(repeated));
+            }
+            let value = map.next_value_seed(self.child(name == "nodes"))?;
+            fields.insert(name, value);
+        }
+        Ok(Value::Object(fields))
+    }
+}

@@ -1,0 +1,38 @@
+//! The limits on input. They sit above real use, and are checked before memory is reserved.
+
+use alloc::format;
+
+use crate::{ErrorKind, Result};
+
+/// The most of something that we accept.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    /// The largest amount that is accepted.
+    pub max: usize,
+    unit: &'static str,
+}
+
+/// Bytes of topology text.
+pub const TEXT: Limit = Limit { max: 64 << 20, unit: "bytes of topology text" };
+/// Levels of nesting in a document or reply.
+pub const DEPTH: Limit = Limit { max: 32, unit: "levels of nesting" };
+/// Values in a document or reply, once YAML aliases are expanded.
+pub const VALUES: Limit = Limit { max: 1 << 21, unit: "values in a document" };
+/// Nodes in a topology.
+pub const NODES: Limit = Limit { max: 1 << 16, unit: "nodes" };
+/// Points on a ring.
+pub const POINTS: Limit = Limit { max: 1 << 24, unit: "ring points" };
+/// Bytes hashed to make a ring's points, which long labels multiply.
+pub const LABEL_BYTES: Limit = Limit { max: 1 << 31, unit: "bytes of point labels" };
+/// Bytes in a key or RESP value, where we have to hold a copy.
+pub const KEY: Limit = Limit { max: 512 << 20, unit: "bytes in a key or value" };
+
+impl Limit {
+    /// Passes an amount that is within the limit.
+    pub fn check<N: TryInto<usize>>(self, amount: N) -> Result<usize> {
+        match amount.try_into() {
+            Ok(amount) if amount <= self.max => Ok(amount),
+            _ => Err(ErrorKind::Limit.error(format!("more than the limit of {} {}", self.max, self.unit))),
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! The router: a topology that has been checked and made ready to answer.
+
+mod create;
+mod edit;
+mod explain;
+mod failure;
+mod fingerprint;
+mod warnings;
+
+use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
+
+pub use edit::Edit;
+pub use explain::{Explanation, Step};
+
+use crate::{
+    ErrorKind, NO_OWNER, Node, Result, Topology,
+    document::{Field, Value},
+    hash::BATCH,
+    limits,
+    lookup::Lookup,
+    scheme::{self, Rules, Scheme, Spec},
+    text::{self, quote},
+};
+
+/// Below this many keys, the batch kernels cost more to set up than they save.
+const SMALL_BATCH: usize = 4;
+
+/// Says where keys go. It never changes, is cheap to clone, and can be shared between threads.
+///
+/// ```
+/// let router = shardroute::Router::from_json(
+///     r#"{"scheme": "redis-cluster", "nodes": [
+///         {"addr": "a:6379", "slots": [[0, 8191]]},
+///         {"addr": "b:6379", "slots": [[8192, 16383]]}]}"#,
+/// )?;
+/// assert_eq!(router.route("foo").unwrap().addr, "b:6379");
+/// # Ok::<(), shardroute::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Router(Arc<Built>);
+
+#[derive(Clone, Debug)]
+struct Built {
+    lookup: Lookup,
+    scheme: &'static Scheme,
+    /// With every option spelt out.
+    topology: Topology,
+    /// The options that are at their defaults, which an edit of another option may change.
+    defaults: Vec<&'static str>,
+    rules: Rules,
+    /// Those found while reading and building. The rest are worked out when asked for.
+    warnings: Vec<String>,
+}
+
+impl Router {
+    /// Checks a topology against its scheme, and builds its ring or table.
+    pub fn new(topology: Topology) -> Result<Self> {
+        let Topology { scheme: name, options, mut nodes } = topology;
+        let scheme = scheme::find(&name)?;
+        limits::NODES.check(nodes.len()).map_err(|error| error.at("nodes"))?;
+        nodes.iter_mut().enumerate().for_each(|(index, node)| node.index = index);
+
+        let options = Value::Object(options.into_iter().collect());
+        let mut spec = Spec::new(scheme, Field::root(&options, ErrorKind::InvalidTopology).fields()?, &nodes);
+        let lookup = (scheme.build)(&mut spec)?;
+        let Spec { settings, rules, warnings, .. } = spec;
+
+        if scheme.slots.is_some() {
+            nodes.iter_mut().for_each(|node| _ = node.slots.get_or_insert_default());
+        }
+        let defaults = settings.iter().filter(|setting| setting.is_default).map(|setting| setting.name).collect();
+        let options = settings.into_iter().map(|setting| (setting.name.into(), setting.value)).collect();
+        let topology = Topology { scheme: name, options, nodes };
+        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings })))
+    }
+
+    /// Builds a router from a topology document in JSON.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Self::new(Topology::from_json(text)?)
+    }
+
+    /// The node that owns a key, or `None` if none does.
+    #[inline]
+    pub fn route(&self, key: impl AsRef<[u8]>) -> Option<&Node> {
+        self.node(self.0.lookup.owner(key.as_ref()))
+    }
+
+    /// The index of the node that owns a key, or `None` if none does.
+    #[inline]
+    pub fn route_index(&self, key: impl AsRef<[u8]>) -> Option<usize> {
+        self.0.lookup.owner(key.as_ref()).try_into().ok()
+    }
+
+    /// The owner of each key, in order. Much faster than a loop where the hash is MD5.
+    pub fn route_many<K: AsRef<[u8]>>(&self, keys: &[K]) -> Vec<Option<&Node>> {
+        self.route_indexes(keys).into_iter().map(|index| self.node(index)).collect()
+    }
+
+    /// The index of each key's owner, or [`NO_OWNER`].
+    pub fn route_indexes<K: AsRef<[u8]>>(&self, keys: &[K]) -> Vec<i32> {
+        let mut indexes = vec![NO_OWNER; keys.len()];
+        self.route_into(keys, &mut indexes);
+        indexes
+    }
+
+    /// Writes the index of each key's owner, or [`NO_OWNER`], without allocating.
+    ///
+    /// # Panics
+    ///
+    /// If the two slices differ in length.
+    pub fn route_into<K: AsRef<[u8]>>(&self, keys: &[K], indexes: &mut [i32]) {
+        assert_eq!(keys.len(), indexes.len(), "one index for each key");
+        if keys.len() < SMALL_BATCH {
+            return keys.iter().zip(indexes).for_each(|(key, index)| *index = self.0.lookup.owner(key.as_ref()));
+        }
+        let mut batch: [&[u8]; BATCH] = [&[]; BATCH];
+        for (keys, indexes) in keys.chunks(BATCH).zip(indexes.chunks_mut(BATCH)) {
+            batch.iter_mut().zip(keys).for_each(|(bytes, key)| *bytes = key.as_ref());
+            self.0.lookup.owners(&mut batch[..keys.len()], indexes);
+        }
+    }
+
+    /// Every node, by index, those that are down or removed included.
+    #[inline]
+    pub fn nodes(&self) -> &[Node] {
+        &self.0.topology.nodes
+    }
+
+    /// The node at an index that a batch call gave, or `None` for [`NO_OWNER`].
+    #[inline]
+    pub fn node(&self, index: i32) -> Option<&Node> {
+        self.nodes().get(index as usize)
+    }
+
+    /// The configured nodes with this name or address. Several may share an address.
+    pub fn find_nodes(&self, name_or_addr: &str) -> Result<Vec<&Node>> {
+        let configured = self.nodes().iter().filter(|node| node.is_configured());
+        let found: Vec<_> = configured
+            .clone()
+            .filter(|node| node.addr == name_or_addr || node.name_or_addr() == name_or_addr)
+            .collect();
+        let problem = match found.as_slice() {
+            [first, rest @ ..] if rest.iter().all(|node| node.addr == first.addr) => return Ok(found),
+            [] => {
+                let known = configured.flat_map(|node| node.name.iter().chain([&node.addr])).map(String::as_str);
+                let hint =
+                    text::nearest(name_or_addr, known.clone()).map(|near| format!(" (nearest: {})", quote(near)));
+                format!(
+                    "is no node's name or address{}; expected {}",
+                    hint.unwrap_or_default(),
+                    text::list(known.map(quote), "or")
+                )
+            }
+            _ => format!("could be {}; use one that is unique", text::list(found.iter().map(|n| quote(&n.addr)), "or")),
+        };
+        Err(ErrorKind::UnknownNode.error(format!("{} {problem}", quote(name_or_addr))))
+    }
+
+    /// Its topology, with every option spelt out.
+    pub fn topology(&self) -> &Topology {
+        &self.0.topology
+    }
+
+    /// Its topology document, as compact JSON.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self.topology()).expect("a topology holds only JSON values")
+    }
+
+    /// How many slots its scheme has, if it is a slot scheme.
+    pub fn slot_count(&self) -> Option<usize> {
+        self.0.scheme.slots
+    }
+
+    /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
+    pub fn due_weight(&self, node: &Node) -> f64 {
+        if node.is_up() { self.0.rules.weights.due(node) } else { 0.0 }
+    }
+
+    pub(crate) fn lookup(&self) -> &Lookup {
+        &self.0.lookup
+    }
+}
+
+/// Refuses a batch's result if any key in it has no owner.
+///
+/// For languages where -1 is a valid index, and would silently pick the last node.
+pub fn require_owners(indexes: &[i32]) -> Result<()> {
+    let Some(position) = indexes.iter().position(|&index| index == NO_OWNER) else { return Ok(()) };
+    let message = "no node owns this key; set `unowned` to -1 to get -1 for such keys";
+    Err(ErrorKind::Unowned.error(message).at(format!("keys[{position}]")))
+}

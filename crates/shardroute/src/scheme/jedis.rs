@@ -1,0 +1,63 @@
+//! Jedis 2.0 to 6.2: `Sharded.initialize` and `getShardInfo`, and from 4.0 `ShardedConnectionProvider`.
+
+use alloc::format;
+
+use super::{
+    Rules, Spec, Weights,
+    points::{Labels, Series},
+};
+use crate::{
+    Result,
+    hash::Hash,
+    locator::Locator,
+    lookup::Lookup,
+    place::{OnCollision, Placement, Ring},
+    tag::TagRule,
+    text::quote,
+};
+
+/// How a named shard's points are labelled.
+#[derive(Clone, Copy, PartialEq)]
+enum Names {
+    WithWeight,
+    Alone,
+    Refused,
+}
+
+const VERSIONS: &[(&str, Names)] =
+    &[("2.9", Names::WithWeight), ("2.10", Names::Alone), ("3", Names::Alone), ("4", Names::Refused)];
+
+pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
+    let hash = spec.choice("hash", &[("murmur", Hash::Murmur64A), ("md5", Hash::Md5)], "murmur")?;
+    // The pattern applies only to a `String`: a `byte[]` key is always hashed whole.
+    let tag = match (spec.flag("key_tag_pattern", false)?, spec.bytes_keys()?) {
+        (true, false) => TagRule::Jedis,
+        _ => TagRule::Whole,
+    };
+    let names = spec.choice("version", VERSIONS, "3")?;
+
+    let weights = if names == Names::Refused { Weights::None } else { Weights::ZeroIsIdle(i32::MAX as u64) };
+    let members =
+        spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, |place, node| match &node.name {
+            None => Ok(format!("SHARD-{place}-NODE-")),
+            Some(name) if names == Names::Refused => {
+                Err(node.invalid("name", format!("got {}, expected none, since Jedis 4 has no names", quote(name))))
+            }
+            Some(name) => Ok(format!("{name}*")),
+        })?;
+    let series = members.into_iter().map(|member| {
+        let prefix = match (names, &member.node.name) {
+            (Names::WithWeight, Some(_)) => format!("{}{}", member.label, member.weight),
+            _ => member.label,
+        };
+        Series { owner: member.owner, prefix, count: 160 * member.weight }
+    });
+    let labels: Labels = series.collect();
+
+    // Java orders the 64-bit points as signed. That only moves where the circle is cut, and changes no owner.
+    let placement = match hash {
+        Hash::Md5 => Placement::Ring(Ring::new(&labels.hashed(hash, |point| point as u32)?, OnCollision::LastWins)),
+        _ => Placement::WideRing(Ring::new(&labels.hashed(hash, |point| point)?, OnCollision::LastWins)),
+    };
+    Ok(Lookup::hashed(Locator::new(hash).tagged(tag), placement))
+}

@@ -1,0 +1,114 @@
+//! libmemcached-awesome 1.1.4 on x86-64, under pylibmc and PHP's Memcached: `update_continuum` and `dispatch_host`.
+//!
+//! The library's calls override one another, so a topology stands for one order: options as read here, then nodes.
+
+use alloc::{format, string::String};
+
+use super::{
+    Rules, Spec, Weights,
+    points::{Labels, single_precision_digests},
+    spec::by_place,
+};
+use crate::{
+    Node, Result, address,
+    document::Value,
+    hash::Hash,
+    locator::{Locator, Spelling},
+    lookup::Lookup,
+    place::{Modulo, OnCollision, Placement, Ring},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Distribution {
+    Modula,
+    Consistent,
+    Weighted,
+    Spy,
+}
+
+const DISTRIBUTIONS: &[(&str, Distribution)] = &[
+    ("modula", Distribution::Modula),
+    ("consistent", Distribution::Consistent),
+    ("consistent_ketama", Distribution::Consistent),
+    ("consistent_weighted", Distribution::Weighted),
+    ("consistent_ketama_spy", Distribution::Spy),
+];
+
+const HASHES: &[(&str, Hash)] = &[
+    ("default", Hash::OneAtATime),
+    ("md5", Hash::Md5),
+    ("crc", Hash::Crc32Fifteen),
+    ("fnv1_32", Hash::Fnv1_32),
+    ("fnv1a_32", Hash::Fnv1a32),
+    ("fnv1_64", Hash::Fnv1_64),
+    ("fnv1a_64", Hash::Fnv1a64),
+    ("murmur", Hash::Murmur2),
+    ("murmur3", Hash::Murmur3),
+    ("jenkins", Hash::Lookup3),
+];
+
+const MAX_RING_NODES: usize = 100;
+const MAX_WEIGHT: u64 = u32::MAX as u64;
+
+pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
+    let (ketama, ketama_weighted) = (spec.flag("ketama", false)?, spec.flag("ketama_weighted", false)?);
+    let (implied_distribution, implied_hash) = match (ketama, ketama_weighted) {
+        (_, true) => ("consistent_weighted", "md5"),
+        (true, false) => ("consistent_ketama", "default"),
+        (false, false) => ("modula", "default"),
+    };
+    let distribution = spec.choice("distribution", DISTRIBUTIONS, implied_distribution)?;
+    let hash = spec.choice("hash", HASHES, implied_hash)?;
+    // The library stores this one and never routes by it. Pinned by the vector `ketama_hash has no effect`.
+    spec.option("ketama_hash", Value::Null, |field| field.choice(HASHES))?;
+    let sort_hosts = spec.flag("sort_hosts", false)?;
+    let namespace = spec.text("namespace")?.unwrap_or_default();
+    let spelling = match spec.flag("hash_with_prefix_key", false)? {
+        true => Spelling::Prefixed(namespace.into_bytes().into()),
+        false => Spelling::AsIs,
+    };
+
+    let weights = match distribution {
+        Distribution::Modula => Weights::Ignored(MAX_WEIGHT),
+        _ => Weights::ZeroIsDefault { default: 1, max: MAX_WEIGHT },
+    };
+    let mut members = spec.members(Rules { weights, ..Rules::default() }, |place, node| {
+        let (host, port) = host_and_port(node)?;
+        match distribution {
+            Distribution::Modula => by_place(place, node),
+            Distribution::Spy => Ok(format!("/{host}:{port}")),
+            _ if port == 11211 => Ok(String::from(host)),
+            _ => Ok(format!("{host}:{port}")),
+        }
+    })?;
+    if sort_hosts {
+        members.sort_by_key(|member| host_and_port(member.node).ok());
+    }
+
+    let placement = if distribution == Distribution::Modula {
+        Placement::Modulo(Modulo::new(members.iter().map(|member| (member.owner, 1))))
+    } else {
+        if members.len() > MAX_RING_NODES {
+            spec.warn(format!("libmemcached 1.1.4 aborts on a ring of more than {MAX_RING_NODES} nodes"));
+        }
+        let weighted = distribution == Distribution::Weighted
+            || (distribution == Distribution::Spy && ketama_weighted)
+            || members.iter().any(|member| member.weight > 1);
+        let points = match weighted {
+            true => Labels::new(&members, "-", single_precision_digests(&members)).md5_words(4)?,
+            false => Labels::new(&members, "-", |_| 100).hashed(hash, |point| point as u32)?,
+        };
+        Placement::Ring(Ring::new(&points, OnCollision::FirstWins))
+    };
+    Ok(Lookup::hashed(Locator::new(hash).spelt(spelling), placement))
+}
+
+fn host_and_port(node: &Node) -> Result<(&str, u16)> {
+    let default = if node.addr.starts_with('/') { 0 } else { 11211 };
+    let Some((host, port)) = address::split_port(&node.addr) else { return Ok((&node.addr, default)) };
+    match port.parse() {
+        Ok(0) => Ok((host, default)),
+        Ok(port) => Ok((host, port)),
+        Err(_) => Err(node.invalid_addr("host:port with a port up to 65535, a host, or a socket path")),
+    }
+}

@@ -1,0 +1,60 @@
+//! One short file for each system that we match.
+//!
+//! A scheme reads its options, labels its nodes, and assembles a tag rule, a hash and a placement.
+
+mod jedis;
+mod libketama;
+mod libmemcached;
+mod modulo;
+mod points;
+mod redis_cluster;
+mod slots;
+mod spec;
+mod twemproxy;
+mod weights;
+
+use alloc::format;
+
+pub(crate) use spec::{OnFailure, Rules, Spec};
+pub(crate) use weights::Weights;
+
+use crate::{ErrorKind, Result, lookup::Lookup, text};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scheme {
+    pub name: &'static str,
+    /// How many slots it has, if its nodes list the ones that they own.
+    pub slots: Option<usize>,
+    pub build: fn(&mut Spec<'_>) -> Result<Lookup>,
+}
+
+impl Scheme {
+    const fn new(name: &'static str, build: fn(&mut Spec<'_>) -> Result<Lookup>) -> Self {
+        Self { name, slots: None, build }
+    }
+
+    const fn with_slots(self, slots: usize) -> Self {
+        Self { slots: Some(slots), ..self }
+    }
+}
+
+const SCHEMES: &[Scheme] = &[
+    Scheme::new("redis-cluster", redis_cluster::build).with_slots(crate::Slot::COUNT),
+    Scheme::new("twemproxy", twemproxy::build),
+    Scheme::new("libketama", libketama::build),
+    Scheme::new("libmemcached", libmemcached::build),
+    Scheme::new("jedis", jedis::build),
+    Scheme::new("modulo", modulo::build),
+];
+
+/// The name of every scheme.
+pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+    SCHEMES.iter().map(|scheme| scheme.name)
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Scheme> {
+    SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
+        let message = format!("got {}; {}", text::quote(name), text::expected(name, names()));
+        ErrorKind::InvalidTopology.error(message).at("scheme")
+    })
+}

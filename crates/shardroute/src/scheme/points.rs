@@ -1,0 +1,115 @@
+//! Making a ring's points from numbered labels, and ketama's way of sharing them out.
+
+use alloc::{string::String, vec::Vec};
+
+use super::spec::Member;
+use crate::{
+    Result,
+    hash::{BATCH, Hash, md5},
+    limits,
+    place::Owner,
+};
+
+/// One node's point labels: the prefix followed by 0, 1, 2 and so on, in decimal.
+#[derive(Clone, Debug)]
+pub(super) struct Series {
+    pub owner: Owner,
+    pub prefix: String,
+    pub count: u64,
+}
+
+/// The labels of all the nodes, in the order that the original makes them.
+#[derive(Clone, Debug)]
+pub(super) struct Labels {
+    series: Vec<Series>,
+    cut: usize,
+}
+
+impl Labels {
+    /// Gives each member `count` labels, each its own label, then `separator`, then a number.
+    pub fn new(members: &[Member<'_>], separator: &str, count: impl Fn(&Member<'_>) -> u64) -> Self {
+        let series = |member: &Member<'_>| Series {
+            owner: member.owner,
+            prefix: [&member.label, separator].concat(),
+            count: count(member),
+        };
+        members.iter().map(series).collect()
+    }
+
+    /// Hashes only this many bytes of each label.
+    pub fn cut_at(self, cut: usize) -> Self {
+        Self { cut, ..self }
+    }
+
+    /// Ketama's points: the first `words` words of each label's MD5.
+    pub fn md5_words(&self, words: usize) -> Result<Vec<(u32, Owner)>> {
+        let mut digests = [[0; 4]; BATCH];
+        self.points(words, |owner, labels, points| {
+            let digests = &mut digests[..labels.len()];
+            md5::digests(labels, digests);
+            digests.iter().for_each(|digest| points.extend(digest[..words].iter().map(|&word| (word, owner))));
+        })
+    }
+
+    /// One point for each label, from a key hash.
+    pub fn hashed<P>(&self, hash: Hash, point: impl Fn(u64) -> P) -> Result<Vec<(P, Owner)>> {
+        let mut hashes = [0; BATCH];
+        self.points(1, |owner, labels, points| {
+            let hashes = &mut hashes[..labels.len()];
+            hash.of_each(labels, hashes);
+            points.extend(hashes.iter().map(|&hash| (point(hash), owner)));
+        })
+    }
+
+    /// Checks the limits, and then has `make` turn each batch of labels into `per_label` points apiece.
+    pub fn points<P>(
+        &self,
+        per_label: usize,
+        mut make: impl FnMut(Owner, &[&[u8]], &mut Vec<(P, Owner)>),
+    ) -> Result<Vec<(P, Owner)>> {
+        let total = |each: &dyn Fn(&Series) -> usize| {
+            self.series.iter().map(|series| u128::from(series.count) * each(series) as u128).sum::<u128>()
+        };
+        let count = limits::POINTS.check(total(&|_| per_label)).map_err(|error| error.at("nodes"))?;
+        limits::LABEL_BYTES.check(total(&|series| series.prefix.len().min(self.cut))).map_err(|e| e.at("nodes"))?;
+        let mut points = Vec::with_capacity(count);
+        let (mut text, mut ends) = (Vec::new(), Vec::new());
+        for Series { owner, prefix, count } in &self.series {
+            let prefix = &prefix.as_bytes()[..prefix.len().min(self.cut)];
+            let batch = ((1 << 16) / (prefix.len() + 1)).clamp(1, BATCH);
+            for first in (0..*count).step_by(batch) {
+                text.clear();
+                ends.clear();
+                for number in (first..*count).take(batch) {
+                    let start = text.len();
+                    text.extend(prefix);
+                    text.extend(itoa::Buffer::new().format(number).as_bytes());
+                    text.truncate(start.saturating_add(self.cut));
+                    ends.push(start..text.len());
+                }
+                make(*owner, &ends.iter().map(|span| &text[span.clone()]).collect::<Vec<_>>(), &mut points);
+            }
+        }
+        Ok(points)
+    }
+}
+
+impl FromIterator<Series> for Labels {
+    fn from_iter<I: IntoIterator<Item = Series>>(series: I) -> Self {
+        Self { series: series.into_iter().collect(), cut: usize::MAX }
+    }
+}
+
+/// The sum of the members' weights.
+pub(super) fn total_weight(members: &[Member<'_>]) -> u128 {
+    members.iter().map(|member| u128::from(member.weight)).sum()
+}
+
+/// A member's number of digests as twemproxy and libmemcached work it out.
+///
+/// Single precision at every step, on purpose: 25 equal nodes get 39 digests each, not 40.
+/// Pinned by twemproxy's vectors `25 equal servers` and `weights where rounding loses a digest`.
+pub(super) fn single_precision_digests(members: &[Member<'_>]) -> impl Fn(&Member<'_>) -> u64 + use<> {
+    let (total, nodes) = (total_weight(members) as f32, members.len() as f32);
+    move |member| (member.weight as f32 / total * 40.0 * nodes) as u64
+}

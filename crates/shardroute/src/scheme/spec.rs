@@ -1,0 +1,180 @@
+//! What a scheme is built from: its options, and its nodes once they are checked and labelled.
+
+use alloc::{
+    collections::BTreeMap,
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+
+use super::{Scheme, Weights};
+use crate::{
+    ErrorKind, Node, Result, State,
+    document::{Field, Fields, Value},
+    place::{NO_OWNER, Owner},
+    text::quote,
+};
+
+/// How a scheme, with its options, treats its nodes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Rules {
+    pub weights: Weights,
+    pub on_failure: OnFailure,
+    /// Whether a node's name decides which keys it gets.
+    pub hashes_names: bool,
+}
+
+/// What the original does with the keys of a node that is down.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum OnFailure {
+    /// They stay with it, so requests for them fail.
+    #[default]
+    KeysFail,
+    /// They go where they would if its line were deleted.
+    Remap,
+    /// A replica takes over, if a majority of masters is left to elect it.
+    Promote,
+}
+
+/// A node that takes part in placement.
+#[derive(Clone, Debug)]
+pub(crate) struct Member<'a> {
+    pub node: &'a Node,
+    /// No owner, if the node is down.
+    pub owner: Owner,
+    pub weight: u64,
+    /// What the scheme knows it by. No two members share one.
+    pub label: String,
+}
+
+/// An option as we write it out.
+#[derive(Clone, Debug)]
+pub(crate) struct Setting {
+    pub name: &'static str,
+    pub value: Value,
+    pub is_default: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Spec<'a> {
+    pub scheme: &'static Scheme,
+    options: Fields<'a>,
+    nodes: &'a [Node],
+    pub settings: Vec<Setting>,
+    pub rules: Rules,
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Spec<'a> {
+    pub fn new(scheme: &'static Scheme, options: Fields<'a>, nodes: &'a [Node]) -> Self {
+        Self { scheme, options, nodes, settings: Vec::new(), rules: Rules::default(), warnings: Vec::new() }
+    }
+
+    /// Reads an option, and records it so that it can be written out. A null default means that it may be absent.
+    pub fn option<T>(
+        &mut self,
+        name: &'static str,
+        default: impl Into<Value>,
+        read: impl Fn(&Field<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let default = default.into();
+        let given = self.options.get(name);
+        let value = given.as_ref().map_or(&default, |field| field.value).clone();
+        let field = given.unwrap_or_else(|| Field::root(&default, ErrorKind::Internal));
+        let meaning = (!value.is_null()).then(|| read(&field)).transpose()?;
+        self.settings.push(Setting { name, is_default: value == default, value });
+        Ok(meaning)
+    }
+
+    /// An option that is one of a few words.
+    pub fn choice<T: Copy>(&mut self, name: &'static str, choices: &[(&str, T)], default: &str) -> Result<T> {
+        Ok(self.option(name, default, |field| field.choice(choices))?.expect("there is a default"))
+    }
+
+    /// An option that is true or false.
+    pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool> {
+        Ok(self.option(name, default, |field| field.flag())?.unwrap_or(default))
+    }
+
+    /// An option that is any text, or absent.
+    pub fn text(&mut self, name: &'static str) -> Result<Option<String>> {
+        self.option(name, Value::Null, |field| field.text().map(String::from))
+    }
+
+    /// Whether the application passes its keys as bytes, where the original treats them differently from text.
+    pub fn bytes_keys(&mut self) -> Result<bool> {
+        self.choice("key_type", &[("string", false), ("bytes", true)], "string")
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
+    /// The nodes in the configuration, up or down.
+    pub fn configured(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.nodes.iter().filter(|node| node.is_configured())
+    }
+
+    /// Checks and labels the nodes, and gives those that take part. Call it once every option has been read.
+    ///
+    /// `label` also gets the node's place among the configured ones.
+    pub fn members(&mut self, rules: Rules, label: impl Fn(usize, &Node) -> Result<String>) -> Result<Vec<Member<'a>>> {
+        let scheme = self.scheme.name;
+        self.finish_options()?;
+        self.rules = rules;
+        let mut members = Vec::new();
+        for (place, node) in self.configured().enumerate() {
+            if node.addr.is_empty() {
+                return Err(node.invalid_addr("an address"));
+            }
+            if node.slots.is_some() && self.scheme.slots.is_none() {
+                return Err(node.invalid("slots", format!("{scheme} has no slots; leave them out")));
+            }
+            let owner = if node.is_up() { node.index as Owner } else { NO_OWNER };
+            members.push(Member { node, owner, weight: rules.weights.of(node, scheme)?, label: label(place, node)? });
+        }
+        if members.is_empty() {
+            return Err(ErrorKind::InvalidTopology.error("got no nodes, expected at least one").at("nodes"));
+        }
+        refuse_duplicates(scheme, &members)?;
+        members.retain(|member| member.node.state == State::Up || rules.on_failure != OnFailure::Remap);
+        Ok(members)
+    }
+
+    fn finish_options(&mut self) -> Result<()> {
+        // These were read with the document. Asking for them lets a misspelling of one be recognised.
+        for name in ["format", "scheme", "nodes"] {
+            if let Some(field) = self.options.get(name) {
+                return Err(field.error("not an option; it is a field of the topology itself"));
+            }
+        }
+        self.options.finish(format_args!("a {} topology", self.scheme.name))
+    }
+}
+
+/// The label of a scheme that knows a node only by its place in the list.
+pub(crate) fn by_place(place: usize, _: &Node) -> Result<String> {
+    Ok(place.to_string())
+}
+
+/// The label of a scheme that knows a node by its address, exactly as written.
+pub(crate) fn by_addr(_: usize, node: &Node) -> Result<String> {
+    Ok(node.addr.clone())
+}
+
+fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {
+    let mut seen = BTreeMap::new();
+    for Member { node, label, .. } in members {
+        if let Some(earlier) = seen.insert(label, node) {
+            let field = if node.name.is_some() && node.name == earlier.name { "name" } else { "addr" };
+            let message = format!(
+                "a duplicate of nodes[{}] ({}), since {scheme} knows both as {}; remove one, or give it another {field}",
+                earlier.index,
+                quote(&earlier.addr),
+                quote(label),
+            );
+            return Err(node.invalid(field, message));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,55 @@
+//! Which weights a scheme takes, and what none or zero means to it.
+
+use alloc::{format, string::String};
+
+use crate::{Node, Result};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Weights {
+    /// The scheme has none. A weight of 1 is let through, since it says the same.
+    #[default]
+    None,
+    /// The original takes any up to this, and then pays them no attention.
+    Ignored(u64),
+    /// Whole numbers from 1 to this.
+    Positive(u64),
+    /// Whole numbers up to this. A node of weight 0 owns nothing.
+    ZeroIsIdle(u64),
+    /// Whole numbers up to `max`. The original reads 0, like no weight, as `default`.
+    ZeroIsDefault { default: u64, max: u64 },
+    /// Any number that is not negative. It guides rebalancing, and has no part in placement.
+    Target,
+}
+
+impl Weights {
+    /// The weight that the scheme works with.
+    pub fn of(self, node: &Node, scheme: &str) -> Result<u64> {
+        let Some(written) = &node.weight else {
+            return Ok(if let Self::ZeroIsDefault { default, .. } = self { default } else { 1 });
+        };
+        let refuse = |expected: String| node.invalid("weight", format!("got {written}, expected {expected}"));
+        let whole = |min: u64, max: u64| {
+            let weight = written.as_u64().filter(|weight| (min..=max).contains(weight));
+            weight.ok_or_else(|| refuse(format!("a whole number from {min} to {max}")))
+        };
+        match self {
+            Self::None => whole(1, 1).map_err(|_| refuse(format!("none, since {scheme} has no weights"))),
+            Self::Ignored(max) => whole(0, max).and(Ok(1)),
+            Self::Positive(max) => whole(1, max),
+            Self::ZeroIsIdle(max) => whole(0, max),
+            Self::ZeroIsDefault { default, max } => {
+                whole(0, max).map(|weight| if weight == 0 { default } else { weight })
+            }
+            Self::Target if written.as_f64() >= 0.0 => Ok(1),
+            Self::Target => Err(refuse("0 or more".into())),
+        }
+    }
+
+    /// The weight that decides the node's fair share. Its written weight has been checked already.
+    pub fn due(self, node: &Node) -> f64 {
+        match (self, &node.weight) {
+            (Self::Target, Some(written)) => written.as_f64(),
+            _ => self.of(node, "").unwrap_or(0) as f64,
+        }
+    }
+}
