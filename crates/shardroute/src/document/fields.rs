@@ -132,7 +132,9 @@ pub struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// A field that may be absent. Null is the same as absent.
     pub fn get(&mut self, name: &'static str) -> Option<Field<'a>> {
-        self.known.push(name);
+        if !self.known.contains(&name) {
+            self.known.push(name);
+        }
         self.map.get(name).filter(|value| !value.is_null()).map(|value| self.object.child(name, value))
     }
 

@@ -1,0 +1,59 @@
+//! The cold calls as JSON in, JSON out, so that each binding needs one function for all of them.
+//!
+//! ```
+//! let request = r#"{"before": {"scheme": "modulo", "nodes": ["a:1"]}, "add": ["b:1"]}"#;
+//! let diff = shardroute_bridge::call("diff", request, Default::default())?;
+//! assert!(diff.starts_with(r#"{"method":"exact","moved":0.5,"#));
+//! # Ok::<(), shardroute::Error>(())
+//! ```
+
+#![no_std]
+
+extern crate alloc;
+
+mod diff;
+mod request;
+mod router;
+
+use alloc::{format, string::String};
+
+use request::Request;
+use shardroute::{Edit, ErrorKind, Result, Router, document, text};
+
+/// What a binding hands over beside the request, so that it need not travel as JSON.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inputs<'a> {
+    /// Routers that the request refers to by index, wherever it could have a topology.
+    pub routers: &'a [&'a Router],
+    /// Stands in for the request's `keys`.
+    pub keys: Option<&'a [&'a [u8]]>,
+}
+
+type Call = fn(&mut Request<'_>) -> Result<String>;
+
+const CALLS: &[(&str, Call)] = &[
+    ("new", router::new),
+    ("show", router::show),
+    ("explain", router::explain),
+    ("edit", router::edit),
+    ("without", router::without),
+    ("diff", diff::diff),
+];
+
+/// Makes the call with this name. A topology in the request is a document, text in any format, or an index.
+pub fn call(name: &str, request: &str, inputs: Inputs<'_>) -> Result<String> {
+    let Some((_, call)) = CALLS.iter().find(|(known, _)| *known == name) else {
+        let expected = text::expected(name, CALLS.iter().map(|(name, _)| *name));
+        return Err(ErrorKind::InvalidArgument.error(format!("there is no call {}; {expected}", text::quote(name))));
+    };
+    call(&mut Request::new(name, &document::from_json(request)?, inputs)?)
+}
+
+/// Applies the edit in a request, which has any of `add`, `remove`, `replace`, `weights` and `options`.
+pub fn edit(router: &Router, request: &str) -> Result<Router> {
+    let request = document::from_json(request)?;
+    let mut request = Request::new("edit", &request, Inputs::default())?;
+    let edit = Edit::read(&mut request.fields)?;
+    request.finish()?;
+    router.edit(&edit)
+}

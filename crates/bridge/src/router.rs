@@ -1,0 +1,55 @@
+//! Calls on one topology.
+
+use alloc::{string::String, vec::Vec};
+
+use serde::Serialize;
+use shardroute::{Edit, Node, Result, Router, Topology};
+
+use crate::request::{Request, reply};
+
+/// `topology`, a document with no slots yet, and optionally `replicas`. Gives the whole document.
+pub(crate) fn new(request: &mut Request<'_>) -> Result<String> {
+    let topology = request.fields.require("topology", "a document with `scheme` and `nodes`")?;
+    let replicas = request.fields.optional("replicas", |replicas| replicas.whole(0..=u16::MAX.into()))?;
+    request.finish()?;
+    let topology = Topology::from_value(topology.value).map_err(|error| topology.locate(error))?;
+    reply(Router::create(topology, replicas.unwrap_or(0) as usize)?.topology())
+}
+
+/// `topology`. Gives its document, nodes, shares, warnings and fingerprint.
+pub(crate) fn show(request: &mut Request<'_>) -> Result<String> {
+    #[derive(Serialize)]
+    struct Shown<'a> {
+        topology: &'a Topology,
+        nodes: &'a [Node],
+        shares: Vec<f64>,
+        warnings: Vec<String>,
+        fingerprint: String,
+    }
+    let router = request.router("topology")?;
+    request.finish()?;
+    let (shares, warnings, fingerprint) = (router.shares(), router.warnings(), router.fingerprint());
+    reply(&Shown { topology: router.topology(), nodes: router.nodes(), shares, warnings, fingerprint })
+}
+
+/// `topology`, and `key` or `key_hex`.
+pub(crate) fn explain(request: &mut Request<'_>) -> Result<String> {
+    let (router, key) = (request.router("topology")?, request.key()?);
+    request.finish()?;
+    reply(&router.explain(key))
+}
+
+/// `topology` and the fields of an edit. Gives the new document.
+pub(crate) fn edit(request: &mut Request<'_>) -> Result<String> {
+    let (router, edit) = (request.router("topology")?, Edit::read(&mut request.fields)?);
+    request.finish()?;
+    reply(router.edit(&edit)?.topology())
+}
+
+/// `topology` and `nodes`. Gives the new document.
+pub(crate) fn without(request: &mut Request<'_>) -> Result<String> {
+    request.fields.require("nodes", "a list of names or addresses")?;
+    let (router, nodes) = (request.router("topology")?, request.texts("nodes")?);
+    request.finish()?;
+    reply(router.without(&nodes)?.topology())
+}

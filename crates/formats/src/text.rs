@@ -1,0 +1,15 @@
+//! From a file's bytes to its text.
+
+use shardroute::{ErrorKind, Result};
+
+/// The bytes as UTF-8 text, less a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Result<&str> {
+    let refuse = |offset: usize| {
+        let message = "not UTF-8 text; save it as UTF-8 (Windows PowerShell's `>` writes UTF-16)";
+        Err(ErrorKind::Syntax.error(message).at_line(bytes[..offset].split(|&byte| byte == b'\n').count()))
+    };
+    match core::str::from_utf8(bytes) {
+        Ok(text) => text.find('\0').map_or(Ok(text.trim_start_matches('\u{FEFF}')), refuse),
+        Err(error) => refuse(error.valid_up_to()),
+    }
+}
