@@ -1,0 +1,35 @@
+//! Writes the Python and TypeScript types of the results. With `--check`, fails if they are out of date.
+
+mod model;
+mod python;
+mod typescript;
+
+use std::{fs, io, path::Path, process::ExitCode};
+
+use schemars::generate::SchemaSettings;
+
+const NOTICE: &str = "Generated from the Rust types by `cargo run -p shardroute-typegen`.";
+
+fn main() -> io::Result<ExitCode> {
+    let mut generator = SchemaSettings::default().for_serialize().into_generator();
+    generator.subschema_for::<shardroute::Diff>();
+    generator.subschema_for::<shardroute::Explanation>();
+    generator.subschema_for::<shardroute::Topology>();
+    let definitions = model::definitions(generator.definitions());
+
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let check = std::env::args().any(|argument| argument == "--check");
+    let files = [
+        ("python/shardroute/results.py", python::module(&definitions)),
+        ("js/src/results.d.ts", typescript::module(&definitions)),
+    ];
+    for (name, text) in files {
+        if !check {
+            fs::write(root.join(name), text)?;
+        } else if fs::read_to_string(root.join(name))? != text {
+            eprintln!("{name} is out of date; run `cargo run -p shardroute-typegen`");
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
