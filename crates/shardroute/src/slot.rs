@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::{hash::crc16, tag::hash_tag};
+use crate::hash::crc16;
 
 /// One of Redis Cluster's slots, 0 to 16383.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,12 +38,14 @@ impl fmt::Display for Slot {
 /// ```
 #[inline]
 pub fn slot(key: impl AsRef<[u8]>) -> Slot {
-    Slot(crc16::xmodem(hash_tag(key.as_ref())) % Slot::COUNT as u16)
+    Slot(crc16::of_hash_tag(key.as_ref()) % Slot::COUNT as u16)
 }
 
 /// The slot of each key, in order.
 pub fn slot_many<K: AsRef<[u8]>>(keys: &[K]) -> Vec<Slot> {
-    keys.iter().map(slot).collect()
+    let mut slots = alloc::vec![0; keys.len()];
+    slots_into(keys, &mut slots);
+    slots.into_iter().map(Slot).collect()
 }
 
 /// Writes each key's slot number to `slots`, without allocating.
@@ -53,7 +55,29 @@ pub fn slot_many<K: AsRef<[u8]>>(keys: &[K]) -> Vec<Slot> {
 /// If the two slices differ in length.
 pub fn slots_into<K: AsRef<[u8]>>(keys: &[K], slots: &mut [u16]) {
     assert_eq!(keys.len(), slots.len(), "one slot for each key");
-    for (key, out) in keys.iter().zip(slots) {
-        *out = slot(key).get();
+    if keys.len() < FEWEST_IN_A_BATCH {
+        return keys.iter().zip(slots).for_each(|(key, out)| *out = slot(key).get());
+    }
+    let mut batch: [&[u8]; crc16::BATCH] = [&[]; _];
+    for (keys, slots) in keys.chunks(crc16::BATCH).zip(slots.chunks_mut(crc16::BATCH)) {
+        batch.iter_mut().zip(keys).for_each(|(bytes, key)| *bytes = key.as_ref());
+        crc16::of_hash_tags(&batch[..keys.len()], slots);
+        slots.iter_mut().for_each(|crc| *crc %= Slot::COUNT as u16);
+    }
+}
+
+/// Fewer keys than this do not repay setting a batch up.
+const FEWEST_IN_A_BATCH: usize = 16;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_of_any_size_agrees_with_single_calls() {
+        let keys: Vec<_> = (0..200).map(|n| alloc::format!("{}{n}}}:cart", ["user:", "{", "{user:"][n % 3])).collect();
+        for count in 0..=keys.len() {
+            assert_eq!(slot_many(&keys[..count]), keys[..count].iter().map(slot).collect::<Vec<_>>());
+        }
     }
 }

@@ -1,0 +1,131 @@
+//! Carry-less multiplication: PCLMULQDQ on x86-64 and PMULL on AArch64.
+
+use fearless_simd::{prelude::*, u8x16, u64x2};
+
+/// Sixteen bytes in a register.
+pub type Vector = u8x16<arch::Token>;
+
+/// Proof that this processor multiplies without carries.
+#[derive(Clone, Copy)]
+pub struct Carryless(());
+
+impl Carryless {
+    /// The proof, if it holds. Only the first call asks the processor.
+    #[inline(always)]
+    pub fn detect() -> Option<Self> {
+        (cfg!(target_endian = "little") && arch::supported()).then_some(Self(()))
+    }
+
+    /// Runs `kernel` with the instructions enabled. It and all that it calls must be `#[inline(always)]` to gain.
+    #[inline(always)]
+    pub fn enter<R>(self, kernel: impl FnOnce() -> R) -> R {
+        // SAFETY: `self` exists only if `arch::supported` does.
+        unsafe { arch::enter(kernel) }
+    }
+
+    #[inline(always)]
+    fn token(self) -> arch::Token {
+        // SAFETY: `arch::supported` covers the features that the token asks for.
+        unsafe { arch::Token::assume_supported() }
+    }
+
+    #[inline(always)]
+    pub fn bytes(self, bytes: [u8; 16]) -> Vector {
+        u8x16::load_array(self.token(), bytes)
+    }
+
+    #[inline(always)]
+    pub fn words(self, words: [u64; 2]) -> Vector {
+        u64x2::load_array(self.token(), words).bitcast()
+    }
+
+    #[inline(always)]
+    pub fn to_words(self, vector: Vector) -> [u64; 2] {
+        vector.bitcast::<u64x2<_>>().to_array()
+    }
+
+    /// The product of the first words.
+    #[inline(always)]
+    pub fn multiply_first(self, a: Vector, b: Vector) -> Vector {
+        // SAFETY: `self` exists only if `arch::supported` does.
+        unsafe { arch::multiply_first(a.into(), b.into()) }.simd_into(self.token())
+    }
+
+    /// The product of the second words.
+    #[inline(always)]
+    pub fn multiply_second(self, a: Vector, b: Vector) -> Vector {
+        // SAFETY: `self` exists only if `arch::supported` does.
+        unsafe { arch::multiply_second(a.into(), b.into()) }.simd_into(self.token())
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip::macros(new)]
+mod arch {
+    use core::arch::x86_64::{__m128i, _mm_clmulepi64_si128};
+
+    use cpufeatures::new;
+    pub use fearless_simd::Avx2 as Token;
+
+    new!(
+        features, "avx2", "bmi1", "bmi2", "cmpxchg16b", "f16c", "fma", "fxsr", "lzcnt", "movbe", "popcnt", "xsave",
+        "pclmulqdq"
+    );
+
+    #[inline(always)]
+    pub fn supported() -> bool {
+        features::get()
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,cmpxchg16b,f16c,fma,fxsr,lzcnt,movbe,popcnt,xsave,pclmulqdq")]
+    pub fn enter<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[inline]
+    #[target_feature(enable = "pclmulqdq")]
+    pub fn multiply_first(a: __m128i, b: __m128i) -> __m128i {
+        _mm_clmulepi64_si128::<0x00>(a, b)
+    }
+
+    #[inline]
+    #[target_feature(enable = "pclmulqdq")]
+    pub fn multiply_second(a: __m128i, b: __m128i) -> __m128i {
+        _mm_clmulepi64_si128::<0x11>(a, b)
+    }
+}
+
+#[cfg(target_arch = "aarch64")]
+mod arch {
+    use core::arch::aarch64::{
+        uint8x16_t, vgetq_lane_p64, vmull_high_p64, vmull_p64, vreinterpretq_p64_u8, vreinterpretq_u8_p128,
+    };
+
+    pub use fearless_simd::Neon as Token;
+
+    // "aes" stands for NEON, AES and PMULL together.
+    cpufeatures::new!(features, "aes");
+
+    #[inline(always)]
+    pub fn supported() -> bool {
+        features::get()
+    }
+
+    #[target_feature(enable = "neon,aes")]
+    pub fn enter<R>(kernel: impl FnOnce() -> R) -> R {
+        kernel()
+    }
+
+    #[inline]
+    #[target_feature(enable = "neon,aes")]
+    pub fn multiply_first(a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+        let (a, b) = (vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b));
+        vreinterpretq_u8_p128(vmull_p64(vgetq_lane_p64::<0>(a), vgetq_lane_p64::<0>(b)))
+    }
+
+    #[inline]
+    #[target_feature(enable = "neon,aes")]
+    pub fn multiply_second(a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
+        vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
+    }
+}

@@ -1,0 +1,63 @@
+use std::vec::Vec;
+
+use super::*;
+use crate::cpu::testing::{Fenced, for_every_length_and_alignment, random_bytes};
+
+/// The public entries run the best kernel that this processor has; the tables are called by name.
+fn assert_kernels_agree(key: &[u8]) {
+    let expected = (plain::xmodem(key), plain::of_hash_tag(key));
+    assert_eq!((xmodem(key), of_hash_tag(key)), expected, "{key:?}");
+    assert_eq!((portable::xmodem(key), portable::of_hash_tag(key)), expected, "{key:?}");
+    let mut crcs = [0; 2];
+    of_hash_tags(&[b"ordinary", key], &mut crcs);
+    assert_eq!(crcs[1], expected.1, "{key:?}");
+}
+
+fn without_braces(len: usize, seed: u64) -> Vec<u8> {
+    random_bytes(len, seed).into_iter().map(|byte| if b"{}".contains(&byte) { !byte } else { byte }).collect()
+}
+
+#[test]
+fn the_check_value_is_the_cluster_specifications() {
+    assert_eq!(xmodem(b"123456789"), 0x31c3);
+}
+
+#[test]
+fn kernels_agree_on_every_length_and_alignment() {
+    for_every_length_and_alignment(assert_kernels_agree);
+}
+
+#[test]
+fn kernels_agree_wherever_the_braces_are() {
+    let mut fenced = Fenced::new();
+    for len in 0..=82 {
+        // A place of `len` leaves that brace out.
+        for (open, close) in (0..=len).flat_map(|open| (0..=len).map(move |close| (open, close))) {
+            let mut key = without_braces(len + 1, (open * 100 + close) as u64);
+            (key[open], key[close]) = (b'{', b'}');
+            assert_kernels_agree(fenced.after_start(0, &key[..len]));
+            assert_kernels_agree(fenced.before_end(0, &key[..len]));
+        }
+    }
+}
+
+#[test]
+fn batches_of_every_size_agree_on_keys_rich_in_braces() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for size in (0..=BATCH).cycle().take(20 * BATCH) {
+        let mut key = || {
+            let mut key = without_braces(random.usize(1..70), random.u64(..));
+            for _ in 0..random.usize(..8).saturating_sub(2) {
+                let place = random.usize(..key.len());
+                key[place] = if random.bool() { b'{' } else { b'}' };
+            }
+            key
+        };
+        let keys: Vec<Vec<u8>> = (0..size).map(|_| key()).collect();
+        let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
+        keys.iter().for_each(|key| assert_kernels_agree(key));
+        let mut crcs = std::vec![0; size];
+        of_hash_tags(&keys, &mut crcs);
+        assert_eq!(crcs, keys.iter().map(|key| plain::of_hash_tag(key)).collect::<Vec<_>>());
+    }
+}
