@@ -1,0 +1,111 @@
+//! The buffer that `js/src/keys.js` writes keys into and reads answers from.
+//!
+//! The module has one thread, and no export calls JavaScript while it holds a part of the buffer.
+
+use std::{ptr, slice};
+
+use wasm_bindgen::prelude::*;
+
+const CAPACITY: usize = 48 * 1024;
+const MOST_KEYS: usize = 1024;
+
+/// Where one key of a batch lies: in the buffer, or in a block from [`block_new`].
+#[repr(C)]
+pub struct Span {
+    start: *const u8,
+    len: usize,
+}
+
+impl AsRef<[u8]> for Span {
+    #[inline]
+    fn as_ref(&self) -> &[u8] {
+        // SAFETY: spans are only lent out by `batch`, whose caller promises that they point at keys.
+        unsafe { slice::from_raw_parts(self.start, self.len) }
+    }
+}
+
+static mut BYTES: [u8; CAPACITY] = [0; CAPACITY];
+static mut SPANS: [Span; MOST_KEYS] = [const { Span { start: ptr::null(), len: 0 } }; MOST_KEYS];
+static mut ANSWERS: [i32; MOST_KEYS] = [0; MOST_KEYS];
+
+/// The addresses of the key bytes, the spans and the answers; then how many bytes and keys fit.
+#[wasm_bindgen]
+pub fn buffer_layout() -> Vec<usize> {
+    let (bytes, spans, answers) = (&raw mut BYTES, &raw mut SPANS, &raw mut ANSWERS);
+    vec![bytes.expose_provenance(), spans.expose_provenance(), answers.expose_provenance(), CAPACITY, MOST_KEYS]
+}
+
+/// The key at the start of the buffer.
+///
+/// # Safety
+///
+/// `len` is within the buffer's capacity, and the result is dropped before the export returns.
+#[inline]
+pub unsafe fn single<'call>(len: usize) -> &'call [u8] {
+    // SAFETY: the caller keeps `len` within the buffer.
+    unsafe { slice::from_raw_parts((&raw const BYTES).cast(), len) }
+}
+
+/// The keys of a batch.
+///
+/// # Safety
+///
+/// The first `count` spans point at keys, and the result is dropped before the export returns.
+pub unsafe fn batch<'call>(count: usize) -> &'call [Span] {
+    // SAFETY: the caller promises `count` spans.
+    unsafe { slice::from_raw_parts((&raw const SPANS).cast(), count) }
+}
+
+/// Room for a batch's answers.
+///
+/// # Safety
+///
+/// `T` is an integer of up to 32 bits, `count` is that of a batch, and an export asks only once.
+pub unsafe fn answers<'call, T>(count: usize) -> &'call mut [T] {
+    // SAFETY: there are 32 bits for each key of a batch, and the caller holds no other reference to them.
+    unsafe { slice::from_raw_parts_mut((&raw mut ANSWERS).cast(), count) }
+}
+
+/// Corrects spans that were measured in UTF-16 units, once their joined text is in the buffer as UTF-8.
+///
+/// Returns false if a character straddles two keys, as when each has half a surrogate pair.
+///
+/// # Safety
+///
+/// The buffer holds `len` bytes, and `count` is that of a batch.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn measure_utf8(len: usize, count: usize) -> bool {
+    // SAFETY: the caller promises both sizes, and nothing else refers to the spans.
+    let (text, spans) = unsafe { (single(len), slice::from_raw_parts_mut((&raw mut SPANS).cast::<Span>(), count)) };
+    let mut end = 0;
+    for span in spans {
+        let (start, mut units) = (end, 0);
+        while units < span.len && end < len {
+            let width = text[end].leading_ones().max(1) as usize;
+            end += width;
+            units += 1 + width / 4;
+        }
+        if units != span.len {
+            return false;
+        }
+        *span = Span { start: text.as_ptr().wrapping_add(start), len: end - start };
+    }
+    true
+}
+
+/// Room for a key that is too long for the buffer.
+#[wasm_bindgen]
+pub fn block_new(len: usize) -> *mut u8 {
+    Box::into_raw(Box::<[u8]>::new_uninit_slice(len)).cast()
+}
+
+/// Gives that room back.
+///
+/// # Safety
+///
+/// `block` came from `block_new(len)`, has been filled, and is not used again.
+#[wasm_bindgen]
+pub unsafe fn block_free(block: *mut u8, len: usize) {
+    // SAFETY: the caller hands back the box that `block_new` made.
+    drop(unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(block, len)) });
+}

@@ -1,0 +1,97 @@
+//! Making, describing and freeing routers.
+//!
+//! JavaScript holds a router by its address, which the hot calls take as it is. An address is *live* from the
+//! call that returned it until [`router_free`]; `js/src/handle.js` passes no other kind.
+
+use serde::Serialize;
+use shardroute::Router;
+use wasm_bindgen::prelude::*;
+
+use crate::error::Result;
+
+/// Hands a router over to JavaScript.
+pub fn export(router: Router) -> *mut Router {
+    Box::into_raw(Box::new(router))
+}
+
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("results are plain data with text keys")
+}
+
+/// Builds a router from a topology document.
+#[wasm_bindgen]
+pub fn router_new(document: &str) -> Result<*mut Router> {
+    Ok(export(Router::from_json(document)?))
+}
+
+/// Frees a router.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_free(router: *mut Router) {
+    // SAFETY: a live address is a box that `export` made.
+    drop(unsafe { Box::from_raw(router) });
+}
+
+/// The router's nodes, as JSON.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_nodes(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    json(&unsafe { &*router }.nodes())
+}
+
+/// The router's warnings, as JSON.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_warnings(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    json(&unsafe { &*router }.warnings())
+}
+
+/// The router's fingerprint.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_fingerprint(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    unsafe { &*router }.fingerprint()
+}
+
+/// The router's topology document.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_document(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    unsafe { &*router }.to_json()
+}
+
+/// A router in which these nodes are down.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_without(router: *const Router, nodes: Vec<String>) -> Result<*mut Router> {
+    // SAFETY: the caller promises a live address.
+    Ok(export(unsafe { &*router }.without(&nodes)?))
+}
+
+/// Fails if any key has no owner.
+#[wasm_bindgen]
+pub fn require_owners(indexes: &[i32]) -> Result<()> {
+    Ok(shardroute::require_owners(indexes)?)
+}

@@ -1,0 +1,26 @@
+/** @import * as Public from "./types.js" */
+
+import { asBatch, forEachBatch, views, writeKey } from "./keys.js";
+import { wasm } from "./module.js";
+import { toList } from "./values.js";
+
+const { slot: slotOfWritten } = wasm;
+
+/** @type {typeof Public.slot} */
+export function slot(key) {
+  const length = writeKey(key);
+  return length >= 0 ? slotOfWritten(length) : slotMany(asBatch(key))[0];
+}
+
+/** @type {typeof Public.slotMany} */
+export function slotMany(keys) {
+  const list = toList("keys", keys);
+  /** @type {number[]} */
+  const result = Array(list.length);
+  forEachBatch(list, (count, first) => {
+    wasm.slot_batch(count);
+    const { slots } = views();
+    for (let i = 0; i < count; i++) result[first + i] = slots[i];
+  });
+  return result;
+}

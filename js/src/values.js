@@ -1,0 +1,86 @@
+// Checks on arguments. The module reads raw memory, so nothing unchecked may reach it.
+
+/**
+ * @param {string} where
+ * @param {unknown} value
+ * @param {string} expected
+ */
+export function wrongType(where, value, expected) {
+  return new TypeError(`${where}: got ${describe(value)}, expected ${expected}`);
+}
+
+/** @param {unknown} value */
+function describe(value) {
+  if (value === null || value === undefined) return String(value);
+  if (typeof value === "number") return `the number ${value}`;
+  const type = typeof value === "object" ? tagOf(value) : typeof value;
+  return `${/^[aeio]/i.test(type) ? "an" : "a"} ${type}`;
+}
+
+/**
+ * A built-in type's name. Unlike `instanceof`, it holds for values from other realms: frames, `node:vm`, Jest.
+ * @param {unknown} value
+ */
+function tagOf(value) {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Uint8Array}
+ */
+export function isBytes(value) {
+  return value instanceof Uint8Array || (ArrayBuffer.isView(value) && tagOf(value) === "Uint8Array");
+}
+
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+export function isRecord(value) {
+  return tagOf(value) === "Object";
+}
+
+/**
+ * Any iterable as an array, except a lone string or byte array, which would be taken apart.
+ * @template T
+ * @param {string} where
+ * @param {Iterable<T>} values
+ * @returns {readonly T[]}
+ */
+export function toList(where, values) {
+  if (Array.isArray(values)) return values;
+  if (ArrayBuffer.isView(values) || tagOf(values) === "String") {
+    throw wrongType(where, values, "a list; put a single one in an array");
+  }
+  if (typeof values?.[Symbol.iterator] !== "function") throw wrongType(where, values, "an array or other iterable");
+  return Array.from(values);
+}
+
+/**
+ * Refuses a misspelt option, which would otherwise be a silent default.
+ * @param {unknown} options
+ * @param {string[]} known
+ */
+export function checkOptions(options, known) {
+  if (!isRecord(options)) throw wrongType("options", options, `an object such as { ${known.join(", ")} }`);
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new TypeError(`options: got ${JSON.stringify(unknown)}, expected ${known.join(" or ")}`);
+  }
+}
+
+/**
+ * `JSON.stringify`, but nothing is dropped in silence: it would write NaN as null, and a Map as `{}`.
+ * @param {object} request
+ */
+export function toJson(request) {
+  return JSON.stringify(request, (field, value) => {
+    if (typeof value === "number" && !Number.isFinite(value)) throw wrongType(field, value, "a finite number");
+    const tag = tagOf(value);
+    if (tag === "Map") return Object.fromEntries(value);
+    if (tag === "Set") return Array.from(value);
+    if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;
+    throw wrongType(field, value, "a string, number, boolean, array or plain object");
+  });
+}

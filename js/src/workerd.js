@@ -1,0 +1,5 @@
+// The entry for Cloudflare Workers. The loader has to come first.
+
+import "./load-workerd.js";
+
+export * from "./api.js";

@@ -1,0 +1,79 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
+import { Router, diff, slot } from "shardroute";
+
+import { wasm } from "../dist/module.js";
+import { failure, ketama } from "./support.js";
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc");
+const memoryUsed = () => wasm.memory.buffer.byteLength;
+
+async function assertMemoryLevelsOff(work) {
+  const round = async () => {
+    for (let i = 0; i < 20; i++) work();
+    collect();
+    await setImmediate();
+    await setImmediate();
+  };
+  for (let i = 0; i < 3; i++) await round();
+  const before = memoryUsed();
+  for (let i = 0; i < 15; i++) await round();
+  assert.ok(memoryUsed() <= 2 * before, `memory grew from ${before} to ${memoryUsed()}`);
+}
+
+test("the collector frees routers", () => assertMemoryLevelsOff(() => new Router(ketama(50)).route("foo")));
+
+test("failed calls leave nothing behind", () => {
+  const long = Buffer.alloc(200_000, "x");
+  return assertMemoryLevelsOff(() => {
+    assert.throws(() => Router.parse(long), failure("unknown_format"));
+    assert.throws(() => diff(ketama(2), ketama(3), { keys: [long, 5] }), TypeError);
+  });
+});
+
+test("a freed router is a clear error, and those derived from it live on", () => {
+  for (const free of ["free", Symbol.dispose]) {
+    const router = new Router(ketama(3));
+    const derived = router.edit({ add: [{ addr: "10.0.0.4:6379", weight: 1 }] });
+    router[free]();
+    router[free]();
+    const uses = [
+      () => router.route("foo"),
+      () => router.routeMany(["foo"]),
+      () => router.routeIndexes(["foo"]),
+      () => router.explain("foo"),
+      () => router.without([]),
+      () => router.edit({}),
+      () => router.fingerprint,
+      () => router.toJSON(),
+      () => diff(router, derived),
+    ];
+    for (const use of uses) assert.throws(use, failure("freed"));
+    assert.equal(derived.fingerprint, new Router(ketama(4)).fingerprint);
+  }
+});
+
+// Last, because memory never shrinks.
+test("running out of memory is an error, after which the module still works", () => {
+  const kept = new Router(ketama(3));
+  const expected = kept.route("foo");
+  // Pages that are never touched cost nothing, so this stands in for 4 GiB of routers.
+  wasm.memory.grow(65536 - memoryUsed() / 65536 - 256);
+  const routers = [];
+  assert.throws(() => {
+    for (;;) routers.push(new Router(ketama(200)));
+  }, failure("out_of_memory", /free\(\)/));
+  assert.throws(() => slot(Buffer.alloc(100 * 2 ** 20)), failure("out_of_memory"));
+
+  const newest = routers.pop();
+  for (const router of routers) router.free();
+  assert.equal(kept.route("foo"), expected);
+  assert.equal(newest.route("foo").addr, new Router(ketama(200)).routeMany(["foo"])[0].addr);
+  assert.equal(diff(newest, newest, { keys: ["foo"] }).moved, 0);
+  assert.equal(slot(`{foo}${"x".repeat(100_000)}`), 12182);
+});
