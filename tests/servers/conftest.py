@@ -1,0 +1,38 @@
+import os
+import random
+import subprocess
+import sys
+
+import pytest
+from processes import Servers
+
+SEED = int(os.environ.get("SHARDROUTE_SEED") or random.randrange(1 << 32))
+
+
+def pytest_report_header():
+    return f"SHARDROUTE_SEED={SEED}"
+
+
+@pytest.fixture
+def rng():
+    """Fresh for each run. Set SHARDROUTE_SEED to repeat one."""
+    return random.Random(SEED)
+
+
+@pytest.fixture
+def servers(tmp_path):
+    with Servers(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture
+def cli():
+    """Runs the command line, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        command = [sys.executable, "-m", "shardroute", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run

@@ -1,0 +1,43 @@
+# Installs what a part of the tests needs. Source it from the checkout's root; each step does nothing a second time.
+# shellcheck shell=bash
+
+# Runs a command unless it has succeeded since the given file last changed.
+once() {
+    local stamp=$1 input=$2
+    shift 2
+    cmp -s "$input" "$stamp" || { "$@" && cp "$input" "$stamp"; }
+}
+
+need_python() {
+    [[ -x .venv/bin/python ]] || python3 -m venv .venv
+    export VIRTUAL_ENV=$PWD/.venv PATH=$PWD/.venv/bin:$PATH
+    once .venv/installed python/requirements-dev.txt \
+        python -m pip install --quiet --disable-pip-version-check --requirement python/requirements-dev.txt
+}
+
+need_npm() {
+    once node_modules/.installed package-lock.json npm ci --ignore-scripts --no-audit --no-fund --silent
+}
+
+# Without micromamba, the JavaScript build asks rustup, or says what to install.
+need_wasm_rust() {
+    compgen -G "$(rustc --print target-libdir --target wasm32-unknown-unknown)/libcore-*.rlib" >/dev/null && return
+    [[ -x .toolchain/bin/rustc ]] || ! command -v micromamba >/dev/null ||
+        micromamba create --yes --quiet --prefix "$PWD/.toolchain" --file environment.yml
+}
+
+# These cannot go inside the checkout, so they are installed only for root, or in CI.
+need_debian() {
+    local missing=() package sudo=()
+    for package; do
+        [[ $(dpkg-query --show --showformat '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ! command -v apt-get >/dev/null || [[ $EUID != 0 && -z ${CI:-} ]]; then
+        echo "tests/run: not installing the Debian packages ${missing[*]}; tests that need them are skipped" >&2
+        return
+    fi
+    [[ $EUID == 0 ]] || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
