@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# Builds the wheel and installs it for the first `python` on PATH, which must have maturin.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+wheels=$(mktemp -d)
+trap 'rm -rf "$wheels"' EXIT
+maturin build --quiet --release --locked --out "$wheels"
+python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-index "$wheels"/*-abi3-*.whl
