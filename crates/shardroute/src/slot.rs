@@ -55,19 +55,9 @@ pub fn slot_many<K: AsRef<[u8]>>(keys: &[K]) -> Vec<Slot> {
 /// If the two slices differ in length.
 pub fn slots_into<K: AsRef<[u8]>>(keys: &[K], slots: &mut [u16]) {
     assert_eq!(keys.len(), slots.len(), "one slot for each key");
-    if keys.len() < FEWEST_IN_A_BATCH {
-        return keys.iter().zip(slots).for_each(|(key, out)| *out = slot(key).get());
-    }
-    let mut batch: [&[u8]; crc16::BATCH] = [&[]; _];
-    for (keys, slots) in keys.chunks(crc16::BATCH).zip(slots.chunks_mut(crc16::BATCH)) {
-        batch.iter_mut().zip(keys).for_each(|(bytes, key)| *bytes = key.as_ref());
-        crc16::of_hash_tags(&batch[..keys.len()], slots);
-        slots.iter_mut().for_each(|crc| *crc %= Slot::COUNT as u16);
-    }
+    crc16::of_hash_tags(keys, slots);
+    slots.iter_mut().for_each(|crc| *crc %= Slot::COUNT as u16);
 }
-
-/// Fewer keys than this do not repay setting a batch up.
-const FEWEST_IN_A_BATCH: usize = 16;
 
 #[cfg(test)]
 mod tests {

@@ -44,6 +44,13 @@ impl Carryless {
         vector.bitcast::<u64x2<_>>().to_array()
     }
 
+    /// The bytes of `vector` at the indexes in `order`, with zero for an index of 0x80.
+    #[inline(always)]
+    pub fn shuffle(self, vector: Vector, order: [u8; 16]) -> Vector {
+        // SAFETY: `self` exists only if `arch::supported` does.
+        unsafe { arch::shuffle(vector.into(), self.bytes(order).into()) }.simd_into(self.token())
+    }
+
     /// The product of the first words.
     #[inline(always)]
     pub fn multiply_first(self, a: Vector, b: Vector) -> Vector {
@@ -62,6 +69,7 @@ impl Carryless {
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip::macros(new)]
 mod arch {
+    pub use core::arch::x86_64::_mm_shuffle_epi8 as shuffle;
     use core::arch::x86_64::{__m128i, _mm_clmulepi64_si128};
 
     use cpufeatures::new;
@@ -97,6 +105,7 @@ mod arch {
 
 #[cfg(target_arch = "aarch64")]
 mod arch {
+    pub use core::arch::aarch64::vqtbl1q_u8 as shuffle;
     use core::arch::aarch64::{
         uint8x16_t, vgetq_lane_p64, vmull_high_p64, vmull_p64, vreinterpretq_p64_u8, vreinterpretq_u8_p128,
     };

@@ -53,7 +53,7 @@ impl Pieces {
 
     #[inline(always)]
     fn head_len(len: usize) -> usize {
-        len.min(select_unpredictable(len < 16, len, 16))
+        select_unpredictable(len < 16, len, 16)
     }
 
     /// Whether the input holds `byte`, which is not zero.
@@ -158,15 +158,15 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     #[inline(always)]
     pub fn fold_pieces(&self, cpu: Carryless, initial: u32, pieces: Pieces) -> Vector {
         let plan = &self.plans[pieces.len];
-        let head = shuffle(cpu, pieces.head ^ cpu.words([initial.into(), 0]), plan.head_order);
-        let middle = shuffle(cpu, pieces.middle, Self::WHOLE_ORDER);
+        let head = cpu.shuffle(pieces.head ^ cpu.words([initial.into(), 0]), plan.head_order);
+        let middle = cpu.shuffle(pieces.middle, Self::WHOLE_ORDER);
         scale(cpu, head, plan.head_factors) ^ self.fold_end(cpu, plan, middle, pieces.tail)
     }
 
     /// As [`fold_pieces`](Self::fold_pieces), with less work for an input that is known to be at most 16 bytes.
     #[inline(always)]
     pub fn fold_head(&self, cpu: Carryless, pieces: Pieces) -> Vector {
-        self.fold_last(cpu, shuffle(cpu, pieces.head, self.plans[pieces.len].head_order))
+        self.fold_last(cpu, cpu.shuffle(pieces.head, self.plans[pieces.len].head_order))
     }
 
     /// Folds 16 bytes or more, after adding `initial` to the first 8. Gives up on meeting the byte `stop`.
@@ -177,20 +177,20 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
         if holds(head, stop) || holds(tail, stop) {
             return None;
         }
-        let mut sum = shuffle(cpu, head ^ cpu.words([initial.into(), 0]), Self::WHOLE_ORDER);
+        let mut sum = cpu.shuffle(head ^ cpu.words([initial.into(), 0]), Self::WHOLE_ORDER);
         for &block in &blocks[1..] {
             let block = cpu.bytes(block);
             if holds(block, stop) {
                 return None;
             }
-            sum = scale(cpu, sum, self.stride_factors) ^ shuffle(cpu, block, Self::WHOLE_ORDER);
+            sum = scale(cpu, sum, self.stride_factors) ^ cpu.shuffle(block, Self::WHOLE_ORDER);
         }
         Some(self.fold_end(cpu, &self.plans[32 + ragged.len()], sum, tail))
     }
 
     #[inline(always)]
     fn fold_end(&self, cpu: Carryless, plan: &Plan, middle: Vector, tail: Vector) -> Vector {
-        scale(cpu, middle, plan.middle_factors) ^ self.fold_last(cpu, shuffle(cpu, tail, plan.tail_order))
+        scale(cpu, middle, plan.middle_factors) ^ self.fold_last(cpu, cpu.shuffle(tail, plan.tail_order))
     }
 
     /// The last word needs multiplying by x^64 only, which is a shift.
@@ -221,11 +221,6 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
 #[inline(always)]
 fn holds(vector: Vector, byte: Option<u8>) -> bool {
     matches!(byte, Some(byte) if vector.simd_eq(byte).any_true())
-}
-
-#[inline(always)]
-fn shuffle(cpu: Carryless, vector: Vector, order: [u8; 16]) -> Vector {
-    vector.swizzle_dyn_precise(cpu.bytes(order))
 }
 
 #[inline(always)]

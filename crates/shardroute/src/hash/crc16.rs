@@ -15,8 +15,9 @@ use table as portable;
 #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
 use crate::cpu::carryless::Carryless;
 
-/// The most keys that [`of_hash_tags`] takes at once.
-pub(crate) const BATCH: usize = 64;
+/// x^16 + x^12 + x^5 + 1, without its top term.
+#[cfg(feature = "tuned")]
+const POLYNOMIAL: u16 = 0x1021;
 
 /// CRC-16/XMODEM, the checksum behind Redis Cluster's slots.
 #[inline]
@@ -38,13 +39,13 @@ pub(crate) fn of_hash_tag(key: &[u8]) -> u16 {
     portable::of_hash_tag(key)
 }
 
-/// [`of_hash_tag`] for each of up to [`BATCH`] keys.
-pub(crate) fn of_hash_tags(keys: &[&[u8]], crcs: &mut [u16]) {
+/// [`of_hash_tag`] of each key.
+pub(crate) fn of_hash_tags<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
     #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
     if let Some(cpu) = Carryless::detect() {
         return folded::of_hash_tags(cpu, keys, crcs);
     }
-    keys.iter().zip(crcs).for_each(|(key, crc)| *crc = portable::of_hash_tag(key));
+    keys.iter().zip(crcs).for_each(|(key, crc)| *crc = portable::of_hash_tag(key.as_ref()));
 }
 
 /// twemproxy's `crc16`, whose register is never cut to 16 bits.
@@ -69,7 +70,3 @@ mod plain {
         xmodem(crate::tag::hash_tag(key))
     }
 }
-
-/// x^16 + x^12 + x^5 + 1, without its top term.
-#[cfg(feature = "tuned")]
-const POLYNOMIAL: u16 = 0x1021;

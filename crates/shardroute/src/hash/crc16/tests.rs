@@ -8,9 +8,9 @@ fn assert_kernels_agree(key: &[u8]) {
     let expected = (plain::xmodem(key), plain::of_hash_tag(key));
     assert_eq!((xmodem(key), of_hash_tag(key)), expected, "{key:?}");
     assert_eq!((portable::xmodem(key), portable::of_hash_tag(key)), expected, "{key:?}");
-    let mut crcs = [0; 2];
-    of_hash_tags(&[b"ordinary", key], &mut crcs);
-    assert_eq!(crcs[1], expected.1, "{key:?}");
+    let mut crcs = [0];
+    of_hash_tags(&[key], &mut crcs);
+    assert_eq!(crcs, [expected.1], "{key:?}");
 }
 
 fn without_braces(len: usize, seed: u64) -> Vec<u8> {
@@ -44,7 +44,7 @@ fn kernels_agree_wherever_the_braces_are() {
 #[test]
 fn batches_of_every_size_agree_on_keys_rich_in_braces() {
     let mut random = fastrand::Rng::with_seed(1);
-    for size in (0..=BATCH).cycle().take(20 * BATCH) {
+    for size in 0..300 {
         let mut key = || {
             let mut key = without_braces(random.usize(1..70), random.u64(..));
             for _ in 0..random.usize(..8).saturating_sub(2) {
@@ -54,7 +54,6 @@ fn batches_of_every_size_agree_on_keys_rich_in_braces() {
             key
         };
         let keys: Vec<Vec<u8>> = (0..size).map(|_| key()).collect();
-        let keys: Vec<&[u8]> = keys.iter().map(Vec::as_slice).collect();
         keys.iter().for_each(|key| assert_kernels_agree(key));
         let mut crcs = std::vec![0; size];
         of_hash_tags(&keys, &mut crcs);
