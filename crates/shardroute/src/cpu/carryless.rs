@@ -138,3 +138,20 @@ mod arch {
         vreinterpretq_u8_p128(vmull_high_p64(vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    /// Were detection to fail, every answer would still be right, and the kernels untested.
+    #[test]
+    fn detection_agrees_with_the_standard_library() {
+        #[cfg(target_arch = "x86_64")]
+        let expected = std::is_x86_feature_detected!("avx2")
+            && std::is_x86_feature_detected!("bmi2")
+            && std::is_x86_feature_detected!("pclmulqdq");
+        // cpufeatures asks the kernel on these systems only.
+        #[cfg(target_arch = "aarch64")]
+        let expected = cfg!(any(target_os = "linux", target_os = "android", target_vendor = "apple"))
+            && std::arch::is_aarch64_feature_detected!("pmull");
+        assert_eq!(super::Carryless::detect().is_some(), expected);
+    }
+}
