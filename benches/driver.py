@@ -59,7 +59,9 @@ def table(timings: list[Timing]) -> str:
     rows.insert(1, ["-" * width for width in widths])
     aligns = "<" * len(labels) + ">" * len(workloads.WORKLOADS)
     return "\n".join(
-        "| " + " | ".join(f"{cell:{align}{width}}" for cell, align, width in zip(row, aligns, widths, strict=True)) + " |"
+        "| "
+        + " | ".join(f"{cell:{align}{width}}" for cell, align, width in zip(row, aligns, widths, strict=True))
+        + " |"
         for row in rows
     )
 

@@ -32,8 +32,8 @@ pub fn first_word(bytes: &[u8]) -> u32 {
 /// [`digest`] of each input.
 pub fn digests(inputs: &[&[u8]], out: &mut [[u32; 4]]) {
     #[cfg(feature = "tuned")]
-    if inputs.len() >= lanes::FEWEST {
-        return lanes::hash(crate::cpu::simd::best(), inputs, lanes::Output::Digests(out));
+    if let Some(level) = lanes::level_for(inputs.len()) {
+        return lanes::hash(level, inputs, lanes::Output::Digests(out));
     }
     inputs.iter().zip(out).for_each(|(bytes, out)| *out = digest(bytes));
 }
@@ -41,8 +41,8 @@ pub fn digests(inputs: &[&[u8]], out: &mut [[u32; 4]]) {
 /// [`first_word`] of each input.
 pub fn first_words(inputs: &[&[u8]], out: &mut [u32]) {
     #[cfg(feature = "tuned")]
-    if inputs.len() >= lanes::FEWEST {
-        return lanes::hash(crate::cpu::simd::best(), inputs, lanes::Output::FirstWords(out));
+    if let Some(level) = lanes::level_for(inputs.len()) {
+        return lanes::hash(level, inputs, lanes::Output::FirstWords(out));
     }
     inputs.iter().zip(out).for_each(|(bytes, out)| *out = first_word(bytes));
 }

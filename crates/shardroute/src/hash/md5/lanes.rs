@@ -6,10 +6,10 @@ use fearless_simd::{Level, dispatch, prelude::*, u32x8, u32x16};
 
 use super::block::{BLOCK_LEN, INITIAL_STATE, LONGEST_IN_ONE_BLOCK, Word, compress, read_block};
 use super::scalar;
-use crate::cpu::words::set_bits;
+use crate::cpu::{simd, words::set_bits};
 
 /// With fewer lanes in use than this, hashing them one by one is as quick.
-pub const FEWEST: usize = 4;
+const FEWEST: usize = 4;
 const LANES: usize = 16;
 
 /// Where each input's result goes.
@@ -42,6 +42,12 @@ impl Output<'_> {
             }
         }
     }
+}
+
+/// The level to hash this many inputs at, unless a loop is quicker, as it always is with no real vectors.
+#[inline]
+pub fn level_for(count: usize) -> Option<Level> {
+    (count >= FEWEST).then(simd::best).filter(|level| !level.is_fallback())
 }
 
 /// Hashes each input that `output` has a place for.
