@@ -56,6 +56,10 @@ def test_a_batch_may_mix_forms(container):
     assert slot_many(container(FORMS_OF_FOO)) == [12182] * len(FORMS_OF_FOO)
 
 
+def test_a_long_list_may_change_form_part_way(batch, keys):
+    assert batch([*keys[:1500], bytearray(keys[1500].encode()), *keys[1501:]]) == batch(keys)
+
+
 def test_a_batch_leaves_its_list_alone():
     keys = list(FORMS_OF_FOO)
     slot_many(keys)

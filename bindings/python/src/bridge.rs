@@ -4,7 +4,11 @@ use pyo3::prelude::*;
 use shardroute::Router;
 use shardroute_bridge::Inputs;
 
-use crate::{error::OrRaise, json, keys, raw::Chunk};
+use crate::{
+    error::OrRaise,
+    json,
+    keys::{self, Held},
+};
 
 /// Makes a call with the GIL released. Numbers that stand for topologies in `request` are indexes into `routers`.
 pub fn call<'py>(
@@ -14,14 +18,8 @@ pub fn call<'py>(
     routers: &[&Router],
     keys: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let mut chunks = Vec::new();
-    if let Some(keys) = keys {
-        keys::for_each_chunk(keys, |chunk| {
-            chunks.push(chunk);
-            Ok(())
-        })?;
-    }
-    let bytes = chunks.iter_mut().map(Chunk::keys).collect::<PyResult<Vec<_>>>()?.concat();
-    let inputs = Inputs { routers, keys: keys.map(|_| &bytes[..]) };
+    let held = keys.map(|keys| keys::hold(keys, 0)?.collect::<PyResult<Vec<_>>>()).transpose()?;
+    let bytes = held.as_ref().map(|held| held.iter().map(Held::as_bytes).collect::<Vec<_>>());
+    let inputs = Inputs { routers, keys: bytes.as_deref() };
     json::to_python(py, &py.detach(|| shardroute_bridge::call(name, request, inputs)).or_raise(py)?)
 }

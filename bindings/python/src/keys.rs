@@ -3,10 +3,11 @@
 use pyo3::{
     exceptions::PyTypeError,
     prelude::*,
-    types::{PyByteArray, PyBytes, PyIterator, PyList, PyMemoryView, PyString},
+    pybacked::{PyBackedBytes, PyBackedStr},
+    types::{PyByteArray, PyBytes, PyIterator, PyList, PyMemoryView, PyString, PyTuple},
 };
 
-use crate::{error::wrong_type, raw::Chunk};
+use crate::{error::wrong_type, raw};
 
 /// Enough keys to fill the SIMD lanes many times over, and few enough to stay in the cache.
 const CHUNK: usize = 1024;
@@ -51,38 +52,69 @@ pub fn iterate<'py>(value: &Bound<'py, PyAny>, argument: &str, things: &str) -> 
     })
 }
 
-/// Reads any iterable of keys, a chunk at a time.
-pub fn for_each_chunk<'py>(
-    keys: &Bound<'py, PyAny>,
-    mut visit: impl FnMut(Chunk<'py>) -> PyResult<()>,
-) -> PyResult<()> {
-    let py = keys.py();
-    let mut iterator = None;
-    let mut start = 0;
-    loop {
-        let chunk = match (keys.cast_exact::<PyList>(), &mut iterator) {
-            (Ok(list), _) => Chunk::of_list(list, start, CHUNK),
-            (_, Some(iterator)) => Chunk::of_iterator(py, iterator, start, CHUNK)?,
-            (_, None) => Chunk::of_iterator(py, iterator.insert(iterate(keys, "keys", "keys")?), start, CHUNK)?,
-        };
-        let is_last = chunk.len() < CHUNK;
-        visit(chunk)?;
-        if is_last {
-            return Ok(());
+/// A key that stays as it is, whatever Python code runs.
+pub enum Held {
+    Text(PyBackedStr),
+    Binary(PyBackedBytes),
+}
+
+impl Held {
+    /// A mutable key is copied at once, since a generator may refill one buffer for every key.
+    fn new(key: &Bound<'_, PyAny>, position: usize) -> PyResult<Self> {
+        match key.cast::<PyString>().map(|text| text.clone().try_into()) {
+            Ok(Ok(text)) => Ok(Self::Text(text)),
+            _ => Ok(Self::Binary(to_bytes(key, Some(position))?.into())),
         }
-        start += CHUNK;
-        py.check_signals()?;
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Text(text) => text.as_bytes(),
+            Self::Binary(bytes) => bytes,
+        }
     }
 }
 
+/// The keys of any iterable, after the first `skipped`.
+pub fn hold(keys: &Bound<'_, PyAny>, skipped: usize) -> PyResult<impl Iterator<Item = PyResult<Held>>> {
+    let py = keys.py();
+    Ok(iterate(keys, "keys", "keys")?.enumerate().skip(skipped).map(move |(position, key)| {
+        if position % CHUNK == 0 {
+            py.check_signals()?;
+        }
+        Held::new(&key?, position)
+    }))
+}
+
 /// One answer for each key of an iterable, from one of the core's batch calls.
-pub fn answers<T: Copy + Default>(keys: &Bound<'_, PyAny>, fill: impl Fn(&[&[u8]], &mut [T])) -> PyResult<Vec<T>> {
+pub fn answers<T: Copy + Default + Send>(
+    keys: &Bound<'_, PyAny>,
+    fill: impl Fn(&[&[u8]], &mut [T]) + Sync,
+) -> PyResult<Vec<T>> {
     let mut answers = Vec::new();
-    for_each_chunk(keys, |mut chunk| {
+    let answer = |answers: &mut Vec<T>, keys: &[&[u8]]| {
         let start = answers.len();
-        answers.resize(start + chunk.len(), T::default());
-        fill(&chunk.keys()?, &mut answers[start..]);
-        Ok(())
-    })?;
-    Ok(answers)
+        answers.resize(start + keys.len(), T::default());
+        fill(keys, &mut answers[start..]);
+        keys.len()
+    };
+
+    // A list is read in place for as long as it holds plain keys.
+    let from_tuple = keys.cast_exact::<PyTuple>().ok().map(PyTupleMethods::to_list);
+    if let Some(list) = keys.cast_exact::<PyList>().ok().or(from_tuple.as_ref()) {
+        answers.reserve(list.len());
+        while raw::lend(list, answers.len(), CHUNK, |keys| answer(&mut answers, keys)) == CHUNK {
+            keys.py().check_signals()?;
+        }
+        if answers.len() >= list.len() {
+            return Ok(answers);
+        }
+    }
+    let mut rest = hold(keys, answers.len())?;
+    loop {
+        let chunk = rest.by_ref().take(CHUNK).collect::<PyResult<Vec<_>>>()?;
+        if answer(&mut answers, &chunk.iter().map(Held::as_bytes).collect::<Vec<_>>()) < CHUNK {
+            return Ok(answers);
+        }
+    }
 }

@@ -11,12 +11,7 @@ use std::{
     ptr, slice,
 };
 
-use pyo3::{
-    ffi,
-    panic::PanicException,
-    prelude::*,
-    types::{PyBytes, PyList},
-};
+use pyo3::{ffi, panic::PanicException, prelude::*, types::PyList};
 
 use crate::{keys, router::Router};
 
@@ -140,67 +135,20 @@ unsafe fn borrow_plain<'a>(key: *mut ffi::PyObject) -> Option<&'a [u8]> {
     }
 }
 
-/// Some of a batch's keys, held so that their bytes can be borrowed without touching a reference count each.
-pub struct Chunk<'py> {
-    /// A copy that no other code sees, so its items stay alive and in place.
-    items: Bound<'py, PyList>,
-    /// The position of the first item in the whole batch.
-    start: usize,
-}
-
-impl<'py> Chunk<'py> {
-    /// Up to `most` items of a list, from `start`.
-    pub fn of_list(list: &Bound<'py, PyList>, start: usize, most: usize) -> Self {
-        Self { items: list.get_slice(start, start + most), start }
-    }
-
-    /// Up to `most` more items of an iterator that has given `start` so far.
-    pub fn of_iterator(
-        py: Python<'py>,
-        iterator: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
-        start: usize,
-        most: usize,
-    ) -> PyResult<Self> {
-        let items = PyList::empty(py);
-        for (position, key) in (start..).zip(iterator.take(most)) {
-            let key = key?;
-            // SAFETY: `key` is a live object, and the bytes are not kept.
-            if unsafe { borrow_plain(key.as_ptr()) }.is_some() {
-                items.append(key)?;
-            } else {
-                // Copied at once, since a generator may refill one buffer for every key.
-                items.append(keys::to_bytes(&key, Some(position))?)?;
-            }
+/// Lends `read` up to `most` keys of a list from `start`, in place. If any cannot be borrowed, it gets none.
+///
+/// The list may change as soon as Python code runs, so `read` must be a plain computation: being `Send` keeps it from
+/// holding a Python token.
+pub fn lend<R>(list: &Bound<'_, PyList>, start: usize, most: usize, read: impl FnOnce(&[&[u8]]) -> R + Send) -> R {
+    let indexes = start..list.len().min(start + most);
+    let mut keys = Vec::with_capacity(indexes.len());
+    for index in indexes {
+        // SAFETY: `index` is in range, and no Python code runs until `read` returns, so the list keeps its items.
+        // A failed borrow may run the collector, so nothing is lent after one.
+        match unsafe { borrow_plain(ffi::PyList_GetItem(list.as_ptr(), index as ffi::Py_ssize_t)) } {
+            Some(bytes) => keys.push(bytes),
+            None => return read(&[]),
         }
-        Ok(Self { items, start })
     }
-
-    /// How many keys there are.
-    pub fn len(&self) -> usize {
-        self.items.len()
-    }
-
-    /// Each key's bytes.
-    pub fn keys(&mut self) -> PyResult<Vec<&[u8]>> {
-        let mut keys = vec![&[][..]; self.len()];
-        for (index, key) in keys.iter_mut().enumerate() {
-            // SAFETY: `index` is in range. The list keeps the item alive while `self` is borrowed: only `replace`
-            // changes it, and never at an index that was already borrowed.
-            *key = unsafe {
-                match borrow_plain(ffi::PyList_GetItem(self.items.as_ptr(), index as ffi::Py_ssize_t)) {
-                    Some(bytes) => bytes,
-                    None => &*ptr::from_ref(self.replace(index)?.as_bytes()),
-                }
-            };
-        }
-        Ok(keys)
-    }
-
-    /// Puts a `bytes` copy in the place of a key that cannot be borrowed.
-    #[cold]
-    fn replace(&self, index: usize) -> PyResult<Bound<'py, PyBytes>> {
-        let bytes = keys::to_bytes(&self.items.get_item(index)?, Some(self.start + index))?;
-        self.items.set_item(index, &bytes)?;
-        Ok(bytes)
-    }
+    read(&keys)
 }

@@ -1,5 +1,7 @@
 //! Redis Cluster slots in batches. The single call is in `raw`.
 
+use std::hint::black_box;
+
 use pyo3::{
     prelude::*,
     sync::PyOnceLock,
@@ -18,5 +20,8 @@ pub fn slot_many<'py>(keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> 
     let py = keys.py();
     let slots = keys::answers(keys, |keys, slots| shardroute::slots_into(keys, slots))?;
     let numbers = NUMBERS.get_or_init(py, || (0..Slot::COUNT).map(|number| PyInt::new(py, number).unbind()).collect());
-    PyList::new(py, slots.into_iter().map(|slot| &numbers[usize::from(slot)]))
+    let number = |&slot: &u16| numbers[usize::from(slot)].bind(py);
+    // Other work pushes them out of the cache between batches. In a loop this tight, the misses overlap.
+    black_box(slots.iter().fold(0, |seen, slot| seen ^ number(slot).get_type_ptr().addr()));
+    PyList::new(py, slots.iter().map(number))
 }
