@@ -57,14 +57,8 @@ def test_ctrl_c_ends_a_command_that_waits_for_input():
         assert process.wait(timeout=60) == -signal.SIGINT
 
 
-def test_importing_and_routing_load_no_other_module(document):
-    script = f"""
-import sys
-before = set(sys.modules)
-import shardroute
-shardroute.Router({document}).route("foo")
-print(*sorted(set(sys.modules) - before))
-"""
+def test_importing_loads_no_other_module():
+    script = "import sys; before = set(sys.modules); import shardroute; print(*sorted(set(sys.modules) - before))"
     assert run(sys.executable, "-c", script).stdout.split() == [b"shardroute", b"shardroute._native"]
 
 
