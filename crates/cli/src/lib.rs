@@ -1,26 +1,63 @@
 //! The `shardroute` command, as a library so that the Python wheel can carry it too.
+//!
+//! Each command is a file in `commands`. It reads through `input`, writes through `output`, and ends in an `Outcome`.
 
-use std::ffi::OsString;
+mod commands;
+mod input;
+mod output;
+mod status;
 
-use clap::Parser;
+use std::{ffi::OsString, io::Write};
 
+use clap::{Parser, error::ErrorKind};
+
+use commands::Command;
+use output::{Output, stderr};
+use status::Status;
+
+const AFTER_HELP: &str = "\
+Examples:
+  shardroute route nutcracker.yml user:1000
+  redis-cli cluster nodes | shardroute show -
+  shardroute diff nutcracker.yml --add redis3:6379,name=server3
+
+Exit status:
+  0 success   1 a finding, such as a key with no owner   2 bad input   3 stopped part-way";
+
+/// Where a key goes in sharded Redis or memcached, and what a change would move
 #[derive(Parser)]
-#[command(name = "shardroute", bin_name = "shardroute", version)]
-enum Command {
-    /// Print each key's Redis Cluster slot
-    Slot { keys: Vec<OsString> },
+#[command(name = "shardroute", bin_name = "shardroute", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
 }
 
 /// Runs a command line, whose first argument is the program's name, and gives the exit status.
+///
+/// ```
+/// assert_eq!(shardroute_cli::run(["shardroute", "slot", "foo"].map(Into::into).into()), 0);
+/// ```
 pub fn run(args: Vec<OsString>) -> u8 {
-    match Command::try_parse_from(args) {
-        Ok(Command::Slot { keys }) => {
-            keys.iter().for_each(|key| println!("{}\t{}", key.display(), shardroute::slot(key.as_encoded_bytes())));
-            0
+    let status = match Cli::try_parse_from(args) {
+        Ok(Cli { command }) => {
+            let mut out = Output::stdout();
+            let outcome = command.run(&mut out);
+            let flushed = out.flush();
+            status::conclude(outcome.and_then(|status| Ok(flushed.map(|()| status)?)))
         }
-        Err(error) => {
+        Err(error) => print_usage(&error),
+    };
+    status as u8
+}
+
+/// Prints help, the version, or what is wrong with the arguments.
+fn print_usage(error: &clap::Error) -> Status {
+    match error.kind() {
+        ErrorKind::DisplayHelp | ErrorKind::DisplayVersion | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             _ = error.print();
-            error.exit_code() as u8
         }
+        // These quote the arguments, which clap would print as they are.
+        _ => stderr::usage_error(&error.render().to_string()),
     }
+    if error.use_stderr() { Status::BadInput } else { Status::Success }
 }

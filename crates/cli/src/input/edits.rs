@@ -1,0 +1,104 @@
+//! Nodes, options and edits as the command line spells them.
+
+use shardroute::{
+    Edit, Error, ErrorKind, Node, Result, Router,
+    document::Value,
+    text::{self, quote},
+};
+use shardroute_formats::plain_value;
+
+const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
+pub const NODE_FORM: &str = "ADDR[,name=N][,weight=W][,replica=ADDR]";
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Edits (each may be repeated; an existing NODE is its name or address)")]
+pub struct EditArgs {
+    #[arg(long, value_name = "NODE", help = format!("Add a node: {NODE_FORM}"))]
+    add: Vec<String>,
+    /// Take a node out of the configuration
+    #[arg(long, value_name = "NODE")]
+    remove: Vec<String>,
+    /// Give a node a new address, keeping its name, weight and place
+    #[arg(long, value_name = "NODE=ADDR")]
+    replace: Vec<String>,
+    /// Give a node a new weight
+    #[arg(long, value_name = "NODE=W")]
+    weight: Vec<String>,
+    /// Change an option of the scheme, or the scheme itself; null restores a default
+    #[arg(long, value_name = "OPTION=VALUE")]
+    set: Vec<String>,
+}
+
+impl EditArgs {
+    pub fn parse(&self) -> Result<Edit> {
+        Ok(Edit {
+            add: parse_each("--add", &self.add, parse_node)?,
+            remove: self.remove.clone(),
+            replace: parse_each("--replace", &self.replace, |text| {
+                let pair = text.split_once('=').filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
+                let (node, addr) = pair.ok_or_else(|| malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379"))?;
+                Ok((node.into(), addr.into()))
+            })?,
+            weights: parse_each("--weight", &self.weight, |text| {
+                let (node, weight) =
+                    text.rsplit_once('=').ok_or_else(|| malformed(text, "NODE=W, such as server1=2"))?;
+                Ok((node.into(), weight.parse()?))
+            })?,
+            options: parse_options(&self.set)?,
+        })
+    }
+}
+
+/// The router after an edit, with errors that point to our flags. With no edit it keeps its file's warnings.
+pub fn apply(router: Router, edit: &Edit) -> Result<Router> {
+    if edit.is_empty() {
+        return Ok(router);
+    }
+    router.edit(edit).map_err(|error| match error.location() {
+        Some(flag @ ("add" | "remove" | "replace")) => {
+            let flag = format!("--{flag}");
+            error.at(flag)
+        }
+        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
+        Some(_) => error.within("after the edits"),
+        None => error,
+    })
+}
+
+/// Reads the values of `--set`.
+pub fn parse_options(settings: &[String]) -> Result<Vec<(String, Value)>> {
+    parse_each("--set", settings, |text| {
+        let (option, value) = text.split_once('=').ok_or_else(|| malformed(text, "OPTION=VALUE, such as hash=md5"))?;
+        Ok((option.into(), plain_value(option, value)))
+    })
+}
+
+/// Reads `ADDR[,name=N][,weight=W][,replica=ADDR]`.
+pub fn parse_node(text: &str) -> Result<Node> {
+    let mut parts = text.split(',').map(str::trim);
+    let is_field = |part: &str| part.split_once('=').is_some_and(|(field, _)| NODE_FIELDS.contains(&field));
+    let addr = parts.next().filter(|addr| !addr.is_empty() && !is_field(addr));
+    let mut node = Node::new(addr.ok_or_else(|| malformed(text, NODE_FORM))?);
+    for part in parts {
+        let refuse = |problem: String| Err(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(text))));
+        match part.split_once('=') {
+            None | Some((_, "")) => return Err(malformed(text, NODE_FORM)),
+            Some(("name", name)) if node.name.is_none() => node.name = Some(name.into()),
+            Some(("weight", weight)) if node.weight.is_none() => node.weight = Some(weight.parse()?),
+            Some(("replica", addr)) => node.replicas.push(addr.into()),
+            Some((field @ ("name" | "weight"), _)) => return refuse(format!("has a second {field}, expected one")),
+            Some((field, _)) => {
+                return refuse(format!("has the field {}; {}", quote(field), text::expected(field, NODE_FIELDS)));
+            }
+        }
+    }
+    Ok(node)
+}
+
+fn parse_each<T>(flag: &str, values: &[String], parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {
+    values.iter().map(|value| parse(value).map_err(|error| error.at(flag))).collect()
+}
+
+fn malformed(text: &str, form: &str) -> Error {
+    ErrorKind::InvalidArgument.error(format!("got {}, expected {form}", quote(text)))
+}

@@ -1,0 +1,74 @@
+//! Keys from arguments or from a key file, handed over in batches.
+
+use std::ffi::{OsStr, OsString};
+
+use shardroute::{ErrorKind, Result, limits, text::quote_bytes};
+
+use super::{key_file::KeyFile, source::Source};
+use crate::status::{Failure, Outcome};
+
+/// The arguments of a command that answers for each key.
+#[derive(clap::Args)]
+pub struct KeyArgs {
+    /// The keys; with none, or only -, they are read from standard input
+    #[arg(value_name = "KEY")]
+    listed: Vec<OsString>,
+    /// Read keys from a file, one a line; - is standard input
+    #[arg(long = "keys", value_name = "FILE", conflicts_with = "listed")]
+    file: Option<Source>,
+    /// Read and write keys as hex
+    #[arg(long)]
+    pub hex: bool,
+}
+
+impl KeyArgs {
+    /// The key file, unless the keys are arguments.
+    pub fn source(&self) -> Option<&Source> {
+        let from_stdin = self.listed.is_empty() || self.listed == ["-"];
+        self.file.as_ref().or(from_stdin.then_some(&Source::Stdin))
+    }
+
+    /// Whether a key holds a line end, as only an argument that is not hex can.
+    pub fn find_line_end(&self) -> Option<&[u8]> {
+        let mut listed = self.listed.iter().map(|key| key.as_encoded_bytes());
+        listed.find(|key| !self.hex && memchr::memchr2(b'\n', b'\r', key).is_some())
+    }
+
+    /// Calls `each` on the keys as they arrive.
+    pub fn for_each_batch(&self, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
+        if let Some(source) = self.source() {
+            return read_key_file(source, self.hex, each);
+        }
+        let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
+        each(&keys.iter().map(Vec::as_slice).collect::<Vec<_>>())
+    }
+}
+
+/// Streams a key file through `each`. The keys before a bad line are handed over, and a file with none is an error.
+pub fn read_key_file(source: &Source, hex: bool, each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
+    let reader = source.open().map_err(|error| error.within(source))?;
+    KeyFile::new(hex, limits::KEY).read(reader, each).map_err(|failure| match failure {
+        Failure::Input(error) => error.within(source).into(),
+        other => other,
+    })
+}
+
+pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
+    let (written, mut key) = (argument.as_encoded_bytes(), Vec::new());
+    if hex {
+        decode_hex(written, &mut key).map_err(|error| error.at("KEY"))?;
+    } else {
+        key.extend(written);
+    }
+    Ok(key)
+}
+
+/// Appends the bytes that hex digits stand for.
+pub(super) fn decode_hex(digits: &[u8], bytes: &mut Vec<u8>) -> Result<()> {
+    let start = bytes.len();
+    bytes.resize(start + digits.len() / 2, 0);
+    hex::decode_to_slice(digits, &mut bytes[start..]).map_err(|_| {
+        let found = quote_bytes(digits);
+        ErrorKind::InvalidArgument.error(format!("got {found}, expected pairs of hex digits, since --hex is given"))
+    })
+}

@@ -1,0 +1,81 @@
+//! A file, or `-` for standard input.
+
+use std::{
+    ffi::OsString,
+    fmt,
+    fs::File,
+    io::{self, IsTerminal, Read},
+    path::PathBuf,
+};
+
+use shardroute::{Error, ErrorKind, Result, limits::Limit};
+
+use crate::output::stderr;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    Stdin,
+    File(PathBuf),
+}
+
+impl From<OsString> for Source {
+    fn from(argument: OsString) -> Self {
+        if argument == "-" { Self::Stdin } else { Self::File(argument.into()) }
+    }
+}
+
+impl Source {
+    /// Opens it for streaming. Errors here and below have no location: the caller puts them `within` the source.
+    pub fn open(&self) -> Result<Box<dyn Read>> {
+        match self {
+            Self::Stdin => {
+                if io::stdin().is_terminal() {
+                    stderr::note("reading from the terminal; end with Ctrl-D");
+                }
+                Ok(Box::new(io::stdin().lock()))
+            }
+            Self::File(path) => Ok(Box::new(File::open(path).map_err(unreadable)?)),
+        }
+    }
+
+    /// All its bytes, unless there are more than the limit allows.
+    pub fn read(&self, limit: Limit) -> Result<Vec<u8>> {
+        if let Self::File(path) = self {
+            limit.check(path.metadata().map_err(unreadable)?.len())?;
+        }
+        let mut bytes = Vec::new();
+        self.open()?.take(limit.max as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        limit.check(bytes.len())?;
+        Ok(bytes)
+    }
+
+    /// The scheme of a URL given in place of a path.
+    pub fn url_scheme(&self) -> Option<&str> {
+        let Self::File(path) = self else { return None };
+        let (scheme, _) = path.as_os_str().as_encoded_bytes().utf8_chunks().next()?.valid().split_once("://")?;
+        scheme.bytes().all(|byte| byte.is_ascii_alphabetic()).then_some(scheme)
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self, self.url_scheme()) {
+            (Self::Stdin, _) => f.write_str("standard input"),
+            // The rest may hold a password.
+            (_, Some(scheme)) => write!(f, "{scheme}://..."),
+            (Self::File(path), None) => path.display().fmt(f),
+        }
+    }
+}
+
+pub fn unreadable(error: io::Error) -> Error {
+    ErrorKind::Io.error(format!("cannot read it: {error}"))
+}
+
+/// Refuses to take two of a command's inputs from standard input. Each comes with what to call it.
+pub fn check_one_stdin<'a>(inputs: impl IntoIterator<Item = (&'a str, Option<&'a Source>)>) -> Result<()> {
+    let mut takers = inputs.into_iter().filter(|(_, source)| *source == Some(&Source::Stdin));
+    let (Some((first, _)), Some((second, _))) = (takers.next(), takers.next()) else { return Ok(()) };
+    let message = format!("{first} and {second} cannot both come from standard input; put one of them in a file");
+    Err(ErrorKind::InvalidArgument.error(message))
+}

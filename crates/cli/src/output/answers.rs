@@ -1,0 +1,84 @@
+//! A line for each key: `KEY<TAB>ANSWER`, or a JSON object.
+
+use std::io::{self, Write};
+
+use shardroute::{ErrorKind, Result, text::quote_bytes};
+
+use super::{Output, escape, json};
+use crate::input::keys::KeyArgs;
+
+/// How each line spells its key.
+#[derive(Clone, Copy)]
+pub enum KeyFormat {
+    /// Byte for byte, for another program to read. No answer holds a tab, so the key ends at the line's last one.
+    Raw,
+    Escaped,
+    Hex,
+    /// Opens an object, which the answer continues and closes.
+    Json,
+    JsonHex,
+}
+
+impl KeyFormat {
+    pub fn choose(out: &Output, keys: &KeyArgs, json: bool) -> Result<Self> {
+        Ok(match (json, keys.hex) {
+            (true, true) => Self::JsonHex,
+            (true, false) => Self::Json,
+            (false, true) => Self::Hex,
+            (false, false) if out.terminal => Self::Escaped,
+            (false, false) => match keys.find_line_end().map(quote_bytes) {
+                None => Self::Raw,
+                Some(key) => {
+                    let message = format!("{key} holds a line end, which would split its line; use --json or --hex");
+                    return Err(ErrorKind::InvalidArgument.error(message).at("KEY"));
+                }
+            },
+        })
+    }
+
+    /// Writes each key, has `finish_line` write its answer, and flushes, since more keys may be slow to come.
+    pub fn write_lines<A: Copy>(
+        self,
+        out: &mut Output,
+        keys: &[&[u8]],
+        answers: &[A],
+        finish_line: impl Fn(&mut Output, A) -> io::Result<()>,
+    ) -> io::Result<()> {
+        for (key, &answer) in keys.iter().zip(answers) {
+            match self {
+                Self::Raw => out.write_all(key)?,
+                Self::Escaped => out.write_all(escape::value(key).as_bytes())?,
+                Self::Hex => write_hex(out, key)?,
+                Self::Json => write_json(out, key)?,
+                Self::JsonHex => write_json_hex(out, key)?,
+            }
+            finish_line(out, answer)?;
+        }
+        out.flush()
+    }
+}
+
+fn write_hex(out: &mut Output, key: &[u8]) -> io::Result<()> {
+    let mut digits = [0; 128];
+    key.chunks(digits.len() / 2).try_for_each(|bytes| {
+        let digits = &mut digits[..2 * bytes.len()];
+        hex::encode_to_slice(bytes, digits).map_err(io::Error::other)?;
+        out.write_all(digits)
+    })
+}
+
+fn write_json(out: &mut Output, key: &[u8]) -> io::Result<()> {
+    // No early exit, so that the check is vectorised.
+    if key.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\')) {
+        return [b"{\"key\":\"", key, b"\""].iter().try_for_each(|part| out.write_all(part));
+    }
+    let Ok(text) = str::from_utf8(key) else { return write_json_hex(out, key) };
+    out.write_all(b"{\"key\":")?;
+    json::value(out, text)
+}
+
+fn write_json_hex(out: &mut Output, key: &[u8]) -> io::Result<()> {
+    out.write_all(b"{\"key_hex\":\"")?;
+    write_hex(out, key)?;
+    out.write_all(b"\"")
+}

@@ -1,0 +1,66 @@
+//! What commands write: results on standard output, and all else on standard error.
+
+pub mod answers;
+pub mod diff;
+pub mod escape;
+pub mod json;
+pub mod stderr;
+pub mod table;
+
+use std::{
+    fmt::Display,
+    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+};
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+
+/// Buffered standard output.
+pub struct Output {
+    writer: BufWriter<StdoutLock<'static>>,
+    terminal: bool,
+    colour: bool,
+}
+
+impl Output {
+    pub fn stdout() -> Self {
+        let terminal = io::stdout().is_terminal();
+        let colour = terminal && AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
+        Self { writer: BufWriter::with_capacity(256 << 10, io::stdout().lock()), terminal, colour }
+    }
+
+    /// Text in a style, if colour is on.
+    pub fn paint(&self, style: Style, text: impl Display) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.writer.write_all(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+/// `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+/// `1 key` or `1,234 keys`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}

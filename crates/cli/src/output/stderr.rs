@@ -1,0 +1,38 @@
+//! Errors, warnings and notes. One that cannot be written is dropped, as there is nowhere left to say so.
+
+use std::{fmt::Display, io::Write};
+
+use anstyle::{AnsiColor, Style};
+
+use super::{ACCENT, CAUTION, escape};
+
+const ERROR: Style = AnsiColor::Red.on_default();
+
+pub fn error(message: impl Display) {
+    say(ERROR, "error", message);
+}
+
+pub fn warning(message: impl Display) {
+    say(CAUTION, "warning", message);
+}
+
+pub fn warnings(messages: impl IntoIterator<Item = impl Display>) {
+    messages.into_iter().for_each(warning);
+}
+
+pub fn note(message: impl Display) {
+    say(ACCENT, "note", message);
+}
+
+/// Prints clap's text, which has several lines.
+pub fn usage_error(text: &str) {
+    let mut lines = text.strip_prefix("error: ").unwrap_or(text).lines();
+    error(lines.next().unwrap_or_default());
+    lines.for_each(|line| _ = writeln!(anstream::stderr(), "{}", escape::prose(line)));
+}
+
+fn say(colour: Style, label: &str, message: impl Display) {
+    let style = colour.bold();
+    let line = format!("{style}{label}:{style:#} {}\n", escape::prose(&message.to_string()));
+    _ = anstream::stderr().write_all(line.as_bytes());
+}
