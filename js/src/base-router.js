@@ -4,8 +4,8 @@
 
 import * as bindings from "./bindings.js";
 import { Handle } from "./handle.js";
-import { asBatch, forEachBatch, views, writeKey } from "./keys.js";
-import { guarded, wasm } from "./module.js";
+import { asBatch, forEachBatch, writeKey } from "./keys.js";
+import { guarded, views, wasm } from "./module.js";
 import { Node, nodeLabels } from "./node.js";
 import { checkOptions, isRecord, toJson, toList, wrongType } from "./values.js";
 
@@ -97,7 +97,7 @@ export class BaseRouter {
   /** @param {number} count */
   #routeBatch(count) {
     wasm.route_batch(this.#handle.address, count);
-    return views().indexes;
+    return views.indexes;
   }
 
   /** @param {Public.NodeList} nodes */

@@ -3,38 +3,24 @@
 
 /** @import { Key } from "./types.js" */
 
-import { block_free, block_new, buffer_layout } from "./bindings.js";
+import { block_free, block_new } from "./bindings.js";
 import { ShardrouteError } from "./errors.js";
-import { guarded, wasm } from "./module.js";
+import { guarded, views as importedViews, wasm } from "./module.js";
 import { isBytes, wrongType } from "./values.js";
 
-const [BYTES_AT, SPANS_AT, ANSWERS_AT, CAPACITY, MOST_KEYS] = buffer_layout();
+// V8 treats a local `const` as a constant, but not an import.
+const views = importedViews;
+const encoder = new TextEncoder();
+
+const BYTES_AT = views.bytes.byteOffset;
+const CAPACITY = views.bytes.length;
+const MOST_KEYS = views.indexes.length;
 // A UTF-16 unit takes up to three bytes.
 const TEXT_CAPACITY = Math.floor(CAPACITY / 3);
 // Up to this length, a loop is faster than a call into the engine.
-const SHORT_TEXT = 32;
+const SHORT_TEXT = 28;
 const LONGEST_KEY = 512 * 2 ** 20;
 const KEY_TYPES = "a string or Uint8Array";
-
-const encoder = new TextEncoder();
-
-function createViews() {
-  const { buffer } = wasm.memory;
-  return {
-    bytes: new Uint8Array(buffer, BYTES_AT, CAPACITY),
-    spans: new Uint32Array(buffer, SPANS_AT, 2 * MOST_KEYS),
-    slots: new Uint16Array(buffer, ANSWERS_AT, MOST_KEYS),
-    indexes: new Int32Array(buffer, ANSWERS_AT, MOST_KEYS),
-  };
-}
-
-let current = createViews();
-
-/** Views of the buffer, good until the module next allocates: growing its memory empties them. */
-export function views() {
-  if (current.bytes.length === 0) current = createViews();
-  return current;
-}
 
 /**
  * Writes a key at the start of the buffer and returns its length in bytes, or -1 if it has to go as a batch.
@@ -42,25 +28,34 @@ export function views() {
  */
 export function writeKey(key) {
   if (typeof key !== "string") return writeBytes(key);
-  const { bytes } = views();
   const { length } = key;
-  if (length <= SHORT_TEXT) {
-    let seen = 0;
-    for (let i = 0; i < length; i++) {
-      const unit = key.charCodeAt(i);
-      bytes[i] = unit;
-      seen |= unit;
-    }
-    if (seen < 0x80) return length;
+  if (length <= SHORT_TEXT && writeAscii(length < 4 ? key + "    " : key)) return length;
+  return length <= TEXT_CAPACITY ? encoder.encodeInto(key, views.bytes).written : -1;
+}
+
+/**
+ * Copies text of four characters or more, unless it turns out not to be ASCII.
+ * @param {string} text
+ */
+function writeAscii(text) {
+  // The last word overlaps the one before, which leaves no tail.
+  const last = text.length - 4;
+  for (let i = 0; ; i = Math.min(i + 4, last)) {
+    const a = text.charCodeAt(i);
+    const b = text.charCodeAt(i + 1);
+    const c = text.charCodeAt(i + 2);
+    const d = text.charCodeAt(i + 3);
+    if ((a | b | c | d) >= 0x80) return false;
+    views.words.setInt32(i, a | (b << 8) | (c << 16) | (d << 24), true);
+    if (i === last) return true;
   }
-  return length <= TEXT_CAPACITY ? encoder.encodeInto(key, bytes).written : -1;
 }
 
 /** @param {unknown} key */
 function writeBytes(key) {
   if (!isBytes(key)) throw wrongType("key", key, KEY_TYPES);
   if (key.length > CAPACITY) return -1;
-  views().bytes.set(key);
+  views.bytes.set(key);
   return key.length;
 }
 
@@ -94,7 +89,7 @@ export function forEachBatch(keys, visit) {
  * @param {number} end
  */
 function writeTexts(keys, first, end) {
-  const { bytes, spans } = views();
+  const { bytes, spans } = views;
   let text = "";
   let used = 0;
   let count = 0;
@@ -120,7 +115,7 @@ function writeTexts(keys, first, end) {
  * @param {number} end
  */
 function writeByteArrays(keys, first, end) {
-  const { bytes, spans } = views();
+  const { bytes, spans } = views;
   let used = 0;
   let count = 0;
   for (; first + count < end; count++) {
@@ -145,7 +140,7 @@ function visitLongKey(key, position, visit) {
   const block = guarded(() => block_new(length));
   try {
     new Uint8Array(wasm.memory.buffer, block, length).set(key);
-    views().spans.set([block, length]);
+    views.spans.set([block, length]);
     visit(1, position);
   } finally {
     block_free(block, length);

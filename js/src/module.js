@@ -1,13 +1,32 @@
-// The running module, which the entry's loader has started.
+// The running module, which the entry's loader has started, and views of its buffer (bindings/wasm/src/keys.rs).
 
-import { initSync } from "./bindings.js";
+import { block_free, block_new, buffer_layout, initSync } from "./bindings.js";
 
 export const wasm = initSync();
 
-const { __stack_pointer: stackPointer } = wasm;
+const { memory, __stack_pointer: stackPointer } = wasm;
+const [bytesAt, spansAt, answersAt, capacity, mostKeys] = buffer_layout();
+
+// V8 compiles the views as constants until they first change. With some memory taken up front, most programs never
+// change them. Untouched pages cost nothing.
+const RESERVE = 4 * 2 ** 20;
+block_free(block_new(RESERVE), RESERVE);
+
+function createViews() {
+  return {
+    bytes: new Uint8Array(memory.buffer, bytesAt, capacity),
+    words: new DataView(memory.buffer, bytesAt, capacity),
+    spans: new Uint32Array(memory.buffer, spansAt, 2 * mostKeys),
+    slots: new Uint16Array(memory.buffer, answersAt, mostKeys),
+    indexes: new Int32Array(memory.buffer, answersAt, mostKeys),
+  };
+}
+
+/** Growing the memory empties a view, so keep none across a `guarded` call. */
+export const views = createViews();
 
 /**
- * Makes a call that may allocate. Running out of memory abandons Rust's frames, so this gives their stack back.
+ * Every call that may allocate has to be made through this, which spares the hot calls any check of the views.
  * @template T
  * @param {() => T} call
  */
@@ -16,6 +35,8 @@ export function guarded(call) {
   try {
     return call();
   } finally {
+    // Running out of memory abandons Rust's frames.
     stackPointer.value = top;
+    if (views.bytes.length === 0) Object.assign(views, createViews());
   }
 }

@@ -1,7 +1,7 @@
 /** @import * as Public from "./types.js" */
 
-import { asBatch, forEachBatch, views, writeKey } from "./keys.js";
-import { wasm } from "./module.js";
+import { asBatch, forEachBatch, writeKey } from "./keys.js";
+import { views, wasm } from "./module.js";
 import { toList } from "./values.js";
 
 const { slot: slotOfWritten } = wasm;
@@ -19,7 +19,7 @@ export function slotMany(keys) {
   const result = Array(list.length);
   forEachBatch(list, (count, first) => {
     wasm.slot_batch(count);
-    const { slots } = views();
+    const { slots } = views;
     for (let i = 0; i < count; i++) result[first + i] = slots[i];
   });
   return result;

@@ -22,11 +22,18 @@ function assertHashedAsNodeEncodes(keys) {
 }
 
 test("text is hashed as UTF-8, at every length around the glue's thresholds", () => {
-  const lengths = [0, 16, 32, 64, 8192, 16384, 24576, 49152].flatMap((length) => [length, length + 1]);
+  const lengths = [...Array(40).keys(), ...[8192, 16384, 24576, 49152].flatMap((length) => [length, length + 1])];
   const texts = ["a", "\0", "\x7f", "\x80", "é", "Ā", "用", "😀"].flatMap((unit) => lengths.map((n) => unit.repeat(n)));
   assertHashedAsNodeEncodes(texts);
   assertHashedAsNodeEncodes(texts.map((text) => Buffer.from(text)));
   assertHashedAsNodeEncodes(texts.flatMap((text) => [text, Buffer.from(text), `${text}x`]));
+});
+
+test("one character past ASCII is noticed wherever it stands", () => {
+  for (let length = 1; length < 40; length++) {
+    const ascii = Array.from({ length }, (_, i) => String.fromCharCode(48 + i));
+    assertHashedAsNodeEncodes([ascii, ...ascii.map((_, i) => ascii.with(i, "Ł"))].map((units) => units.join("")));
+  }
 });
 
 test("a lone surrogate is U+FFFD, even beside its other half in the next key", () => {

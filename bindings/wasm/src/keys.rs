@@ -2,7 +2,7 @@
 //!
 //! The module has one thread, and no export calls JavaScript while it holds a part of the buffer.
 
-use std::{ptr, slice};
+use std::{mem::MaybeUninit, ptr, slice};
 
 use wasm_bindgen::prelude::*;
 
@@ -95,7 +95,7 @@ pub unsafe extern "C" fn measure_utf8(len: usize, count: usize) -> bool {
 
 /// Room for a key that is too long for the buffer.
 #[wasm_bindgen]
-pub fn block_new(len: usize) -> *mut u8 {
+pub fn block_new(len: usize) -> *mut MaybeUninit<u8> {
     Box::into_raw(Box::<[u8]>::new_uninit_slice(len)).cast()
 }
 
@@ -103,9 +103,9 @@ pub fn block_new(len: usize) -> *mut u8 {
 ///
 /// # Safety
 ///
-/// `block` came from `block_new(len)`, has been filled, and is not used again.
+/// `block` came from `block_new(len)` and is not used again.
 #[wasm_bindgen]
-pub unsafe fn block_free(block: *mut u8, len: usize) {
+pub unsafe fn block_free(block: *mut MaybeUninit<u8>, len: usize) {
     // SAFETY: the caller hands back the box that `block_new` made.
     drop(unsafe { Box::from_raw(ptr::slice_from_raw_parts_mut(block, len)) });
 }
