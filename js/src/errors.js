@@ -18,6 +18,15 @@ export class ShardrouteError extends Error {
   }
 }
 
+/**
+ * @param {string} where
+ * @param {string} found
+ * @param {number} limit in bytes
+ */
+export function tooLong(where, found, limit) {
+  return new ShardrouteError("limit", `${where}: got ${found}, expected at most ${limit / 2 ** 20} MiB`);
+}
+
 export function throwOutOfMemory() {
   throw new ShardrouteError(
     "out_of_memory",

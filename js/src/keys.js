@@ -4,7 +4,7 @@
 /** @import { Key } from "./types.js" */
 
 import { block_free, block_new } from "./bindings.js";
-import { ShardrouteError } from "./errors.js";
+import { tooLong } from "./errors.js";
 import { guarded, views as importedViews, wasm } from "./module.js";
 import { isBytes, wrongType } from "./values.js";
 
@@ -157,6 +157,5 @@ export function toBytes(where, value, limit) {
   if (typeof value !== "string" && !isBytes(value)) throw wrongType(where, value, KEY_TYPES);
   const bytes = typeof value === "string" && value.length <= limit ? encoder.encode(value) : value;
   if (typeof bytes !== "string" && bytes.length <= limit) return bytes;
-  const found = `${bytes.length} ${typeof bytes === "string" ? "characters" : "bytes"}`;
-  throw new ShardrouteError("limit", `${where}: got ${found}, expected at most ${limit / 2 ** 20} MiB`);
+  throw tooLong(where, `${bytes.length} ${typeof bytes === "string" ? "characters" : "bytes"}`, limit);
 }

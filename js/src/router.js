@@ -4,6 +4,7 @@
 
 import { BaseRouter, derive, withAddress } from "./base-router.js";
 import { router_edit, router_explain, router_parse } from "./bindings.js";
+import { ShardrouteError, tooLong } from "./errors.js";
 import { Handle } from "./handle.js";
 import { toBytes } from "./keys.js";
 import { guarded } from "./module.js";
@@ -35,7 +36,13 @@ export class Router extends BaseRouter {
     // Not an import, which bundlers for the browser would try to resolve.
     const fs = globalThis.process?.getBuiltinModule?.("node:fs");
     if (!fs) throw new TypeError("Router.load needs Node's file system; give the file's text to Router.parse");
-    return Router.parse(fs.readFileSync(path), options);
+    const { size } = fs.statSync(path);
+    if (size > LONGEST_TEXT) throw tooLong(String(path), `${size} bytes`, LONGEST_TEXT);
+    try {
+      return Router.parse(fs.readFileSync(path), options);
+    } catch (error) {
+      throw error instanceof ShardrouteError ? new ShardrouteError(error.code, `${path}: ${error.message}`) : error;
+    }
   }
 
   /**

@@ -2,7 +2,7 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import type { Diff, Explanation } from "./results.js";
+import type { Diff, Explanation, State } from "./results.js";
 
 export type * from "./results.js";
 
@@ -23,7 +23,7 @@ export interface NodeSpec {
   replicas?: readonly string[];
   /** In a slot scheme, its slots as `[first, last]` ranges, ends inclusive. */
   slots?: readonly (readonly number[])[];
-  state?: Node["state"];
+  state?: State;
 }
 
 /** A topology document: a scheme, its options in the original's spelling, and its nodes. */
@@ -98,7 +98,7 @@ export class Node {
   /** The addresses of its replicas. */
   readonly replicas: readonly string[];
   /** A node that is not up stays listed, and owns nothing. */
-  readonly state: "up" | "down" | "removed";
+  readonly state: State;
   /** In a slot scheme, its slots as `[first, last]` ranges, ends inclusive. */
   readonly slots: readonly (readonly [number, number])[] | null;
   /** Its address. */

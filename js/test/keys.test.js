@@ -23,7 +23,8 @@ function assertHashedAsNodeEncodes(keys) {
 
 test("text is hashed as UTF-8, at every length around the glue's thresholds", () => {
   const lengths = [...Array(40).keys(), ...[8192, 16384, 24576, 49152].flatMap((length) => [length, length + 1])];
-  const texts = ["a", "\0", "\x7f", "\x80", "é", "Ā", "用", "😀"].flatMap((unit) => lengths.map((n) => unit.repeat(n)));
+  const units = ["a", "\0", "\x7f", "\x80", "é", "Ā", "用", "😀"];
+  const texts = units.flatMap((unit) => lengths.map((length) => unit.repeat(length)));
   assertHashedAsNodeEncodes(texts);
   assertHashedAsNodeEncodes(texts.map((text) => Buffer.from(text)));
   assertHashedAsNodeEncodes(texts.flatMap((text) => [text, Buffer.from(text), `${text}x`]));

@@ -4,9 +4,9 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
-import { Router, diff, slot } from "shardroute";
+import { Router, diff, slot, slotMany } from "shardroute";
 
-import { wasm } from "../dist/module.js";
+import { guarded, wasm } from "../dist/module.js";
 import { failure, ketama } from "./support.js";
 
 setFlagsFromString("--expose-gc");
@@ -58,17 +58,34 @@ test("a freed router is a clear error, and those derived from it live on", () =>
   }
 });
 
+test("keys are still routed after a call has grown the memory", () => {
+  const router = new Router(ketama(3));
+  const keys = ["foo", "用户", "x".repeat(100), Buffer.from("bar")];
+  const answers = () => [keys.map(slot), slotMany(keys), keys.map((key) => router.route(key)), router.routeMany(keys)];
+  const expected = answers();
+  const growths = [
+    () => slot(Buffer.alloc(memoryUsed())),
+    () => assert.throws(() => diff(router, router, { keys: [Buffer.alloc(memoryUsed())], kyes: [] })),
+  ];
+  for (const grow of growths) {
+    const before = memoryUsed();
+    grow();
+    assert.ok(memoryUsed() > before);
+    assert.deepEqual(answers(), expected);
+  }
+});
+
 // Last, because memory never shrinks.
 test("running out of memory is an error, after which the module still works", () => {
   const kept = new Router(ketama(3));
   const expected = kept.route("foo");
   // Pages that are never touched cost nothing, so this stands in for 4 GiB of routers.
-  wasm.memory.grow(65536 - memoryUsed() / 65536 - 256);
+  guarded(() => wasm.memory.grow(65536 - memoryUsed() / 65536 - 256));
   const routers = [];
   assert.throws(() => {
     for (;;) routers.push(new Router(ketama(200)));
   }, failure("out_of_memory", /free\(\)/));
-  assert.throws(() => slot(Buffer.alloc(100 * 2 ** 20)), failure("out_of_memory"));
+  assert.throws(() => slot(Buffer.alloc(400 * 2 ** 20)), failure("out_of_memory"));
 
   const newest = routers.pop();
   for (const router of routers) router.free();

@@ -95,6 +95,7 @@ test("files are read by path, URL, text or bytes", () => {
   const saved = `\ufeff${readFileSync(path, "utf8").replaceAll("\n", "\r\n")}`;
   assert.equal(Router.parse(saved).fingerprint, fingerprint);
   assert.throws(() => Router.load(sample("missing.yml")), { code: "ENOENT" });
+  assert.throws(() => Router.load(sample(".gitattributes")), failure("unknown_format", /\.gitattributes: /));
 });
 
 test("pool and host reach the reader", () => {
