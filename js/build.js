@@ -42,6 +42,9 @@ function buildEntry(wasmRust, features, directory) {
   const flags = [
     "-Ctarget-feature=+simd128",
     "-Clink-arg=--export=__stack_pointer",
+    // Panic messages would otherwise publish the builder's paths.
+    `--remap-path-prefix=${homedir()}=home`,
+    `--remap-path-prefix=${root}=.`,
     `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
   ];
   const what = ["--package=shardroute-wasm", "--no-default-features", `--features=${features}`];
