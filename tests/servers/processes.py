@@ -55,7 +55,7 @@ class Server:
         self.start()
 
     def start(self):
-        with open(self.folder / "log", "ab") as log:
+        with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(self.command, cwd=self.folder, stdout=log, stderr=log)
 
     def is_listening(self):

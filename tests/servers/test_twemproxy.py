@@ -8,7 +8,8 @@ from processes import wait_for
 
 import shardroute
 
-HASHES = "one_at_a_time md5 crc16 crc32 crc32a fnv1_64 fnv1a_64 fnv1_32 fnv1a_32 hsieh murmur jenkins".split()
+FNV = ["fnv1_64", "fnv1a_64", "fnv1_32", "fnv1a_32"]
+HASHES = ["one_at_a_time", "md5", "crc16", "crc32", "crc32a", "hsieh", "murmur", "jenkins", *FNV]
 
 
 def random_keys(rng, count):
@@ -28,7 +29,7 @@ def where_they_land(proxy, backends, keys):
     for key in keys:
         pipeline.set(key, 1)
     replies = pipeline.execute(raise_on_error=False)
-    found = {key: backend.addr for backend in backends for key in backend.client().keys()}
+    found = {key: backend.addr for backend in backends for key in backend.client().keys("*")}
     assert len(found) == sum(reply is True for reply in replies)
     return [found.get(key) for key in keys]
 
@@ -51,7 +52,8 @@ def test_keys_land_where_we_say_under_every_hash(servers, rng, distribution):
 def test_without_predicts_where_keys_go_once_a_server_is_dead(servers, rng, eject):
     backends = servers.redis(5)
     options = [f"auto_eject_hosts: {eject}", "server_failure_limit: 1", "server_retry_timeout: 600000"]
-    proxy, keys = servers.nutcracker(["redis: true", "hash: md5", *options, *server_lines(rng, backends)]), random_keys(rng, 2000)
+    proxy = servers.nutcracker(["redis: true", "hash: md5", *options, *server_lines(rng, backends)])
+    keys = random_keys(rng, 2000)
     router = shardroute.Router.load(proxy.config)
     dead = backends.pop(2)
     dead.kill()

@@ -13,3 +13,8 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
         Err(error) => refuse(error.valid_up_to()),
     }
 }
+
+/// Each line, trimmed, with its number. A line ends at LF, CRLF or a lone CR.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
+}

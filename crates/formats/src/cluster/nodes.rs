@@ -5,11 +5,12 @@ use alloc::{format, string::String, vec::Vec};
 use shardroute::{ErrorKind, Result, Slot, address, limits, text::quote};
 
 use super::{Health, Member, View};
+use crate::text::lines;
 
 const FIELDS: &str = "id, address, flags, master, ping sent, pong received, epoch, link state, and then slots";
 
 pub(crate) fn is_nodes(text: &str) -> bool {
-    text.lines().any(|line| line.trim_start().split_once([' ', '\t']).is_some_and(|(id, _)| is_id(id)))
+    lines(text).any(|(_, line)| line.split_once([' ', '\t']).is_some_and(|(id, _)| is_id(id)))
 }
 
 fn is_id(word: &str) -> bool {
@@ -19,7 +20,7 @@ fn is_id(word: &str) -> bool {
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
     let mut members = Vec::new();
-    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+    for (number, line) in lines(text) {
         if !is_padding(line) {
             limits::NODES.check(members.len() + 1).map_err(|error| error.at_line(number))?;
             members.push(member(line).map_err(|problem| ErrorKind::Syntax.error(problem).at_line(number))?);
