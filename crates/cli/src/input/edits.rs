@@ -79,6 +79,9 @@ pub fn parse_node(text: &str) -> Result<Node> {
     let is_field = |part: &str| part.split_once('=').is_some_and(|(field, _)| NODE_FIELDS.contains(&field));
     let addr = parts.next().filter(|addr| !addr.is_empty() && !is_field(addr));
     let mut node = Node::new(addr.ok_or_else(|| malformed(text, NODE_FORM))?);
+    if is_nutcracker_server(&node.addr) {
+        return Err(malformed(text, &format!("{NODE_FORM}; write host:6379:1 a as host:6379,weight=1,name=a")));
+    }
     for part in parts {
         let refuse = |problem: String| Err(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(text))));
         match part.split_once('=') {
@@ -93,6 +96,12 @@ pub fn parse_node(text: &str) -> Result<Node> {
         }
     }
     Ok(node)
+}
+
+/// `host:port:weight`, perhaps with a name. Taken as an address, it would be hashed as no real server is.
+fn is_nutcracker_server(addr: &str) -> bool {
+    let parts: Vec<_> = addr.split(' ').next().unwrap_or(addr).split(':').collect();
+    matches!(parts[..], [_, port, weight] if port.parse::<u16>().is_ok() && weight.parse::<u32>().is_ok())
 }
 
 fn parse_each<T>(flag: &str, values: &[String], parse: impl Fn(&str) -> Result<T>) -> Result<Vec<T>> {

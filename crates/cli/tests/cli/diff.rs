@@ -1,0 +1,101 @@
+//! `diff`. Layouts are snapshots of our own output.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use crate::run::{CLUSTER, POOL, SHOP, Saved, feed, run, words};
+
+const FOUR: &str = r#"{"scheme": "modulo", "nodes": ["a:1", "b:1", "c:1", "d:1"]}"#;
+const KEYS: &str = "tests/vectors/keys/text.txt";
+
+#[test]
+fn a_fifth_modulo_node_keeps_a_fifth_in_place() {
+    let diff = feed(&words("diff - --add e:1 --json"), FOUR).json();
+    assert_eq!(diff["method"], "exact");
+    assert!((diff["moved"].as_f64().unwrap() - 0.8).abs() < 1e-6);
+}
+
+#[test]
+fn doubling_keeps_half() {
+    let one = Saved::new(r#"{"scheme": "modulo", "nodes": ["a:1"]}"#);
+    let expected = "\
+50.00% of keys move (exact, over every position of the hash)
+
+MOVES FROM  TO    SHARE
+a:1         b:1  50.00%  ████████████████████
+
+NODE  BEFORE   AFTER   CHANGE
+a:1     100%  50.00%  -50.00%  ████████████████████
+b:1       0%  50.00%  +50.00%  ████████████████████
+";
+    assert_eq!(feed(&["diff", one.path(), "-"], r#"{"scheme": "modulo", "nodes": ["a:1", "b:1"]}"#).text(), expected);
+}
+
+#[test]
+fn a_new_address_for_a_named_server_moves_nothing() {
+    let diff = run(&["diff", POOL, "--replace", "server1=new:6379", "--json"]).json();
+    assert_eq!((&diff["moved"], &diff["flows"]), (&json!(0.0), &json!([])));
+    assert_eq!(diff["readdressed"], diff["nodes"][0]["before"]);
+    let ran = run(&["diff", POOL, "--replace", "server1=new:6379"]);
+    assert!(ran.text().starts_with("0% of keys move") && ran.text().contains("READDRESSED FROM"));
+}
+
+#[test]
+fn another_hash_is_sampled_with_a_margin() {
+    let ran = run(&["diff", POOL, "--set", "hash=md5"]);
+    assert!(ran.text().lines().next().unwrap().ends_with("(sampled from 262,144 keys, ±0.20% at 95% confidence)"));
+}
+
+#[test]
+fn counted_flows_are_those_of_routing_each_key_twice() {
+    let after = Saved::new(run(&["show", POOL, "--add", "c:1,name=server3", "--json"]).text());
+    let [old, new] = [POOL, after.path()].map(|topology| run(&["route", topology, "--keys", KEYS]));
+    let addr = |line: &str| line.rsplit('\t').next().unwrap().to_owned();
+    let mut expected = BTreeMap::new();
+    for (from, to) in old.text().lines().zip(new.text().lines()).filter(|(from, to)| from != to) {
+        *expected.entry([addr(from), addr(to)]).or_insert(0) += 1;
+    }
+    let diff = run(&["diff", POOL, after.path(), "--keys", KEYS, "--json"]).json();
+    assert_eq!((&diff["method"], &diff["keys"]), (&json!("counted"), &json!(4000)));
+    let flows = diff["flows"].as_array().unwrap().iter();
+    let flows =
+        flows.map(|flow| (["from", "to"].map(|end| addr(flow[end].as_str().unwrap())), flow["keys"].as_u64().unwrap()));
+    assert_eq!((expected.len(), flows.collect::<BTreeMap<_, _>>()), (2, expected));
+}
+
+#[test]
+fn counted_keys_may_be_hex() {
+    let ran = feed(&["diff", CLUSTER, "--replace", "127.0.0.1:7122=z:1", "--keys", "-", "--hex", "--json"], "666f6f\n");
+    assert_eq!(ran.json()["nodes"][2], json!({"addr": "127.0.0.1:7122", "before": 1.0, "after": 0.0}));
+}
+
+#[test]
+fn an_outage_follows_the_real_system() {
+    let stranded = run(&["diff", POOL, "--fail", "server1"]);
+    assert!(stranded.text().contains("redis1:6379  (no owner)") && stranded.text().contains("left with no owner"));
+    let ejected = run(&["diff", POOL, "--set", "auto_eject_hosts=true", "--fail", "server1", "--json"]).json();
+    assert_eq!(ejected["flows"][0]["to"], "redis2:6379");
+    let promoted = run(&["diff", CLUSTER, "--fail", "127.0.0.1:7122", "--json"]).json();
+    assert_eq!((&promoted["moved"], &promoted["failed_over"]), (&json!(0.0), &json!(5461.0 / 16384.0)));
+}
+
+#[test]
+fn a_pool_can_be_compared_with_a_document_or_with_another_pool() {
+    let carts = Saved::new(run(&["show", SHOP, "--pool", "carts", "--json"]).text());
+    for [before, after] in [[SHOP, carts.path()], [carts.path(), SHOP], [SHOP, SHOP]] {
+        assert_eq!(run(&["diff", before, after, "--pool", "carts", "--json"]).json()["moved"], 0.0);
+    }
+    assert_eq!(
+        run(&["diff", SHOP, SHOP, "--pool", "carts", "--after-pool", "sessions", "--json"]).json()["moved"],
+        1.0
+    );
+    run(&["diff", carts.path(), carts.path(), "--pool", "carts"]).refuses(&["single topology"]);
+    run(&["diff", SHOP, POOL, "--pool", "carts"]).refuses(&[POOL, "no pool \"carts\""]);
+}
+
+#[test]
+fn many_flows_are_cut_with_a_pointer_to_json() {
+    let ran = feed(&words("diff - --add e:1 --add f:1 --add g:1"), FOUR);
+    assert!(ran.text().contains("… and 4 more; --json lists them all"));
+}
