@@ -26,7 +26,7 @@ impl TagRule {
         match self {
             Self::Whole => None,
             Self::Between([open, close]) => between(key, open, close).filter(|tag| !tag.is_empty()),
-            Self::UntilNul => memchr::memchr(0, key).map(|nul| &key[..nul]),
+            Self::UntilNul => find(0, key).map(|nul| &key[..nul]),
             Self::Jedis => jedis(key),
         }
     }
@@ -71,8 +71,8 @@ pub fn hash_tag(key: &[u8]) -> &[u8] {
 /// The bytes between the first `open` and the first `close` after it, which may be none at all.
 #[inline]
 fn between(key: &[u8], open: u8, close: u8) -> Option<&[u8]> {
-    let rest = &key[memchr::memchr(open, key)? + 1..];
-    Some(&rest[..memchr::memchr(close, rest)?])
+    let rest = &key[find(open, key)? + 1..];
+    Some(&rest[..find(close, rest)?])
 }
 
 /// In Java `.` matches no line terminator, so a tag lies within one line, and holds at least one character.
@@ -80,7 +80,7 @@ fn between(key: &[u8], open: u8, close: u8) -> Option<&[u8]> {
 /// When the first `{` of a line has no tag, no later one on that line has, which keeps this linear.
 fn jedis(mut key: &[u8]) -> Option<&[u8]> {
     loop {
-        key = &key[memchr::memchr(b'{', key)? + 1..];
+        key = &key[find(b'{', key)? + 1..];
         let end = (0..key.len()).find(|&i| match key[i..] {
             [b'}', ..] => i > 0,
             [b'\n' | b'\r', ..] | [0xC2, 0x85, ..] | [0xE2, 0x80, 0xA8 | 0xA9, ..] => true,
@@ -90,5 +90,34 @@ fn jedis(mut key: &[u8]) -> Option<&[u8]> {
             return Some(&key[..end]);
         }
         key = &key[end..];
+    }
+}
+
+/// The first place of a byte. Most keys are too short for `memchr`'s vectors, and fit two overlapping words.
+#[inline]
+fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (Some(first), Some(last), ..=16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
+        return memchr::memchr(byte, bytes);
+    };
+    // A borrow can mark later bytes wrongly, but never the first match.
+    let place_in = |word: &[u8; 8]| {
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+        let matches = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        (matches != 0).then(|| matches.trailing_zeros() as usize / 8)
+    };
+    place_in(first).or_else(|| Some(bytes.len() - 8 + place_in(last)?))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn find_agrees_with_a_scan() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..20_000 {
+            let bytes: std::vec::Vec<u8> = (0..rng.usize(..20)).map(|_| rng.u8(..8).wrapping_mul(127)).collect();
+            let byte = rng.u8(..8).wrapping_mul(127);
+            assert_eq!(super::find(byte, &bytes), bytes.iter().position(|&found| found == byte));
+        }
     }
 }

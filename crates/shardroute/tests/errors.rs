@@ -89,6 +89,13 @@ fn a_weight_must_be_one_that_the_scheme_takes() {
 }
 
 #[test]
+fn a_twemproxy_address_is_a_host_and_port_or_a_path() {
+    for addr in ["host", "host:0", "host:6379:1", "host:6379:1 name"] {
+        refused(nodes("twemproxy", json!([addr])), InvalidTopology, &format!("nodes[0].addr: got {addr:?}, expected"));
+    }
+}
+
+#[test]
 fn slots_must_be_listed_in_range_and_owned_once() {
     let cluster =
         |slots: Value| nodes("redis-cluster", json!([{"addr": "a", "slots": [[0, 9]]}, {"addr": "b", "slots": slots}]));

@@ -80,6 +80,10 @@ fn label(node: &Node) -> Result<String> {
     let from_addr = match address::split_port(&node.addr).map(|(host, port)| (host, port.parse::<u16>())) {
         // `conf_add_server` takes one byte past the path, where it expects a port to follow.
         _ if node.addr.starts_with('/') => format!("{}:", node.addr),
+        // An IPv6 host has at least two colons, so this is a line of nutcracker.yml, weight and all.
+        Some((host, _)) if host.matches(':').count() == 1 => {
+            return Err(node.invalid_addr("host:port, with the weight in a field of its own"));
+        }
         Some((host, Ok(11211))) => host.into(),
         Some((_, Ok(1..))) => node.addr.clone(),
         _ => {
