@@ -1,0 +1,24 @@
+//! shardroute's C library.
+//!
+//! Each file of entry points is one section of `include/shardroute.h`, in the order below, and its doc comments are
+//! the header's: run `cargo run -p shardroute-header` after changing one. An entry point runs inside [`guard`], hands
+//! its raw arguments to [`pointer`], which alone reads through them, and calls the core.
+
+mod guard;
+mod pointer;
+
+mod slot;
+
+mod router;
+
+mod route;
+
+mod node;
+
+mod change;
+
+mod call;
+
+mod error;
+
+mod version;

@@ -1,0 +1,73 @@
+//! Redis Cluster slots.
+
+use std::mem::MaybeUninit;
+
+use shardroute::{Result, slots_into};
+
+use crate::{
+    error::{ErrorHandle, Status},
+    guard,
+    pointer::{self, Keys},
+};
+
+/// What `shardroute_slot` gives when its arguments are no key.
+pub const SHARDROUTE_NO_SLOT: u16 = 65535;
+
+/// The Redis Cluster slot of a key, 0 to 16383, as `CLUSTER KEYSLOT` gives it: 12182 for "foo".
+///
+/// NULL with a length other than 0 gives `SHARDROUTE_NO_SLOT`. Allocates nothing; any thread may call it.
+///
+/// # Safety
+///
+/// `key` is `len` bytes, borrowed for the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shardroute_slot(key: *const u8, len: usize) -> u16 {
+    // SAFETY: the caller promises `len` bytes.
+    guard::value(SHARDROUTE_NO_SLOT, || Some(shardroute::slot(unsafe { pointer::try_array(key, len) }?).get()))
+}
+
+/// Writes the slot of each of `count` keys. Allocates nothing; any thread may call it.
+///
+/// # Safety
+///
+/// Key `i` is `lens[i]` bytes at `keys[i]`. `slots` has room for `count` results, and overlaps no input. All are
+/// borrowed for the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shardroute_slot_many(
+    keys: *const *const u8,
+    lens: *const usize,
+    count: usize,
+    slots: *mut u16,
+    error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
+) -> Status {
+    // SAFETY: the caller promises the three arrays and each key.
+    guard::status(error, || unsafe {
+        write_slots(&Keys::scattered(keys, lens, count)?, pointer::array_mut(slots, count, "slots")?)
+    })
+}
+
+/// `shardroute_slot_many` for keys that lie end to end in one buffer.
+///
+/// # Safety
+///
+/// `bytes` is `len` bytes, and `offsets` has `count + 1` items: key `i` runs from `offsets[i]` up to `offsets[i + 1]`.
+/// `slots` has room for `count` results, and overlaps no input. All are borrowed for the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shardroute_slot_many_packed(
+    bytes: *const u8,
+    len: usize,
+    offsets: *const usize,
+    count: usize,
+    slots: *mut u16,
+    error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
+) -> Status {
+    // SAFETY: the caller promises the three arrays.
+    guard::status(error, || unsafe {
+        write_slots(&Keys::packed(bytes, len, offsets, count)?, pointer::array_mut(slots, count, "slots")?)
+    })
+}
+
+fn write_slots(keys: &Keys<'_>, slots: &mut [u16]) -> Result<()> {
+    keys.answer(slots, |keys, slots| slots_into(keys, slots));
+    Ok(())
+}
