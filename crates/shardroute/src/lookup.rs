@@ -1,10 +1,11 @@
 //! A built scheme: from a key to its owner.
 
 use crate::{
-    hash::BATCH,
-    locator::Locator,
+    hash::{BATCH, Hash, crc32, md5},
+    locator::{Locator, Spelling},
     place::{Owner, Placement, Runs},
     slot, slots_into,
+    tag::TagRule,
 };
 
 #[derive(Clone, Debug)]
@@ -13,17 +14,31 @@ pub(crate) struct Lookup {
     pub placement: Placement,
     /// Whether the slot kernel, which finds the tag and hashes it in one pass, can stand in for the locator.
     by_slot: bool,
+    /// The hash, if the locator does nothing else to a key that is not empty.
+    bare_hash: Option<Hash>,
 }
 
 impl Lookup {
     pub fn hashed(locator: Locator, placement: Placement) -> Self {
         let by_slot = locator == Locator::REDIS_CLUSTER && matches!(placement, Placement::Slots(_));
-        Self { locator, placement, by_slot }
+        let bare_hash = (locator.tag == TagRule::Whole && locator.spelling == Spelling::AsIs).then_some(locator.hash);
+        Self { locator, placement, by_slot, bare_hash }
     }
 
     #[inline]
     pub fn owner(&self, key: &[u8]) -> Owner {
-        self.placement.owner(if self.by_slot { slot(key).get().into() } else { self.locator.position(key) })
+        // The common pairs skip the general path's four choices and its large stack frame.
+        match (&self.placement, self.bare_hash) {
+            (Placement::Ring(ring), Some(Hash::Md5)) if !key.is_empty() => ring.owner(md5::first_word(key)),
+            (Placement::Ring(ring), Some(Hash::Crc32)) if !key.is_empty() => ring.owner(crc32::crc32(key)),
+            (Placement::Slots(table), _) if self.by_slot => table.owner(slot(key).get().into()),
+            _ => self.owner_by_locator(key),
+        }
+    }
+
+    #[inline(never)]
+    fn owner_by_locator(&self, key: &[u8]) -> Owner {
+        self.placement.owner(self.locator.position(key))
     }
 
     /// The owners of up to [`BATCH`] keys. It may change `keys`.

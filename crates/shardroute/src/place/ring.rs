@@ -100,6 +100,8 @@ impl<P: Point> Ring<P> {
 
     #[inline]
     pub fn owner(&self, position: P) -> Owner {
+        // The owner is nearly always in this cache line, which now loads alongside the points and not after them.
+        core::hint::black_box(self.owners[self.buckets[position.bucket(self.shift)] as usize]);
         self.owners[self.rank(position)]
     }
 
