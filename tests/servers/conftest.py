@@ -1,10 +1,9 @@
 import os
 import random
 import subprocess
-import sys
 
 import pytest
-from processes import Servers
+from processes import SHARDROUTE, Servers
 
 SEED = int(os.environ.get("SHARDROUTE_SEED") or random.randrange(1 << 32))
 
@@ -27,10 +26,10 @@ def servers(tmp_path):
 
 @pytest.fixture
 def cli():
-    """Runs the command line, and checks its exit status."""
+    """Runs the command line, and checks its exit status. SHARDROUTE_BIN names one to use in place of the wheel's."""
 
     def run(*arguments, status=0, **options):
-        command = [sys.executable, "-m", "shardroute", *map(str, arguments)]
+        command = [*SHARDROUTE, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return done

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 import redis
 
 ROOT = Path(__file__).resolve().parents[2]
+SHARDROUTE = [os.environ["SHARDROUTE_BIN"]] if "SHARDROUTE_BIN" in os.environ else [sys.executable, "-m", "shardroute"]
 _handed_out = set()
 
 

@@ -6,8 +6,10 @@ use shardroute::{CountedDiff, Edit, ErrorKind, Result};
 
 use crate::request::{Request, reply};
 
+pub(crate) const CALLS: crate::Calls = &[("diff", diff)];
+
 /// `before`, and any of `after`, the fields of an edit and `fail`, applied in that order. Optionally `keys`.
-pub(crate) fn diff(request: &mut Request<'_>) -> Result<String> {
+fn diff(request: &mut Request<'_>) -> Result<String> {
     let (before, given) = (request.router("before")?, request.optional_router("after")?);
     let (edit, failed) = (Edit::read(&mut request.fields)?, request.texts("fail")?);
     let unchanged = given.is_none() && edit.is_empty() && failed.is_empty();

@@ -11,9 +11,16 @@
 
 extern crate alloc;
 
+mod analyze;
+mod cluster;
+mod command;
 mod diff;
+mod health;
+mod load;
+mod plan;
 mod request;
 mod router;
+mod schemes;
 
 use alloc::{format, string::String};
 
@@ -31,19 +38,25 @@ pub struct Inputs<'a> {
 
 type Call = fn(&mut Request<'_>) -> Result<String>;
 
-const CALLS: &[(&str, Call)] = &[
-    ("new", router::new),
-    ("show", router::show),
-    ("explain", router::explain),
-    ("edit", router::edit),
-    ("without", router::without),
-    ("diff", diff::diff),
+/// Some calls, by name.
+type Calls = &'static [(&'static str, Call)];
+
+const CALLS: &[Calls] = &[
+    analyze::CALLS,
+    cluster::CALLS,
+    command::CALLS,
+    diff::CALLS,
+    health::CALLS,
+    plan::CALLS,
+    router::CALLS,
+    schemes::CALLS,
 ];
 
 /// Makes the call with this name. A topology in the request is a document, text in any format, or an index.
 pub fn call(name: &str, request: &str, inputs: Inputs<'_>) -> Result<String> {
-    let Some((_, call)) = CALLS.iter().find(|(known, _)| *known == name) else {
-        let expected = text::expected(name, CALLS.iter().map(|(name, _)| *name));
+    let calls = CALLS.iter().copied().flatten();
+    let Some((_, call)) = calls.clone().find(|(known, _)| *known == name) else {
+        let expected = text::expected(name, calls.map(|(name, _)| *name));
         return Err(ErrorKind::InvalidArgument.error(format!("there is no call {}; {expected}", text::quote(name))));
     };
     call(&mut Request::new(name, &document::from_json(request)?, inputs)?)

@@ -7,8 +7,11 @@ use shardroute::{Edit, Node, Result, Router, Topology};
 
 use crate::request::{Request, reply};
 
+pub(crate) const CALLS: crate::Calls =
+    &[("new", new), ("show", show), ("explain", explain), ("edit", edit), ("without", without)];
+
 /// `topology`, a document with no slots yet, and optionally `replicas`. Gives the whole document.
-pub(crate) fn new(request: &mut Request<'_>) -> Result<String> {
+fn new(request: &mut Request<'_>) -> Result<String> {
     let topology = request.fields.require("topology", "a document with `scheme` and `nodes`")?;
     let replicas = request.fields.optional("replicas", |replicas| replicas.whole(0..=u16::MAX.into()))?;
     request.finish()?;
@@ -17,7 +20,7 @@ pub(crate) fn new(request: &mut Request<'_>) -> Result<String> {
 }
 
 /// `topology`. Gives its document, nodes, shares, warnings and fingerprint.
-pub(crate) fn show(request: &mut Request<'_>) -> Result<String> {
+fn show(request: &mut Request<'_>) -> Result<String> {
     #[derive(Serialize)]
     struct Shown<'a> {
         topology: &'a Topology,
@@ -33,21 +36,21 @@ pub(crate) fn show(request: &mut Request<'_>) -> Result<String> {
 }
 
 /// `topology`, and `key` or `key_hex`.
-pub(crate) fn explain(request: &mut Request<'_>) -> Result<String> {
+fn explain(request: &mut Request<'_>) -> Result<String> {
     let (router, key) = (request.router("topology")?, request.key()?);
     request.finish()?;
     reply(&router.explain(key))
 }
 
 /// `topology` and the fields of an edit. Gives the new document.
-pub(crate) fn edit(request: &mut Request<'_>) -> Result<String> {
+fn edit(request: &mut Request<'_>) -> Result<String> {
     let (router, edit) = (request.router("topology")?, Edit::read(&mut request.fields)?);
     request.finish()?;
     reply(router.edit(&edit)?.topology())
 }
 
 /// `topology` and `nodes`. Gives the new document.
-pub(crate) fn without(request: &mut Request<'_>) -> Result<String> {
+fn without(request: &mut Request<'_>) -> Result<String> {
     request.fields.require("nodes", "a list of names or addresses")?;
     let (router, nodes) = (request.router("topology")?, request.texts("nodes")?);
     request.finish()?;

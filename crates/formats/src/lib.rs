@@ -23,7 +23,9 @@ extern crate alloc;
 pub mod cluster;
 mod nutcracker;
 mod pools;
+pub mod resp;
 mod text;
+pub mod workload;
 mod yaml;
 
 use alloc::format;
@@ -49,9 +51,9 @@ pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
         pools::refuse_choice(options.pool)?;
         return Router::new(Topology::from_value(&document::from_json(text)?)?);
     }
-    if cluster::is_nodes(text) {
+    if let Some(view) = cluster::recognise(text) {
         pools::refuse_choice(options.pool)?;
-        return cluster::read_nodes(text)?.router(options.host);
+        return view?.router(options.host);
     }
     if !has_yaml_key(text, &["scheme", "nodes", "servers", "listen"]) {
         return Err(unknown_format(text));

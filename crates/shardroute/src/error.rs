@@ -52,6 +52,18 @@ error_kinds! {
     Io = 10, "io";
     /// A fault in shardroute itself.
     Internal = 11, "internal";
+    /// A command's keys are in different slots, or on different nodes, and it cannot be split.
+    CrossSlot = 12, "cross_slot";
+    /// A command is not in the table.
+    UnknownCommand = 13, "unknown_command";
+    /// A command's arguments are malformed, or it cannot be routed.
+    InvalidCommand = 14, "invalid_command";
+    /// A workload or a list of observations is malformed, or could be read in two ways.
+    InvalidWorkload = 15, "invalid_workload";
+    /// A plan is malformed, or cannot be made.
+    InvalidPlan = 16, "invalid_plan";
+    /// Live servers are not in a state in which it is safe to go on.
+    Unsafe = 17, "unsafe";
 }
 
 impl ErrorKind {

@@ -41,6 +41,15 @@ impl Lookup {
         self.placement.owner(self.locator.position(key))
     }
 
+    #[inline]
+    pub fn slot(&self, key: &[u8]) -> Option<u16> {
+        match &self.placement {
+            _ if self.by_slot => Some(slot(key).get()),
+            Placement::Slots(table) => Some(table.slot(self.locator.position(key)) as u16),
+            _ => None,
+        }
+    }
+
     /// The owners of up to [`BATCH`] keys. It may change `keys`.
     pub fn owners(&self, keys: &mut [&[u8]], owners: &mut [Owner]) {
         let positions = &mut [0; BATCH][..keys.len()];

@@ -72,6 +72,11 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// A run of slots as Redis writes it: `7` or `0-5460`.
+pub fn slot_range([first, last]: [u16; 2]) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
+
 /// Bytes as results hold them: as text if they are UTF-8, or else as hex. Exactly one of the two is present.
 pub fn text_or_hex(bytes: &[u8]) -> (Option<String>, Option<String>) {
     match core::str::from_utf8(bytes) {

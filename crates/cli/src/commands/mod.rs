@@ -1,11 +1,18 @@
 //! The commands. Each file has its arguments, its help, and a `run`.
 
+mod analyze;
+mod capacity;
+mod check;
 mod diff;
 mod explain;
+mod identify;
 mod new;
+mod plan;
 mod route;
 mod show;
 mod slot;
+mod split;
+mod tag;
 
 use crate::{output::Output, status::Outcome};
 
@@ -17,6 +24,13 @@ pub enum Command {
     Show(show::Args),
     New(new::Args),
     Diff(diff::Args),
+    Plan(plan::Args),
+    Check(check::Args),
+    Analyze(analyze::Args),
+    Identify(identify::Args),
+    Split(split::Args),
+    Tag(tag::Args),
+    Capacity(capacity::Args),
 }
 
 impl Command {
@@ -28,6 +42,13 @@ impl Command {
             Self::Show(args) => show::run(args, out),
             Self::New(args) => new::run(args, out),
             Self::Diff(args) => diff::run(args, out),
+            Self::Plan(args) => plan::run(args, out),
+            Self::Check(args) => check::run(args, out),
+            Self::Analyze(args) => analyze::run(args, out),
+            Self::Identify(args) => identify::run(args, out),
+            Self::Split(args) => split::run(args, out),
+            Self::Tag(args) => tag::run(args, out),
+            Self::Capacity(args) => capacity::run(args, out),
         }
     }
 }

@@ -3,5 +3,7 @@
 pub mod edits;
 mod key_file;
 pub mod keys;
+pub mod live;
+pub mod load;
 pub mod source;
 pub mod topology;

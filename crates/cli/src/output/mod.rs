@@ -4,6 +4,7 @@ pub mod answers;
 pub mod diff;
 pub mod escape;
 pub mod json;
+pub mod progress;
 pub mod stderr;
 pub mod table;
 

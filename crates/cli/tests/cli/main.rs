@@ -1,10 +1,17 @@
 //! The `shardroute` binary, run as users run it. One test program, since each would be linked on its own.
 
+mod analyze;
 mod bad_input;
+mod capacity;
+mod check;
 mod commands;
 mod diff;
+mod identify;
 mod key_files;
+mod plan;
 mod run;
+mod split;
 #[cfg(unix)]
 mod streams;
+mod tag;
 mod vectors;

@@ -3,6 +3,10 @@
 mod nodes;
 mod view;
 
-pub(crate) use nodes::is_nodes;
 pub use nodes::read_nodes;
 pub use view::{Health, Member, View};
+
+/// Reads a cluster reply in any form, or gives `None` if the text is something else.
+pub fn recognise(text: &str) -> Option<shardroute::Result<View>> {
+    nodes::is_nodes(text).then(|| read_nodes(text))
+}

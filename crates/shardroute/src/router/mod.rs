@@ -5,6 +5,7 @@ mod edit;
 mod explain;
 mod failure;
 mod fingerprint;
+mod slots;
 mod warnings;
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
@@ -164,11 +165,6 @@ impl Router {
     /// Its topology document, as compact JSON.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self.topology()).expect("a topology holds only JSON values")
-    }
-
-    /// How many slots its scheme has, if it is a slot scheme.
-    pub fn slot_count(&self) -> Option<usize> {
-        self.0.scheme.slots
     }
 
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.

@@ -22,7 +22,7 @@ impl Router {
         match self.narrow_hash(&shares) {
             Some(cause) => warnings.push(cause),
             // In a slot scheme, shares are the operator's choice.
-            None if self.slot_count().is_some() => {}
+            None if self.slot_count().is_some() => warnings.extend(self.gaps()),
             None => warnings.extend([self.lopsided(&shares), self.idle(&shares)].into_iter().flatten()),
         }
         warnings.extend([self.clumping_hash(), self.ignored_weights(), self.repeated_address()].into_iter().flatten());
@@ -45,6 +45,13 @@ impl Router {
 
     fn serving(&self) -> impl Iterator<Item = &Node> {
         self.nodes().iter().filter(|node| self.due_weight(node) > 0.0)
+    }
+
+    fn gaps(&self) -> Option<String> {
+        let (gaps, count) = (self.unowned_slots(), self.slot_count()?);
+        let unowned: u16 = gaps.iter().map(|[first, last]| last - first + 1).sum();
+        let gaps = text::list(gaps.into_iter().map(text::slot_range), "and");
+        (unowned > 0).then(|| format!("{unowned} of {count} slots have no owner: {gaps}"))
     }
 
     fn narrow_hash(&self, shares: &[f64]) -> Option<String> {

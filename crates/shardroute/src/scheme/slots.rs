@@ -1,12 +1,12 @@
 //! The table of a scheme whose nodes list the slots that they own.
 
-use alloc::{format, vec::Vec};
+use alloc::format;
 
 use super::{OnFailure, Rules, Spec, Weights, spec::by_addr};
 use crate::{
     ErrorKind, Result,
     place::{NO_OWNER, Owner, Placement, Table},
-    text::{self, quote},
+    text::quote,
 };
 
 pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placement> {
@@ -40,20 +40,5 @@ pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placem
     for owner in table.slots_mut() {
         *owner = members.get(*owner as usize).map_or(NO_OWNER, |member| member.owner);
     }
-    warn_of_gaps(spec, &table);
     Ok(Placement::Slots(table))
-}
-
-fn warn_of_gaps(spec: &mut Spec<'_>, table: &Table) {
-    let (mut gaps, mut unowned, mut first) = (Vec::new(), 0, 0);
-    for run in table.slots().chunk_by(|a, b| a == b) {
-        if run[0] == NO_OWNER {
-            unowned += run.len();
-            gaps.push(if run.len() == 1 { format!("{first}") } else { format!("{first}-{}", first + run.len() - 1) });
-        }
-        first += run.len();
-    }
-    if unowned > 0 {
-        spec.warn(format!("{unowned} of {first} slots have no owner: {}", text::list(gaps, "and")));
-    }
 }

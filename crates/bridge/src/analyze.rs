@@ -1,0 +1,3 @@
+//! Workloads and capacity.
+
+pub(crate) const CALLS: crate::Calls = &[];

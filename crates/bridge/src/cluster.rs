@@ -1,0 +1,3 @@
+//! Cluster replies and redirects.
+
+pub(crate) const CALLS: crate::Calls = &[];

@@ -1,0 +1,3 @@
+//! Routing commands.
+
+pub(crate) const CALLS: crate::Calls = &[];

@@ -1,0 +1,3 @@
+//! A cluster's health.
+
+pub(crate) const CALLS: crate::Calls = &[];

@@ -1,0 +1,3 @@
+//! Plans.
+
+pub(crate) const CALLS: crate::Calls = &[];

@@ -1,0 +1,3 @@
+//! Calls that belong to some schemes, and telling schemes apart.
+
+pub(crate) const CALLS: crate::Calls = &[];

@@ -1,0 +1,1 @@
+//! From a `--load` argument to a workload.

@@ -1,0 +1,1 @@
+//! Redis replies, as bytes and as `redis-cli` prints them.

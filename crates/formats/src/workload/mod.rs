@@ -1,0 +1,1 @@
+//! Workloads: key lists, tables and `MONITOR` logs.

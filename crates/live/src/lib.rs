@@ -1,0 +1,3 @@
+//! Talks to running servers.
+
+pub mod sample;

@@ -1,0 +1,1 @@
+//! Sampling the keys of running servers.

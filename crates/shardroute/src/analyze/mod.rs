@@ -1,0 +1,1 @@
+//! Skew, hot keys and big keys of a workload.

@@ -1,0 +1,1 @@
+//! How many shards a data set needs, and how large.

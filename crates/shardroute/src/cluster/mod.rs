@@ -1,0 +1,1 @@
+//! What a Redis Cluster client needs: views, slot sets and redirects.

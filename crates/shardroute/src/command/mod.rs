@@ -1,0 +1,1 @@
+//! Which node a Redis command goes to.

@@ -1,0 +1,1 @@
+//! A cluster's health, and what a failure would do to it.

@@ -1,0 +1,1 @@
+//! The moves that lead from one topology to another.
