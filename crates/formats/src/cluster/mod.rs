@@ -1,10 +1,9 @@
 //! What a Redis Cluster node says about its cluster.
 
 mod nodes;
-mod view;
 
 pub use nodes::read_nodes;
-pub use view::{Health, Member, View};
+pub use shardroute::cluster::{Form, Health, Member, View};
 
 /// Reads a cluster reply in any form, or gives `None` if the text is something else.
 pub fn recognise(text: &str) -> Option<shardroute::Result<View>> {

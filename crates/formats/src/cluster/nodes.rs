@@ -2,9 +2,13 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{ErrorKind, Result, Slot, address, limits, text::quote};
+use shardroute::{
+    Error, ErrorKind, Result, Slot, address,
+    cluster::{Direction, Form, Health, Member, OpenSlot, SlotSet, View},
+    limits,
+    text::quote,
+};
 
-use super::{Health, Member, View};
 use crate::text::lines;
 
 const FIELDS: &str = "id, address, flags, master, ping sent, pong received, epoch, link state, and then slots";
@@ -23,10 +27,10 @@ pub fn read_nodes(text: &str) -> Result<View> {
     for (number, line) in lines(text) {
         if !is_padding(line) {
             limits::NODES.check(members.len() + 1).map_err(|error| error.at_line(number))?;
-            members.push(member(line).map_err(|problem| ErrorKind::Syntax.error(problem).at_line(number))?);
+            members.push(member(line).map_err(|error| error.at_line(number))?);
         }
     }
-    Ok(View { members })
+    Ok(View { form: Form::Nodes, members })
 }
 
 fn is_padding(line: &str) -> bool {
@@ -36,26 +40,29 @@ fn is_padding(line: &str) -> bool {
     !is_node && (line.is_empty() || line.starts_with('#') || line.starts_with("vars ") || is_prompt)
 }
 
-fn member(line: &str) -> Result<Member, String> {
+fn member(line: &str) -> Result<Member> {
     let mut words = line.split_whitespace();
     let head: Vec<_> = words.by_ref().take(8).collect();
     // The line is not quoted: a stray one may be a pasted command, with a password in it.
     let &[id, endpoint, flags, master, _, _, epoch, link] = head.as_slice() else {
-        return Err(format!("got {} fields, expected a node: {FIELDS}", head.len()));
+        return Err(ErrorKind::Syntax.error(format!("got {} fields, expected a node: {FIELDS}", head.len())));
     };
     if !is_id(id) {
-        return Err("this is not a node; expected a line that starts with an ID of 40 hex digits".into());
+        return Err(
+            ErrorKind::Syntax.error("this is not a node; expected a line that starts with an ID of 40 hex digits")
+        );
     }
     if link != "connected" && link != "disconnected" {
-        return Err(format!("got {} in the eighth field, expected connected or disconnected", quote(link)));
+        return Err(wrong("link state", link, "connected or disconnected"));
+    }
+    if master != "-" && !is_id(master) {
+        return Err(wrong("master", master, "a node ID or -"));
     }
     let flag = |wanted| flags.split(',').any(|flag| flag == wanted);
-    let (host, port) = host_and_port(endpoint)
-        .ok_or_else(|| format!("got the address {}, expected ip:port@bus-port", quote(endpoint)))?;
+    let (open, owned): (Vec<_>, Vec<_>) = words.partition(|item| item.starts_with('['));
     Ok(Member {
         id: id.into(),
-        host: host.into(),
-        port,
+        is_myself: flag("myself"),
         is_master: flag("master"),
         master: is_id(master).then(|| master.into()),
         health: match () {
@@ -63,24 +70,48 @@ fn member(line: &str) -> Result<Member, String> {
             () if flag("fail?") => Health::Suspected,
             () => Health::Online,
         },
-        epoch: epoch.parse().map_err(|_| format!("got the epoch {}, expected a number", quote(epoch)))?,
-        // A bracketed item marks an open migration, which does not change who owns the slot.
-        slots: words.filter(|item| !item.starts_with('[')).map(slot_range).collect::<Result<_, _>>()?,
+        handshake: flag("handshake"),
+        noaddr: flag("noaddr"),
+        nofailover: flag("nofailover"),
+        disconnected: link == "disconnected",
+        epoch: epoch.parse().map_err(|_| wrong("epoch", epoch, "a number"))?,
+        slots: SlotSet::from_ranges(&owned.into_iter().map(SlotSet::parse_range).collect::<Result<Vec<_>>>()?)?
+            .ranges(),
+        open_slots: open.into_iter().map(open_slot).collect::<Result<_>>()?,
+        ..addresses(endpoint).ok_or_else(|| wrong("address", endpoint, "ip:port@bus-port"))?
     })
 }
 
-/// From `ip:port@bus-port,hostname,name=value`. In nodes.conf, a node that speaks only TLS has port 0.
-fn host_and_port(endpoint: &str) -> Option<(&str, u16)> {
-    let (host, port) = address::split_port(endpoint.split(['@', ',']).next()?)?;
-    let tls_port = endpoint.split(',').find_map(|field| field.strip_prefix("tls-port="));
-    Some((host, tls_port.filter(|_| port == "0").unwrap_or(port).parse().ok()?))
+fn wrong(what: &str, found: &str, expected: &str) -> Error {
+    ErrorKind::Syntax.error(format!("got the {what} {}, expected {expected}", quote(found)))
 }
 
-fn slot_range(item: &str) -> Result<[u16; 2], String> {
-    let slot = |number: &str| number.parse().ok().and_then(Slot::new).map(Slot::get);
-    let (first, last) = item.split_once('-').unwrap_or((item, item));
-    match (slot(first), slot(last)) {
-        (Some(first), Some(last)) if first <= last => Ok([first, last]),
-        _ => Err(format!("got the slots {}, expected a slot or first-last, from 0 to 16383", quote(item))),
-    }
+/// From `ip:port@bus-port,hostname,name=value`. In nodes.conf, a node that speaks only TLS has port 0.
+fn addresses(endpoint: &str) -> Option<Member> {
+    let mut fields = endpoint.split(',');
+    let mut ports = fields.next()?.splitn(2, '@');
+    let (ip, port) = address::split_port(ports.next()?)?;
+    let bus_port = ports.next().map(str::parse).transpose().ok()?;
+    let hostname = fields.next().filter(|name| !name.is_empty());
+    let tls_port = fields.find_map(|field| field.strip_prefix("tls-port=")).map(str::parse).transpose().ok()?;
+    let (port, tls_port) = (port.parse().ok()?, tls_port.filter(|&port| port != 0));
+    Some(Member {
+        host: ip.into(),
+        port: tls_port.filter(|_| port == 0).unwrap_or(port),
+        ip: (!ip.is_empty()).then(|| ip.into()),
+        hostname: hostname.map(String::from),
+        tls_port,
+        bus_port: bus_port.filter(|&port| port != 0),
+        ..Member::default()
+    })
+}
+
+fn open_slot(item: &str) -> Result<OpenSlot> {
+    let read = |(arrow, direction)| {
+        let (slot, peer) = item.strip_prefix('[')?.strip_suffix(']')?.split_once::<&str>(arrow)?;
+        let slot = Slot::new(slot.parse().ok()?)?.get();
+        is_id(peer).then(|| OpenSlot { slot, direction, peer: peer.into() })
+    };
+    let open = [("->-", Direction::Migrating), ("-<-", Direction::Importing)].into_iter().find_map(read);
+    open.ok_or_else(|| wrong("open slot", item, "[slot->-id] or [slot-<-id]"))
 }
