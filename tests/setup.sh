@@ -41,3 +41,19 @@ need_debian() {
     "${sudo[@]}" apt-get update -qq
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# Debian's Redis 7, and the newer servers from conda-forge.
+need_servers() {
+    need_debian redis-server nutcracker openssl
+    need_conda_server redis8 'redis-server>=8.4,<9'
+    need_conda_server valkey9 'valkey-server=9'
+}
+
+need_conda_server() {
+    local prefix=$PWD/.servers/$1
+    compgen -G "$prefix/bin/*-server" >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$2" && return
+    fi
+    echo "tests/run: could not install $2 with micromamba; tests that need it are skipped, or fail in CI" >&2
+}

@@ -3,7 +3,7 @@ import random
 import subprocess
 
 import pytest
-from processes import SHARDROUTE, Servers
+from processes import FLAVOURS, SHARDROUTE, Servers
 
 SEED = int(os.environ.get("SHARDROUTE_SEED") or random.randrange(1 << 32))
 
@@ -24,7 +24,14 @@ def servers(tmp_path):
         yield started
 
 
-@pytest.fixture
+@pytest.fixture(scope="session", params=FLAVOURS, ids=lambda flavour: flavour.name)
+def flavour(request):
+    """Each make of server in turn. One that is not installed is skipped, except in CI."""
+    request.param.program()
+    return request.param
+
+
+@pytest.fixture(scope="session")
 def cli():
     """Runs the command line, and checks its exit status. SHARDROUTE_BIN names one to use in place of the wheel's."""
 

@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import redis
@@ -24,6 +26,59 @@ def missing(what):
 
 def program(name):
     return shutil.which(name) or shutil.which(name, path="/usr/sbin") or missing(name)
+
+
+@dataclass(frozen=True)
+class Flavour:
+    """A make of server. Redis 7 stands for whichever is on PATH, and `tests/run` installs the others."""
+
+    name: str
+
+    def program(self, tool="server"):
+        """The path of its `server`, `cli` or `benchmark`."""
+        binary = f"{self.name.rstrip('0123456789')}-{tool}"
+        if self.name == "redis7":
+            return program(binary)
+        on_path = shutil.which(binary) if self.name == "valkey9" else None
+        return shutil.which(binary, path=ROOT / ".servers" / self.name / "bin") or on_path or missing(self.name)
+
+    @property
+    def is_installed(self):
+        try:
+            return bool(self.program())
+        except (pytest.skip.Exception, pytest.fail.Exception):
+            return False
+
+
+FLAVOURS = [Flavour("redis7"), Flavour("redis8"), Flavour("valkey9")]
+
+
+def any_flavour():
+    """For a test that needs a server, and does not mind which."""
+    return next((flavour for flavour in FLAVOURS if flavour.is_installed), FLAVOURS[0])
+
+
+class Certificates:
+    """A new authority (`ca`), and a certificate from it (`cert`, `key`) that serves for servers and clients."""
+
+    def __init__(self, folder, names="IP:127.0.0.1,IP:::1,DNS:localhost"):
+        folder.mkdir()
+        self.ca, self.cert, self.key = folder / "ca.crt", folder / "node.crt", folder / "node.key"
+        new = [program("openssl"), "req", "-x509", "-nodes", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
+        authority = ["-subj", "/CN=authority", "-keyout", "ca.key", "-out", self.ca]
+        node = ["-subj", "/CN=node", "-keyout", self.key, "-out", self.cert, "-CA", self.ca, "-CAkey", "ca.key"]
+        node += ["-addext", f"subjectAltName={names}", "-addext", "basicConstraints=CA:FALSE"]
+        for options in [*authority, "-addext", "keyUsage=keyCertSign"], node:
+            subprocess.run([*new, *options], cwd=folder, check=True, capture_output=True)
+        # The same for shardroute and for redis-cli.
+        self.options = ["--tls", "--cacert", str(self.ca), "--cert", str(self.cert), "--key", str(self.key)]
+
+    def server_options(self, port):
+        files = ["--tls-ca-cert-file", self.ca, "--tls-cert-file", self.cert, "--tls-key-file", self.key]
+        return ["--port", 0, "--tls-port", port, "--tls-cluster", "yes", "--tls-replication", "yes", *files]
+
+    def client_options(self):
+        return {"ssl": True, "ssl_ca_certs": self.ca, "ssl_certfile": self.cert, "ssl_keyfile": self.key}
 
 
 def free_port():
@@ -54,6 +109,7 @@ class Server:
     def __init__(self, command, port, folder):
         self.command, self.port, self.folder = [str(word) for word in command], port, folder
         self.addr = f"127.0.0.1:{port}"
+        self.password = self.tls = None
         self.start()
 
     def start(self):
@@ -73,8 +129,27 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    @property
+    def is_running(self):
+        return self.process.poll() is None
+
+    @property
+    def url(self):
+        login = f":{quote(self.password, safe='')}@" if self.password else ""
+        return f"{'rediss' if self.tls else 'redis'}://{login}{self.addr}"
+
+    def client_options(self):
+        return {"password": self.password, **(self.tls.client_options() if self.tls else {})}
+
     def client(self, **options):
-        return redis.Redis("127.0.0.1", self.port, **{"protocol": 2, "driver_info": None, "retry": None, **options})
+        defaults = {"protocol": 2, "driver_info": None, "retry": None, **self.client_options()}
+        return redis.Redis("127.0.0.1", self.port, **{**defaults, **options})
+
+    def call(self, *words):
+        """One command's reply, as text, with none of redis-py's conversions."""
+        with self.client(decode_responses=True, socket_timeout=30) as client:
+            client.response_callbacks.clear()
+            return client.execute_command(*words)
 
 
 class Servers:
@@ -98,12 +173,23 @@ class Servers:
         self.started.append(Server(command(port, folder), port, folder))
         return self.started[-1]
 
-    def redis(self, count, *options, binary="redis-server"):
-        def command(port, _):
-            cluster = ["--cluster-port", free_port()] if "--cluster-enabled" in options else []
-            return [program(binary), "--port", port, "--bind", "127.0.0.1", "--save", "", *cluster, *options]
+    def certificates(self, **options):
+        return Certificates(self.folder / f"certificates-{os.urandom(4).hex()}", **options)
 
-        return [server.ready() for server in [self.start(command) for _ in range(count)]]
+    def redis(self, count, *options, flavour=None, password=None, tls=None):
+        """`tls` takes the result of `certificates`."""
+        binary = (flavour or any_flavour()).program()
+
+        def command(port, _):
+            listen = tls.server_options(port) if tls else ["--port", port]
+            login = ["--requirepass", password, "--masterauth", password] if password else []
+            cluster = ["--cluster-port", free_port()] if "--cluster-enabled" in options else []
+            return [binary, *listen, "--bind", "127.0.0.1", "--save", "", *login, *cluster, *options]
+
+        started = [self.start(command) for _ in range(count)]
+        for server in started:
+            server.password, server.tls = password, tls
+        return [server.ready() for server in started]
 
     def nutcracker(self, pool):
         """A proxy for one pool, given its lines but for `listen`. Its whole file is at `.config`."""

@@ -1,3 +1,28 @@
 //! Talks to running servers.
+//!
+//! An [`Access`] holds the credentials, certificates and time limit for one deployment, and opens a [`Connection`] to
+//! any of its nodes. Commands and values are those of the [`redis`] crate.
+//!
+//! ```no_run
+//! use shardroute_live::{Access, AccessOptions, Url, redis::cmd};
+//!
+//! let url = Url::parse("rediss://app:secret@cache.example:6380")?;
+//! let access = Access::for_url(&url, &AccessOptions::default())?;
+//! let keys: u64 = access.connect(url.addr())?.query(&cmd("DBSIZE"))?;
+//! # Ok::<(), shardroute::Error>(())
+//! ```
 
+mod access;
+mod connection;
 pub mod sample;
+mod socket;
+mod tls;
+mod url;
+
+pub use redis;
+
+pub use self::{
+    access::{Access, AccessOptions, Password},
+    connection::Connection,
+    url::Url,
+};

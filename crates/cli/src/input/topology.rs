@@ -3,7 +3,7 @@
 use shardroute::{Error, ErrorKind, Result, Router, limits};
 use shardroute_formats::{ParseOptions, parse};
 
-use super::source::Source;
+use super::{live::AccessArgs, source::Source};
 
 /// The arguments of a command that takes one topology.
 #[derive(clap::Args)]
@@ -30,6 +30,8 @@ pub struct ReadOptions {
     /// The host that was asked, for a cluster reply that leaves its own host out
     #[arg(long)]
     pub host: Option<String>,
+    #[command(flatten)]
+    pub access: AccessArgs,
 }
 
 impl ReadOptions {
