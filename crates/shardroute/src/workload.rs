@@ -1,5 +1,7 @@
 //! What is known about the keys that a deployment holds or serves.
 
+use serde::{Deserialize, Serialize};
+
 /// One row of a workload. A key may come in many rows, which add up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Entry<'a> {
@@ -16,5 +18,62 @@ pub struct Entry<'a> {
 impl AsRef<[u8]> for Entry<'_> {
     fn as_ref(&self) -> &[u8] {
         self.key
+    }
+}
+
+/// One of the three ways to weigh a workload.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    /// How many keys there are.
+    Keys,
+    /// The memory that they take.
+    Bytes,
+    /// How many requests they get.
+    Requests,
+}
+
+impl Measure {
+    /// Its name in options, results and messages.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Keys => "keys",
+            Self::Bytes => "bytes",
+            Self::Requests => "requests",
+        }
+    }
+}
+
+/// Which figures a workload has. The others are 0 in every row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Measures {
+    /// Whether it stands for stored keys, as a log of requests does not.
+    pub keys: bool,
+    /// Whether it has sizes.
+    pub bytes: bool,
+    /// Whether it has request counts.
+    pub requests: bool,
+}
+
+impl Measures {
+    /// Those of a plain list of keys.
+    pub const KEYS: Self = Self { keys: true, bytes: false, requests: false };
+
+    /// Whether the workload has this figure.
+    pub const fn has(self, measure: Measure) -> bool {
+        match measure {
+            Measure::Keys => self.keys,
+            Measure::Bytes => self.bytes,
+            Measure::Requests => self.requests,
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// One stored key, of which nothing else is known.
+    pub const fn key(key: &'a [u8]) -> Self {
+        Self { key, keys: 1, bytes: 0, requests: 0 }
     }
 }

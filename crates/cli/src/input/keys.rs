@@ -2,10 +2,12 @@
 
 use std::ffi::{OsStr, OsString};
 
-use shardroute::{ErrorKind, Result, limits, text::quote_bytes};
+use shardroute::Result;
+use shardroute_formats::workload::decode_hex;
 
-use super::{key_file::KeyFile, source::Source};
-use crate::status::{Failure, Outcome};
+pub use super::key_file::read_key_file;
+use super::source::Source;
+use crate::status::Outcome;
 
 /// The arguments of a command that answers for each key.
 #[derive(clap::Args)]
@@ -44,15 +46,6 @@ impl KeyArgs {
     }
 }
 
-/// Streams a key file through `each`. The keys before a bad line are handed over, and a file with none is an error.
-pub fn read_key_file(source: &Source, hex: bool, each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
-    let reader = source.open().map_err(|error| error.within(source))?;
-    KeyFile::new(hex, limits::KEY).read(reader, each).map_err(|failure| match failure {
-        Failure::Input(error) => error.within(source).into(),
-        other => other,
-    })
-}
-
 pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
     let (written, mut key) = (argument.as_encoded_bytes(), Vec::new());
     if hex {
@@ -61,14 +54,4 @@ pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
         key.extend(written);
     }
     Ok(key)
-}
-
-/// Appends the bytes that hex digits stand for.
-pub(super) fn decode_hex(digits: &[u8], bytes: &mut Vec<u8>) -> Result<()> {
-    let start = bytes.len();
-    bytes.resize(start + digits.len() / 2, 0);
-    hex::decode_to_slice(digits, &mut bytes[start..]).map_err(|_| {
-        let found = quote_bytes(digits);
-        ErrorKind::InvalidArgument.error(format!("got {found}, expected pairs of hex digits, since --hex is given"))
-    })
 }

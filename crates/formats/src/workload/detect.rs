@@ -1,0 +1,120 @@
+//! Telling a workload's format from its first lines, and refusing those that could be read in two ways.
+
+use alloc::{boxed::Box, format, vec::Vec};
+
+use shardroute::{Error, Result, limits, text::quote_bytes};
+
+use super::{
+    Body, CHUNK, Format, Options, invalid,
+    key_list::{KeyLines, refuse_utf16},
+    lines::BYTE_ORDER_MARK,
+    monitor::{self, Monitor},
+    table::{DELIMITERS, Header, Table},
+};
+
+/// How many lines are looked at, besides blank ones, and how far into the file they may start.
+const HEAD_LINES: usize = 12;
+const HEAD_BYTES: usize = 16 * CHUNK;
+
+/// A line that is not blank.
+#[derive(Clone, Copy)]
+struct Line<'a> {
+    number: usize,
+    start: usize,
+    text: &'a [u8],
+}
+
+fn head_lines(head: &[u8]) -> Vec<Line<'_>> {
+    let pieces = head.split_inclusive(|&byte| byte == b'\n' || byte == b'\r').scan((1, 0), |(number, start), piece| {
+        let text = piece.strip_suffix(b"\n").or(piece.strip_suffix(b"\r")).unwrap_or(piece);
+        let line = Line { number: *number, start: *start, text: text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text) };
+        (*number, *start) = (*number + usize::from(piece.ends_with(b"\n")), *start + piece.len());
+        Some(line)
+    });
+    let has_content = |line: &Line<'_>| line.text.iter().any(|byte| !b",;\t \"".contains(byte));
+    pieces.take_while(|line| line.start < HEAD_BYTES).filter(has_content).take(HEAD_LINES).collect()
+}
+
+/// Whether more lines would change nothing.
+pub(super) fn is_enough(head: &[u8]) -> bool {
+    head.len() >= HEAD_BYTES || head_lines(head).len() == HEAD_LINES
+}
+
+/// The reader for a file that starts so, and the offset at which it is to start.
+pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
+    let mut lines = head_lines(head);
+    for line in &lines {
+        refuse_packed(line).and_then(|()| refuse_utf16(line.text)).map_err(|error| error.at_line(line.number))?;
+    }
+    // Excel's hint is not needed: the header shows the separator.
+    if lines.first().is_some_and(|line| matches!(line.text, [b's', b'e', b'p', b'=', _])) {
+        lines.remove(0);
+    }
+    let format = match (options.format, &lines[..]) {
+        (_, []) => Format::Keys,
+        (Some(format), _) => format,
+        (None, _) => recognise(&lines, options)?,
+    };
+    Ok(match format {
+        Format::Keys => (Body::Keys(KeyLines::new(options.hex, limits::KEY)), 0),
+        Format::Monitor => (Body::Monitor(Monitor::default()), 0),
+        Format::Csv => {
+            let line = lines.iter().find(|line| header(line).names_key()).unwrap_or(&lines[0]);
+            let table = Table::new(header(line), line.number, options.hex);
+            (Body::Table(Box::new(table.map_err(|error| error.at_line(line.number))?)), line.start)
+        }
+    })
+}
+
+fn refuse_packed(line: &Line<'_>) -> Result<()> {
+    let found = match (line.start, line.text) {
+        (0, [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..]) => "a compressed file; unpack it first, or pipe it in",
+        (0, [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..]) => "a workbook or zip file; save the sheet as CSV",
+        _ => return Ok(()),
+    };
+    Err(invalid(format!("got {found}")))
+}
+
+/// The line as a header, with the separator that makes the most of it.
+fn header(line: &Line<'_>) -> Header {
+    let text = &line.text[..line.text.len().min(CHUNK)];
+    let merit = |header: &Header| (header.names_key(), header.names_figure(), header.width());
+    let [first, others @ ..] = DELIMITERS.map(|delimiter| Header::new(text, delimiter));
+    others.into_iter().fold(first, |best, other| if merit(&other) > merit(&best) { other } else { best })
+}
+
+fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
+    if lines.iter().any(|line| monitor::arguments(line.text).is_some()) {
+        return Ok(Format::Monitor);
+    }
+    let (first, top) = (&lines[0], header(&lines[0]));
+    let is_header = |header: &Header| header.width() > 1 && (header.names_key() || header.names_figure());
+    if is_header(&top) || (top.names_key() && options.named_as_table) {
+        return Ok(Format::Csv);
+    }
+    let words = Header::new(&first.text[..first.text.len().min(CHUNK)], b' ');
+    let is_full_header = |header: &Header| header.names_key() && header.names_figure();
+    let separates = |delimiter: &u8| lines.iter().all(|line| line.text.contains(delimiter));
+    if let Some(line) = lines.iter().find(|line| is_full_header(&header(line))) {
+        Err(doubt(line, "a header below a title", "remove the lines above it, or give --load-format csv"))
+    } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
+        Err(doubt(first, "a header", "name it `key` and give --load-format csv, or remove the line"))
+    } else if is_full_header(&words) || is_full_header(&Header::new(first.text, b'|')) {
+        Err(doubt(first, "a header", "separate the columns with commas, semicolons or tabs"))
+    } else if DELIMITERS.iter().any(separates) {
+        Err(doubt(first, "a row of a table with no `key` column", "start it with a header such as key,bytes,requests"))
+    } else if first.text.trim_ascii_start().starts_with(b"1) \"") {
+        Err(doubt(first, "redis-cli's numbered output", "save it again with redis-cli --raw or --scan"))
+    } else if lines.len() == 1 && first.text == b"OK" {
+        Err(doubt(first, "a MONITOR log with no commands", "record it again while there is traffic"))
+    } else {
+        Ok(Format::Keys)
+    }
+}
+
+fn doubt(line: &Line<'_>, reading: &str, remedy: &str) -> Error {
+    let found = quote_bytes(line.text);
+    let message =
+        format!("{found} could be a key, or {reading}. If it is a key, give --load-format keys; if not, {remedy}");
+    invalid(message).at_line(line.number)
+}

@@ -1,0 +1,137 @@
+//! A saved `MONITOR` log: `1700000000.123456 [0 10.0.0.1:5000] "get" "user:1"`.
+//!
+//! No message quotes a line, since any argument could be a secret.
+
+use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
+
+use shardroute::{
+    Result,
+    text::{self, quote_bytes},
+    workload::Measures,
+};
+
+use super::{Summary, invalid, lines, rows::Rows};
+
+pub(super) const MEASURES: Measures = Measures { keys: false, bytes: false, requests: true };
+/// How many unknown commands are named.
+const MOST_NAMES: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Monitor {
+    /// The number of the line last read.
+    line: usize,
+    scripted: u64,
+    keyless: u64,
+    /// Commands whose keys cannot be found, and the names of the first few.
+    unknown: u64,
+    unknown_names: BTreeMap<String, u64>,
+    other_databases: bool,
+    cut_short: bool,
+    rows: Rows,
+}
+
+impl Monitor {
+    /// A row for each key of each command on these lines.
+    pub fn read(&mut self, lines: &[u8]) -> Result<&Rows> {
+        self.rows.clear();
+        let (mut decoded, mut ends) = (Vec::new(), vec![0]);
+        let mut each_line = lines::split(lines).peekable();
+        while let Some(line) = each_line.next() {
+            self.line += 1;
+            let line = line.trim_ascii();
+            if matches!(line, b"" | b"OK" | b"+OK" | b"^C") {
+                continue;
+            }
+            decoded.clear();
+            ends.truncate(1);
+            match arguments(line).filter(|(_, quoted)| unquote(quoted, &mut decoded, &mut ends).is_some()) {
+                Some((client, _)) => {
+                    let args: Vec<_> = ends.array_windows().map(|&[start, end]| &decoded[start..end]).collect();
+                    self.take_command(client, &args);
+                }
+                // Stopping the recording can cut its last line anywhere.
+                None if each_line.peek().is_none() && !lines.ends_with(b"\n") => self.cut_short = true,
+                None => {
+                    let expected = r#"expected a line of MONITOR, such as 1700000000.5 [0 10.0.0.1:5000] "get" "a""#;
+                    return Err(invalid(format!("got other text, {expected}; remove it")).at_line(self.line));
+                }
+            }
+        }
+        Ok(&self.rows)
+    }
+
+    fn take_command(&mut self, client: &[u8], args: &[&[u8]]) {
+        let Some(keys) = keys_of(args) else {
+            self.unknown += 1;
+            let name = quote_bytes(&args[0].to_ascii_uppercase());
+            if self.unknown_names.len() < MOST_NAMES || self.unknown_names.contains_key(&name) {
+                *self.unknown_names.entry(name).or_default() += 1;
+            }
+            return;
+        };
+        if keys.is_empty() {
+            self.keyless += 1;
+            return;
+        }
+        self.scripted += u64::from(client.ends_with(b" lua"));
+        self.other_databases |= !client.starts_with(b"0 ");
+        for key in keys {
+            self.rows.keys.extend_from_slice(key);
+            self.rows.close_row(0, 0, 1);
+        }
+    }
+
+    pub fn summary(self) -> Summary {
+        let names = text::list(self.unknown_names.iter().map(|(name, count)| format!("{name} ({count})")), "and");
+        let notes = [
+            (
+                self.unknown > 0,
+                format!("Commands left out as unknown or malformed: {}, such as {names}.", self.unknown),
+            ),
+            (self.keyless > 0, format!("Commands left out for having no key: {}.", self.keyless)),
+            (self.scripted > 0, format!("Commands run by scripts, counted beside the scripts: {}.", self.scripted)),
+            (self.other_databases, "The log uses a database other than 0; all are counted as one.".into()),
+            (self.cut_short, format!("Line {} is cut short, and is left out.", self.line)),
+        ];
+        Summary { measures: MEASURES, notes: notes.into_iter().filter(|note| note.0).map(|note| note.1).collect() }
+    }
+}
+
+fn keys_of<'a>(_args: &[&'a [u8]]) -> Option<Vec<&'a [u8]>> {
+    None
+}
+
+/// A line's database and client, and its quoted arguments. The `+` is there in a log taken without redis-cli.
+pub(super) fn arguments(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let line = line.strip_prefix(b"+").unwrap_or(line);
+    let time = line.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+    let rest = line[time..].strip_prefix(b" [").filter(|_| time > 0)?;
+    let (client, quoted) = rest.split_at(memchr::memchr(b'"', rest)?);
+    Some((client.strip_suffix(b"] ")?, quoted))
+}
+
+/// Undoes Redis's `sdscatrepr` for each argument: appends its bytes, and notes where they end.
+fn unquote(mut rest: &[u8], decoded: &mut Vec<u8>, ends: &mut Vec<usize>) -> Option<()> {
+    loop {
+        rest = rest.strip_prefix(b"\"")?;
+        loop {
+            let (plain, special) = rest.split_at(memchr::memchr2(b'"', b'\\', rest)?);
+            decoded.extend_from_slice(plain);
+            let (byte, length) = match *special {
+                [b'"', ..] => break rest = &special[1..],
+                [_, b'x', high, low, ..] => {
+                    ((char::from(high).to_digit(16)? << 4 | char::from(low).to_digit(16)?) as u8, 4)
+                }
+                [_, letter, ..] => (b"\\\"\n\r\t\x07\x08"[memchr::memchr(letter, b"\\\"nrtab")?], 2),
+                _ => return None,
+            };
+            decoded.push(byte);
+            rest = &special[length..];
+        }
+        ends.push(decoded.len());
+        if rest.is_empty() {
+            return Some(());
+        }
+        rest = rest.strip_prefix(b" ")?;
+    }
+}
