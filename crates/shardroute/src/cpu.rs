@@ -10,3 +10,12 @@ pub(crate) mod simd;
 pub(crate) mod testing;
 #[cfg(feature = "tuned")]
 pub(crate) mod words;
+
+/// Runs plain Rust, inlined into `work`, with the widest vectors that the processor has.
+#[inline]
+pub(crate) fn widest<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(feature = "tuned")]
+    return fearless_simd::dispatch!(simd::best(), _simd => work());
+    #[cfg(not(feature = "tuned"))]
+    work()
+}

@@ -103,6 +103,11 @@ impl Node {
         self.state != State::Removed
     }
 
+    /// What a placement holds for it: its index, or no owner if it is not up.
+    pub(crate) fn owner(&self) -> i32 {
+        if self.is_up() { self.index as i32 } else { crate::NO_OWNER }
+    }
+
     /// The error for a field of this node that its scheme does not take.
     pub(crate) fn invalid(&self, field: &str, message: impl Into<String>) -> Error {
         ErrorKind::InvalidTopology.error(message).at_node(self.index, field)

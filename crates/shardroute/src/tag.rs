@@ -10,6 +10,10 @@ pub(crate) enum TagRule {
     Whole,
     /// The bytes between the first opening byte and the first closing byte after it, if there are any.
     Between([u8; 2]),
+    /// Codis's: the same with braces, even if there is nothing between them.
+    AnyBraces,
+    /// phpredis's: as Codis's, but only before the first NUL.
+    AnyBracesBeforeNul,
     /// The bytes before the first NUL, as when a key is passed as a C string.
     UntilNul,
     /// Jedis's `\{(.+?)\}`.
@@ -26,6 +30,10 @@ impl TagRule {
         match self {
             Self::Whole => None,
             Self::Between([open, close]) => between(key, open, close).filter(|tag| !tag.is_empty()),
+            Self::AnyBraces => between(key, b'{', b'}'),
+            Self::AnyBracesBeforeNul => {
+ between(key, b'{', b'}')?;
+ between(&key[..find(0, key).unwrap_or(key.len())], b'{', b'}') },
             Self::UntilNul => find(0, key).map(|nul| &key[..nul]),
             Self::Jedis => jedis(key),
         }
@@ -42,7 +50,7 @@ impl TagRule {
         match self {
             Self::Whole | Self::UntilNul => None,
             Self::Between(pair) => Some(pair),
-            Self::Jedis => Some(*b"{}"),
+            Self::AnyBraces | Self::AnyBracesBeforeNul | Self::Jedis => Some(*b"{}"),
         }
     }
 
@@ -51,6 +59,8 @@ impl TagRule {
         match self {
             Self::Whole => "whole".into(),
             Self::Between(pair) => format!("between {}", hex::encode(pair)),
+            Self::AnyBraces => "any braces".into(),
+            Self::AnyBracesBeforeNul => "any braces before nul".into(),
             Self::UntilNul => "until nul".into(),
             Self::Jedis => "jedis".into(),
         }
@@ -95,7 +105,7 @@ fn jedis(mut key: &[u8]) -> Option<&[u8]> {
 
 /// The first place of a byte. Most keys are too short for `memchr`'s vectors, and fit two overlapping words.
 #[inline]
-fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
+pub(crate) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let (Some(first), Some(last), ..=16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
         return memchr::memchr(byte, bytes);

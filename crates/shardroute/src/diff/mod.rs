@@ -2,16 +2,19 @@
 
 mod counted;
 mod matching;
+mod ranges;
 mod sampled;
+mod shapes;
 mod tally;
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
 pub use counted::CountedDiff;
+pub(crate) use ranges::pieces as range_pieces;
 use serde::Serialize;
 use tally::Tally;
 
-use crate::Router;
+use crate::{Router, Span};
 
 /// Past this much work, two modulo pools are sampled: their joint period grows as the product of their sizes.
 const MAX_EXACT_STEPS: u128 = 1 << 26;
@@ -42,6 +45,8 @@ pub struct Diff {
     pub failovers: Vec<Flow>,
     /// Each address's share before and after.
     pub nodes: Vec<NodeShare>,
+    /// Between two `range` topologies, the spans that move.
+    pub spans: Vec<MovedSpan>,
     /// Where the answer depends on what keys look like, a figure for each class. `moved` is then for the first.
     pub classes: Vec<KeyClass>,
     /// What else is worth knowing about this change.
@@ -74,6 +79,19 @@ pub struct Flow {
     /// How many they are, in a counted diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub keys: Option<u64>,
+}
+
+/// Part of a range table that goes from one address to another.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct MovedSpan {
+    /// Which keys.
+    #[serde(flatten)]
+    pub span: Span,
+    /// The address before, or null for no owner.
+    pub from: Option<Arc<str>>,
+    /// The address after, or null for no owner.
+    pub to: Option<Arc<str>>,
 }
 
 /// An address's share of all keys, on each side.
@@ -112,21 +130,21 @@ pub struct KeyClass {
 /// # Ok::<(), shardroute::Error>(())
 /// ```
 pub fn diff(before: &Router, after: &Router) -> Diff {
-    exact(before, after).unwrap_or_else(|| sampled::diff(before, after))
+    exact(before, after).or_else(|| ranges::diff(before, after)).unwrap_or_else(|| sampled::diff(before, after))
 }
 
 fn exact(before: &Router, after: &Router) -> Option<Diff> {
-    let (ours, theirs) = (before.lookup(), after.lookup());
+    let (ours, theirs) = (before.lookup().as_hashed()?, after.lookup().as_hashed()?);
     if !ours.locator.agrees_with(&theirs.locator) {
         return None;
     }
     let mut tally = Tally::new(before, after);
-    if !ours.runs().overlay(&theirs.runs(), MAX_EXACT_STEPS, &mut |from, to, count| tally.add(from, to, count)) {
+    if !ours.runs()?.overlay(&theirs.runs()?, MAX_EXACT_STEPS, &mut |from, to, count| tally.add(from, to, count)) {
         return None;
     }
     let mut diff = tally.finish(Method::Exact);
-    if ours.locator.tag != theirs.locator.tag {
-        diff.notes.push("One side ends a key at its first NUL byte; these figures are for keys without one.".into());
+    if (ours.locator.tag, &ours.locator.spelling) != (theirs.locator.tag, &theirs.locator.spelling) {
+        diff.notes.push("These figures are for keys that are text of up to 250 bytes with no NUL; others may differ.".into());
     }
     Some(diff)
 }

@@ -1,58 +1,69 @@
-//! A diff from generated keys, for two sides that find positions in different ways.
+//! A diff from generated keys, for two sides whose positions cannot be laid over each other.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 
-use super::{Diff, KeyClass, Method, tally::Tally};
-use crate::{Router, hash::BATCH, text::quote_bytes};
+use super::{
+    Diff, KeyClass, Method,
+    shapes::{Random, Shape, shapes},
+    tally::Tally,
+};
+use crate::{Router, hash::BATCH, lookup::Lookup, place::Placement};
 
 /// Enough for a margin under 0.2 points.
 const SAMPLE: usize = 1 << 18;
 
 pub(super) fn diff(before: &Router, after: &Router) -> Diff {
-    let (ours, theirs) = (&before.lookup().locator, &after.lookup().locator);
-    let mut pairs: Vec<_> = [ours, theirs].iter().filter_map(|locator| locator.tag.delimiters()).collect();
-    pairs.dedup();
-    let alphabet: Vec<u8> =
-        (b'0'..=b'9').chain(b'a'..=b'z').filter(|byte| !pairs.as_flattened().contains(byte)).collect();
-
-    let mut diff = sample(before, after, &alphabet, None);
-    if pairs.len() == 2 || ours.tag.delimiters() != theirs.tag.delimiters() {
-        let class = |name: String, diff: &Diff| KeyClass { name, moved: diff.moved, margin: margin(diff.moved) };
-        diff.classes.push(class("keys with no tag".into(), &diff));
-        for pair in pairs {
-            let name = format!("keys with a tag in {}", quote_bytes(&pair));
-            diff.classes.push(class(name, &sample(before, after, &alphabet, Some(pair))));
+    let routers = [before, after];
+    let (shapes, size) = (shapes(routers), sample_size(before).min(sample_size(after)));
+    let mut diff = sample(routers, &shapes[0], size);
+    if shapes.len() > 1 {
+        let class = |shape: &Shape<'_>, diff: &Diff| KeyClass { name: shape.name.clone(), moved: diff.moved, margin: margin(diff) };
+        diff.classes.push(class(&shapes[0], &diff));
+        diff.classes.extend(shapes[1..].iter().map(|shape| class(shape, &sample(routers, shape, size / 8))));
+    }
+    let cause = match routers.map(|router| router.lookup().as_hashed().map(|hashed| &hashed.locator)) {
+        [Some(ours), Some(theirs)] => (!ours.same_tags(theirs)).then_some("The tag rule changes"),
+        _ if routers.iter().any(|router| matches!(router.lookup(), Lookup::Ranges(_) | Lookup::Layers(_))) => {
+            Some("Keys are placed by what they say")
         }
-    }
-    if !ours.same_tags(theirs) {
-        let note = "The tag rule changes, so what moves depends on what your keys look like. The main figure is for \
-                    keys with no tag; count your own keys for the real one.";
-        diff.notes.push(note.into());
-    }
+        _ => (shapes.len() > 1).then_some("The tag rule changes"),
+    };
+    diff.notes.extend(cause.map(|cause| {
+        let main = &shapes[0].name;
+        format!(
+            "{cause}, so what moves depends on what your keys look like. The main figure is for {main}; \
+             count your own keys for the real one."
+        )
+    }));
     diff
 }
 
-/// The same keys every time, so that a diff can be repeated.
-fn sample(before: &Router, after: &Router, alphabet: &[u8], tag: Option<[u8; 2]>) -> Diff {
-    let mut tally = Tally::new(before, after);
-    let mut keys = [[0; 24]; BATCH];
-    for first in (0..SAMPLE as u64).step_by(BATCH) {
-        for (number, key) in (first..).zip(&mut keys) {
-            for (seed, part) in (0..).zip(key.as_chunks_mut::<8>().0) {
-                let random = twox_hash::XxHash64::oneshot(seed, &number.to_le_bytes());
-                *part = random.to_le_bytes().map(|byte| alphabet[(usize::from(byte) * alphabet.len()) >> 8]);
-            }
-            if let Some([open, close]) = tag {
-                (key[4], key[17]) = (open, close);
-            }
+/// Fewer keys where every node has to score each one, so that the time stays near a second.
+fn sample_size(router: &Router) -> usize {
+    let scores = match (router.lookup(), router.lookup().as_hashed().map(|hashed| &hashed.placement)) {
+        (Lookup::Rehashed(_), _) => 1 << 25,
+        (_, Some(Placement::Rendezvous(_) | Placement::Xorshift(_))) => 1 << 28,
+        _ => return SAMPLE,
+    };
+    (scores / router.nodes().len()).clamp(8 * BATCH, SAMPLE)
+}
+
+fn sample(routers @ [before, after]: [&Router; 2], shape: &Shape<'_>, size: usize) -> Diff {
+    let (mut tally, mut random) = (Tally::new(before, after), Random::new(routers));
+    let mut keys = vec![Vec::new(); BATCH];
+    for _ in 0..size / BATCH {
+        for key in &mut keys {
+            key.clear();
+            (shape.write)(&mut random, key);
         }
         tally.add_keys(&keys);
     }
     let diff = tally.finish(Method::Sampled);
-    Diff { margin: Some(margin(diff.moved)), ..diff }
+    Diff { margin: Some(margin(&diff)), ..diff }
 }
 
 /// The normal approximation, and at the extremes, where that gives nothing, the rule of three.
-fn margin(share: f64) -> f64 {
-    (1.96 * libm::sqrt(share * (1.0 - share) / SAMPLE as f64)).max(3.0 / SAMPLE as f64)
+fn margin(diff: &Diff) -> f64 {
+    let keys = diff.keys.unwrap_or(1) as f64;
+    (1.96 * libm::sqrt(diff.moved * (1.0 - diff.moved) / keys)).max(3.0 / keys)
 }

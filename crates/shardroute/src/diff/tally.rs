@@ -13,7 +13,7 @@ use crate::{Router, hash::BATCH, place::Owner};
 #[derive(Clone, Debug)]
 pub(super) struct Tally<'a> {
     routers: [&'a Router; 2],
-    matching: Matching,
+    pub matching: Matching,
     /// What stays at each place. Most does, so it is kept out of the hash map.
     staying: Vec<u128>,
     leaving: HashMap<(Place, Place), u128>,
@@ -50,7 +50,7 @@ impl<'a> Tally<'a> {
 
     pub fn finish(self, method: Method) -> Diff {
         let total = self.total();
-        let share = |amount: u128| amount as f64 / total as f64;
+        let share = |amount: u128| amount as f64 / total.max(1) as f64;
         let count = |amount: u128| (method != Method::Exact).then_some(amount as u64);
         let addrs = &self.matching.addrs;
 
@@ -90,6 +90,7 @@ impl<'a> Tally<'a> {
             readdresses: readdresses.1,
             failovers: failovers.1,
             nodes: nodes.collect(),
+            spans: Vec::new(),
             classes: Vec::new(),
             notes: Vec::new(),
         }

@@ -28,6 +28,11 @@ impl<'a> Field<'a> {
         Self { value, path: String::new(), kind }
     }
 
+    /// Where it is, such as `nodes[2].weight`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     /// An error at this field.
     pub fn error(&self, message: impl Into<String>) -> Error {
         self.locate(self.kind.error(message))

@@ -49,6 +49,13 @@ pub fn first_words(inputs: &[&[u8]], out: &mut [u32]) {
 
 /// [`digest`] of the pieces laid end to end, without copying them together.
 pub fn digest_of_pieces(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> [u32; 4] {
-    let digest: [u8; 16] = pieces.into_iter().fold(Md5::new(), Md5::chain_update).finalize().into();
+    digest_of_stream(|write| pieces.into_iter().for_each(|piece| write(piece.as_ref())))
+}
+
+/// [`digest`] of all that `produce` writes.
+pub fn digest_of_stream(produce: impl FnOnce(&mut dyn FnMut(&[u8]))) -> [u32; 4] {
+    let mut md5 = Md5::new();
+    produce(&mut |piece| md5.update(piece));
+    let digest: [u8; 16] = md5.finalize().into();
     core::array::from_fn(|word| u32::from_le_bytes(digest.as_chunks().0[word]))
 }

@@ -19,6 +19,8 @@ pub(crate) enum Hash {
     Crc32,
     /// Bits 16 to 30 of CRC-32, as memcached clients have long taken it.
     Crc32Fifteen,
+    /// CRC-32 without its final inversion.
+    Crc32Raw,
     Fnv1_32,
     Fnv1a32,
     Fnv1_64,
@@ -27,6 +29,8 @@ pub(crate) enum Hash {
     Lookup3,
     OneAtATime,
     Md5,
+    /// The first half of the digest, big-endian.
+    Md5Wide,
     Murmur2,
     Murmur3,
     Murmur64A,
@@ -41,6 +45,7 @@ impl Hash {
             Self::TwemproxyCrc16 => crc16::twemproxy(bytes).into(),
             Self::Crc32 => crc32::crc32(bytes).into(),
             Self::Crc32Fifteen => ((crc32::crc32(bytes) >> 16) & 0x7FFF).into(),
+            Self::Crc32Raw => (!crc32::crc32(bytes)).into(),
             Self::Fnv1_32 => fnv::fnv1(fnv::BITS_32, bytes).into(),
             Self::Fnv1a32 => fnv::fnv1a(fnv::BITS_32, bytes).into(),
             Self::Fnv1_64 => fnv::fnv1(fnv::BITS_64, bytes).into(),
@@ -49,6 +54,7 @@ impl Hash {
             Self::Lookup3 => jenkins::lookup3(bytes, 13).into(),
             Self::OneAtATime => jenkins::one_at_a_time(bytes).into(),
             Self::Md5 => md5::first_word(bytes).into(),
+            Self::Md5Wide => self.of_md5(md5::digest(bytes)),
             Self::Murmur2 => murmur::murmur2(bytes, murmur::length_seed(bytes)).into(),
             Self::Murmur3 => murmur::murmur3(bytes, murmur::length_seed(bytes)).into(),
             Self::Murmur64A => murmur::murmur64a(bytes, 0x1234_ABCD),
@@ -62,9 +68,23 @@ impl Hash {
             let words = &mut [0; BATCH][..inputs.len()];
             md5::first_words(inputs, words);
             out.iter_mut().zip(words).for_each(|(out, word)| *out = (*word).into());
+        } else if self == Self::Md5Wide {
+            let digests = &mut [[0; 4]; BATCH][..inputs.len()];
+            md5::digests(inputs, digests);
+            out.iter_mut().zip(digests).for_each(|(out, digest)| *out = self.of_md5(*digest));
         } else {
             out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = self.of(bytes));
         }
+    }
+
+    pub fn is_md5(self) -> bool {
+        matches!(self, Self::Md5 | Self::Md5Wide)
+    }
+
+    /// What one of the MD5 hashes takes from a digest.
+    pub fn of_md5(self, [first, second, ..]: [u32; 4]) -> u64 {
+        debug_assert!(self.is_md5());
+        if self == Self::Md5 { first.into() } else { (u64::from(second) << 32 | u64::from(first)).swap_bytes() }
     }
 
     /// How many bits its values have.
@@ -72,7 +92,7 @@ impl Hash {
         match self {
             Self::Crc32Fifteen => 15,
             Self::Crc16 => 16,
-            Self::Murmur64A | Self::Xxh64 => 64,
+            Self::Md5Wide | Self::Murmur64A | Self::Xxh64 => 64,
             _ => 32,
         }
     }
@@ -84,6 +104,7 @@ impl Hash {
             Self::TwemproxyCrc16 => "twemproxy_crc16",
             Self::Crc32 => "crc32",
             Self::Crc32Fifteen => "crc32_15bit",
+            Self::Crc32Raw => "crc32_uninverted",
             Self::Fnv1_32 => "fnv1_32",
             Self::Fnv1a32 => "fnv1a_32",
             Self::Fnv1_64 => "fnv1_64",
@@ -92,6 +113,7 @@ impl Hash {
             Self::Lookup3 => "jenkins",
             Self::OneAtATime => "one_at_a_time",
             Self::Md5 => "md5",
+            Self::Md5Wide => "md5_64bit",
             Self::Murmur2 => "murmur2",
             Self::Murmur3 => "murmur3",
             Self::Murmur64A => "murmur64a",

@@ -39,24 +39,60 @@ pub fn murmur64a(bytes: &[u8], seed: u64) -> u64 {
 
 /// MurmurHash3_x86_32.
 pub fn murmur3(bytes: &[u8], seed: u32) -> u32 {
-    let (words, rest) = bytes.as_chunks();
-    let hash = words.iter().fold(seed, |hash, word| murmur3_step(hash, murmur3_scramble(u32::from_le_bytes(*word))));
-    murmur3_finish(hash ^ murmur3_scramble(little_endian(rest) as u32) ^ bytes.len() as u32)
+    let mut hash = Murmur3::new(seed);
+    hash.write(bytes);
+    hash.finish()
+}
+
+/// MurmurHash3_x86_32 of an input that comes in pieces.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Murmur3 {
+    state: u32,
+    /// The bytes after the last whole word.
+    pending: u64,
+    len: u32,
+}
+
+impl Murmur3 {
+    pub fn new(seed: u32) -> Self {
+        Self { state: seed, pending: 0, len: 0 }
+    }
+
+    #[inline]
+    pub fn write(&mut self, bytes: &[u8]) {
+        let (held, (words, rest)) = (self.len % 4 * 8, bytes.as_chunks());
+        for word in words {
+            self.pending |= u64::from(u32::from_le_bytes(*word)) << held;
+            self.absorb();
+        }
+        self.pending |= little_endian(rest) << held;
+        if held + 8 * rest.len() as u32 >= 32 {
+            self.absorb();
+        }
+        self.len = self.len.wrapping_add(bytes.len() as u32);
+    }
+
+    #[inline]
+    fn absorb(&mut self) {
+        self.state = (self.state ^ scramble(self.pending)).rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64);
+        self.pending >>= 32;
+    }
+
+    #[inline]
+    pub fn finish(&self) -> u32 {
+        let hash = self.state ^ scramble(self.pending) ^ self.len;
+        let hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
+        let hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
+        hash ^ (hash >> 16)
+    }
+
+    /// All that decides the hash of whatever follows.
+    pub fn id(&self) -> [u32; 3] {
+        [self.state, self.pending as u32, self.len]
+    }
 }
 
 #[inline]
-pub(crate) fn murmur3_scramble(word: u32) -> u32 {
-    word.wrapping_mul(0xCC9E_2D51).rotate_left(15).wrapping_mul(0x1B87_3593)
-}
-
-#[inline]
-pub(crate) fn murmur3_step(hash: u32, scrambled: u32) -> u32 {
-    (hash ^ scrambled).rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64)
-}
-
-#[inline]
-pub(crate) fn murmur3_finish(hash: u32) -> u32 {
-    let hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
-    let hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
-    hash ^ (hash >> 16)
+fn scramble(word: u64) -> u32 {
+    (word as u32).wrapping_mul(0xCC9E_2D51).rotate_left(15).wrapping_mul(0x1B87_3593)
 }

@@ -1,14 +1,29 @@
-//! The few ways to give a position to a node.
+//! The few ways to give a position, or a key, to a node.
 
+mod jump;
+mod layered;
 mod modulo;
+mod range;
+mod rehashed;
+mod rendezvous;
 mod ring;
 mod runs;
 mod table;
+mod xorshift;
 
+use alloc::vec::Vec;
+
+pub(crate) use jump::jump;
+pub(crate) use layered::{Layers, Level, MAX_FIELDS};
 pub(crate) use modulo::Modulo;
-pub(crate) use ring::{OnCollision, Ring};
+pub use range::{KeyRange, RangeOrder, RangeTable};
+pub(crate) use range::{Ranges, as_number};
+pub(crate) use rehashed::Rehashed;
+pub(crate) use rendezvous::Rendezvous;
+pub(crate) use ring::{OnCollision, Ring, Search};
 pub(crate) use runs::Runs;
 pub(crate) use table::Table;
+pub(crate) use xorshift::Xorshift;
 
 /// A node's index, or [`NO_OWNER`].
 pub(crate) type Owner = i32;
@@ -22,6 +37,10 @@ pub(crate) enum Placement {
     Modulo(Modulo),
     Ring(Ring<u32>),
     WideRing(Ring<u64>),
+    /// The owner of each bucket. Not empty.
+    Jump(Vec<Owner>),
+    Rendezvous(Rendezvous),
+    Xorshift(Xorshift),
 }
 
 impl Placement {
@@ -32,20 +51,39 @@ impl Placement {
             Self::Modulo(modulo) => modulo.owner(position),
             Self::Ring(ring) => ring.owner(position as u32),
             Self::WideRing(ring) => ring.owner(position),
+            Self::Jump(owners) => owners[jump(position, owners.len())],
+            Self::Rendezvous(rendezvous) => rendezvous.owner(position),
+            Self::Xorshift(xorshift) => xorshift.owner(position),
         }
     }
 
     pub fn owners(&self, positions: &[u64], owners: &mut [Owner]) {
-        owners.iter_mut().zip(positions).for_each(|(owner, &position)| *owner = self.owner(position));
-    }
-
-    /// The whole map from positions to owners, for a hash of this many bits.
-    pub fn runs(&self, bits: u32) -> Runs {
+        let each = owners.iter_mut().zip(positions);
         match self {
-            Self::Slots(table) => Runs::new(table.runs(), bits),
-            Self::Modulo(modulo) => Runs::new(modulo.runs(), bits),
-            Self::Ring(ring) => Runs::new(ring.runs(), bits),
-            Self::WideRing(ring) => Runs::new(ring.runs(), bits),
+            Self::Slots(table) => each.for_each(|(owner, &position)| *owner = table.owner(position)),
+            Self::Ring(ring) => each.for_each(|(owner, &position)| *owner = ring.owner(position as u32)),
+            _ => each.for_each(|(owner, &position)| *owner = self.owner(position)),
         }
     }
+
+    /// The whole map from positions to owners, for a hash of this many bits, unless neighbours are scattered.
+    pub fn runs(&self, bits: u32) -> Option<Runs> {
+        match self {
+            Self::Slots(table) => Some(Runs::new(table.runs(), bits)),
+            Self::Modulo(modulo) => Some(Runs::new(modulo.runs(), bits)),
+            Self::Ring(ring) => Some(Runs::new(ring.runs(), bits)),
+            Self::WideRing(ring) => Some(Runs::new(ring.runs(), bits)),
+            Self::Jump(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
+        }
+    }
+}
+
+/// The least `count` items, in order, without sorting the rest.
+fn least<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> core::cmp::Ordering) -> impl Iterator<Item = T> {
+    if count < items.len() {
+        items.select_nth_unstable_by(count, &order);
+        items.truncate(count);
+    }
+    items.sort_unstable_by(order);
+    items.into_iter()
 }

@@ -42,11 +42,18 @@ impl Modulo {
 
     #[inline]
     pub fn owner(&self, position: u64) -> Owner {
+        if self.direct.is_empty() { self.runs[self.run_at(position)].1 } else { self.direct[(position % self.modulus) as usize] }
+    }
+
+    fn run_at(&self, position: u64) -> usize {
         let remainder = position % self.modulus;
-        if self.direct.is_empty() {
-            return self.runs[self.runs.partition_point(|&(last, _)| last < remainder)].1;
-        }
-        self.direct[remainder as usize]
+        self.runs.partition_point(|&(last, _)| last < remainder)
+    }
+
+    /// Every owner, from this position's on.
+    pub fn walk(&self, position: u64) -> impl Iterator<Item = Owner> {
+        let (before, after) = self.runs.split_at(self.run_at(position));
+        after.iter().chain(before).map(|&(_, owner)| owner)
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (u64, Owner)> {

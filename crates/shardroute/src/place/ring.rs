@@ -1,4 +1,4 @@
-//! A ring of points: a position belongs to the node of the next point at or after it.
+//! A ring of points: a position belongs to the node of the next point.
 
 use alloc::{vec, vec::Vec};
 
@@ -14,6 +14,9 @@ pub(crate) trait Point: Copy + Ord + Into<u64> {
 
     /// The number less its lowest `shift` bits.
     fn bucket(self, shift: u32) -> usize;
+
+    /// The number this far along, round the ring.
+    fn plus(self, steps: i32) -> Self;
 }
 
 macro_rules! points {
@@ -25,6 +28,10 @@ macro_rules! points {
             #[inline]
             fn bucket(self, shift: u32) -> usize {
                 (self >> shift) as usize
+            }
+
+            fn plus(self, steps: i32) -> Self {
+                self.wrapping_add_signed(steps.into())
             }
         }
     )*};
@@ -39,20 +46,32 @@ pub(crate) enum OnCollision {
     LastWins,
 }
 
+/// Which point is a position's next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Search {
+    AtOrAbove,
+    Above,
+    AtOrBelow,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Ring<P> {
-    /// Ascending with no repeats, and then `WINDOW` copies of the largest number.
+    /// Where each arc ends, which for a search at or above is at its point. Ascending with no repeats, and then `WINDOW` copies of the largest number.
     points: Vec<P>,
     /// The owner of a position, by how many points lie below it. One longer than the points, since the ring wraps.
     owners: Vec<Owner>,
     /// How many points lie below each bucket, and then how many there are.
     buckets: Vec<u32>,
     shift: u32,
+    search: Search,
+    /// The first two owners that were found to share a point.
+    pub rivals: Option<[Owner; 2]>,
 }
 
 impl<P: Point> Ring<P> {
-    /// Builds a ring from points in the order that the original makes them.
+    /// Builds the usual ring, from points in the order that the original makes them.
     pub fn new(made: &[(P, Owner)], on_collision: OnCollision) -> Self {
+        let mut rivals = None;
         let bucket_bits = made.len().next_power_of_two().ilog2().max(1);
         let shift = P::BITS - bucket_bits;
         let (mut sorted, mut buckets) = sort_into_buckets(made, bucket_bits);
@@ -63,11 +82,12 @@ impl<P: Point> Ring<P> {
             let end = core::mem::replace(bucket, points.len() as u32) as usize;
             let inside = &mut sorted[core::mem::replace(&mut start, end)..end];
             inside.sort_by_key(|&(point, _)| point);
-            for rivals in inside.chunk_by(|a, b| a.0 == b.0) {
-                let (point, owner) = match on_collision {
-                    OnCollision::FirstWins => rivals[0],
-                    OnCollision::LastWins => rivals[rivals.len() - 1],
-                };
+            for equal in inside.chunk_by(|a, b| a.0 == b.0) {
+                let ((point, first), (_, last)) = (equal[0], equal[equal.len() - 1]);
+                let owner = if on_collision == OnCollision::FirstWins { first } else { last };
+                if first != last {
+                    rivals.get_or_insert([first, last]);
+                }
                 points.push(point);
                 owners.push(owner);
             }
@@ -75,10 +95,30 @@ impl<P: Point> Ring<P> {
         buckets.push(points.len() as u32);
         owners.push(owners.first().copied().unwrap_or(NO_OWNER));
         points.extend([P::MAX; WINDOW]);
-        Self { points, owners, buckets, shift }
+        Self { points, owners, buckets, shift, search: Search::AtOrAbove, rivals }
     }
 
-    /// The points, ascending.
+    /// Builds a ring that is searched in any way. Only the arcs differ, so every ring has the same lookup.
+    pub fn searched(search: Search, mut made: Vec<(P, Owner)>, on_collision: OnCollision) -> Self {
+        if search != Search::AtOrAbove {
+            made.iter_mut().for_each(|(point, _)| *point = point.plus(-1));
+        }
+        let mut ring = Self { search, ..Self::new(&made, on_collision) };
+        if search == Search::AtOrBelow && !made.is_empty() {
+            // Each arc goes to the point before it, and the last entry repeats the first.
+            ring.owners.pop();
+            ring.owners.insert(0, ring.owners[ring.owners.len() - 1]);
+            *ring.owners.last_mut().expect("there is a point") = ring.owners[0];
+        }
+        ring
+    }
+
+    /// Forgets rivals if the original sorts its nodes, since their listed order then decides nothing.
+    pub fn of_sorted_nodes(self, sorted: bool) -> Self {
+        Self { rivals: self.rivals.filter(|_| !sorted), ..self }
+    }
+
+    /// Where each arc ends, ascending.
     pub fn points(&self) -> &[P] {
         &self.points[..self.points.len() - WINDOW]
     }
@@ -107,8 +147,19 @@ impl<P: Point> Ring<P> {
 
     /// The point that decides a position, unless the ring is empty.
     pub fn point(&self, position: P) -> Option<P> {
-        let points = self.points();
-        points.get(self.rank(position)).or(points.first()).copied()
+        let (ends, rank) = (self.points(), self.rank(position));
+        match self.search {
+            Search::AtOrAbove => ends.get(rank).or(ends.first()).copied(),
+            Search::Above => Some(ends.get(rank).or(ends.first())?.plus(1)),
+            Search::AtOrBelow => Some(ends[..rank].last().or(ends.last())?.plus(1)),
+        }
+    }
+
+    /// The owner of every point, in the order that a search from this position meets them.
+    pub fn walk(&self, position: P) -> impl Iterator<Item = Owner> {
+        let (count, rank) = (self.points().len(), self.rank(position));
+        let stride = if self.search == Search::AtOrBelow { count.saturating_sub(1) } else { 1 };
+        core::iter::successors(Some(rank), move |at| (at + stride).checked_rem(count)).take(count).map(|at| self.owners[at])
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (u64, Owner)> {

@@ -36,7 +36,7 @@ impl Router {
         topology.nodes = one_from_each_host(topology.nodes);
         let spares = topology.nodes.split_off(masters);
         attach_replicas(&mut topology.nodes, spares.into(), replicas);
-        split_slots(&mut topology.nodes, slots);
+        split_slots(&mut topology)?;
         let few = (masters < 3 && topology.scheme == "redis-cluster").then(|| {
             format!("redis-cli creates no cluster of fewer than 3 masters; with {masters}, none can fail over")
         });
@@ -73,8 +73,10 @@ fn attach_replicas(masters: &mut [Node], mut spares: VecDeque<Node>, each: usize
     }
 }
 
-fn split_slots(masters: &mut [Node], slots: usize) {
-    let weight = |node: &Node| node.weight.as_ref().map_or(1.0, |weight| weight.as_f64().max(0.0));
+/// Gives each configured node one run of slots, by weight.
+pub(crate) fn split_slots(Topology { scheme, nodes: masters, .. }: &mut Topology) -> Result<()> {
+    let slots = scheme::find(scheme)?.slots.unwrap_or(0);
+    let weight = |node: &Node| match &node.weight { _ if !node.is_configured() => 0.0, Some(weight) => weight.as_f64().max(0.0), None => 1.0 };
     let total: f64 = masters.iter().map(weight).sum();
     let last_owner = masters.iter().rposition(|master| weight(master) > 0.0);
     // Single precision on purpose: redis-cli keeps its running sum so, which shows from 78 masters up.
@@ -89,4 +91,5 @@ fn split_slots(masters: &mut [Node], slots: usize) {
             first = last + 1;
         }
     }
+    Ok(())
 }

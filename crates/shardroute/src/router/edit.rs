@@ -6,6 +6,8 @@ use super::Router;
 use crate::{
     ErrorKind, Node, Result, State, Topology, Weight,
     document::{Field, Fields, Value},
+    lookup::Lookup,
+    scheme,
     text::quote,
 };
 
@@ -59,40 +61,57 @@ impl Router {
     /// # Ok::<(), shardroute::Error>(())
     /// ```
     pub fn edit(&self, edit: &Edit) -> Result<Self> {
-        if self.slot_count().is_some() && !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty()) {
-            let message = format!(
-                "in {}, the node list does not decide who owns a slot; compare with a topology that has the new slots",
-                self.topology().scheme
-            );
-            return Err(ErrorKind::Unsupported.error(message));
+        let mut topology = self.edited_topology(edit)?;
+        let listed = topology.nodes.len();
+        let changes_nodes = !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty());
+        match scheme::find(&topology.scheme)?.slots {
+            Some(_) if topology.scheme != self.topology().scheme => super::split_slots(&mut topology)?,
+            Some(_) if changes_nodes => topology = crate::plan::rebalanced(self, topology)?,
+            _ => {}
         }
+        let edited = Self::new(topology)?;
+        let (kept, added) = edited.nodes()[..listed].split_at(self.nodes().len());
+        added.iter().try_for_each(|node| edited.check_newcomer(node, kept))?;
+        let reweighted = edit.weights.iter().flat_map(|(node, _)| self.find_nodes(node).unwrap_or_default());
+        reweighted.map(|node| &kept[node.index]).chain(added).try_for_each(|node| edited.check_weight(node))?;
+        if edited.refers_to_nodes() && edit.options.is_empty() && (changes_nodes || edited.nodes().len() > listed) {
+            let scheme = &edited.topology().scheme;
+            let message = format!("in {scheme}, the options say which node gets which keys; change those as well");
+            return Err(ErrorKind::InvalidEdit.error(message));
+        }
+        Ok(edited)
+    }
+
+    /// Whether its options name its nodes, so that the list of nodes alone places nothing.
+    fn refers_to_nodes(&self) -> bool {
+        matches!(self.lookup(), Lookup::Ranges(_) | Lookup::Layers(_))
+    }
+
+    /// Its topology with an edit written into it, but neither checked nor rebalanced.
+    pub(crate) fn edited_topology(&self, edit: &Edit) -> Result<Topology> {
         let mut topology = self.with_options(&edit.options)?;
-        let mut reweighted = Vec::new();
         for (node, weight) in &edit.weights {
-            self.change(&mut topology, "weights", node, |node| {
-                node.weight = Some(weight.clone());
-                reweighted.push(node.index);
-            })?;
+            self.change(&mut topology, "weights", node, |node| node.weight = Some(weight.clone()))?;
         }
         for (node, addr) in &edit.replace {
-            self.change(&mut topology, "replace", node, |node| (node.addr, node.state) = (addr.clone(), State::Up))?;
+            self.change(&mut topology, "replace", node, |node| {
+                let old = core::mem::replace(&mut node.addr, addr.clone());
+                node.state = State::Up;
+                if self.refers_to_nodes() {
+                    node.name.get_or_insert(old);
+                }
+            })?;
         }
         for node in &edit.remove {
             self.change(&mut topology, "remove", node, |node| node.state = State::Removed)?;
         }
         topology.nodes.extend(edit.add.iter().cloned());
-
-        let edited = Self::new(topology)?;
-        let (kept, added) = edited.nodes().split_at(self.nodes().len());
-        added.iter().try_for_each(|node| edited.check_newcomer(node, kept))?;
-        reweighted.iter().map(|&index| &kept[index]).chain(added).try_for_each(|node| edited.check_weight(node))?;
-        Ok(edited)
+        Ok(topology)
     }
 
     /// Its topology with other options. Those at their defaults are left out, since one may follow from another.
     fn with_options(&self, changes: &[(String, Value)]) -> Result<Topology> {
-        let mut topology = self.topology().clone();
-        topology.options.retain(|(name, _)| !self.0.defaults.contains(&name.as_str()));
+        let mut topology = Topology { options: self.chosen_options().cloned().collect(), ..self.topology().clone() };
         let (scheme, options): (Vec<_>, Vec<_>) = changes.iter().partition(|(name, _)| name == "scheme");
         if let Some((_, scheme)) = scheme.last().filter(|(_, scheme)| *scheme != *topology.scheme) {
             let scheme = Field::root(scheme, ErrorKind::InvalidEdit).text().map_err(|error| error.at("scheme"))?;

@@ -1,6 +1,12 @@
 //! The router: a topology that has been checked and made ready to answer.
 
+mod candidates;
 mod create;
+mod fields;
+mod find_tag;
+mod group;
+mod shares;
+mod spans;
 mod edit;
 mod explain;
 mod failure;
@@ -10,7 +16,11 @@ mod warnings;
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
+pub(crate) use create::split_slots;
 pub use edit::Edit;
+pub use find_tag::FoundTag;
+pub use group::{Group, Groups};
+pub use spans::{OwnedSpan, Span};
 pub use explain::{Explanation, Step};
 
 use crate::{
@@ -22,9 +32,6 @@ use crate::{
     scheme::{self, Rules, Scheme, Spec},
     text::{self, quote},
 };
-
-/// Below this many keys, the batch kernels cost more to set up than they save.
-const SMALL_BATCH: usize = 4;
 
 /// Says where keys go. It never changes, is cheap to clone, and can be shared between threads.
 ///
@@ -64,7 +71,8 @@ impl Router {
         let options = Value::Object(options.into_iter().collect());
         let mut spec = Spec::new(scheme, Field::root(&options, ErrorKind::InvalidTopology).fields()?, &nodes);
         let lookup = (scheme.build)(&mut spec)?;
-        let Spec { settings, rules, warnings, .. } = spec;
+        let Spec { settings, rules, warnings, appended, .. } = spec;
+        nodes.extend(appended);
 
         if scheme.slots.is_some() {
             nodes.iter_mut().for_each(|node| _ = node.slots.get_or_insert_default());
@@ -111,13 +119,13 @@ impl Router {
     /// If the two slices differ in length.
     pub fn route_into<K: AsRef<[u8]>>(&self, keys: &[K], indexes: &mut [i32]) {
         assert_eq!(keys.len(), indexes.len(), "one index for each key");
-        if keys.len() < SMALL_BATCH {
+        let Some(hashed) = self.0.lookup.as_hashed().filter(|hashed| hashed.pays_to_batch(keys.len())) else {
             return keys.iter().zip(indexes).for_each(|(key, index)| *index = self.0.lookup.owner(key.as_ref()));
-        }
+        };
         let mut batch: [&[u8]; BATCH] = [&[]; BATCH];
         for (keys, indexes) in keys.chunks(BATCH).zip(indexes.chunks_mut(BATCH)) {
             batch.iter_mut().zip(keys).for_each(|(bytes, key)| *bytes = key.as_ref());
-            self.0.lookup.owners(&mut batch[..keys.len()], indexes);
+            hashed.owners(&mut batch[..keys.len()], indexes);
         }
     }
 
@@ -170,6 +178,11 @@ impl Router {
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
     pub fn due_weight(&self, node: &Node) -> f64 {
         if node.is_up() { self.0.rules.weights.due(node) } else { 0.0 }
+    }
+
+    /// The options that are not at their defaults.
+    pub fn chosen_options(&self) -> impl Iterator<Item = &(String, Value)> {
+        self.topology().options.iter().filter(|(name, _)| !self.0.defaults.contains(&name.as_str()))
     }
 
     pub(crate) fn lookup(&self) -> &Lookup {

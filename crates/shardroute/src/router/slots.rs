@@ -5,6 +5,7 @@ use alloc::{format, sync::Arc, vec::Vec};
 use super::Router;
 use crate::{
     ErrorKind, NO_OWNER, Node, Result, State, limits,
+    lookup::Lookup,
     place::{Owner, Placement},
 };
 
@@ -17,7 +18,7 @@ impl Router {
     /// The index of each slot's owner, or [`NO_OWNER`], if it is a slot scheme.
     #[inline]
     pub fn slot_owners(&self) -> Option<&[i32]> {
-        match &self.lookup().placement {
+        match &self.lookup().as_hashed()?.placement {
             Placement::Slots(table) => Some(table.slots()),
             _ => None,
         }
@@ -26,7 +27,7 @@ impl Router {
     /// A key's slot, if it is a slot scheme.
     #[inline]
     pub fn slot(&self, key: impl AsRef<[u8]>) -> Option<u16> {
-        self.lookup().slot(key.as_ref())
+        self.lookup().as_hashed()?.slot(key.as_ref())
     }
 
     /// The node that owns a slot, if any does.
@@ -63,7 +64,7 @@ impl Router {
         if core::mem::replace(&mut nodes[index].state, State::Up) == State::Down || addr.is_empty() {
             return Self::new(built.topology);
         }
-        if let Placement::Slots(table) = &mut built.lookup.placement {
+        if let Lookup::Hashed(hashed) = &mut built.lookup && let Placement::Slots(table) = &mut hashed.placement {
             table.slots_mut()[usize::from(slot)] = index as Owner;
         }
         Ok(Self(Arc::new(built)))

@@ -1,11 +1,12 @@
 //! Topologies that are valid, and are traps.
 
-use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, sync::Arc, vec::Vec};
 
 use super::Router;
 use crate::{
     Node,
     hash::Hash,
+    lookup::Hashed,
     place::Placement,
     scheme::Weights,
     text::{self, percent, quote},
@@ -17,15 +18,12 @@ const LOPSIDED: f64 = 2.0;
 impl Router {
     /// What is wrong with this topology although the original accepts it, one sentence each.
     pub fn warnings(&self) -> Vec<String> {
-        let shares = self.shares();
         let mut warnings = self.0.warnings.clone();
-        match self.narrow_hash(&shares) {
-            Some(cause) => warnings.push(cause),
-            // In a slot scheme, shares are the operator's choice.
-            None if self.slot_count().is_some() => warnings.extend(self.gaps()),
-            None => warnings.extend([self.lopsided(&shares), self.idle(&shares)].into_iter().flatten()),
+        if let Some(hashed) = self.lookup().as_hashed() {
+            warnings.extend(self.spread(hashed));
+            warnings.extend([self.clumping_hash(hashed), self.contested_point(hashed)].into_iter().flatten());
         }
-        warnings.extend([self.clumping_hash(), self.ignored_weights(), self.repeated_address()].into_iter().flatten());
+        warnings.extend([self.gaps(), self.ignored_weights(), self.repeated_address()].into_iter().flatten());
         warnings
     }
 
@@ -35,16 +33,34 @@ impl Router {
         self
     }
 
-    /// Each node's share of the positions that the hash can produce, by index.
-    pub fn shares(&self) -> Vec<f64> {
-        let mut positions = vec![0; self.nodes().len()];
-        let runs = self.lookup().runs();
-        runs.count(&mut |owner, count| positions.get_mut(owner as usize).into_iter().for_each(|sum| *sum += count));
-        positions.into_iter().map(|count| count as f64 / runs.domain() as f64).collect()
-    }
-
     fn serving(&self) -> impl Iterator<Item = &Node> {
         self.nodes().iter().filter(|node| self.due_weight(node) > 0.0)
+    }
+
+    /// In a slot scheme shares are the operator's choice, so they get no warning.
+    fn spread(&self, hashed: &Hashed) -> Vec<String> {
+        if self.slot_count().is_some() {
+            return Vec::new();
+        }
+        let shares = self.shares();
+        match self.narrow_hash(hashed, &shares) {
+            Some(cause) => [cause].into(),
+            None => [self.lopsided(&shares), self.idle(&shares)].into_iter().flatten().collect(),
+        }
+    }
+
+    fn contested_point(&self, hashed: &Hashed) -> Option<String> {
+        let rivals = match &hashed.placement {
+            Placement::Ring(ring) => ring.rivals,
+            Placement::WideRing(ring) => ring.rivals,
+            _ => None,
+        };
+        let [first, second] = rivals?.map(|owner| self.node(owner).map(|node| quote(&node.addr)));
+        Some(format!(
+            "{} and {} collide on a ring point, so a few keys depend on the order of the nodes; list them in the same \
+             order for every client",
+            first?, second?
+        ))
     }
 
     fn gaps(&self) -> Option<String> {
@@ -54,10 +70,8 @@ impl Router {
         (unowned > 0).then(|| format!("{unowned} of {count} slots have no owner: {gaps}"))
     }
 
-    fn narrow_hash(&self, shares: &[f64]) -> Option<String> {
-        let (Placement::Ring(ring), bits) = (&self.lookup().placement, self.lookup().locator.hash.bits()) else {
-            return None;
-        };
+    fn narrow_hash(&self, hashed: &Hashed, shares: &[f64]) -> Option<String> {
+        let (Placement::Ring(ring), bits) = (&hashed.placement, hashed.locator.hash.bits()) else { return None };
         self.serving().nth(1).filter(|_| ring.points().last().is_some_and(|&top| u64::from(top) >> bits > 0))?;
         let busiest = self.serving().max_by(|a, b| shares[a.index].total_cmp(&shares[b.index]))?;
         let keys =
@@ -86,9 +100,8 @@ impl Router {
     }
 
     /// FNV-1 mixes in the last byte after its last multiplication, and this prime is small.
-    fn clumping_hash(&self) -> Option<String> {
-        let lookup = self.lookup();
-        let clumps = lookup.locator.hash == Hash::Fnv1_64 && matches!(lookup.placement, Placement::Ring(_));
+    fn clumping_hash(&self, hashed: &Hashed) -> Option<String> {
+        let clumps = hashed.locator.hash == Hash::Fnv1_64 && matches!(hashed.placement, Placement::Ring(_));
         self.serving().nth(1).filter(|_| clumps).map(|_| {
             "hash fnv1_64 puts keys that differ only near their end, such as user:1 and user:2, close together \
              on the ring, which can leave servers empty; md5 and murmur do not"

@@ -5,7 +5,7 @@ use alloc::format;
 use super::{
     Rules, Spec, Weights,
     points::{Labels, total_weight},
-    spec::by_addr,
+    labels::by_addr,
 };
 use crate::{
     Result,

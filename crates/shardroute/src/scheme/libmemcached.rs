@@ -7,13 +7,14 @@ use alloc::{format, string::String};
 use super::{
     Rules, Spec, Weights,
     points::{Labels, single_precision_digests},
-    spec::by_place,
+    labels::{self, by_place},
 };
 use crate::{
-    Node, Result, address,
+    Node, Result,
     document::Value,
     hash::Hash,
-    locator::{Locator, Spelling},
+    locator::Locator,
+ spelling::Spelling,
     lookup::Lookup,
     place::{Modulo, OnCollision, Placement, Ring},
 };
@@ -98,17 +99,12 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
             true => Labels::new(&members, "-", single_precision_digests(&members)).md5_words(4)?,
             false => Labels::new(&members, "-", |_| 100).hashed(hash, |point| point as u32)?,
         };
-        Placement::Ring(Ring::new(&points, OnCollision::FirstWins))
+        Placement::Ring(Ring::new(&points, OnCollision::FirstWins).of_sorted_nodes(sort_hosts))
     };
     Ok(Lookup::hashed(Locator::new(hash).spelt(spelling), placement))
 }
 
 fn host_and_port(node: &Node) -> Result<(&str, u16)> {
     let default = if node.addr.starts_with('/') { 0 } else { 11211 };
-    let Some((host, port)) = address::split_port(&node.addr) else { return Ok((&node.addr, default)) };
-    match port.parse() {
-        Ok(0) => Ok((host, default)),
-        Ok(port) => Ok((host, port)),
-        Err(_) => Err(node.invalid_addr("host:port with a port up to 65535, a host, or a socket path")),
-    }
+    labels::host_and_port(node).map(|(host, port)| (host, port.filter(|&port| port != 0).unwrap_or(default)))
 }

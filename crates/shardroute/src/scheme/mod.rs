@@ -3,6 +3,22 @@
 //! A scheme reads its options, labels its nodes, and assembles a tag rule, a hash and a placement.
 
 mod jedis;
+pub(crate) mod range;
+mod codis;
+mod dalli;
+mod directory;
+mod go_redis;
+mod jump;
+mod labels;
+mod layered;
+mod nginx;
+mod node_hashring;
+mod phpredis;
+mod predis;
+mod pymemcache;
+mod rendezvous;
+mod spymemcached;
+mod uhashring;
 mod libketama;
 mod libmemcached;
 mod modulo;
@@ -45,6 +61,20 @@ const SCHEMES: &[Scheme] = &[
     Scheme::new("libmemcached", libmemcached::build),
     Scheme::new("jedis", jedis::build),
     Scheme::new("modulo", modulo::build),
+    Scheme::new("codis", codis::build).with_slots(1024),
+    Scheme::new("nginx", nginx::build),
+    Scheme::new("spymemcached", spymemcached::build),
+    Scheme::new("node-hashring", node_hashring::build),
+    Scheme::new("uhashring", uhashring::build),
+    Scheme::new("pymemcache", pymemcache::build),
+    Scheme::new("go-redis", go_redis::build),
+    Scheme::new("dalli", dalli::build),
+    Scheme::new("predis", predis::build),
+    Scheme::new("phpredis", phpredis::build),
+    Scheme::new("jump", jump::build),
+    Scheme::new("rendezvous", rendezvous::build),
+    Scheme::new("range", range::build),
+    Scheme::new("layered", layered::build),
 ];
 
 /// The name of every scheme.

@@ -1,6 +1,6 @@
 //! The hand-written scheme: the node at `hash(key) % n`.
 
-use super::{Rules, Spec, spec::by_place};
+use super::{Rules, Spec, labels::by_place};
 use crate::{
     Result,
     hash::Hash,

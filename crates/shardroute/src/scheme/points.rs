@@ -113,3 +113,20 @@ pub(super) fn single_precision_digests(members: &[Member<'_>]) -> impl Fn(&Membe
     let (total, nodes) = (total_weight(members) as f32, members.len() as f32);
     move |member| (member.weight as f32 / total * 40.0 * nodes) as u64
 }
+
+/// A member's part of `each` labels for every member, by weight, in exact arithmetic and rounded down.
+pub(super) fn exact_share(members: &[Member<'_>], each: u64) -> impl Fn(&Member<'_>) -> u64 + use<> {
+    let (total, all) = (total_weight(members), u128::from(each) * members.len() as u128);
+    move |member| (all * u128::from(member.weight) / total) as u64
+}
+
+/// Refuses weights whose sum the original cannot hold.
+pub(super) fn check_total_weight(members: &[Member<'_>], max: u64) -> Result<()> {
+    match total_weight(members) {
+        total if total <= max.into() => Ok(()),
+        total => {
+            let message = alloc::format!("the weights add up to {total}, expected at most {max}; scale them down");
+            Err(crate::ErrorKind::InvalidTopology.error(message).at("nodes"))
+        }
+    }
+}

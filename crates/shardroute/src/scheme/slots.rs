@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use super::{OnFailure, Rules, Spec, Weights, spec::by_addr};
+use super::{OnFailure, Rules, Spec, Weights, labels::by_addr};
 use crate::{
     ErrorKind, Result,
     place::{NO_OWNER, Owner, Placement, Table},
@@ -10,7 +10,8 @@ use crate::{
 };
 
 pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placement> {
-    let members = spec.members(Rules { weights: Weights::Target, on_failure, hashes_names: false }, by_addr)?;
+    // Here a weight only guides rebalancing.
+    let members = spec.members(Rules { weights: Weights::Real { zero: 0.0 }, on_failure, hashes_names: false }, by_addr)?;
     let (scheme, count) = (spec.scheme.name, spec.scheme.slots.expect("a slot scheme"));
     if members.iter().all(|member| member.node.slots.is_none()) {
         let message = format!(

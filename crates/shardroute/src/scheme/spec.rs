@@ -3,7 +3,7 @@
 use alloc::{
     collections::BTreeMap,
     format,
-    string::{String, ToString},
+    string::String,
     vec::Vec,
 };
 
@@ -11,7 +11,7 @@ use super::{Scheme, Weights};
 use crate::{
     ErrorKind, Node, Result, State,
     document::{Field, Fields, Value},
-    place::{NO_OWNER, Owner},
+    place::Owner,
     text::quote,
 };
 
@@ -34,6 +34,8 @@ pub(crate) enum OnFailure {
     Remap,
     /// A replica takes over, if a majority of masters is left to elect it.
     Promote,
+    /// The original does something that we do not follow, which this describes.
+    NotModelled(&'static str),
 }
 
 /// A node that takes part in placement.
@@ -59,7 +61,9 @@ pub(crate) struct Setting {
 pub(crate) struct Spec<'a> {
     pub scheme: &'static Scheme,
     options: Fields<'a>,
-    nodes: &'a [Node],
+    pub nodes: &'a [Node],
+    /// Nodes that the options name and the topology does not list.
+    pub appended: Vec<Node>,
     pub settings: Vec<Setting>,
     pub rules: Rules,
     pub warnings: Vec<String>,
@@ -67,7 +71,7 @@ pub(crate) struct Spec<'a> {
 
 impl<'a> Spec<'a> {
     pub fn new(scheme: &'static Scheme, options: Fields<'a>, nodes: &'a [Node]) -> Self {
-        Self { scheme, options, nodes, settings: Vec::new(), rules: Rules::default(), warnings: Vec::new() }
+        Self { scheme, options, nodes, appended: Vec::new(), settings: Vec::new(), rules: Rules::default(), warnings: Vec::new() }
     }
 
     /// Reads an option, and records it so that it can be written out. A null default means that it may be absent.
@@ -94,6 +98,23 @@ impl<'a> Spec<'a> {
     /// An option that is true or false.
     pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool> {
         Ok(self.option(name, default, |field| field.flag())?.unwrap_or(default))
+    }
+
+    /// An option that is a whole number.
+    pub fn whole(&mut self, name: &'static str, range: core::ops::RangeInclusive<u64>, default: u64) -> Result<u64> {
+        Ok(self.option(name, default, |field| field.whole(range.clone()))?.unwrap_or(default))
+    }
+
+    /// An option that has no default. It is written out as it was given, unless it is then [spelt](Self::spell).
+    pub fn require(&mut self, name: &'static str, expected: &str) -> Result<Field<'a>> {
+        let field = self.options.require(name, expected)?;
+        self.settings.push(Setting { name, value: field.value.clone(), is_default: false });
+        Ok(field)
+    }
+
+    /// Sets how an option that has been read is written out.
+    pub fn spell(&mut self, name: &str, value: Value) {
+        self.settings.iter_mut().find(|setting| setting.name == name).expect("it has been read").value = value;
     }
 
     /// An option that is any text, or absent.
@@ -130,18 +151,27 @@ impl<'a> Spec<'a> {
             if node.slots.is_some() && self.scheme.slots.is_none() {
                 return Err(node.invalid("slots", format!("{scheme} has no slots; leave them out")));
             }
-            let owner = if node.is_up() { node.index as Owner } else { NO_OWNER };
-            members.push(Member { node, owner, weight: rules.weights.of(node, scheme)?, label: label(place, node)? });
+            if let (OnFailure::NotModelled(what), State::Down) = (rules.on_failure, node.state) {
+                let message = format!(
+                    "{} is down, and what {scheme} does then is not modelled: {what}. Remove the node to see the pool without it",
+                    quote(&node.addr)
+                );
+                return Err(ErrorKind::Unsupported.error(message).at_node(node.index, "state"));
+            }
+            members.push(Member { node, owner: node.owner(), weight: rules.weights.of(node, scheme)?, label: label(place, node)? });
         }
         if members.is_empty() {
             return Err(ErrorKind::InvalidTopology.error("got no nodes, expected at least one").at("nodes"));
+        }
+        if self.scheme.slots.is_none() && members.iter().all(|member| rules.weights.due(member.node) == 0.0) {
+            return Err(ErrorKind::InvalidTopology.error("every weight is 0, expected at least one above").at("nodes"));
         }
         refuse_duplicates(scheme, &members)?;
         members.retain(|member| member.node.state == State::Up || rules.on_failure != OnFailure::Remap);
         Ok(members)
     }
 
-    fn finish_options(&mut self) -> Result<()> {
+    pub fn finish_options(&mut self) -> Result<()> {
         // These were read with the document. Asking for them lets a misspelling of one be recognised.
         for name in ["format", "scheme", "nodes"] {
             if let Some(field) = self.options.get(name) {
@@ -150,16 +180,6 @@ impl<'a> Spec<'a> {
         }
         self.options.finish(format_args!("a {} topology", self.scheme.name))
     }
-}
-
-/// The label of a scheme that knows a node only by its place in the list.
-pub(crate) fn by_place(place: usize, _: &Node) -> Result<String> {
-    Ok(place.to_string())
-}
-
-/// The label of a scheme that knows a node by its address, exactly as written.
-pub(crate) fn by_addr(_: usize, node: &Node) -> Result<String> {
-    Ok(node.addr.clone())
 }
 
 fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {

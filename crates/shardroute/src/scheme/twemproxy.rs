@@ -4,13 +4,14 @@ use alloc::{format, string::String};
 
 use super::{
     OnFailure, Rules, Spec, Weights,
-    points::{Labels, single_precision_digests, total_weight},
+    points::{Labels, check_total_weight, single_precision_digests},
+ labels::host_and_port,
 };
 use crate::{
-    ErrorKind, Node, Result, address,
+    ErrorKind, Node, Result,
     document::{Field, Value},
     hash::Hash,
-    locator::Locator,
+    locator::{EmptyKey, Locator},
     lookup::Lookup,
     place::{Modulo, OnCollision, Placement, Ring},
     tag::TagRule,
@@ -42,24 +43,20 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let on_failure = if spec.flag("auto_eject_hosts", false)? { OnFailure::Remap } else { OnFailure::KeysFail };
     // These two say what the servers hold. They matter to a migration, and not to placement.
     spec.option("redis", Value::Null, |field| field.flag())?;
-    spec.option("redis_db", 0, |field| field.whole(0..=i32::MAX as u64))?;
+    spec.whole("redis_db", 0..=i32::MAX as u64, 0)?;
 
     let rules = Rules { weights: Weights::Positive(i32::MAX as u64), on_failure, hashes_names: true };
     let mut members = spec.members(rules, |_, node| label(node))?;
     members.sort_by(|a, b| (a.label.len(), &a.label).cmp(&(b.label.len(), &b.label)));
-    let total = total_weight(&members);
-    if total > u32::MAX.into() {
-        let message = format!("the weights add up to {total}, and twemproxy can hold {}; scale them down", u32::MAX);
-        return Err(ErrorKind::InvalidTopology.error(message).at("nodes"));
-    }
+    check_total_weight(&members, u32::MAX.into())?;
 
     let placement = if ketama {
         let labels = Labels::new(&members, "-", single_precision_digests(&members)).cut_at(LABEL_ROOM);
-        Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins))
+        Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins).of_sorted_nodes(true))
     } else {
         Placement::Modulo(Modulo::new(members.iter().map(|member| (member.owner, member.weight))))
     };
-    Ok(Lookup::hashed(Locator { empty_is_zero: true, ..Locator::new(hash).tagged(tag) }, placement))
+    Ok(Lookup::hashed(Locator { empty_key: EmptyKey::Zero, ..Locator::new(hash).tagged(tag) }, placement))
 }
 
 fn is_ketama(field: &Field<'_>) -> Result<bool> {
@@ -77,18 +74,12 @@ fn tag_rule(field: &Field<'_>) -> Result<TagRule> {
 }
 
 fn label(node: &Node) -> Result<String> {
-    let from_addr = match address::split_port(&node.addr).map(|(host, port)| (host, port.parse::<u16>())) {
-        // `conf_add_server` takes one byte past the path, where it expects a port to follow.
-        _ if node.addr.starts_with('/') => format!("{}:", node.addr),
-        // An IPv6 host has at least two colons, so this is a line of nutcracker.yml, weight and all.
-        Some((host, _)) if host.matches(':').count() == 1 => {
-            return Err(node.invalid_addr("host:port, with the weight in a field of its own"));
-        }
-        Some((host, Ok(11211))) => host.into(),
-        Some((_, Ok(1..))) => node.addr.clone(),
-        _ => {
-            return Err(node.invalid_addr("host:port with a port from 1 to 65535, or a socket path that starts with /"));
-        }
+    let from_addr = match (!node.addr.starts_with('/')).then(|| host_and_port(node)).transpose()? {
+        // `conf_add_server` takes one byte past a socket's path, where it expects a port to follow.
+        None => format!("{}:", node.addr),
+        Some((host, Some(11211))) => host.into(),
+        Some((_, Some(1..))) => node.addr.clone(),
+        _ => return Err(node.invalid_addr("host:port with a port from 1 to 65535, or a socket path that starts with /")),
     };
     match &node.name {
         Some(name) if name.contains(' ') => {

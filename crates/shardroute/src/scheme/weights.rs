@@ -4,6 +4,9 @@ use alloc::{format, string::String};
 
 use crate::{Node, Result};
 
+/// Far enough from the ends of a float that no sum or quotient of weights overflows.
+const REAL: core::ops::RangeInclusive<f64> = 1e-100..=1e100;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Weights {
     /// The scheme has none. A weight of 1 is let through, since it says the same.
@@ -17,8 +20,8 @@ pub(crate) enum Weights {
     ZeroIsIdle(u64),
     /// Whole numbers up to `max`. The original reads 0, like no weight, as `default`.
     ZeroIsDefault { default: u64, max: u64 },
-    /// Any number that is not negative. It guides rebalancing, and has no part in placement.
-    Target,
+    /// Any number that is not negative, fractions included. 0 is read as `zero`. Use [`due`](Self::due) to get it.
+    Real { zero: f64 },
 }
 
 impl Weights {
@@ -40,15 +43,16 @@ impl Weights {
             Self::ZeroIsDefault { default, max } => {
                 whole(0, max).map(|weight| if weight == 0 { default } else { weight })
             }
-            Self::Target if written.as_f64() >= 0.0 => Ok(1),
-            Self::Target => Err(refuse("0 or more".into())),
+            Self::Real { .. } if written.as_f64() == 0.0 || REAL.contains(&written.as_f64()) => Ok(1),
+            Self::Real { .. } => Err(refuse(format!("0, or a number from {:e} to {:e}", REAL.start(), REAL.end()))),
         }
     }
 
     /// The weight that decides the node's fair share. Its written weight has been checked already.
     pub fn due(self, node: &Node) -> f64 {
         match (self, &node.weight) {
-            (Self::Target, Some(written)) => written.as_f64(),
+            (Self::Real { zero }, Some(written)) if written.as_f64() == 0.0 => zero,
+(Self::Real { .. }, Some(written)) => written.as_f64(),
             _ => self.of(node, "").unwrap_or(0) as f64,
         }
     }

@@ -1,15 +1,16 @@
-//! A built scheme: from a key to its owner.
+//! The usual lookup: a locator finds the key's position, and a placement its owner.
 
 use crate::{
     hash::{BATCH, Hash, crc32, md5},
-    locator::{Locator, Spelling},
-    place::{Owner, Placement, Runs},
+    locator::{EmptyKey, Locator},
+    place::{NO_OWNER, Owner, Placement, Runs},
     slot, slots_into,
+    spelling::Spelling,
     tag::TagRule,
 };
 
 #[derive(Clone, Debug)]
-pub(crate) struct Lookup {
+pub(crate) struct Hashed {
     pub locator: Locator,
     pub placement: Placement,
     /// Whether the slot kernel, which finds the tag and hashes it in one pass, can stand in for the locator.
@@ -18,8 +19,8 @@ pub(crate) struct Lookup {
     bare_hash: Option<Hash>,
 }
 
-impl Lookup {
-    pub fn hashed(locator: Locator, placement: Placement) -> Self {
+impl Hashed {
+    pub fn new(locator: Locator, placement: Placement) -> Self {
         let by_slot = locator == Locator::REDIS_CLUSTER && matches!(placement, Placement::Slots(_));
         let bare_hash = (locator.tag == TagRule::Whole && locator.spelling == Spelling::AsIs).then_some(locator.hash);
         Self { locator, placement, by_slot, bare_hash }
@@ -38,33 +39,48 @@ impl Lookup {
 
     #[inline(never)]
     fn owner_by_locator(&self, key: &[u8]) -> Owner {
-        self.placement.owner(self.locator.position(key))
+        self.locator.position(key).map_or(NO_OWNER, |position| self.placement.owner(position))
     }
 
     #[inline]
     pub fn slot(&self, key: &[u8]) -> Option<u16> {
         match &self.placement {
             _ if self.by_slot => Some(slot(key).get()),
-            Placement::Slots(table) => Some(table.slot(self.locator.position(key)) as u16),
+            Placement::Slots(table) => Some(table.slot(self.locator.position(key)?) as u16),
             _ => None,
         }
+    }
+
+    /// Whether this many keys are quicker to take a step at a time than a key at a time.
+    ///
+    /// MD5 runs in SIMD lanes. Other hashes only gain what a tighter loop saves, less the scratch space that it clears.
+    pub fn pays_to_batch(&self, keys: usize) -> bool {
+        keys >= if self.locator.hash.is_md5() { 4 } else { 64 }
     }
 
     /// The owners of up to [`BATCH`] keys. It may change `keys`.
     pub fn owners(&self, keys: &mut [&[u8]], owners: &mut [Owner]) {
         let positions = &mut [0; BATCH][..keys.len()];
+        let is_plain = |key: &&[u8]| {
+            (self.locator.empty_key == EmptyKey::Hashed || !key.is_empty()) && self.locator.spelling.leaves_alone(key)
+        };
         if self.by_slot {
             let slots = &mut [0; BATCH][..keys.len()];
             slots_into(keys, slots);
             positions.iter_mut().zip(slots).for_each(|(position, slot)| *position = (*slot).into());
+        } else if keys.iter().all(is_plain) {
+            if self.locator.tag != TagRule::Whole {
+                keys.iter_mut().for_each(|key| *key = self.locator.tag.apply(key));
+            }
+            self.locator.hash.of_each(keys, positions);
         } else {
-            self.locator.positions(keys, positions);
+            return owners.iter_mut().zip(keys).for_each(|(owner, key)| *owner = self.owner(key));
         }
         self.placement.owners(positions, owners);
     }
 
-    /// The whole map from positions to owners.
-    pub fn runs(&self) -> Runs {
+    /// The whole map from positions to owners, unless the placement scatters them.
+    pub fn runs(&self) -> Option<Runs> {
         self.placement.runs(self.locator.hash.bits())
     }
 }

@@ -1,20 +1,16 @@
 //! Why a key goes where it does.
 
-use alloc::{
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
+mod hashed;
+mod own;
+
+use alloc::{format, string::String, vec::Vec};
 
 use serde::Serialize;
 
 use super::Router;
 use crate::{
     Node, State,
-    hash::Hash,
-    locator::Spelling,
     lookup::Lookup,
-    place::Placement,
     text::{self, quote, quote_bytes, text_or_hex},
 };
 
@@ -72,38 +68,20 @@ impl Router {
         let mut explanation = Explanation { scheme: self.topology().scheme.clone(), ..Explanation::default() };
         (explanation.key, explanation.key_hex) = text_or_hex(key);
         explanation.step("key", quote_bytes(key));
-        let position = self.explain_position(key, &mut explanation);
-        explain_placement(self.lookup(), position, &mut explanation);
+        match self.lookup() {
+            Lookup::Hashed(hashed) => explanation.hashed(hashed, self.hash_name(), key),
+            Lookup::Rehashed(rehashed) => explanation.rehashed(rehashed, key),
+            Lookup::Ranges(ranges) => explanation.ranges(ranges, key),
+            Lookup::Layers(layers) => explanation.layers(layers, key),
+        }
         self.explain_owner(key, &mut explanation);
         explanation
     }
 
     /// The hash function, by the scheme's own name for it.
     pub(crate) fn hash_name(&self) -> &str {
-        self.topology().option("hash").and_then(|name| name.as_str()).unwrap_or(self.lookup().locator.hash.id())
-    }
-
-    fn explain_position(&self, key: &[u8], explanation: &mut Explanation) -> u64 {
-        let locator = &self.lookup().locator;
-        let tag = locator.tag.find(key);
-        if let Some(tag) = tag {
-            (explanation.tag, explanation.tag_hex) = text_or_hex(tag);
-        }
-        let found = match (tag, locator.tag.delimiters()) {
-            (Some(tag), Some(_)) => format!("{}; only this is hashed", quote_bytes(tag)),
-            (Some(tag), None) => format!("{}; the key ends at its first NUL", quote_bytes(tag)),
-            (None, Some(pair)) => format!("none in {}; the whole key is hashed", quote_bytes(&pair)),
-            (None, None) => "not in use; the whole key is hashed".into(),
-        };
-        explanation.step("tag", found);
-        if let Spelling::Prefixed(namespace) = &locator.spelling {
-            explanation.step("prefix", format!("{} is hashed in front of the key", quote_bytes(namespace)));
-        }
-        let (name, position) = (self.hash_name(), locator.position(key));
-        let shown = as_the_original_shows(locator.hash, position);
-        explanation.step("hash", format!("{name} gives {shown} ({position:#x})"));
-        (explanation.hash, explanation.position) = (Some(name.into()), Some(shown));
-        position
+        let id = self.lookup().as_hashed().map_or("", |hashed| hashed.locator.hash.id());
+        self.topology().option("hash").and_then(|name| name.as_str()).unwrap_or(id)
     }
 
     fn explain_owner(&self, key: &[u8], explanation: &mut Explanation) {
@@ -119,29 +97,4 @@ impl Router {
         }
         explanation.node = Some(node.clone());
     }
-}
-
-fn explain_placement(lookup: &Lookup, position: u64, explanation: &mut Explanation) {
-    let (point, points) = match &lookup.placement {
-        Placement::Slots(table) => {
-            let slot = table.slot(position);
-            explanation.slot = Some(slot as u16);
-            return explanation.step("slot", format!("{slot}, which is {position} mod {}", table.slots().len()));
-        }
-        Placement::Modulo(modulo) => {
-            let modulus = modulo.modulus();
-            return explanation.step("bucket", format!("{}, which is {position} mod {modulus}", position % modulus));
-        }
-        Placement::Ring(ring) => (ring.point(position as u32).map(u64::from), ring.points().len()),
-        Placement::WideRing(ring) => (ring.point(position), ring.points().len()),
-    };
-    if let Some(point) = point.map(|point| as_the_original_shows(lookup.locator.hash, point)) {
-        explanation.step("point", format!("{point}, the next of the ring's {points} points"));
-        explanation.point = Some(point);
-    }
-}
-
-/// Jedis, the one user of this hash, reads it as a signed number.
-fn as_the_original_shows(hash: Hash, position: u64) -> String {
-    if hash == Hash::Murmur64A { (position as i64).to_string() } else { position.to_string() }
 }

@@ -1,0 +1,221 @@
+//! Which scheme and options explain where keys were seen.
+
+mod guesses;
+
+use alloc::{format, string::String, vec, vec::Vec};
+
+use hashbrown::{HashMap, HashSet};
+use serde::Serialize;
+
+use crate::{
+    ErrorKind, Node, Result, Router, Topology, address, limits,
+    text::{self, percent, quote},
+};
+
+/// More observations than this add time and no certainty.
+const MOST_KEYS: usize = 20_000;
+/// A few keys in the wrong place are usual: they were written before the last change, or while a node was down.
+const FITS: f64 = 0.95;
+/// How many topologies are listed after those that tie for first.
+const RUNNERS_UP: usize = 5;
+
+/// The topologies that explain some observations best.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Identification {
+    /// Whether one topology fits, or several, or none.
+    pub verdict: Verdict,
+    /// The same in words, with what to try next.
+    pub summary: String,
+    /// How many observations were used.
+    pub observations: usize,
+    /// Best first: all that tie for first, and a few more.
+    pub matches: Vec<Match>,
+}
+
+/// How an identification came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// One topology explains at least 95% of the observations, and more than any other.
+    One,
+    /// Several do so equally.
+    Several,
+    /// None does.
+    Nothing,
+}
+
+/// A topology, and how much it explains.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SchemeMatch"))]
+pub struct Match {
+    /// The share of the observations that it explains.
+    pub share: f64,
+    /// Its scheme and the options that are not at their defaults, in a few words.
+    pub name: String,
+    /// Its document.
+    pub topology: Topology,
+}
+
+/// Collects where keys were seen, and then tries every scheme with its usual options.
+///
+/// ```
+/// use shardroute::{Identifier, Router};
+///
+/// let secret = Router::from_json(r#"{"scheme": "dalli", "nodes": ["a:11211", "b:11211", "c:11211"]}"#)?;
+/// let mut identifier = Identifier::default();
+/// for key in (0..200).map(|n| format!("user:{n}")) {
+///     identifier.observe(key.as_bytes(), &secret.route(&key).unwrap().addr)?;
+/// }
+/// assert_eq!(identifier.identify(None)?.matches[0].name, "dalli");
+/// # Ok::<(), shardroute::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Identifier {
+    addrs: HashMap<String, usize>,
+    keys: Vec<Vec<u8>>,
+    /// For each key, the number that `addrs` gives its address.
+    seen_at: Vec<usize>,
+    observed: u64,
+}
+
+impl Identifier {
+    /// Notes that a key was found at an address. Past 20,000, an even sample is kept.
+    pub fn observe(&mut self, key: &[u8], addr: &str) -> Result<()> {
+        let known = self.addrs.len();
+        let place = *self.addrs.entry_ref(addr).or_insert(known);
+        limits::NODES.check(self.addrs.len())?;
+        self.observed += 1;
+        // Files are often one server's keys after another's, so the first 20,000 would not do.
+        let at = (twox_hash::XxHash64::oneshot(0, &self.observed.to_le_bytes()) % self.observed) as usize;
+        if self.keys.len() < MOST_KEYS {
+            self.keys.push(key.into());
+            self.seen_at.push(place);
+        } else if at < MOST_KEYS {
+            (self.keys[at], self.seen_at[at]) = (key.into(), place);
+        }
+        Ok(())
+    }
+
+    /// Ranks the schemes. A hint gives the nodes' order, names and weights; without one they are the addresses seen.
+    pub fn identify(&self, hint: Option<&Topology>) -> Result<Identification> {
+        if self.keys.is_empty() {
+            return Err(ErrorKind::InvalidWorkload.error("got no observations, expected a key and its address on each line"));
+        }
+        let nodes = self.nodes(hint)?;
+        let guesses = hint.cloned().into_iter().chain(guesses::all(&nodes, &self.keys));
+        let mut tried = HashSet::new();
+        let mut matches = Vec::new();
+        for router in guesses.filter_map(|guess| Router::new(guess).ok()).chain(self.slot_tables(&nodes)) {
+            if tried.insert(router.to_json()) {
+                let (share, reordered) = self.explained(&router);
+                matches.extend(reordered.map(|other| Match::new(&other, self.explained(&other).0)).filter(|m| m.share >= FITS));
+                matches.push(Match::new(&router, share));
+            }
+        }
+        // The sort is stable, and the guesses come with the commoner first.
+        matches.sort_by(|a, b| b.share.total_cmp(&a.share));
+        let best = matches.first().map_or(0.0, |best| best.share);
+        let tied = matches.iter().take_while(|other| other.share == best).count();
+        let verdict = if best < FITS { Verdict::Nothing } else if tied > 1 { Verdict::Several } else { Verdict::One };
+        let summary = summarise(verdict, &matches[..tied], self.keys.len());
+        matches.truncate(if best < FITS { 0 } else { tied } + RUNNERS_UP);
+        Ok(Identification { verdict, summary, observations: self.keys.len(), matches })
+    }
+
+    fn nodes(&self, hint: Option<&Topology>) -> Result<Vec<Node>> {
+        let mut seen: Vec<_> = self.addrs.keys().collect();
+        seen.sort_by(|a, b| address::natural_order(a, b));
+        let Some(hint) = hint else { return Ok(seen.into_iter().map(Node::new).collect()) };
+        let nodes: Vec<_> = hint.nodes.iter().filter(|node| node.is_configured()).collect();
+        let listed: HashSet<_> = nodes.iter().map(|node| &node.addr).collect();
+        if let Some(stranger) = seen.iter().find(|addr| !listed.contains(*addr)) {
+            let expected = text::list(nodes.iter().map(|node| quote(&node.addr)), "or");
+            let message = format!("keys were seen at {}, which is not a node; expected {expected}", quote(stranger));
+            return Err(ErrorKind::UnknownNode.error(message));
+        }
+        Ok(nodes.into_iter().map(|node| Node { name: node.name.clone(), weight: node.weight.clone(), ..Node::new(&node.addr) }).collect())
+    }
+
+    /// The share that a router explains; and if its nodes only seem to be out of order, the router with them in order.
+    fn explained(&self, router: &Router) -> (f64, Option<Router>) {
+        let place: Vec<_> = router.nodes().iter().map(|node| self.addrs.get(&node.addr).copied()).collect();
+        let mut pairs: HashMap<(usize, usize), usize> = HashMap::new();
+        for (owner, &seen) in router.route_indexes(&self.keys).into_iter().zip(&self.seen_at).filter(|pair| pair.0 >= 0) {
+            *pairs.entry((owner as usize, seen)).or_default() += 1;
+        }
+        let share = |count: usize| count as f64 / self.keys.len() as f64;
+        let explained = share(pairs.iter().filter(|((owner, seen), _)| place[*owner] == Some(*seen)).map(|(_, count)| count).sum());
+
+        let mut usual = vec![(0, 0); place.len()];
+        pairs.iter().for_each(|(&(owner, seen), &count)| usual[owner] = usual[owner].max((count, seen)));
+        let is_permutation = usual.iter().map(|&(_, seen)| seen).collect::<HashSet<_>>().len() == usual.len();
+        let convincing = self.keys.len() >= 8 * usual.len() && share(usual.iter().map(|&(count, _)| count).sum()) >= FITS;
+        let reordered = (explained < FITS && is_permutation && convincing).then(|| {
+            let node = |&(_, seen): &(usize, usize)| Some(router.nodes()[place.iter().position(|place| *place == Some(seen))?].clone());
+            Router::new(Topology { nodes: usual.iter().map(node).collect::<Option<_>>()?, ..router.topology().clone() }).ok()
+        });
+        (explained, reordered.flatten())
+    }
+
+    /// For each slot scheme, an even split, and the table that the observations themselves trace out.
+    fn slot_tables(&self, nodes: &[Node]) -> Vec<Router> {
+        let even = ["redis-cluster", "codis"].map(|scheme| {
+            let mut topology = Topology::new(scheme, nodes.to_vec());
+            crate::router::split_slots(&mut topology).and_then(|()| Router::new(topology))
+        });
+        let traced = |even: Router| if self.explained(&even).0 == 1.0 { even } else { self.trace_slots(&even).unwrap_or(even) };
+        even.into_iter().flatten().map(traced).collect()
+    }
+
+    /// Any observations fit some table, so one counts only if it has few runs for the number of slots seen.
+    fn trace_slots(&self, even: &Router) -> Option<Router> {
+        let mut runs: Vec<_> = self.keys.iter().zip(&self.seen_at).map(|(key, &seen)| Some((even.slot(key)?, seen))).collect::<Option<_>>()?;
+        runs.sort_unstable();
+        runs.dedup_by_key(|run| run.0);
+        let slots_seen = runs.len();
+        runs.dedup_by_key(|run| run.1);
+        if runs.len() * 8 > slots_seen {
+            return None;
+        }
+        runs[0].0 = 0;
+        let mut slots = vec![Vec::new(); self.addrs.len()];
+        let ends = runs[1..].iter().map(|run| run.0).chain([even.slot_count()? as u16]);
+        runs.iter().zip(ends).for_each(|(&(first, seen), end)| slots[seen].push([first, end - 1]));
+        let mut topology = even.topology().clone();
+        topology.nodes.iter_mut().for_each(|node| node.slots = self.addrs.get(&node.addr).map(|&seen| slots[seen].clone()));
+        Router::new(topology).ok()
+    }
+}
+
+impl Match {
+    fn new(router: &Router, share: f64) -> Self {
+        let options = router.chosen_options().filter(|(_, value)| !value.is_array() && !value.is_object());
+        let mut words: Vec<_> = options.map(|(name, value)| format!("{name}={}", value.as_str().map_or_else(|| format!("{value}"), String::from))).collect();
+        words.insert(0, router.topology().scheme.clone());
+        for (has, what) in [(router.nodes().iter().any(|n| n.name.is_some()), "named"), (router.nodes().iter().any(|n| n.weight.is_some()), "weighted")] {
+            words.extend(has.then(|| format!("({what})")));
+        }
+        Self { share, name: words.join(" "), topology: router.topology().clone() }
+    }
+}
+
+fn summarise(verdict: Verdict, best: &[Match], observations: usize) -> String {
+    let Some(Match { name, share, topology }) = best.first() else { return "Nothing fits: no scheme takes these nodes.".into() };
+    let explains = format!("{} of {observations} observations", percent(*share));
+    let traced = topology.nodes.iter().any(|node| node.slots.is_some());
+    let caveat = if traced { " Its slot ranges are inferred; ask the servers for the real ones." } else { "" };
+    match verdict {
+        Verdict::One => format!("{name} explains {explains}.{caveat}"),
+        Verdict::Several => format!(
+            "{} topologies fit equally, each explaining {explains}. They may differ on other keys, or once the nodes \
+             change: pick the one for your client, or observe more keys, some with tags and some not ASCII.{caveat}",
+            best.len()
+        ),
+        Verdict::Nothing => format!(
+            "Nothing fits: the best, {name}, explains only {explains}. Most schemes hash each node's name or its address \
+             as the client spells it, and use weights: give those as a hint, with every node, and check for a key prefix."
+        ),
+    }
+}
