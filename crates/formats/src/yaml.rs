@@ -93,7 +93,24 @@ impl Yaml {
 ///
 /// Fields that only ever hold text keep it as written, so that `version: 2.10` is not read as 2.1.
 pub fn plain_value(field: &str, text: &str) -> Value {
-    const TEXT_FIELDS: &[&str] = &["addr", "name", "nodes", "node", "version", "namespace", "hash_tag", "prefix"];
+    const TEXT_FIELDS: &[&str] = &[
+        "addr",
+        "name",
+        "nodes",
+        "node",
+        "version",
+        "namespace",
+        "hash_tag",
+        "prefix",
+        "start",
+        "end",
+        "start_hex",
+        "end_hex",
+        "separator",
+        "then",
+        "else",
+        "fields",
+    ];
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
         _ if TEXT_FIELDS.contains(&field) => text.into(),

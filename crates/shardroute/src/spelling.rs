@@ -17,7 +17,10 @@ pub(crate) enum Spelling {
     /// libmemcached's `hash_with_prefix_key`: the namespace and the key, copied as C strings into a fixed buffer.
     Prefixed(Box<[u8]>),
     /// Dalli's, for CRC-32: `prefix` and the key, with the end replaced by an MD5 if that is too long for memcached.
-    Shortened { prefix: Box<[u8]>, counts_bytes: bool },
+    Shortened {
+        prefix: Box<[u8]>,
+        counts_bytes: bool,
+    },
     /// The way that Python prints `bytes`, for MD5.
     Printed,
     /// Decoded as UTF-8 with U+FFFD for what is not, as JavaScript does, for MD5.
@@ -62,7 +65,10 @@ impl Spelling {
             Self::AsIs => "the key is hashed as it is".into(),
             Self::Prefixed(namespace) => format!("{} is hashed in front of the key", quote_bytes(namespace)),
             Self::Shortened { prefix, .. } => {
-                format!("{} goes in front, and past {LONGEST_KEY} characters an MD5 replaces the end", quote_bytes(prefix))
+                format!(
+                    "{} goes in front, and past {LONGEST_KEY} characters an MD5 replaces the end",
+                    quote_bytes(prefix)
+                )
             }
             Self::Printed => "the key is hashed as Python prints it: b'...'".into(),
             Self::Repaired => "bytes that are not UTF-8 are hashed as U+FFFD".into(),

@@ -32,8 +32,9 @@ impl TagRule {
             Self::Between([open, close]) => between(key, open, close).filter(|tag| !tag.is_empty()),
             Self::AnyBraces => between(key, b'{', b'}'),
             Self::AnyBracesBeforeNul => {
- between(key, b'{', b'}')?;
- between(&key[..find(0, key).unwrap_or(key.len())], b'{', b'}') },
+                between(key, b'{', b'}')?;
+                between(&key[..find(0, key).unwrap_or(key.len())], b'{', b'}')
+            }
             Self::UntilNul => find(0, key).map(|nul| &key[..nul]),
             Self::Jedis => jedis(key),
         }

@@ -42,11 +42,10 @@ fn bytes_allocated<T>(work: impl FnOnce() -> T) -> usize {
 #[test]
 fn lookups_allocate_nothing_in_any_scheme() {
     assert!(bytes_allocated(|| vec![1u8]) > 0);
-    let mut keys = common::keys("binary");
-    keys.extend([vec![], vec![0xFF; 20_000], "é".repeat(5_000).into()]);
+    let mut keys = common::mixed_keys();
+    keys.extend([vec![], vec![0xFF; 3_000], "é".repeat(1_000).into()]);
     let (mut indexes, mut slots) = (vec![0; keys.len()], vec![0; keys.len()]);
-    let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": "a:1", "slots": [[0, 16383]]}]});
-    for topology in common::cases().into_iter().filter_map(|case| case.topology).chain([cluster]) {
+    for topology in common::topologies() {
         let router = common::build(&topology).unwrap();
         let allocated = bytes_allocated(|| {
             keys.iter().for_each(|key| _ = black_box((router.route(key), shardroute::slot(key))));

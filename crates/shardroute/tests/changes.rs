@@ -2,13 +2,9 @@
 
 mod common;
 
-use common::{addrs, router};
+use common::{addrs, edit, router};
 use serde_json::{Value, json};
-use shardroute::{CountedDiff, Diff, Edit, ErrorKind, Method, Result, Router, State, diff, document::Field};
-
-fn edit(router: &Router, edit: Value) -> Result<Router> {
-    router.edit(&Edit::read(&mut Field::root(&edit, ErrorKind::InvalidArgument).fields()?)?)
-}
+use shardroute::{CountedDiff, Diff, ErrorKind, Method, Router, State, diff};
 
 fn modulo(count: usize) -> Router {
     router(json!({"scheme": "modulo", "nodes": addrs(count)}))

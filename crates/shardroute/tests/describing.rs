@@ -64,7 +64,10 @@ fn traps_get_a_warning() {
             "384 of 16384 slots have no owner: 0 and 16001-16383",
         ),
     ];
-    for (topology, words) in traps {
+    let colliding = common::cases().into_iter().filter(|case| case.name.contains("colliding points"));
+    for (topology, words) in
+        traps.into_iter().chain(colliding.map(|case| (case.topology.unwrap(), "depend on the order")))
+    {
         let warnings = router(topology).warnings();
         assert!(warnings.iter().any(|warning| warning.contains(words)), "{words}: {warnings:?}");
     }
@@ -96,4 +99,18 @@ fn explain_gives_the_tag_hash_and_slot() {
     let steps: Vec<_> = why.steps.iter().map(|step| step.name.as_str()).collect();
     assert_eq!(steps, ["key", "tag", "hash", "slot", "node", "replicas"]);
     assert_eq!(cluster.explain(b"\xFF").key_hex.as_deref(), Some("ff"));
+}
+
+#[test]
+fn a_tag_can_be_found_for_any_slot_or_node() {
+    let cluster = router(json!({"scheme": "redis-cluster", "nodes": [{"addr": "a", "slots": [[0, 16383]]}, "empty"]}));
+    for slot in (0..16384).step_by(257).chain([16383]) {
+        assert_eq!(shardroute::slot(format!("x{}y", cluster.tag_for_slot(slot).unwrap().delimited)).get(), slot);
+    }
+    let pool = router(json!({"scheme": "twemproxy", "hash_tag": "[]", "nodes": addrs(20)}));
+    for node in pool.nodes() {
+        assert_eq!(pool.route(format!("x[{}]y", pool.tag_for_node(&node.addr).unwrap().tag)), Some(node));
+    }
+    assert!(cluster.tag_for_slot(16384).is_err() && cluster.tag_for_node("empty").is_err());
+    assert!(router(json!({"scheme": "modulo", "nodes": ["a"]})).tag_for_node("a").is_err());
 }

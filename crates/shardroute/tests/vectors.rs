@@ -23,8 +23,10 @@ fn every_recorded_answer_matches_one_by_one_and_in_a_batch() {
                 slot_many(&keys).iter().map(|slot| slot.get().into()).collect(),
             ),
             (None, "codis") => {
-                let one_slot_each = (0..1024).map(|slot| serde_json::json!({"addr": format!("n{slot}"), "slots": [[slot, slot]]}));
-                let router = common::router(serde_json::json!({"scheme": "codis", "nodes": one_slot_each.collect::<Vec<_>>()}));
+                let one_slot_each =
+                    (0..1024).map(|slot| serde_json::json!({"addr": format!("n{slot}"), "slots": [[slot, slot]]}));
+                let router =
+                    common::router(serde_json::json!({"scheme": "codis", "nodes": one_slot_each.collect::<Vec<_>>()}));
                 (keys.iter().map(|key| router.slot(key).unwrap().into()).collect(), router.route_indexes(&keys))
             }
             (None, scheme) => panic!("{scheme} has a case with no topology"),

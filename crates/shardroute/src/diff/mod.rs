@@ -144,7 +144,8 @@ fn exact(before: &Router, after: &Router) -> Option<Diff> {
     }
     let mut diff = tally.finish(Method::Exact);
     if (ours.locator.tag, &ours.locator.spelling) != (theirs.locator.tag, &theirs.locator.spelling) {
-        diff.notes.push("These figures are for keys that are text of up to 250 bytes with no NUL; others may differ.".into());
+        diff.notes
+            .push("These figures are for keys that are text of up to 250 bytes with no NUL; others may differ.".into());
     }
     Some(diff)
 }

@@ -33,7 +33,8 @@ pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
         MovedSpan { span: Span::new(piece.table, &piece.range), from, to }
     };
     let spans = pieces.iter().map(moved).collect();
-    let note = "Shares are of the ids that either side's ranges hold, used or not; count your own keys for a share of data.";
+    let note =
+        "Shares are of the ids that either side's ranges hold, used or not; count your own keys for a share of data.";
     Some(Diff { spans, notes: [note.into()].into(), ..tally.finish(Method::Exact) })
 }
 
@@ -54,14 +55,19 @@ pub(crate) fn pieces<'a>(before: &'a Ranges, after: &'a Ranges) -> Option<Vec<Pi
                 return None;
             }
         }
-        let bounds = sides.iter().flatten().flat_map(|table| &table.ranges).flat_map(|range| range.end.iter().chain([&range.start]));
+        let bounds = sides
+            .iter()
+            .flatten()
+            .flat_map(|table| &table.ranges)
+            .flat_map(|range| range.end.iter().chain([&range.start]));
         let mut bounds: Vec<_> = bounds.collect();
         bounds.sort_unstable();
         bounds.dedup();
         for (at, &start) in bounds.iter().enumerate() {
             let [ours, theirs] = sides.map(|side| side?.range_at(start));
             if let Some(held) = ours.or(theirs) {
-                let range = KeyRange { start: start.clone(), end: bounds.get(at + 1).map(|&end| end.clone()), node: held.node };
+                let range =
+                    KeyRange { start: start.clone(), end: bounds.get(at + 1).map(|&end| end.clone()), node: held.node };
                 let amount = u128::from(range.numbers().1 - range.numbers().0) + 1;
                 pieces.push(Piece { table, range, owners: [before.owner_of(ours), after.owner_of(theirs)], amount });
             }

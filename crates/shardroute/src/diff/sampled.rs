@@ -17,7 +17,11 @@ pub(super) fn diff(before: &Router, after: &Router) -> Diff {
     let (shapes, size) = (shapes(routers), sample_size(before).min(sample_size(after)));
     let mut diff = sample(routers, &shapes[0], size);
     if shapes.len() > 1 {
-        let class = |shape: &Shape<'_>, diff: &Diff| KeyClass { name: shape.name.clone(), moved: diff.moved, margin: margin(diff) };
+        let class = |shape: &Shape<'_>, diff: &Diff| KeyClass {
+            name: shape.name.clone(),
+            moved: diff.moved,
+            margin: margin(diff),
+        };
         diff.classes.push(class(&shapes[0], &diff));
         diff.classes.extend(shapes[1..].iter().map(|shape| class(shape, &sample(routers, shape, size / 8))));
     }

@@ -136,7 +136,8 @@ fn find_cases<'a>(level: &'a Level, path: &mut Pinned<'a>, found: &mut Vec<Pinne
 }
 
 fn layered<'a>(layers: &'a Layers, pinned: Pinned<'a>) -> Shape<'a> {
-    let described = text::list(pinned.iter().map(|(field, value)| format!("{} {}", layers.fields[*field], quote(value))), "and");
+    let described =
+        text::list(pinned.iter().map(|(field, value)| format!("{} {}", layers.fields[*field], quote(value))), "and");
     let name = if pinned.is_empty() { "keys that match no case".into() } else { format!("keys with {described}") };
     let write = move |random: &mut Random, key: &mut Vec<u8>| {
         for field in 0..layers.fields.len() {

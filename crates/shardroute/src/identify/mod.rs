@@ -101,7 +101,9 @@ impl Identifier {
     /// Ranks the schemes. A hint gives the nodes' order, names and weights; without one they are the addresses seen.
     pub fn identify(&self, hint: Option<&Topology>) -> Result<Identification> {
         if self.keys.is_empty() {
-            return Err(ErrorKind::InvalidWorkload.error("got no observations, expected a key and its address on each line"));
+            return Err(
+                ErrorKind::InvalidWorkload.error("got no observations, expected a key and its address on each line")
+            );
         }
         let nodes = self.nodes(hint)?;
         let guesses = hint.cloned().into_iter().chain(guesses::all(&nodes, &self.keys));
@@ -110,7 +112,9 @@ impl Identifier {
         for router in guesses.filter_map(|guess| Router::new(guess).ok()).chain(self.slot_tables(&nodes)) {
             if tried.insert(router.to_json()) {
                 let (share, reordered) = self.explained(&router);
-                matches.extend(reordered.map(|other| Match::new(&other, self.explained(&other).0)).filter(|m| m.share >= FITS));
+                matches.extend(
+                    reordered.map(|other| Match::new(&other, self.explained(&other).0)).filter(|m| m.share >= FITS),
+                );
                 matches.push(Match::new(&router, share));
             }
         }
@@ -118,7 +122,13 @@ impl Identifier {
         matches.sort_by(|a, b| b.share.total_cmp(&a.share));
         let best = matches.first().map_or(0.0, |best| best.share);
         let tied = matches.iter().take_while(|other| other.share == best).count();
-        let verdict = if best < FITS { Verdict::Nothing } else if tied > 1 { Verdict::Several } else { Verdict::One };
+        let verdict = if best < FITS {
+            Verdict::Nothing
+        } else if tied > 1 {
+            Verdict::Several
+        } else {
+            Verdict::One
+        };
         let summary = summarise(verdict, &matches[..tied], self.keys.len());
         matches.truncate(if best < FITS { 0 } else { tied } + RUNNERS_UP);
         Ok(Identification { verdict, summary, observations: self.keys.len(), matches })
@@ -135,26 +145,35 @@ impl Identifier {
             let message = format!("keys were seen at {}, which is not a node; expected {expected}", quote(stranger));
             return Err(ErrorKind::UnknownNode.error(message));
         }
-        Ok(nodes.into_iter().map(|node| Node { name: node.name.clone(), weight: node.weight.clone(), ..Node::new(&node.addr) }).collect())
+        Ok(nodes
+            .into_iter()
+            .map(|node| Node { name: node.name.clone(), weight: node.weight.clone(), ..Node::new(&node.addr) })
+            .collect())
     }
 
     /// The share that a router explains; and if its nodes only seem to be out of order, the router with them in order.
     fn explained(&self, router: &Router) -> (f64, Option<Router>) {
         let place: Vec<_> = router.nodes().iter().map(|node| self.addrs.get(&node.addr).copied()).collect();
         let mut pairs: HashMap<(usize, usize), usize> = HashMap::new();
-        for (owner, &seen) in router.route_indexes(&self.keys).into_iter().zip(&self.seen_at).filter(|pair| pair.0 >= 0) {
+        for (owner, &seen) in router.route_indexes(&self.keys).into_iter().zip(&self.seen_at).filter(|pair| pair.0 >= 0)
+        {
             *pairs.entry((owner as usize, seen)).or_default() += 1;
         }
         let share = |count: usize| count as f64 / self.keys.len() as f64;
-        let explained = share(pairs.iter().filter(|((owner, seen), _)| place[*owner] == Some(*seen)).map(|(_, count)| count).sum());
+        let explained =
+            share(pairs.iter().filter(|((owner, seen), _)| place[*owner] == Some(*seen)).map(|(_, count)| count).sum());
 
         let mut usual = vec![(0, 0); place.len()];
         pairs.iter().for_each(|(&(owner, seen), &count)| usual[owner] = usual[owner].max((count, seen)));
         let is_permutation = usual.iter().map(|&(_, seen)| seen).collect::<HashSet<_>>().len() == usual.len();
-        let convincing = self.keys.len() >= 8 * usual.len() && share(usual.iter().map(|&(count, _)| count).sum()) >= FITS;
+        let convincing =
+            self.keys.len() >= 8 * usual.len() && share(usual.iter().map(|&(count, _)| count).sum()) >= FITS;
         let reordered = (explained < FITS && is_permutation && convincing).then(|| {
-            let node = |&(_, seen): &(usize, usize)| Some(router.nodes()[place.iter().position(|place| *place == Some(seen))?].clone());
-            Router::new(Topology { nodes: usual.iter().map(node).collect::<Option<_>>()?, ..router.topology().clone() }).ok()
+            let node = |&(_, seen): &(usize, usize)| {
+                Some(router.nodes()[place.iter().position(|place| *place == Some(seen))?].clone())
+            };
+            Router::new(Topology { nodes: usual.iter().map(node).collect::<Option<_>>()?, ..router.topology().clone() })
+                .ok()
         });
         (explained, reordered.flatten())
     }
@@ -165,13 +184,19 @@ impl Identifier {
             let mut topology = Topology::new(scheme, nodes.to_vec());
             crate::router::split_slots(&mut topology).and_then(|()| Router::new(topology))
         });
-        let traced = |even: Router| if self.explained(&even).0 == 1.0 { even } else { self.trace_slots(&even).unwrap_or(even) };
+        let traced =
+            |even: Router| if self.explained(&even).0 == 1.0 { even } else { self.trace_slots(&even).unwrap_or(even) };
         even.into_iter().flatten().map(traced).collect()
     }
 
     /// Any observations fit some table, so one counts only if it has few runs for the number of slots seen.
     fn trace_slots(&self, even: &Router) -> Option<Router> {
-        let mut runs: Vec<_> = self.keys.iter().zip(&self.seen_at).map(|(key, &seen)| Some((even.slot(key)?, seen))).collect::<Option<_>>()?;
+        let mut runs: Vec<_> = self
+            .keys
+            .iter()
+            .zip(&self.seen_at)
+            .map(|(key, &seen)| Some((even.slot(key)?, seen)))
+            .collect::<Option<_>>()?;
         runs.sort_unstable();
         runs.dedup_by_key(|run| run.0);
         let slots_seen = runs.len();
@@ -184,7 +209,10 @@ impl Identifier {
         let ends = runs[1..].iter().map(|run| run.0).chain([even.slot_count()? as u16]);
         runs.iter().zip(ends).for_each(|(&(first, seen), end)| slots[seen].push([first, end - 1]));
         let mut topology = even.topology().clone();
-        topology.nodes.iter_mut().for_each(|node| node.slots = self.addrs.get(&node.addr).map(|&seen| slots[seen].clone()));
+        topology
+            .nodes
+            .iter_mut()
+            .for_each(|node| node.slots = self.addrs.get(&node.addr).map(|&seen| slots[seen].clone()));
         Router::new(topology).ok()
     }
 }
@@ -192,9 +220,14 @@ impl Identifier {
 impl Match {
     fn new(router: &Router, share: f64) -> Self {
         let options = router.chosen_options().filter(|(_, value)| !value.is_array() && !value.is_object());
-        let mut words: Vec<_> = options.map(|(name, value)| format!("{name}={}", value.as_str().map_or_else(|| format!("{value}"), String::from))).collect();
+        let mut words: Vec<_> = options
+            .map(|(name, value)| format!("{name}={}", value.as_str().map_or_else(|| format!("{value}"), String::from)))
+            .collect();
         words.insert(0, router.topology().scheme.clone());
-        for (has, what) in [(router.nodes().iter().any(|n| n.name.is_some()), "named"), (router.nodes().iter().any(|n| n.weight.is_some()), "weighted")] {
+        for (has, what) in [
+            (router.nodes().iter().any(|n| n.name.is_some()), "named"),
+            (router.nodes().iter().any(|n| n.weight.is_some()), "weighted"),
+        ] {
             words.extend(has.then(|| format!("({what})")));
         }
         Self { share, name: words.join(" "), topology: router.topology().clone() }
@@ -202,7 +235,9 @@ impl Match {
 }
 
 fn summarise(verdict: Verdict, best: &[Match], observations: usize) -> String {
-    let Some(Match { name, share, topology }) = best.first() else { return "Nothing fits: no scheme takes these nodes.".into() };
+    let Some(Match { name, share, topology }) = best.first() else {
+        return "Nothing fits: no scheme takes these nodes.".into();
+    };
     let explains = format!("{} of {observations} observations", percent(*share));
     let traced = topology.nodes.iter().any(|node| node.slots.is_some());
     let caveat = if traced { " Its slot ranges are inferred; ask the servers for the real ones." } else { "" };

@@ -20,9 +20,17 @@ pub(crate) struct Layers {
 #[derive(Clone, Debug)]
 pub(crate) enum Level {
     /// `buckets` is not empty.
-    Hash { field: usize, hash: Hash, buckets: Vec<Level> },
+    Hash {
+        field: usize,
+        hash: Hash,
+        buckets: Vec<Level>,
+    },
     /// `cases` is sorted.
-    Match { field: usize, cases: Vec<(String, Level)>, otherwise: Box<Level> },
+    Match {
+        field: usize,
+        cases: Vec<(String, Level)>,
+        otherwise: Box<Level>,
+    },
     Node(Owner),
     /// Another scheme, which routes the whole key, and our owner for each of its nodes.
     Pool(Router, Vec<Owner>),
@@ -89,7 +97,9 @@ impl Level {
     /// Shares an amount out as keys that match no case would fall.
     pub fn share_out(&self, amount: f64, add: &mut dyn FnMut(Owner, f64)) {
         match self {
-            Self::Hash { buckets, .. } => buckets.iter().for_each(|level| level.share_out(amount / buckets.len() as f64, add)),
+            Self::Hash { buckets, .. } => {
+                buckets.iter().for_each(|level| level.share_out(amount / buckets.len() as f64, add))
+            }
             Self::Match { otherwise, .. } => otherwise.share_out(amount, add),
             Self::Node(owner) => add(*owner, amount),
             Self::Pool(pool, owners) => {

@@ -42,7 +42,11 @@ impl Modulo {
 
     #[inline]
     pub fn owner(&self, position: u64) -> Owner {
-        if self.direct.is_empty() { self.runs[self.run_at(position)].1 } else { self.direct[(position % self.modulus) as usize] }
+        if self.direct.is_empty() {
+            self.runs[self.run_at(position)].1
+        } else {
+            self.direct[(position % self.modulus) as usize]
+        }
     }
 
     fn run_at(&self, position: u64) -> usize {

@@ -80,7 +80,8 @@ impl Ranges {
     pub fn new(mut tables: Vec<RangeTable>, owners: Vec<Owner>) -> Self {
         tables.sort_by(|a, b| a.prefix.cmp(&b.prefix));
         let compact = |range: &KeyRange| (range.numbers().0, range.numbers().1, owners[range.node]);
-        let numbers = |table: &RangeTable| table.ranges.iter().filter(|_| table.by == RangeOrder::Number).map(compact).collect();
+        let numbers =
+            |table: &RangeTable| table.ranges.iter().filter(|_| table.by == RangeOrder::Number).map(compact).collect();
         let numbers = tables.iter().map(numbers).collect();
         let mut ranges = Self { tables, parents: Vec::new(), numbers, owners };
         for index in 0..ranges.tables.len() {
@@ -98,7 +99,8 @@ impl Ranges {
 
     #[inline]
     fn enclosing(&self, nearest: Option<usize>, key: &[u8]) -> Option<usize> {
-        core::iter::successors(nearest, |&table| self.parents[table]).find(|&table| key.starts_with(self.tables[table].prefix.as_bytes()))
+        core::iter::successors(nearest, |&table| self.parents[table])
+            .find(|&table| key.starts_with(self.tables[table].prefix.as_bytes()))
     }
 
     pub fn owner_of(&self, range: Option<&KeyRange>) -> Owner {

@@ -45,7 +45,11 @@ impl Rehashed {
         for nodes in self.nodes.chunks(64) {
             let mut hashes: [_; 64] = core::array::from_fn(|node| nodes[node.min(nodes.len() - 1)].0);
             let write = &mut |bytes: &[u8]| hashes[..nodes.len()].iter_mut().for_each(|hash| hash.write(bytes));
-            if self.printed { spelling::printed(key, write) } else { low_bytes(key, write) }
+            if self.printed {
+                spelling::printed(key, write)
+            } else {
+                low_bytes(key, write)
+            }
             hashes.iter().zip(nodes).for_each(|(hash, node)| visit(hash.finish(), node.1));
         }
     }
@@ -62,7 +66,9 @@ fn low_bytes(text: &[u8], write: &mut dyn FnMut(&[u8])) {
     if text.is_ascii() {
         return write(text);
     }
-    let mut bytes = text.utf8_chunks().flat_map(|chunk| chunk.valid().chars().map(|c| c as u8).chain(chunk.invalid().iter().copied()));
+    let mut bytes = text
+        .utf8_chunks()
+        .flat_map(|chunk| chunk.valid().chars().map(|c| c as u8).chain(chunk.invalid().iter().copied()));
     let mut buffer = [0; 64];
     loop {
         match buffer.iter_mut().zip(&mut bytes).map(|(place, byte)| *place = byte).count() {

@@ -146,7 +146,8 @@ fn wait(draw: u32) -> f64 {
     let mantissa = ((u64::from(draw) + 1) << halvings) as f64 / 4_294_967_296.0;
     let s = (1.0 - mantissa) / (1.0 + mantissa);
     let t = s * s;
-    f64::from(halvings) * core::f64::consts::LN_2 + 2.0 * s * (1.0 + t * (1.0 / 3.0 + t * (1.0 / 5.0 + t * (1.0 / 7.0 + t / 9.0))))
+    f64::from(halvings) * core::f64::consts::LN_2
+        + 2.0 * s * (1.0 + t * (1.0 / 3.0 + t * (1.0 / 5.0 + t * (1.0 / 7.0 + t / 9.0))))
 }
 
 #[cfg(test)]
@@ -168,7 +169,8 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(6);
         for count in (0..40).chain([300]) {
             for weights in [1, 3, 1000] {
-                let placement = Rendezvous::new((0..count).map(|owner| (rng.u64(..), rng.u32(1..=weights).into(), owner)));
+                let placement =
+                    Rendezvous::new((0..count).map(|owner| (rng.u64(..), rng.u32(1..=weights).into(), owner)));
                 for position in (0..200).map(|_| rng.u64(..)) {
                     assert_eq!(placement.owner(position), placement.ranking(position, 1).next().unwrap_or(NO_OWNER));
                 }

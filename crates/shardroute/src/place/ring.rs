@@ -159,7 +159,9 @@ impl<P: Point> Ring<P> {
     pub fn walk(&self, position: P) -> impl Iterator<Item = Owner> {
         let (count, rank) = (self.points().len(), self.rank(position));
         let stride = if self.search == Search::AtOrBelow { count.saturating_sub(1) } else { 1 };
-        core::iter::successors(Some(rank), move |at| (at + stride).checked_rem(count)).take(count).map(|at| self.owners[at])
+        core::iter::successors(Some(rank), move |at| (at + stride).checked_rem(count))
+            .take(count)
+            .map(|at| self.owners[at])
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (u64, Owner)> {

@@ -29,10 +29,6 @@ impl Runs {
         Self { runs, domain: 1 << bits }
     }
 
-    pub fn domain(&self) -> u128 {
-        self.domain
-    }
-
     pub fn period(&self) -> u128 {
         self.runs.last().map_or(1, |&(last, _)| u128::from(last) + 1)
     }

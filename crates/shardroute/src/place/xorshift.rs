@@ -26,7 +26,8 @@ impl Xorshift {
     #[inline]
     pub fn owner(&self, position: u64) -> Owner {
         // A new best is a coin toss early on, which a branch would keep getting wrong.
-        let better = |best: (u64, Owner), next: (u64, Owner)| core::hint::select_unpredictable(next.0 > best.0, next, best);
+        let better =
+            |best: (u64, Owner), next: (u64, Owner)| core::hint::select_unpredictable(next.0 > best.0, next, best);
         self.scores(position).reduce(better).map_or(NO_OWNER, |(_, owner)| owner)
     }
 

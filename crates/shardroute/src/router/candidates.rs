@@ -54,7 +54,8 @@ impl Router {
 
     /// An owner and then every other node, wrapping round the list; or nothing, for no owner.
     fn listed_from(&self, owner: Owner) -> impl Iterator<Item = Owner> {
-        let (before, after) = if owner == NO_OWNER { (&[][..], &[][..]) } else { self.nodes().split_at(owner as usize) };
+        let (before, after) =
+            if owner == NO_OWNER { (&[][..], &[][..]) } else { self.nodes().split_at(owner as usize) };
         after.iter().chain(before).map(Node::owner)
     }
 
@@ -64,6 +65,11 @@ impl Router {
             let (word, bit) = (&mut seen[node.index / 64], 1 << (node.index % 64));
             core::mem::replace(word, *word | bit) & bit == 0
         };
-        owners.into_iter().filter_map(|owner| self.node(owner)).filter(is_new).take(count.min(self.nodes().len())).collect()
+        owners
+            .into_iter()
+            .filter_map(|owner| self.node(owner))
+            .filter(is_new)
+            .take(count.min(self.nodes().len()))
+            .collect()
     }
 }

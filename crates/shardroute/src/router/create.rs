@@ -76,7 +76,11 @@ fn attach_replicas(masters: &mut [Node], mut spares: VecDeque<Node>, each: usize
 /// Gives each configured node one run of slots, by weight.
 pub(crate) fn split_slots(Topology { scheme, nodes: masters, .. }: &mut Topology) -> Result<()> {
     let slots = scheme::find(scheme)?.slots.unwrap_or(0);
-    let weight = |node: &Node| match &node.weight { _ if !node.is_configured() => 0.0, Some(weight) => weight.as_f64().max(0.0), None => 1.0 };
+    let weight = |node: &Node| match &node.weight {
+        _ if !node.is_configured() => 0.0,
+        Some(weight) => weight.as_f64().max(0.0),
+        None => 1.0,
+    };
     let total: f64 = masters.iter().map(weight).sum();
     let last_owner = masters.iter().rposition(|master| weight(master) > 0.0);
     // Single precision on purpose: redis-cli keeps its running sum so, which shows from 78 masters up.

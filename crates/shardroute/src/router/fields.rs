@@ -24,7 +24,8 @@ impl Router {
             let message = format!("got {} fields, expected {}: {names}", fields.len(), layers.fields.len());
             return Err(ErrorKind::InvalidArgument.error(message).at("fields"));
         }
-        let fields: [_; crate::place::MAX_FIELDS] = core::array::from_fn(|at| fields.get(at).map_or(&[][..], AsRef::as_ref));
+        let fields: [_; crate::place::MAX_FIELDS] =
+            core::array::from_fn(|at| fields.get(at).map_or(&[][..], AsRef::as_ref));
         let leaf = layers.leaf(&fields);
         let key = match leaf {
             Level::Pool(..) => fields[..layers.fields.len()].join(layers.separator.as_bytes()),
@@ -36,7 +37,9 @@ impl Router {
     fn layers(&self) -> Result<&Layers> {
         match self.lookup() {
             Lookup::Layers(layers) => Ok(layers),
-            _ => Err(ErrorKind::Unsupported.error(format!("{} has no fields; only layered has", self.topology().scheme))),
+            _ => {
+                Err(ErrorKind::Unsupported.error(format!("{} has no fields; only layered has", self.topology().scheme)))
+            }
         }
     }
 }

@@ -37,21 +37,27 @@ impl Router {
         if wanted.iter().all(|node| shares[node.index] == 0.0) {
             return Err(ErrorKind::Unowned.error(format!("{} owns no key, so no tag lands on it", quote(node))));
         }
-        self.find_tag(&quote(node), |key| self.route_index(key).is_some_and(|index| wanted.iter().any(|node| node.index == index)))
+        self.find_tag(&quote(node), |key| {
+            self.route_index(key).is_some_and(|index| wanted.iter().any(|node| node.index == index))
+        })
     }
 
     fn find_tag(&self, target: &str, lands: impl Fn(&[u8]) -> bool) -> Result<FoundTag> {
         let Some([open, close]) = self.tag_delimiters() else {
             let scheme = &self.topology().scheme;
-            return Err(ErrorKind::Unsupported.error(format!("this {scheme} topology has no hash tags: it reads the whole key")));
+            return Err(ErrorKind::Unsupported
+                .error(format!("this {scheme} topology has no hash tags: it reads the whole key")));
         };
-        let alphabet: Vec<u8> = (b'0'..=b'9').chain(b'a'..=b'z').filter(|&byte| byte != open && byte != close).collect();
+        let alphabet: Vec<u8> =
+            (b'0'..=b'9').chain(b'a'..=b'z').filter(|&byte| byte != open && byte != close).collect();
         let mut key = Vec::new();
         for length in 1..=LONGEST {
             for number in 0..alphabet.len().pow(length) {
                 key.clear();
                 key.push(open);
-                key.extend((0..length).rev().map(|place| alphabet[number / alphabet.len().pow(place) % alphabet.len()]));
+                key.extend(
+                    (0..length).rev().map(|place| alphabet[number / alphabet.len().pow(place) % alphabet.len()]),
+                );
                 key.push(close);
                 if lands(&key) {
                     let text = |bytes| String::from_utf8_lossy(bytes).into();

@@ -91,7 +91,8 @@ impl<'a> Writer<'a> {
                 }
             }
             _ => {
-                let mut runs: Vec<_> = hashed.runs().iter().flat_map(|runs| runs.iter()).map(|run| (run.1, run.2)).collect();
+                let mut runs: Vec<_> =
+                    hashed.runs().iter().flat_map(|runs| runs.iter()).map(|run| (run.1, run.2)).collect();
                 runs.reverse();
                 runs.dedup_by_key(|run| self.addr(run.1));
                 self.numbered(runs.into_iter().rev());

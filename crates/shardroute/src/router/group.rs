@@ -48,7 +48,9 @@ impl Router {
     /// and else its owner's index.
     pub fn mark_into<K: AsRef<[u8]>>(&self, keys: &[K], marks: &mut [i32]) {
         match self.slot_count() {
-            Some(_) => keys.iter().zip(marks).for_each(|(key, mark)| *mark = self.slot(key).map_or(NO_OWNER, i32::from)),
+            Some(_) => {
+                keys.iter().zip(marks).for_each(|(key, mark)| *mark = self.slot(key).map_or(NO_OWNER, i32::from))
+            }
             None => self.route_into(keys, marks),
         }
     }
@@ -79,7 +81,11 @@ impl Groups<'_> {
     /// A group for each node that owns any of the keys, by index.
     pub fn iter(&self) -> impl Iterator<Item = Group<'_>> {
         let spans = self.router.nodes().iter().zip(self.ends.windows(2)).filter(|(_, ends)| ends[0] < ends[1]);
-        spans.map(|(node, ends)| Group { node, positions: &self.positions[ends[0]..ends[1]], slots: self.slots.get(ends[0]..ends[1]) })
+        spans.map(|(node, ends)| Group {
+            node,
+            positions: &self.positions[ends[0]..ends[1]],
+            slots: self.slots.get(ends[0]..ends[1]),
+        })
     }
 
     /// The positions of the keys that no node owns.

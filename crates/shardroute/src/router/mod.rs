@@ -2,26 +2,26 @@
 
 mod candidates;
 mod create;
-mod fields;
-mod find_tag;
-mod group;
-mod shares;
-mod spans;
 mod edit;
 mod explain;
 mod failure;
+mod fields;
+mod find_tag;
 mod fingerprint;
+mod group;
+mod shares;
 mod slots;
+mod spans;
 mod warnings;
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
 pub(crate) use create::split_slots;
 pub use edit::Edit;
+pub use explain::{Explanation, Step};
 pub use find_tag::FoundTag;
 pub use group::{Group, Groups};
 pub use spans::{OwnedSpan, Span};
-pub use explain::{Explanation, Step};
 
 use crate::{
     ErrorKind, NO_OWNER, Node, Result, Topology,

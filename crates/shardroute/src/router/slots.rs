@@ -64,7 +64,9 @@ impl Router {
         if core::mem::replace(&mut nodes[index].state, State::Up) == State::Down || addr.is_empty() {
             return Self::new(built.topology);
         }
-        if let Lookup::Hashed(hashed) = &mut built.lookup && let Placement::Slots(table) = &mut hashed.placement {
+        if let Lookup::Hashed(hashed) = &mut built.lookup
+            && let Placement::Slots(table) = &mut hashed.placement
+        {
             table.slots_mut()[usize::from(slot)] = index as Owner;
         }
         Ok(Self(Arc::new(built)))

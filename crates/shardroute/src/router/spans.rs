@@ -72,9 +72,16 @@ impl Span {
 
 impl fmt::Display for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let bound = |text: &Option<String>, hex: &Option<String>| text.as_deref().map(quote).or(hex.as_ref().map(|hex| format!("0x{hex}")));
+        let bound = |text: &Option<String>, hex: &Option<String>| {
+            text.as_deref().map(quote).or(hex.as_ref().map(|hex| format!("0x{hex}")))
+        };
         write!(f, "{} ", quote(&self.prefix))?;
-        match (&self.first, &self.last, bound(&self.start, &self.start_hex).unwrap_or_default(), bound(&self.end, &self.end_hex)) {
+        match (
+            &self.first,
+            &self.last,
+            bound(&self.start, &self.start_hex).unwrap_or_default(),
+            bound(&self.end, &self.end_hex),
+        ) {
             (Some(first), Some(last), ..) => write!(f, "{first} to {last}"),
             (.., start, Some(end)) => write!(f, "from {start} up to {end}"),
             (.., start, None) => write!(f, "from {start} on"),
@@ -94,7 +101,11 @@ impl Router {
     /// ```
     pub fn route_span(&self, prefix: &str, first: u64, last: u64) -> Result<Vec<OwnedSpan>> {
         let end = last.checked_add(1).map(u64::to_be_bytes);
-        self.spans(self.range_table(prefix, Some(RangeOrder::Number))?, &first.to_be_bytes(), end.as_ref().map(|end| &end[..]))
+        self.spans(
+            self.range_table(prefix, Some(RangeOrder::Number))?,
+            &first.to_be_bytes(),
+            end.as_ref().map(|end| &end[..]),
+        )
     }
 
     /// The same for a table by bytes, from `start` up to, and not including, `end`.
@@ -122,7 +133,10 @@ impl Router {
                 _ => parts.push(KeyRange { start: start.max(&range.start).into(), end, node: range.node }),
             }
         }
-        Ok(parts.iter().map(|part| OwnedSpan { node: self.nodes()[part.node].clone(), span: Span::new(table, part) }).collect())
+        Ok(parts
+            .iter()
+            .map(|part| OwnedSpan { node: self.nodes()[part.node].clone(), span: Span::new(table, part) })
+            .collect())
     }
 
     /// The tables of a `range` topology, by ascending prefix.
@@ -144,11 +158,15 @@ impl Router {
 
     fn range_table(&self, prefix: &str, by: Option<RangeOrder>) -> Result<&RangeTable> {
         let scheme = &self.topology().scheme;
-        let tables = self.range_tables().ok_or_else(|| ErrorKind::Unsupported.error(format!("{scheme} has no spans; only range has")))?;
+        let tables = self
+            .range_tables()
+            .ok_or_else(|| ErrorKind::Unsupported.error(format!("{scheme} has no spans; only range has")))?;
         let message = match tables.iter().find(|table| table.prefix == prefix) {
             Some(table) if by.is_none_or(|by| by == table.by) => return Ok(table),
             Some(_) => format!("the table {} is ordered in the other way", quote(prefix)),
-            None => format!("got {}, expected {}", quote(prefix), text::list(tables.iter().map(|t| quote(&t.prefix)), "or")),
+            None => {
+                format!("got {}, expected {}", quote(prefix), text::list(tables.iter().map(|t| quote(&t.prefix)), "or"))
+            }
         };
         Err(ErrorKind::InvalidArgument.error(message).at("prefix"))
     }

@@ -27,7 +27,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     let point = |label: &[u8]| u32::from_be_bytes(Sha1::digest(label).as_chunks().0[0]);
     let labels = Labels::new(&members, ":", exact_share(&members, 160));
-    let points = labels.points(1, |owner, labels, points| points.extend(labels.iter().map(|label| (point(label), owner))))?;
+    let points =
+        labels.points(1, |owner, labels, points| points.extend(labels.iter().map(|label| (point(label), owner))))?;
     let ring = Ring::searched(Search::AtOrBelow, points, OnCollision::LastWins);
     Ok(Lookup::hashed(Locator::new(Hash::Crc32).spelt(spelling), Placement::Ring(ring)))
 }

@@ -33,7 +33,11 @@ impl Directory {
 
     /// The topology's nodes, or if it lists none, those that its options name.
     pub fn listed_or_open(spec: &mut Spec<'_>) -> Result<Self> {
-        if spec.nodes.is_empty() { spec.finish_options().map(|()| Self { open: true, ..Self::default() }) } else { Self::listed(spec) }
+        if spec.nodes.is_empty() {
+            spec.finish_options().map(|()| Self { open: true, ..Self::default() })
+        } else {
+            Self::listed(spec)
+        }
     }
 
     /// The node with this name, or else the only one with this address. `field` is where it is referred to.
@@ -55,7 +59,12 @@ impl Directory {
         match same_server.or_else(|| *self.by_addr.get(&inner.addr)?) {
             Some(index) => Ok(index),
             // Two pools may use one name for different servers.
-            None => self.add(Node { name: inner.name.clone().filter(|_| by_name.is_none()), weight: None, slots: None, ..inner.clone() }),
+            None => self.add(Node {
+                name: inner.name.clone().filter(|_| by_name.is_none()),
+                weight: None,
+                slots: None,
+                ..inner.clone()
+            }),
         }
     }
 

@@ -35,7 +35,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     }
 
     let directory = Directory::listed_or_open(spec)?;
-    let mut expander = Expander { fields: &fields, directory, buckets: Vec::new(), pools: BTreeMap::new(), spent: 0, points: 0 };
+    let mut expander =
+        Expander { fields: &fields, directory, buckets: Vec::new(), pools: BTreeMap::new(), spent: 0, points: 0 };
     let root = expander.level(&route)?;
     spec.appended = expander.directory.nodes.split_off(spec.nodes.len());
     if spec.nodes.is_empty() && spec.appended.is_empty() {
@@ -64,7 +65,8 @@ impl<'a> Expander<'a> {
             return Ok(Level::Node(self.directory.nodes[index].owner()));
         }
         let mut fields = field.fields().map_err(|_| field.unexpected(LEVEL))?;
-        let (level, kind) = match ["hash", "match", "topology"].into_iter().find(|kind| field.value.get(kind).is_some()) {
+        let (level, kind) = match ["hash", "match", "topology"].into_iter().find(|kind| field.value.get(kind).is_some())
+        {
             Some("hash") => (self.hash_level(&mut fields)?, "a hash level"),
             Some("match") => (self.match_level(&mut fields)?, "a match level"),
             Some(_) => (self.pool(&fields.require("topology", "a topology")?)?, "a nested topology"),
@@ -104,7 +106,9 @@ impl<'a> Expander<'a> {
     fn pool(&mut self, field: &Field<'a>) -> Result<Level> {
         let mut topology = Topology::from_value(field.value).map_err(|error| field.locate(error))?;
         if topology.scheme == "layered" {
-            return Err(field.error("got a layered topology inside another, expected any other scheme; nest its levels"));
+            return Err(
+                field.error("got a layered topology inside another, expected any other scheme; nest its levels")
+            );
         }
         let mut owners = Vec::new();
         for node in &mut topology.nodes {
@@ -121,7 +125,8 @@ impl<'a> Expander<'a> {
         self.spend(field, json.len() / 16)?;
         if !self.pools.contains_key(&json) {
             let router = Router::new(topology).map_err(|error| field.locate(error))?;
-            self.points = limits::POINTS.check(self.points + router.lookup().size()).map_err(|error| field.locate(error))?;
+            self.points =
+                limits::POINTS.check(self.points + router.lookup().size()).map_err(|error| field.locate(error))?;
             self.pools.insert(json.clone(), router);
         }
         Ok(Level::Pool(self.pools[&json].clone(), owners))
@@ -137,7 +142,8 @@ impl<'a> Expander<'a> {
         let mut pieces = template.split('{');
         let mut filled = String::from(pieces.next().unwrap_or_default());
         for piece in pieces {
-            let (name, rest) = piece.split_once('}').ok_or_else(|| field.error(format!("{} has a {{ with no }}", quote(template))))?;
+            let (name, rest) =
+                piece.split_once('}').ok_or_else(|| field.error(format!("{} has a {{ with no }}", quote(template))))?;
             let (_, bucket) = self.buckets.iter().rfind(|(known, _)| *known == name).ok_or_else(|| {
                 let known = text::list(self.buckets.iter().map(|(known, _)| quote(known)), "and");
                 let known = if known.is_empty() { "none".into() } else { known };

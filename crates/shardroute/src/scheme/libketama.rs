@@ -4,8 +4,8 @@ use alloc::format;
 
 use super::{
     Rules, Spec, Weights,
-    points::{Labels, total_weight},
     labels::by_addr,
+    points::{Labels, total_weight},
 };
 use crate::{
     Result,

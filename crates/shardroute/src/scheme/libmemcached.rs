@@ -6,17 +6,17 @@ use alloc::{format, string::String};
 
 use super::{
     Rules, Spec, Weights,
-    points::{Labels, single_precision_digests},
     labels::{self, by_place},
+    points::{Labels, single_precision_digests},
 };
 use crate::{
     Node, Result,
     document::Value,
     hash::Hash,
     locator::Locator,
- spelling::Spelling,
     lookup::Lookup,
     place::{Modulo, OnCollision, Placement, Ring},
+    spelling::Spelling,
 };
 
 #[derive(Clone, Copy, PartialEq)]

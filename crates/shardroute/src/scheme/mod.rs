@@ -2,31 +2,31 @@
 //!
 //! A scheme reads its options, labels its nodes, and assembles a tag rule, a hash and a placement.
 
-mod jedis;
-pub(crate) mod range;
 mod codis;
 mod dalli;
 mod directory;
 mod go_redis;
+mod jedis;
 mod jump;
 mod labels;
 mod layered;
-mod nginx;
-mod node_hashring;
-mod phpredis;
-mod predis;
-mod pymemcache;
-mod rendezvous;
-mod spymemcached;
-mod uhashring;
 mod libketama;
 mod libmemcached;
 mod modulo;
+mod nginx;
+mod node_hashring;
+mod phpredis;
 mod points;
+mod predis;
+mod pymemcache;
+pub(crate) mod range;
 mod redis_cluster;
+mod rendezvous;
 mod slots;
 mod spec;
+mod spymemcached;
 mod twemproxy;
+mod uhashring;
 mod weights;
 
 use alloc::format;

@@ -2,12 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use super::{
-    OnFailure, Rules, Spec, Weights,
-    labels::by_place,
-    points::total_weight,
-    spec::Member,
-};
+use super::{OnFailure, Rules, Spec, Weights, labels::by_place, points::total_weight, spec::Member};
 use crate::{
     Node, Result, address,
     hash::{Hash, crc32},

@@ -23,7 +23,9 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         // The node at `crc * n / (2^32 - 1)` is a ring of equal arcs. The one CRC that gives `n` goes to the last.
         let members = spec.members(Rules::default(), by_place)?;
         let nodes = members.len() as u64;
-        let end = |place: u64| if place == nodes { u32::MAX } else { (place * u64::from(u32::MAX)).div_ceil(nodes) as u32 - 1 };
+        let end = |place: u64| {
+            if place == nodes { u32::MAX } else { (place * u64::from(u32::MAX)).div_ceil(nodes) as u32 - 1 }
+        };
         (Hash::Crc32, members.iter().zip(1..).map(|(member, place)| (end(place), member.owner)).collect::<Vec<_>>())
     };
     let ring = Ring::new(&points, OnCollision::FirstWins);

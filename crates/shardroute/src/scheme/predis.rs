@@ -28,7 +28,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let (hash, ring) = if let Some(replicas) = replicas {
         // To the nearest, halves up. PHP's `round` treats 30.499999999999996 as a half, as exact arithmetic does.
         let doubled = exact_share(&members, 2 * replicas);
-        let points = Labels::new(&members, ":", |member| doubled(member).div_ceil(2)).hashed(Hash::Crc32, |point| point as u32)?;
+        let points = Labels::new(&members, ":", |member| doubled(member).div_ceil(2))
+            .hashed(Hash::Crc32, |point| point as u32)?;
         (Hash::Crc32, Ring::searched(Search::AtOrBelow, points, OnCollision::LastWins))
     } else {
         // Double precision, in this order: 49 equal nodes get 39 digests each.

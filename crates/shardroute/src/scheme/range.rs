@@ -39,7 +39,9 @@ fn read_table(field: &Field<'_>, directory: &mut Directory) -> Result<RangeTable
 
     let mut ranges = listed.list(|field| Ok((read_range(&field, by, directory)?, field)))?;
     ranges.sort_by(|a, b| a.0.start.cmp(&b.0.start));
-    if let Some([(_, earlier), (_, later)]) = ranges.array_windows().find(|[a, b]| a.0.end.as_ref().is_none_or(|end| *end > b.0.start)) {
+    if let Some([(_, earlier), (_, later)]) =
+        ranges.array_windows().find(|[a, b]| a.0.end.as_ref().is_none_or(|end| *end > b.0.start))
+    {
         return Err(later.error(format!("overlaps {}; a key has one owner", earlier.path())));
     }
     Ok(RangeTable { prefix, by, ranges: ranges.into_iter().map(|(range, _)| range).collect() })

@@ -1,11 +1,6 @@
 //! What a scheme is built from: its options, and its nodes once they are checked and labelled.
 
-use alloc::{
-    collections::BTreeMap,
-    format,
-    string::String,
-    vec::Vec,
-};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{Scheme, Weights};
 use crate::{
@@ -71,7 +66,15 @@ pub(crate) struct Spec<'a> {
 
 impl<'a> Spec<'a> {
     pub fn new(scheme: &'static Scheme, options: Fields<'a>, nodes: &'a [Node]) -> Self {
-        Self { scheme, options, nodes, appended: Vec::new(), settings: Vec::new(), rules: Rules::default(), warnings: Vec::new() }
+        Self {
+            scheme,
+            options,
+            nodes,
+            appended: Vec::new(),
+            settings: Vec::new(),
+            rules: Rules::default(),
+            warnings: Vec::new(),
+        }
     }
 
     /// Reads an option, and records it so that it can be written out. A null default means that it may be absent.
@@ -158,7 +161,12 @@ impl<'a> Spec<'a> {
                 );
                 return Err(ErrorKind::Unsupported.error(message).at_node(node.index, "state"));
             }
-            members.push(Member { node, owner: node.owner(), weight: rules.weights.of(node, scheme)?, label: label(place, node)? });
+            members.push(Member {
+                node,
+                owner: node.owner(),
+                weight: rules.weights.of(node, scheme)?,
+                label: label(place, node)?,
+            });
         }
         if members.is_empty() {
             return Err(ErrorKind::InvalidTopology.error("got no nodes, expected at least one").at("nodes"));

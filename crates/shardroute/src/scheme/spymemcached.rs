@@ -17,7 +17,8 @@ use crate::{
 };
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
-    let as_libmemcached = spec.choice("node_key_format", &[("spymemcached", false), ("libmemcached", true)], "spymemcached")?;
+    let as_libmemcached =
+        spec.choice("node_key_format", &[("spymemcached", false), ("libmemcached", true)], "spymemcached")?;
     let weighted = spec.configured().any(|node| node.weight.is_some());
     let rules = Rules {
         weights: Weights::ZeroIsIdle(i32::MAX as u64),
@@ -32,7 +33,10 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     // All weights 1 is not the same as no weights. Pinned by the vector `25 nodes of weight 1: 39 digests`.
     let digests = single_precision_digests(&members);
     let labels = Labels::new(&members, "-", |member| if weighted { digests(member) } else { 40 });
-    Ok(Lookup::hashed(Locator::new(Hash::Md5), Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::LastWins))))
+    Ok(Lookup::hashed(
+        Locator::new(Hash::Md5),
+        Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::LastWins)),
+    ))
 }
 
 fn label(node: &Node, as_libmemcached: bool) -> Result<String> {

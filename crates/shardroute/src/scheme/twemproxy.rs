@@ -4,8 +4,8 @@ use alloc::{format, string::String};
 
 use super::{
     OnFailure, Rules, Spec, Weights,
+    labels::host_and_port,
     points::{Labels, check_total_weight, single_precision_digests},
- labels::host_and_port,
 };
 use crate::{
     ErrorKind, Node, Result,
@@ -79,7 +79,9 @@ fn label(node: &Node) -> Result<String> {
         None => format!("{}:", node.addr),
         Some((host, Some(11211))) => host.into(),
         Some((_, Some(1..))) => node.addr.clone(),
-        _ => return Err(node.invalid_addr("host:port with a port from 1 to 65535, or a socket path that starts with /")),
+        _ => {
+            return Err(node.invalid_addr("host:port with a port from 1 to 65535, or a socket path that starts with /"));
+        }
     };
     match &node.name {
         Some(name) if name.contains(' ') => {

@@ -21,7 +21,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let replicas = spec.whole("replicas", 1..=4, 4)? as usize;
     let spelling = if spec.bytes_keys()? { Spelling::Printed } else { Spelling::AsIs };
 
-    let members = spec.members(Rules { weights: Weights::ZeroIsIdle(u64::MAX), hashes_names: true, ..Rules::default() }, by_name)?;
+    let members = spec
+        .members(Rules { weights: Weights::ZeroIsIdle(u64::MAX), hashes_names: true, ..Rules::default() }, by_name)?;
     // Unlike other ketama rings, these give a hash that equals a point to the next one.
     let (hash, placement) = if ketama {
         let points = Labels::new(&members, "-", exact_share(&members, vnodes)).md5_words(replicas)?;

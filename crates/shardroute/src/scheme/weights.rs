@@ -52,7 +52,7 @@ impl Weights {
     pub fn due(self, node: &Node) -> f64 {
         match (self, &node.weight) {
             (Self::Real { zero }, Some(written)) if written.as_f64() == 0.0 => zero,
-(Self::Real { .. }, Some(written)) => written.as_f64(),
+            (Self::Real { .. }, Some(written)) => written.as_f64(),
             _ => self.of(node, "").unwrap_or(0) as f64,
         }
     }

@@ -5,8 +5,8 @@
 use std::{fs, path::Path};
 
 use serde::Deserialize;
-use serde_json::Value;
-use shardroute::{Result, Router, Topology};
+use serde_json::{Value, json};
+use shardroute::{Edit, ErrorKind, Result, Router, Topology, document::Field};
 
 const VECTORS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/vectors");
 
@@ -74,4 +74,44 @@ pub fn router(document: Value) -> Router {
 /// `n0:1`, `n1:1` and so on.
 pub fn addrs(count: usize) -> Vec<String> {
     (0..count).map(|i| format!("n{i}:1")).collect()
+}
+
+/// Every recorded topology, and one or two for each scheme that has none.
+pub fn topologies() -> Vec<Value> {
+    let slots = |scheme| json!({"scheme": scheme, "nodes": [{"addr": "a", "slots": [[0, 500]]}, {"addr": "b", "slots": [[600, 1023]]}]});
+    let recorded = cases().into_iter().filter_map(|case| case.topology);
+    recorded.chain([slots("redis-cluster"), slots("codis"), ranges(), tenants(), pinned_tenant()]).collect()
+}
+
+/// Text, bytes, and keys that our own schemes can read.
+pub fn mixed_keys() -> Vec<Vec<u8>> {
+    let (text, binary) = (keys("text"), keys("binary"));
+    let own = |n: usize| format!("{}:{n}:x", ["user", "acme", "w:a", "order"][n % 4]).into_bytes();
+    (0..200).flat_map(|n| [text[n * 20].clone(), binary[n * 3].clone(), own(n)]).collect()
+}
+
+pub fn ranges() -> Value {
+    json!({"scheme": "range", "nodes": ["R0", "R1", "R2"], "tables": [
+        {"prefix": "user:", "ranges": [
+            {"first": 1, "last": 33, "node": "R0"}, {"first": 34, "last": 66, "node": "R1"}, {"first": 67, "last": 99, "node": "R2"}]},
+        {"prefix": "w:", "by": "bytes", "ranges": [{"end": "m", "node": "R1"}, {"start": "m", "node": "R2"}]},
+    ]})
+}
+
+pub fn tenants() -> Value {
+    let data = json!({"hash": "rest", "with": "crc16", "buckets": 4, "as": "q", "then": "shard-{p}-data-{q}"});
+    let kinds = json!({"match": "kind", "cases": {"session": "shard-{p}-session"}, "else": data});
+    let route = json!({"hash": "tenant", "with": "crc16", "buckets": 16, "as": "p", "then": kinds});
+    json!({"scheme": "layered", "fields": ["tenant", "kind", "rest"], "route": route})
+}
+
+pub fn pinned_tenant() -> Value {
+    let mut topology = tenants();
+    let ring = json!({"topology": {"scheme": "twemproxy", "hash": "md5", "auto_eject_hosts": true, "nodes": addrs(3)}});
+    topology["route"] = json!({"match": "tenant", "cases": {"acme": ring}, "else": topology["route"]});
+    topology
+}
+
+pub fn edit(router: &Router, edit: Value) -> Result<Router> {
+    router.edit(&Edit::read(&mut Field::root(&edit, ErrorKind::InvalidArgument).fields()?)?)
 }

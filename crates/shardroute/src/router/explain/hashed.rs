@@ -22,7 +22,9 @@ impl Explanation {
             self.step("spelling", locator.spelling.describe());
         }
         self.hash = Some(hash_name.into());
-        let Some(position) = locator.position(key) else { return self.step("hash", "none; the empty key has no fixed place") };
+        let Some(position) = locator.position(key) else {
+            return self.step("hash", "none; the empty key has no fixed place");
+        };
         let shown = as_the_original_shows(locator.hash, position);
         self.step("hash", format!("{hash_name} gives {shown} ({position:#x})"));
         self.position = Some(shown);
@@ -65,7 +67,8 @@ impl Explanation {
                 return self.step("bucket", format!("{}, which is {position} mod {modulus}", position % modulus));
             }
             Placement::Jump(owners) => {
-                return self.step("bucket", format!("{}, the last jump below {}", jump(position, owners.len()), owners.len()));
+                return self
+                    .step("bucket", format!("{}, the last jump below {}", jump(position, owners.len()), owners.len()));
             }
             Placement::Rendezvous(_) | Placement::Xorshift(_) => {
                 return self.step("score", "every node that is up scores that hash, and the best wins");

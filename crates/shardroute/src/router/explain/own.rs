@@ -38,10 +38,15 @@ impl Explanation {
             match (level, picked) {
                 (Level::Hash { field, hash, buckets }, Some(bucket)) => {
                     let (value, count) = (hash.of(fields[*field]), buckets.len());
-                    self.step("hash", format!("{} of {} is {value}, and mod {count} that is {bucket}", hash.id(), named(*field)));
+                    self.step(
+                        "hash",
+                        format!("{} of {} is {value}, and mod {count} that is {bucket}", hash.id(), named(*field)),
+                    );
                 }
                 (Level::Match { field, .. }, Some(_)) => self.step("match", format!("{} is a case", named(*field))),
-                (Level::Match { field, .. }, None) => self.step("match", format!("{} is no case, so `else`", named(*field))),
+                (Level::Match { field, .. }, None) => {
+                    self.step("match", format!("{} is no case, so `else`", named(*field)))
+                }
                 _ => {}
             }
             level = next;
@@ -50,7 +55,8 @@ impl Explanation {
             let inner = pool.explain(key);
             self.step("topology", format!("a nested {} routes the whole key", inner.scheme));
             let mut steps = core::mem::take(&mut self.steps);
-            steps.extend(inner.steps.iter().filter(|step| !["key", "node", "replicas"].contains(&&*step.name)).cloned());
+            steps
+                .extend(inner.steps.iter().filter(|step| !["key", "node", "replicas"].contains(&&*step.name)).cloned());
             *self = Self { steps, scheme: core::mem::take(&mut self.scheme), node: None, ..inner };
         }
     }

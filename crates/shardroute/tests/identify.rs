@@ -1,0 +1,64 @@
+//! Telling a scheme from where its keys were seen.
+
+mod common;
+
+use common::{addrs, router};
+use serde_json::json;
+use shardroute::{Identification, Identifier, Router, Topology, Verdict};
+
+fn identify(secret: &Router, keys: &[Vec<u8>], hint: Option<&Topology>) -> Identification {
+    let mut identifier = Identifier::default();
+    keys.iter().for_each(|key| identifier.observe(key, &secret.route(key).unwrap().addr).unwrap());
+    identifier.identify(hint).unwrap()
+}
+
+#[test]
+fn recorded_pools_are_found_from_their_nodes_alone() {
+    // These options take free text or numbers, which are not guessed.
+    let free =
+        ["namespace", "seed", "vnodes", "vnode_count", "replicas", "hash_with_prefix_key", "sort_hosts", "key_type"];
+    let keys = &common::keys("text")[..500];
+    for topology in common::cases().into_iter().filter_map(|case| case.topology).step_by(7) {
+        if topology["nodes"].as_array().unwrap().len() > 12
+            || free.iter().any(|option| topology.get(option).is_some())
+            || topology["hash_tag"] == "}{"
+        {
+            continue;
+        }
+        let secret = router(topology);
+        let found = identify(&secret, keys, Some(&Topology::new("modulo", secret.nodes().to_vec())));
+        assert_eq!(found.matches[0].share, 1.0, "{}", secret.to_json());
+        assert!(
+            found.matches.iter().any(|m| m.share == 1.0 && m.topology.scheme == secret.topology().scheme),
+            "{}",
+            secret.to_json()
+        );
+    }
+}
+
+#[test]
+fn an_order_that_is_not_the_natural_one_is_worked_out() {
+    let secret = router(json!({"scheme": "jedis", "nodes": ["c:1", "a:1", "d:1", "b:1"]}));
+    let found = identify(&secret, &common::keys("text")[..400], None);
+    assert_eq!(found.verdict, Verdict::One);
+    assert_eq!(Router::new(found.matches[0].topology.clone()).unwrap().fingerprint(), secret.fingerprint());
+}
+
+#[test]
+fn a_clusters_slots_are_traced() {
+    let secret = router(json!({"scheme": "redis-cluster", "nodes": [
+        {"addr": "a:1", "slots": [[0, 999], [9000, 16383]]}, {"addr": "b:1", "slots": [[1000, 8999]]}]}));
+    let found = identify(&secret, &common::keys("text")[..1000], None);
+    assert_eq!((found.verdict, found.matches[0].share), (Verdict::One, 1.0));
+    assert!(shardroute::diff(&secret, &Router::new(found.matches[0].topology.clone()).unwrap()).moved < 0.01);
+}
+
+#[test]
+fn it_says_when_several_fit_and_when_nothing_does() {
+    let keys = &common::keys("text")[..400];
+    let several = identify(&router(json!({"scheme": "libketama", "nodes": addrs(5)})), keys, None);
+    assert!(several.verdict == Verdict::Several && several.summary.contains("fit equally"));
+    let named: Vec<_> = addrs(5).iter().map(|addr| json!({"addr": addr, "name": format!("secret-{addr}")})).collect();
+    let nothing = identify(&router(json!({"scheme": "twemproxy", "nodes": named})), keys, None);
+    assert!(nothing.verdict == Verdict::Nothing && nothing.summary.starts_with("Nothing fits"));
+}
