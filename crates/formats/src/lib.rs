@@ -21,7 +21,11 @@
 extern crate alloc;
 
 pub mod cluster;
+mod codis;
+mod libketama;
+mod nginx;
 mod nutcracker;
+mod observed;
 mod pools;
 pub mod resp;
 mod text;
@@ -30,6 +34,7 @@ mod yaml;
 
 use alloc::format;
 
+pub use observed::read_observed;
 use shardroute::{Error, ErrorKind, Result, Router, Topology, document, limits};
 pub use text::decode;
 pub use yaml::plain_value;
@@ -43,17 +48,29 @@ pub struct ParseOptions<'a> {
     pub host: Option<&'a str>,
 }
 
-/// Builds a router from a topology document (JSON or YAML), nutcracker.yml, `CLUSTER NODES` or nodes.conf.
+/// Builds a router from a topology document (JSON or YAML), nutcracker.yml, a cluster's reply or nodes.conf, a Codis
+/// export, an nginx.conf, or a libketama server file.
 pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
     limits::TEXT.check(bytes.len())?;
     let text = decode(bytes)?;
-    if is_json_object(text) {
-        pools::refuse_choice(options.pool)?;
-        return Router::new(Topology::from_value(&document::from_json(text)?)?);
+    let single = |router: Result<Router>| router.and_then(|router| pools::refuse_choice(options.pool).map(|()| router));
+    let json = is_json(text).then(|| document::from_json(text));
+    match json {
+        Some(Ok(export)) if codis::recognises(&export) => return single(codis::read(&export)),
+        Some(Ok(value)) if value.is_object() => return single(Topology::from_value(&value).and_then(Router::new)),
+        _ => {}
     }
     if let Some(view) = cluster::recognise(text) {
-        pools::refuse_choice(options.pool)?;
-        return view?.router(options.host);
+        return single(view.and_then(|view| view.router(options.host)));
+    }
+    if let Some(json) = json {
+        return Err(json.err().unwrap_or_else(|| unknown_format(text)));
+    }
+    if nginx::recognises(text) {
+        return nginx::read(text, options.pool);
+    }
+    if libketama::recognises(text) {
+        return single(libketama::read(bytes));
     }
     if !has_yaml_key(text, &["scheme", "nodes", "servers", "listen"]) {
         return Err(unknown_format(text));
@@ -62,13 +79,12 @@ pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
     if nutcracker::recognises(&yaml) {
         return nutcracker::read(&yaml, options.pool);
     }
-    pools::refuse_choice(options.pool)?;
-    Router::new(Topology::from_value(&yaml.root.to_value())?)
+    single(Topology::from_value(&yaml.root.to_value()).and_then(Router::new))
 }
 
 /// YAML may open with a brace too, but then its first key has no quotes.
-fn is_json_object(text: &str) -> bool {
-    text.trim_start().strip_prefix('{').is_some_and(|rest| !rest.trim_start().starts_with(char::is_alphabetic))
+fn is_json(text: &str) -> bool {
+    text.trim_start().strip_prefix(['{', '[']).is_some_and(|rest| !rest.trim_start().starts_with(char::is_alphabetic))
 }
 
 fn has_yaml_key(text: &str, keys: &[&str]) -> bool {
@@ -82,6 +98,7 @@ fn unknown_format(text: &str) -> Error {
     let found = if text.trim().is_empty() { "no text" } else { "text in no known format" };
     ErrorKind::UnknownFormat.error(format!(
         "got {found}, expected a topology document (JSON or YAML, with `scheme` and `nodes`), \
-         nutcracker.yml, the output of CLUSTER NODES, or nodes.conf"
+         nutcracker.yml, the output of CLUSTER NODES, SLOTS or SHARDS, nodes.conf, a Codis export, \
+         an nginx.conf with an upstream block, or a libketama server file"
     ))
 }

@@ -18,3 +18,11 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
 }
+
+/// Points an error about a node to the line that the node came from.
+pub(crate) fn with_node_lines<T>(built: Result<T>, lines: &[usize]) -> Result<T> {
+    built.map_err(|error| match error.node() {
+        Some(index) => error.within(format_args!("line {}", lines[index])),
+        None => error,
+    })
+}

@@ -1,11 +1,87 @@
 //! `shardroute identify`
 
-use crate::{output::Output, status::Outcome};
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+};
 
+use shardroute::{Identification, Identifier, Result, Topology, Verdict, limits, text::percent};
+use shardroute_formats::read_observed;
+
+use crate::{
+    input::{
+        edits::parse_node,
+        source::{Source, check_one_stdin},
+        topology::ReadOptions,
+    },
+    output::{
+        Output, STRONG, escape, json,
+        table::{self, Cell, Column},
+    },
+    status::{Outcome, Status},
+};
+
+const EXAMPLES: &str = "\
+With no hint, the nodes are the addresses seen. It exits 1 if nothing fits.
+
+Examples:
+  shardroute identify --observed seen.tsv
+  shardroute identify --observed seen.tsv 10.0.0.1:11211,name=a,weight=2 10.0.0.2:11211,name=b
+  shardroute identify --observed seen.tsv nutcracker.yml --json";
+
+/// Work out which scheme and options put keys where they were seen
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// One topology, or two or more nodes, to take the order, names and weights from
+    hint: Vec<OsString>,
+    /// A file of KEY<TAB>ADDR lines; - is standard input
+    #[arg(long, value_name = "FILE")]
+    observed: Source,
+    /// Read those keys as hex
+    #[arg(long)]
+    hex: bool,
+    /// Print the matches, each with its topology document, as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: ReadOptions,
+}
 
-pub fn run(_: Args, _: &mut Output) -> Outcome {
-    Err(shardroute::ErrorKind::Unsupported.error("this command is not built yet").into())
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let (hint, source, mut identifier) = (read_hint(&args)?, &args.observed, Identifier::default());
+    let read = source.read(limits::TEXT).and_then(|bytes| read_observed(&bytes, args.hex, &mut identifier));
+    let found = read.and_then(|()| identifier.identify(hint.as_ref())).map_err(|error| error.within(source))?;
+    if args.json { json::document(out, &found) } else { write(out, &found) }?;
+    Ok(Status::finding_if(found.verdict == Verdict::Nothing))
+}
+
+fn read_hint(args: &Args) -> Result<Option<Topology>> {
+    match &args.hint[..] {
+        [] => Ok(None),
+        [topology] => {
+            let source = Source::from(topology.clone());
+            check_one_stdin([("the hint", Some(&source)), ("--observed", Some(&args.observed))])?;
+            Ok(Some(args.options.load(&source)?.topology().clone()))
+        }
+        nodes => {
+            let nodes = nodes.iter().map(|node| parse_node(&node.to_string_lossy())).collect::<Result<Vec<_>>>()?;
+            Ok(Some(Topology::new("modulo", nodes)))
+        }
+    }
+}
+
+fn write(out: &mut Output, found: &Identification) -> io::Result<()> {
+    let summary = out.paint(STRONG, escape::prose(&found.summary));
+    writeln!(out, "{summary}")?;
+    let rows = found
+        .matches
+        .iter()
+        .map(|each| [Cell::new(&each.name), Cell::new(percent(each.share)), Cell::bar(each.share, 1.0)]);
+    table::write(out, [Column::Left("TOPOLOGY"), Column::Right("EXPLAINS"), Column::Left("")], rows, usize::MAX)?;
+    if let Some(best) = found.matches.first().filter(|_| found.verdict != Verdict::Nothing) {
+        writeln!(out)?;
+        json::document(out, &best.topology)?;
+    }
+    Ok(())
 }

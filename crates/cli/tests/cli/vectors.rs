@@ -3,7 +3,7 @@
 use std::fs;
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::run::{ROOT, feed};
 
@@ -59,7 +59,13 @@ fn every_recorded_answer_matches() {
         if path.extension().is_none_or(|extension| extension != "json") {
             continue;
         }
-        for case in serde_json::from_slice::<File>(&fs::read(path).unwrap()).unwrap().cases {
+        for mut case in serde_json::from_slice::<File>(&fs::read(&path).unwrap()).unwrap().cases {
+            // Only Redis Cluster's slots have a command of their own. A node for each of Codis's shows those.
+            if path.ends_with("codis.json") {
+                let nodes: Vec<_> =
+                    (0..1024).map(|slot| json!({"addr": slot.to_string(), "slots": [[slot, slot]]})).collect();
+                case.topology = Some(json!({"scheme": "codis", "nodes": nodes}));
+            }
             let args: &[_] = match case.keys.as_str() {
                 "text" => &["--keys", "tests/vectors/keys/text.txt"],
                 "binary" => &["--keys", "tests/vectors/keys/binary.hex", "--hex"],
