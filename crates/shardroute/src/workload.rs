@@ -61,6 +61,15 @@ impl Measures {
     /// Those of a plain list of keys.
     pub const KEYS: Self = Self { keys: true, bytes: false, requests: false };
 
+    /// Requests if the workload has them, or else bytes, or else keys.
+    pub const fn most_telling(self) -> Measure {
+        match self {
+            Self { requests: true, .. } => Measure::Requests,
+            Self { bytes: true, .. } => Measure::Bytes,
+            _ => Measure::Keys,
+        }
+    }
+
     /// Whether the workload has this figure.
     pub const fn has(self, measure: Measure) -> bool {
         match measure {
