@@ -1,3 +1,74 @@
 //! Workloads and capacity.
 
-pub(crate) const CALLS: crate::Calls = &[];
+use alloc::string::String;
+
+use shardroute::{
+    ErrorKind, Result,
+    analyze::{Analyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
+    capacity::{self, Demand},
+    document::Field,
+    units,
+};
+
+use crate::{
+    load,
+    request::{Request, reply},
+};
+
+pub(crate) const CALLS: crate::Calls = &[("analyze", analyze), ("analyze_part", analyze_part), ("capacity", capacity)];
+
+/// `router`, and a workload or `parts` or both. Optionally `top`.
+fn analyze(request: &mut Request<'_>) -> Result<String> {
+    let top = request.fields.optional("top", |top| top.whole(1..=MOST_TOP as u64))?;
+    let (analyzer, any_input) = count(request)?;
+    if !any_input {
+        return Err(ErrorKind::InvalidArgument.error("got nothing to analyze, expected `load` or `parts`"));
+    }
+    reply(&analyzer.finish(top.map_or(DEFAULT_TOP, |top| top as usize))?)
+}
+
+/// The same, but the result is a part, for the `parts` of a later call. With no input it is an empty part.
+fn analyze_part(request: &mut Request<'_>) -> Result<String> {
+    reply(&count(request)?.0.partial())
+}
+
+fn count(request: &mut Request<'_>) -> Result<(Analyzer, bool)> {
+    let mut analyzer = Analyzer::new(&request.router("router")?);
+    let summary = load::read(request, |entries, measures| analyzer.add(entries, measures))?;
+    let merge = |part: Field<'_>| analyzer.merge(&read_part(&part)?).map_err(|error| part.locate(error));
+    let parts = request.fields.optional("parts", |parts| parts.list(merge))?;
+    request.finish()?;
+    let any_input = summary.is_some() || parts.is_some();
+    analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
+    Ok((analyzer, any_input))
+}
+
+fn read_part(part: &Field<'_>) -> Result<PartialAnalysis> {
+    serde::Deserialize::deserialize(part.value).map_err(|_| part.unexpected("a result of `analyze_part`"))
+}
+
+/// `data` and `qps`. Optionally `copies`, `buffer`, `overhead` and `shards`.
+fn capacity(request: &mut Request<'_>) -> Result<String> {
+    let fields = &mut request.fields;
+    let size = |field| amount(field, units::parse_bytes);
+    let count = |field| amount(field, capacity::parse_count);
+    let data = size(fields.require("data", "a size, such as \"40GB\"")?)?;
+    let usual = Demand::new(data, count(fields.require("qps", "requests a second")?)?);
+    let demand = Demand {
+        copies: fields.optional("copies", count)?.unwrap_or(usual.copies),
+        buffer: fields.optional("buffer", size)?.unwrap_or(usual.buffer),
+        overhead: fields.optional("overhead", size)?.unwrap_or(usual.overhead),
+        shards: fields.optional("shards", count)?,
+        ..usual
+    };
+    request.finish()?;
+    reply(&capacity::capacity(&demand)?)
+}
+
+/// A number, or the text that the command line takes.
+fn amount(field: Field<'_>, parse: fn(&str) -> Result<u64>) -> Result<u64> {
+    match field.value.as_str() {
+        Some(text) => parse(text).map_err(|error| field.locate(error)),
+        None => field.whole(0..=u64::MAX),
+    }
+}

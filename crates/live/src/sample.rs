@@ -1,1 +1,213 @@
-//! Sampling the keys of running servers.
+//! A workload from running servers: some of their keys with their sizes, scaled up to all. It only reads.
+
+use std::{
+    collections::BTreeSet,
+    num::NonZeroU64,
+    thread,
+    time::{Duration, Instant},
+};
+
+use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
+use shardroute::{
+    Error, ErrorKind, Result,
+    workload::{Entry, Measures},
+};
+use shardroute_formats::{ParseOptions, workload::Summary};
+
+use crate::{Access, Connection, Url, connection::says};
+
+/// What a sample has.
+pub const MEASURES: Measures = Measures { keys: true, bytes: true, requests: false };
+/// The most commands in one round trip, and keys in one reply, so that other clients never wait long.
+const PAGE: u64 = 500;
+
+/// How much to ask of the servers.
+#[derive(Clone, Copy, Debug)]
+pub struct SampleOptions {
+    /// About how many keys to measure, over all servers. Where there are no more than this, all are measured.
+    pub keys: NonZeroU64,
+    /// The most commands a second.
+    pub rate: NonZeroU64,
+}
+
+/// Samples every master of the cluster that the URL is part of, or else that one server.
+///
+/// `progress` is told how many more keys have been measured.
+pub fn sample<E: From<Error>>(
+    access: &Access,
+    url: &Url,
+    options: SampleOptions,
+    mut progress: impl FnMut(u64),
+    mut each: impl FnMut(&[Entry<'_>]) -> Result<(), E>,
+) -> Result<Summary, E> {
+    let servers = servers(access, url)?;
+    let stored: u64 = servers.iter().fold(0, |sum, server| sum.saturating_add(server.keys));
+    let fraction = options.keys.get() as f64 / stored as f64;
+    let (mut measured, mut stood_for) = (0, 0u64);
+    for server in servers.iter().filter(|server| server.keys > 0) {
+        let connection = access.connect(&server.addr)?;
+        let mut sampler =
+            Sampler { connection, rate: options.rate.get(), next: Instant::now(), progress: &mut progress };
+        let groups = match &server.slots {
+            Some(slots) if fraction < 1.0 => sampler.pick_by_slot(slots, fraction)?,
+            _ => vec![sampler.scan(server.keys, fraction)?],
+        };
+        let mut sizes = sampler.measure(groups.iter().flat_map(|group| &group.keys))?.into_iter();
+        let entries: Vec<_> = groups.iter().flat_map(|group| group.entries(&mut sizes)).collect();
+        measured += entries.len() as u64;
+        stood_for = entries.iter().fold(stood_for, |sum, entry| sum.saturating_add(entry.keys));
+        entries.chunks(4096).try_for_each(&mut each)?;
+    }
+    if measured == 0 {
+        let message = format!("got no keys, expected some in database {}", access.database());
+        return Err(ErrorKind::InvalidWorkload.error(message).into());
+    }
+    let scaled = (measured < stood_for).then(|| {
+        let counts = if servers[0].slots.is_some() { "each slot's" } else { "the server's" };
+        format!(
+            "This is a sample of {measured} of {stood_for} keys, scaled up to {counts} key count. Sizes and tags are \
+             estimates, and a rare big key may be unseen."
+        )
+    });
+    Ok(Summary { measures: MEASURES, notes: scaled.into_iter().collect() })
+}
+
+struct Server {
+    addr: String,
+    keys: u64,
+    /// Those that it owns, if it is in a cluster.
+    slots: Option<Vec<u16>>,
+}
+
+fn servers(access: &Access, url: &Url) -> Result<Vec<Server>> {
+    let (mut connection, mut list_nodes) = (access.connect(url.addr())?, cmd("CLUSTER"));
+    let nodes: Vec<u8> = match connection.call(list_nodes.arg("NODES"))? {
+        Value::ServerError(error) if says(&error, "cluster support disabled") || says(&error, "unknown command") => {
+            return Ok(vec![Server { addr: url.addr().into(), keys: connection.query(&cmd("DBSIZE"))?, slots: None }]);
+        }
+        reply => connection.convert(&list_nodes, reply)?,
+    };
+    let cluster = shardroute_formats::parse(&nodes, &ParseOptions { host: Some(url.host()), ..Default::default() })?;
+    let mut masters = Vec::new();
+    for node in cluster.nodes() {
+        let slots: Vec<u16> = node.slots.iter().flatten().flat_map(|&[first, last]| first..=last).collect();
+        if !slots.is_empty() {
+            let keys = access.connect(&node.addr)?.query(&cmd("DBSIZE"))?;
+            masters.push(Server { addr: node.addr.clone(), keys, slots: Some(slots) });
+        }
+    }
+    Ok(masters)
+}
+
+/// Some keys, picked to stand for more.
+struct Group {
+    keys: Vec<Vec<u8>>,
+    /// How many they stand for, unless they are all that there are.
+    of: Option<u64>,
+}
+
+impl Group {
+    /// Takes a size for each key, and shares the count out among the keys that still exist.
+    fn entries(&self, sizes: &mut impl Iterator<Item = Option<u64>>) -> Vec<Entry<'_>> {
+        let found: Vec<_> = self.keys.iter().zip(sizes).filter_map(|(key, size)| Some((key, size?))).collect();
+        let count = found.len() as u64;
+        let total = self.of.unwrap_or(count).max(count);
+        let entries = (0..).zip(found).map(|(nth, (key, size))| {
+            let keys = total / count + u64::from(nth < total % count);
+            Entry { key, keys, bytes: size.saturating_mul(keys), requests: 0 }
+        });
+        entries.collect()
+    }
+}
+
+struct Sampler<'a> {
+    connection: Connection,
+    rate: u64,
+    /// When the next commands may be sent.
+    next: Instant,
+    progress: &'a mut dyn FnMut(u64),
+}
+
+impl Sampler<'_> {
+    /// Outside a cluster `SCAN` follows the hash table, so its first keys are a fair sample.
+    fn scan(&mut self, stored: u64, fraction: f64) -> Result<Group> {
+        let wanted = if fraction < 1.0 { (stored as f64 * fraction).round() as usize } else { usize::MAX };
+        // It may give a key twice.
+        let (mut keys, mut cursor) = (BTreeSet::new(), 0u64);
+        loop {
+            let count = self.page().min((wanted - keys.len()).max(1));
+            self.wait_turn(1);
+            let (next, page): (u64, Vec<Vec<u8>>) =
+                self.connection.query(cmd("SCAN").arg(cursor).arg("COUNT").arg(count))?;
+            keys.extend(page);
+            cursor = next;
+            if cursor == 0 || keys.len() >= wanted {
+                return Ok(Group { keys: keys.into_iter().collect(), of: (cursor != 0).then_some(stored) });
+            }
+        }
+    }
+
+    /// In a cluster, newer servers scan one slot after another, so stopping early would miss most slots.
+    fn pick_by_slot(&mut self, slots: &[u16], fraction: f64) -> Result<Vec<Group>> {
+        let about = |subcommand, slot: u16| cmd("CLUSTER").arg(subcommand).arg(slot).clone();
+        let counts: Vec<u64> = self.query_all(slots.iter().map(|&slot| about("COUNTKEYSINSLOT", slot)))?;
+        let used: Vec<_> = slots.iter().zip(counts).filter(|&(_, count)| count > 0).collect();
+        let picks = used.iter().map(|&(&slot, count)| {
+            about("GETKEYSINSLOT", slot).arg(((count as f64 * fraction).round() as u64).clamp(1, 2 * PAGE)).clone()
+        });
+        let keys: Vec<Vec<Vec<u8>>> = self.query_all(picks)?;
+        Ok(keys.into_iter().zip(used).map(|(keys, (_, count))| Group { keys, of: Some(count) }).collect())
+    }
+
+    /// Each key's size, or `None` if it has expired or moved since it was listed.
+    fn measure<'k>(&mut self, keys: impl Iterator<Item = &'k Vec<u8>>) -> Result<Vec<Option<u64>>> {
+        let mut sizes = Vec::new();
+        self.run(keys.map(|key| cmd("MEMORY").arg("USAGE").arg(key).clone()), |sampler, command, reply| {
+            (sampler.progress)(1);
+            sizes.push(match reply {
+                Value::ServerError(error) if matches!(error.code(), "MOVED" | "ASK") => None,
+                reply => sampler.connection.convert(command, reply)?,
+            });
+            Ok(())
+        })?;
+        Ok(sizes)
+    }
+
+    fn query_all<T: FromRedisValue>(&mut self, commands: impl Iterator<Item = Cmd>) -> Result<Vec<T>> {
+        let mut answers = Vec::new();
+        self.run(commands, |sampler, command, reply| {
+            answers.push(sampler.connection.convert(command, reply)?);
+            Ok(())
+        })?;
+        Ok(answers)
+    }
+
+    /// Runs commands a page at a time, within the rate.
+    fn run(
+        &mut self,
+        mut commands: impl Iterator<Item = Cmd>,
+        mut take: impl FnMut(&mut Self, &Cmd, Value) -> Result<()>,
+    ) -> Result<()> {
+        loop {
+            let mut page = Pipeline::new();
+            commands.by_ref().take(self.page()).for_each(|command| _ = page.add_command(command));
+            if page.is_empty() {
+                return Ok(());
+            }
+            self.wait_turn(page.len());
+            let replies = self.connection.pipeline(&page)?;
+            page.cmd_iter().zip(replies).try_for_each(|(command, reply)| take(self, command, reply))?;
+        }
+    }
+
+    /// At a low rate, pages are small enough to go ten times a second.
+    fn page(&self) -> usize {
+        (self.rate / 10).clamp(1, PAGE) as usize
+    }
+
+    /// Time lost to a slow reply is not made up with a burst.
+    fn wait_turn(&mut self, commands: usize) {
+        thread::sleep(self.next.saturating_duration_since(Instant::now()));
+        self.next = Instant::now() + Duration::from_secs_f64(commands as f64 / self.rate as f64);
+    }
+}

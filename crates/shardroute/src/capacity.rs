@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use serde::Serialize;
 
-use crate::{ErrorKind, Result, Slot, units::bytes};
+use crate::{ErrorKind, Result, Slot, text::quote, units::bytes};
 
 const GB: u64 = 1_000_000_000;
 const MOST_COPIES: u64 = 100;
@@ -196,6 +196,19 @@ pub fn capacity(demand: &Demand) -> Result<Capacity> {
     })
 }
 
+/// A count, such as requests a second, from `120000`, `120k` or `1.5M`.
+pub fn parse_count(text: &str) -> Result<u64> {
+    let units = [(['k', 'K'], "e3"), (['m', 'M'], "e6")];
+    let scaled = units.iter().find_map(|(unit, power)| Some(format!("{}{power}", text.trim().strip_suffix(unit)?)));
+    let number = match scaled {
+        Some(scaled) => scaled.parse().ok().filter(|&number: &f64| number as u64 as f64 == number).map(|n| n as u64),
+        None => text.trim().parse().ok(),
+    };
+    number.ok_or_else(|| {
+        ErrorKind::InvalidArgument.error(format!("got {}, expected a whole number such as 120000 or 120k", quote(text)))
+    })
+}
+
 fn check(demand: &Demand) -> Result<()> {
     let counts = [("copies", demand.copies, MOST_COPIES), ("shards", demand.shards.unwrap_or(1), Slot::COUNT as u64)];
     for (name, count, most) in counts {
@@ -227,8 +240,10 @@ fn scale_up(demand: &Demand, shards: u64, by_qps: CapacityTier) -> ScaleUp {
     let (shard_memory_bytes, instance_memory_bytes) = demand.memory(shards);
     let cores = (by_qps.figures().fewest_shards * by_qps.figures().cores).div_ceil(shards);
     let tiers = [CapacityTier::Small, CapacityTier::Medium, CapacityTier::Large];
-    let tier = tiers.into_iter().find(|tier| tier.figures().memory >= instance_memory_bytes && tier.figures().cores >= cores);
-    let need = format!("at today's shard count of {shards}, each needs {} and {cores} cores", bytes(instance_memory_bytes));
+    let tier =
+        tiers.into_iter().find(|tier| tier.figures().memory >= instance_memory_bytes && tier.figures().cores >= cores);
+    let need =
+        format!("at today's shard count of {shards}, each needs {} and {cores} cores", bytes(instance_memory_bytes));
     let verdict = match tier {
         Some(tier) => {
             let instance = tier.figures().instance();

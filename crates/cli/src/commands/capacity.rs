@@ -1,11 +1,83 @@
 //! `shardroute capacity`
 
-use crate::{output::Output, status::Outcome};
+use std::io::{self, Write};
 
+use shardroute::{
+    capacity::{Capacity, Demand, capacity, parse_count},
+    units::{bytes, parse_bytes},
+};
+
+use crate::{
+    output::{FAINT, Output, STRONG, counted, json},
+    status::{Outcome, Status},
+};
+
+const EXAMPLES: &str = "\
+A GB is 1,000,000,000 bytes; write GiB for 2^30.
+
+Examples:
+  shardroute capacity --data 40GB --qps 120000
+  shardroute capacity --data 200GB --qps 80k --copies 3 --shards 6";
+
+/// Suggest a shard count and instance size for some data and traffic
 #[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Args {}
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Args {
+    /// The data to hold, in one copy
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    data: u64,
+    /// Requests a second
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    qps: u64,
+    /// Copies of each shard, the master included [default: 2]
+    #[arg(long, value_name = "N")]
+    copies: Option<u64>,
+    /// Room for the data to grow [default: 10GB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    buffer: Option<u64>,
+    /// What a shard needs besides, all its copies together [default: 2GB]
+    #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
+    overhead: Option<u64>,
+    /// Today's shard count, to learn whether larger instances alone would do
+    #[arg(long, value_name = "N")]
+    shards: Option<u64>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_: Args, _: &mut Output) -> Outcome {
-    Err(shardroute::ErrorKind::Unsupported.error("this command is not built yet").into())
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let usual = Demand::new(args.data, args.qps);
+    let demand = Demand {
+        copies: args.copies.unwrap_or(usual.copies),
+        buffer: args.buffer.unwrap_or(usual.buffer),
+        overhead: args.overhead.unwrap_or(usual.overhead),
+        shards: args.shards,
+        ..usual
+    };
+    let size = capacity(&demand).map_err(|error| match error.location().map(|option| format!("--{option}")) {
+        Some(option) => error.at(option),
+        None => error,
+    })?;
+    if args.json { json::document(out, &size) } else { write(out, &size) }?;
+    Ok(Status::Success)
+}
+
+fn write(out: &mut Output, size: &Capacity) -> io::Result<()> {
+    if let Some(today) = &size.today {
+        writeln!(out, "{}\n", out.paint(STRONG, &today.verdict))?;
+    }
+    let lead = if size.today.is_some() { "By the tiers: " } else { "" };
+    let (shards, memory) = (out.paint(STRONG, counted(size.shards, "shard")), bytes(size.shard_memory_bytes));
+    let (instances, gigabytes) = (counted(size.instances, "instance"), size.instance_size_bytes / 1_000_000_000);
+    writeln!(
+        out,
+        "{lead}{shards} of {memory} each, on {instances} of {} cores and {gigabytes} GB\n",
+        size.instance_cores
+    )?;
+    for (number, step) in (1..).zip(&size.working) {
+        writeln!(out, "{} {step}", out.paint(FAINT, format_args!("{number}.")))?;
+    }
+    writeln!(out)?;
+    size.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }

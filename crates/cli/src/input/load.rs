@@ -1,10 +1,18 @@
 //! From a `--load` argument to a workload.
 
+use std::num::NonZeroU64;
+
+use clap::{ArgMatches, Command, FromArgMatches};
 use shardroute::workload::{Entry, Measures};
 use shardroute_formats::workload::{Format, Options, Reader, Summary};
+use shardroute_live::{
+    Url,
+    sample::{self, SampleOptions},
+};
 
 use super::{
     key_file::{for_each_chunk, within},
+    live::AccessArgs,
     source::Source,
 };
 use crate::{
@@ -12,7 +20,8 @@ use crate::{
     status::Outcome,
 };
 
-/// The arguments of a command that can take a workload.
+/// The arguments of a command that can take a workload. Flatten them before the topology's, whose connection options
+/// they share: clap hands each value out only once.
 #[derive(clap::Args)]
 pub struct LoadArgs {
     /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample
@@ -21,6 +30,37 @@ pub struct LoadArgs {
     /// What the workload file is, where it could be read in two ways: keys, csv or monitor
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
+    /// About how many keys to measure in a live sample
+    #[arg(long, value_name = "KEYS", default_value = "100000", requires = "load")]
+    sample: NonZeroU64,
+    /// The most commands a second that a live sample sends
+    #[arg(long, value_name = "RATE", default_value = "20000", requires = "load")]
+    sample_rate: NonZeroU64,
+    #[command(flatten)]
+    access: SharedAccess,
+}
+
+/// The connection options, which the command has already declared for its topology.
+struct SharedAccess(AccessArgs);
+
+impl clap::Args for SharedAccess {
+    fn augment_args(command: Command) -> Command {
+        command
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        command
+    }
+}
+
+impl FromArgMatches for SharedAccess {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        AccessArgs::from_arg_matches(matches).map(Self)
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        self.0.update_from_arg_matches(matches)
+    }
 }
 
 impl LoadArgs {
@@ -38,7 +78,18 @@ impl LoadArgs {
         each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Option<Summary>> {
         let Some(source) = &self.source else { return Ok(None) };
-        within(source, self.read_file(source, hex, each)).map(Some)
+        let summary = match source {
+            Source::File(url) if source.url_scheme().is_some() => self.sample(&url.to_string_lossy(), each),
+            _ => self.read_file(source, hex, each),
+        };
+        within(source, summary).map(Some)
+    }
+
+    fn sample(&self, url: &str, mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>) -> Outcome<Summary> {
+        let (url, mut progress) = (Url::parse(url)?, Progress::keys());
+        let (access, options) =
+            (self.access.0.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
+        sample::sample(&access, &url, options, |keys| progress.advance(keys), |entries| each(entries, sample::MEASURES))
     }
 
     fn read_file(

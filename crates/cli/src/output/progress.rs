@@ -23,6 +23,11 @@ impl Progress {
         }
     }
 
+    /// Counts the keys of a live sample.
+    pub fn keys() -> Self {
+        Self::new(None, "sampling {spinner:.cyan} {human_pos} keys")
+    }
+
     fn new(total: Option<u64>, template: &str) -> Self {
         let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = ProgressBar::with_draw_target(total, ProgressDrawTarget::hidden()).with_style(style);

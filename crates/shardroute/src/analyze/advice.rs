@@ -97,14 +97,22 @@ fn uneven(router: &Router, analysis: &Analysis, skew: &Skew) -> String {
     let has_slots = router.slot_count().is_some();
     let cause = if skew.beyond_chance && given / due - 1.0 > (skew.ratio - 1.0) / 2.0 {
         let remedy = if has_slots { "`plan` can even out the slots" } else { "try other weights with `diff`" };
-        format!("The topology itself gives it {} of all positions, for a due of {}; {remedy}.", percent(given), percent(due))
+        format!(
+            "The topology itself gives it {} of all positions, for a due of {}; {remedy}.",
+            percent(given),
+            percent(due)
+        )
     } else {
         let cause = if skew.beyond_chance {
             "That is more than chance: the keys' names or sizes do not spread evenly"
         } else {
             "Chance explains that, with so few keys and tags or such unequal ones"
         };
-        if has_slots { format!("{cause}; `plan --load FILE --by {measure}` can reduce it.") } else { format!("{cause}.") }
+        if has_slots {
+            format!("{cause}; `plan --load FILE --by {measure}` can reduce it.")
+        } else {
+            format!("{cause}.")
+        }
     };
     format!("{} has {:.2} times its due of {measure}. {cause}", quote(addr), skew.ratio)
 }

@@ -83,7 +83,8 @@ impl Distinct {
         // Where few keys repeat, it is far more exact to take the repeats off the rows than to scale the sample up.
         let few_repeat = self.sample.iter().filter(|key| key.repeats > 0).count() * 100 < self.sample.len();
         let (mut unrepeated, mut witnessed) = (rows.to_vec(), HashSet::new());
-        let mut take_off = |bin: u32, repeats| unrepeated[bin as usize] = unrepeated[bin as usize].saturating_sub(repeats);
+        let mut take_off =
+            |bin: u32, repeats| unrepeated[bin as usize] = unrepeated[bin as usize].saturating_sub(repeats);
         for counter in heavy.iter().filter(|counter| counter.rows >= MANY_ROWS) {
             witnessed.insert(counter.hash);
             take_off(counter.bin, counter.rows - 1);

@@ -165,7 +165,8 @@ impl Analyzer {
     fn admit(&mut self, measures: Measures, more: Sums) -> Result<()> {
         Sums::total(self.state.by_bin.iter().copied().chain([more])).check()?;
         if *self.state.measures.get_or_insert(measures) != measures {
-            let message = "got parts with different figures, expected each to have the same of keys, bytes and requests";
+            let message =
+                "got parts with different figures, expected each to have the same of keys, bytes and requests";
             return Err(ErrorKind::InvalidWorkload.error(message));
         }
         Ok(())

@@ -52,7 +52,10 @@ impl Analyzer {
     fn open(&self, part: &PartialAnalysis) -> Result<State> {
         let refuse = |message: String| Err(ErrorKind::InvalidArgument.error(message));
         if part.format != FORMAT {
-            return refuse(format!("got a part in format {}, expected {FORMAT}; use one version throughout", part.format));
+            return refuse(format!(
+                "got a part in format {}, expected {FORMAT}; use one version throughout",
+                part.format
+            ));
         }
         let fingerprint = self.router.fingerprint();
         if part.fingerprint != fingerprint {
@@ -73,7 +76,8 @@ impl Analyzer {
 
 impl State {
     fn is_sound(&self) -> bool {
-        let (bins, summaries) = (self.addrs.len() + 1, [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.big_tags]);
+        let (bins, summaries) =
+            (self.addrs.len() + 1, [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.big_tags]);
         self.by_bin.len() == bins && self.distinct.is_sound(bins) && summaries.iter().all(|heavy| heavy.is_sound(bins))
     }
 }

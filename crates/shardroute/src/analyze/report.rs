@@ -54,7 +54,8 @@ impl<'a> Report<'a> {
         for (bin, keys) in keys.iter_mut().enumerate() {
             *keys = keys.saturating_sub(rows[bin] - distinct[bin]);
         }
-        let measures = Measures { keys: true, requests: given.requests || (given == Measures::KEYS && repeats), ..given };
+        let measures =
+            Measures { keys: true, requests: given.requests || (given == Measures::KEYS && repeats), ..given };
         if !measures.requests {
             requests.fill(0);
         }
@@ -198,7 +199,13 @@ impl<'a> Report<'a> {
                 let ((next, ratio), requests) =
                     (self.busiest(&after).unwrap_or((busiest, 1.0)), before[busiest] - after[busiest]);
                 let share = requests as f64 / before[busiest].max(1) as f64;
-                effects.push(LocalCache { keys, requests, share, busiest: self.analyzer.state.addrs[next].clone(), ratio });
+                effects.push(LocalCache {
+                    keys,
+                    requests,
+                    share,
+                    busiest: self.analyzer.state.addrs[next].clone(),
+                    ratio,
+                });
             }
         }
         effects
@@ -213,6 +220,8 @@ impl<'a> Report<'a> {
         };
         let margin = state.distinct.margin();
         let estimated = format!("The count of different keys is an estimate, within {} in all.", percent(margin));
-        [self.repeats.then(|| repeated.into()), (self.repeats && margin > 0.0).then_some(estimated)].into_iter().flatten()
+        [self.repeats.then(|| repeated.into()), (self.repeats && margin > 0.0).then_some(estimated)]
+            .into_iter()
+            .flatten()
     }
 }

@@ -1,0 +1,47 @@
+//! `shardroute analyze`
+
+mod text;
+
+use shardroute::analyze::{Analyzer, DEFAULT_TOP, MOST_TOP};
+
+use crate::{
+    input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
+    output::{Output, json},
+    status::{Outcome, Status},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  shardroute analyze nutcracker.yml --load keys.csv
+  timeout 10 redis-cli monitor | shardroute analyze nodes.conf --load -
+  shardroute analyze nodes.conf --load redis://10.0.0.1:6379";
+
+/// Show how a workload falls on the nodes: skew, hot keys, hot tags and big keys
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES, mut_arg("load", |load| load.required(true)))]
+pub struct Args {
+    #[command(flatten)]
+    load: LoadArgs,
+    /// Read the workload's keys as hex
+    #[arg(long)]
+    hex: bool,
+    /// How many keys, tags and slots to list
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP as u64)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_TOP as u64))]
+    top: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    topology: TopologyArgs,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    check_one_stdin([("TOPOLOGY", Some(&args.topology.source)), ("--load", args.load.source.as_ref())])?;
+    let mut analyzer = Analyzer::new(&args.topology.load()?);
+    let summary = args.load.stream(args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
+    analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
+    let analysis = analyzer.finish(args.top as usize)?;
+    if args.json { json::document(out, &analysis) } else { text::write(out, &analysis) }?;
+    Ok(Status::finding_if(analysis.unowned.keys > 0))
+}
