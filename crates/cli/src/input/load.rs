@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU64;
 
-use clap::{ArgMatches, Command, FromArgMatches};
 use shardroute::workload::{Entry, Measures};
 use shardroute_formats::workload::{Format, Options, Reader, Summary};
 use shardroute_live::{
@@ -20,8 +19,7 @@ use crate::{
     status::Outcome,
 };
 
-/// The arguments of a command that can take a workload. Flatten them before the topology's, whose connection options
-/// they share: clap hands each value out only once.
+/// The arguments of a command that can take a workload.
 #[derive(clap::Args)]
 pub struct LoadArgs {
     /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample
@@ -36,37 +34,17 @@ pub struct LoadArgs {
     /// The most commands a second that a live sample sends
     #[arg(long, value_name = "RATE", default_value = "20000", requires = "load")]
     sample_rate: NonZeroU64,
-    #[command(flatten)]
-    access: SharedAccess,
-}
-
-/// The connection options, which the command has already declared for its topology.
-struct SharedAccess(AccessArgs);
-
-impl clap::Args for SharedAccess {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
-}
-
-impl FromArgMatches for SharedAccess {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        AccessArgs::from_arg_matches(matches).map(Self)
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        self.0.update_from_arg_matches(matches)
-    }
 }
 
 impl LoadArgs {
     /// Streams the workload through `each`, prints its notes, and says which figures it has. `None` without `--load`.
-    pub fn read(&self, hex: bool, mut each: impl FnMut(&[Entry<'_>]) -> Outcome<()>) -> Outcome<Option<Measures>> {
-        let summary = self.stream(hex, |entries, _| each(entries))?;
+    pub fn read(
+        &self,
+        access: &AccessArgs,
+        hex: bool,
+        mut each: impl FnMut(&[Entry<'_>]) -> Outcome<()>,
+    ) -> Outcome<Option<Measures>> {
+        let summary = self.stream(access, hex, |entries, _| each(entries))?;
         summary.iter().flat_map(|summary| &summary.notes).for_each(stderr::note);
         Ok(summary.map(|summary| summary.measures))
     }
@@ -74,21 +52,27 @@ impl LoadArgs {
     /// The same, for a caller that needs the measures with each batch, and shows the notes itself.
     pub fn stream(
         &self,
+        access: &AccessArgs,
         hex: bool,
         each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Option<Summary>> {
         let Some(source) = &self.source else { return Ok(None) };
         let summary = match source {
-            Source::File(url) if source.url_scheme().is_some() => self.sample(&url.to_string_lossy(), each),
+            Source::File(url) if source.url_scheme().is_some() => self.sample(access, &url.to_string_lossy(), each),
             _ => self.read_file(source, hex, each),
         };
         within(source, summary).map(Some)
     }
 
-    fn sample(&self, url: &str, mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>) -> Outcome<Summary> {
+    fn sample(
+        &self,
+        access: &AccessArgs,
+        url: &str,
+        mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
+    ) -> Outcome<Summary> {
         let (url, mut progress) = (Url::parse(url)?, Progress::keys());
         let (access, options) =
-            (self.access.0.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
+            (access.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
         sample::sample(&access, &url, options, |keys| progress.advance(keys), |entries| each(entries, sample::MEASURES))
     }
 

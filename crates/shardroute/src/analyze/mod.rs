@@ -176,6 +176,6 @@ impl Analyzer {
 /// The tag that keeps a key together with others, if it has one.
 #[inline]
 fn tag<'a>(router: &Router, key: &'a [u8]) -> Option<&'a [u8]> {
-    let rule = router.lookup().locator.tag;
+    let rule = router.lookup().as_hashed()?.locator.tag;
     rule.delimiters().and_then(|_| rule.find(key))
 }

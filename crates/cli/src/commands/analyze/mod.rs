@@ -21,6 +21,8 @@ Examples:
 #[command(after_help = EXAMPLES, mut_arg("load", |load| load.required(true)))]
 pub struct Args {
     #[command(flatten)]
+    topology: TopologyArgs,
+    #[command(flatten)]
     load: LoadArgs,
     /// Read the workload's keys as hex
     #[arg(long)]
@@ -32,14 +34,13 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    topology: TopologyArgs,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([("TOPOLOGY", Some(&args.topology.source)), ("--load", args.load.source.as_ref())])?;
     let mut analyzer = Analyzer::new(&args.topology.load()?);
-    let summary = args.load.stream(args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
+    let access = &args.topology.options.access;
+    let summary = args.load.stream(access, args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
     analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
     let analysis = analyzer.finish(args.top as usize)?;
     if args.json { json::document(out, &analysis) } else { text::write(out, &analysis) }?;
