@@ -125,7 +125,7 @@ impl Reader {
             _ => Summary { measures: Measures::KEYS, notes: Vec::new() },
         };
         if !self.parser.any_rows {
-            let why: String = summary.notes.iter().map(|note| format!(". {note}")).collect();
+            let why: String = summary.notes.iter().map(|note| format!(". {}", note.trim_end_matches('.'))).collect();
             let expected = "a key list, a table with a header and rows, or a MONITOR log of commands with keys";
             return Err(invalid(format!("got no keys, expected {expected}{why}")).into());
         }
