@@ -23,7 +23,7 @@ def test_a_cluster_is_measured_whole_or_scaled_by_slot(servers, flavour, cli, tm
     for master in cluster.masters:
         client = master.client()
         sizes = client.pipeline(transaction=False)
-        for key in client.keys():
+        for key in client.scan_iter(count=1000):
             sizes.memory_usage(key)
         exact[f"127.0.0.1:{master.port}"] = (client.dbsize(), sum(sizes.execute()))
     nodes = topology(tmp_path, cluster.masters[0].call("CLUSTER", "NODES"))
@@ -49,7 +49,15 @@ def test_one_server_is_sampled_with_reads_alone(servers, cli, tmp_path):
     assert (found["keys"], found["bytes"], found["big_keys"][0]["bytes"]) == (5000, 5000 * size, size)
     calls = {name.removeprefix("cmdstat_"): s["calls"] for name, s in server.client().info("commandstats").items()}
     assert 500 <= calls["memory|usage"] < 600
-    assert {name.split("|")[0] for name in calls} <= {"cluster", "dbsize", "scan", "memory", "config", "client", "hello"}
+    assert {name.split("|")[0] for name in calls} <= {
+        "cluster",
+        "dbsize",
+        "scan",
+        "memory",
+        "config",
+        "client",
+        "hello",
+    }
 
 
 def test_an_empty_server_and_a_wrong_password_are_errors(servers, cli, tmp_path):
@@ -68,7 +76,7 @@ def test_a_real_monitor_log_gives_back_every_byte_of_its_keys(servers, flavour, 
     with subprocess.Popen(command, stdout=subprocess.PIPE) as monitor:
         try:
             lines = [monitor.stdout.readline()]
-            client.mset({binary: "] \"", "a b": 1})
+            client.mset({binary: '] "', "a b": 1})
             client.exists(binary, binary, binary)
             client.eval("return redis.call('incr', KEYS[1])", 1, "a b")
             client.echo("the end")

@@ -86,6 +86,15 @@ fn a_file_that_could_be_read_two_ways_is_refused() {
 }
 
 #[test]
+fn blanks_around_a_key_are_kept_and_pointed_out() {
+    for file in ["a\nb \n", "key,bytes\na,0\nb ,0\n"] {
+        let (found, summary) = read(file, None).unwrap();
+        assert_eq!(found, rows(&[("a", 0, 0), ("b ", 0, 0)]));
+        assert!(summary.notes[0].contains("\"b \""));
+    }
+}
+
+#[test]
 fn naming_the_format_settles_it() {
     assert_eq!(read("key\na\n", Some(Format::Keys)).unwrap().0, rows(&[("key", 0, 0), ("a", 0, 0)]));
     assert_eq!(read("key\na\n", Some(Format::Csv)).unwrap().0, rows(&[("a", 0, 0)]));

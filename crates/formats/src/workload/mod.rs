@@ -100,7 +100,7 @@ pub struct Reader {
 impl Reader {
     /// Starts at the beginning of a file.
     pub fn new(options: Options) -> Self {
-        let parser = Parser { options, head: Vec::new(), body: None, any_rows: false };
+        let parser = Parser { options, head: Vec::new(), body: None, any_rows: false, padded: None };
         Self { lines: Lines::new(limits::KEY), parser }
     }
 
@@ -119,7 +119,7 @@ impl Reader {
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
     ) -> Result<Summary, E> {
         self.parser.take(self.lines.rest(), true, &mut each)?;
-        let summary = match self.parser.body {
+        let mut summary = match self.parser.body {
             Some(Body::Table(table)) => table.summary(),
             Some(Body::Monitor(log)) => log.summary(),
             _ => Summary { measures: Measures::KEYS, notes: Vec::new() },
@@ -129,6 +129,7 @@ impl Reader {
             let expected = "a key list, a table with a header and rows, or a MONITOR log of commands with keys";
             return Err(invalid(format!("got no keys, expected {expected}{why}")).into());
         }
+        summary.notes.extend(self.parser.padded);
         Ok(summary)
     }
 }
@@ -139,6 +140,8 @@ struct Parser {
     head: Vec<u8>,
     body: Option<Body>,
     any_rows: bool,
+    /// A note on the first key with a blank at either end, which an editor may have put there.
+    padded: Option<String>,
 }
 
 enum Body {
@@ -166,6 +169,11 @@ impl Parser {
         };
         let mut hand_over = |entries: &[Entry<'_>], measures| {
             self.any_rows |= !entries.is_empty();
+            if self.padded.is_none() && !self.options.hex {
+                let padded = entries.iter().find(|entry| matches!(entry.key, [b' ' | b'\t', ..] | [.., b' ' | b'\t']));
+                self.padded = padded
+                    .map(|entry| format!("Blanks count as part of a key, as in {}.", text::quote_bytes(entry.key)));
+            }
             if entries.is_empty() { Ok(()) } else { each(entries, measures) }
         };
         match body {
