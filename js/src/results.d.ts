@@ -1,6 +1,161 @@
 // The shapes of shardroute's results.
 // Generated from the Rust types by `cargo run -p shardroute-typegen`.
 
+/** How a workload falls on a topology. */
+export interface Analysis {
+  /** What to make of it, in plain words. */
+  advice: string[];
+  /** The keys with the most bytes, biggest first. */
+  big_keys: BigKey[];
+  /** The hash tags with the most bytes. */
+  big_tags: HeavyTag[];
+  /** The sum of the rows' bytes. */
+  bytes: number;
+  /** The keys with the most requests, hottest first. */
+  hot_keys: HotKey[];
+  /** In a slot scheme, the slots with the most requests, or else bytes, or else keys. These are exact. */
+  hot_slots: SlotLoad[];
+  /** The hash tags with the most requests or, where there are none, the most keys. */
+  hot_tags: HeavyTag[];
+  /** How many different keys those name or, in a sample, stand for. */
+  keys: number;
+  /** The share by which `keys` may be off for repeats, at 95% confidence. 0 up to 200,000 different keys. */
+  keys_margin: number;
+  /** What caching the hottest keys in the clients would do, if their requests are all reads. */
+  local_cache: LocalCache[];
+  /** Which figures there are. A key list has requests if a key repeats: each line is then one. */
+  measures: Measures;
+  /** Each address's load, in the topology's order. */
+  nodes: NodeLoad[];
+  /** What was left out or estimated. */
+  notes: string[];
+  /** The sum of the rows' requests. */
+  requests: number;
+  /** How many rows were read. */
+  rows: number;
+  /** How uneven each figure is. */
+  skew: Skew[];
+  /** The error bound of each list of keys or tags. */
+  top_errors: TopErrors;
+  /** The load that no node owns. With `nodes`, it adds up to the totals. */
+  unowned: UnownedLoad;
+}
+
+/** How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect. */
+export interface Balance {
+  /** The figure after. */
+  after: number;
+  /** The figure before. */
+  before: number;
+  /** What no plan can beat: 1, or more where one slot outweighs a node's due. */
+  best: number;
+  /** The unit of load. */
+  by: BalanceBy;
+  /** The slots that outweigh any node's due, heaviest first. */
+  heavy_slots: HeavySlot[];
+}
+
+/** What to even out. */
+export type BalanceBy = "keys" | "bytes" | "requests";
+
+/** A key with many bytes. */
+export interface BigKey {
+  /** Its owner, or null for none. */
+  addr: string | null;
+  /** The bytes that it has for certain. */
+  bytes: number;
+  /** How many more it may have, in other rows. */
+  error: number;
+  /** The key, if it is text. */
+  key?: string;
+  /** The key as hex, if it is not. */
+  key_hex?: string;
+  /** Their share of all bytes. */
+  share: number;
+  /** Whether only its first 1,024 bytes are given. */
+  truncated: boolean;
+}
+
+/** A size for a deployment. */
+export interface Capacity {
+  /** The cores of that tier's instances. */
+  instance_cores: number;
+  /** The memory that each copy needs. */
+  instance_memory_bytes: number;
+  /** The memory of that tier's instances. */
+  instance_size_bytes: number;
+  /** How many instances there are: shards times copies. */
+  instances: number;
+  /** How far to trust it. */
+  notes: string[];
+  /** The memory that a shard needs, all its copies together. */
+  shard_memory_bytes: number;
+  /** How many shards to have. */
+  shards: number;
+  /** The larger of the tiers that the data and the requests call for. */
+  tier: CapacityTier;
+  /** Given today's shard count, whether larger instances alone would do. */
+  today: ScaleUp | null;
+  /** The steps that lead to the answer. */
+  working: string[];
+}
+
+/** A class of deployment. */
+export type CapacityTier = "small" | "medium" | "large";
+
+/** A server of a cluster: a master, a replica, or one that is still shaking hands. */
+export interface ClusterMember {
+  /** The port of its cluster bus. */
+  bus_port: number | null;
+  /** Whether the answering node's bus link to it is down. */
+  disconnected: boolean;
+  /** Its config epoch. A replica shows its master's. */
+  epoch: number;
+  /** Whether it has yet to join (`handshake`). Until then it has no role, and a made-up ID. */
+  handshake: boolean;
+  /** Whether it is thought to be alive. */
+  health: MemberHealth;
+  /** The host for clients. Empty means the host that was asked, and `?` one that is not known. */
+  host: string;
+  /** The hostname that it announces. */
+  hostname: string | null;
+  /** Its node ID, or its address where the reply has no IDs. */
+  id: string;
+  /** Its IP address, if the reply gives one. */
+  ip: string | null;
+  /** Whether it is a master. */
+  is_master: boolean;
+  /** Whether it is the node that answered. */
+  is_myself: boolean;
+  /** The ID of the master that it replicates. */
+  master: string | null;
+  /** Whether its address has been lost (`noaddr`). */
+  noaddr: boolean;
+  /** Whether it is a replica that never promotes itself (`nofailover`). */
+  nofailover: boolean;
+  /** Its open migrations. A node shows only its own, and a Valkey replica repeats its master's. */
+  open_slots: MemberOpenSlot[];
+  /** The port for clients, or 0 if that is not known. */
+  port: number;
+  /** How far it has replicated, which only `CLUSTER SHARDS` shows. */
+  replication_offset: number | null;
+  /** The slots that it owns, as `[first, last]` ranges in order. */
+  slots: number[][];
+  /** Its TLS port, if the reply lists one apart. */
+  tls_port: number | null;
+}
+
+/** One node's opinion of its cluster. */
+export interface ClusterView {
+  /** The reply that it was read from, which decides what it can show. */
+  form: ClusterViewForm;
+  /** Every server that it lists. */
+  members: ClusterMember[];
+}
+
+/** Which reply a view was read from, from the one that shows least to the one that shows most. */
+export type ClusterViewForm = "slots" | "shards" | "nodes";
+
 /** What a change of topology moves. Every share is from 0 to 1, of all keys. */
 export interface Diff {
   /** Where the answer depends on what keys look like, a figure for each class. `moved` is then for the first. */
@@ -29,6 +184,8 @@ export interface Diff {
   readdressed: number;
   /** The nodes behind `readdressed`. */
   readdresses: Flow[];
+  /** Between two `range` topologies, the spans that move. */
+  spans: MovedSpan[];
 }
 
 /** Each step from a key to its node. Positions are decimal text, since JavaScript would round 64-bit numbers. */
@@ -69,6 +226,78 @@ export interface Flow {
   to: string | null;
 }
 
+/** A hash tag, and where keys that carry it go. */
+export interface FoundTag {
+  /** The tag between its delimiters, as it goes in a key. */
+  delimited: string;
+  /** Its owner, if it has one. */
+  node: NodeInfo | null;
+  /** Its slot, in a slot scheme. */
+  slot: number | null;
+  /** The tag itself. */
+  tag: string;
+}
+
+/** A slot too heavy to balance. */
+export interface HeavySlot {
+  /** Its load. */
+  load: number;
+  /** Its share of the whole load. */
+  share: number;
+  /** The slot. */
+  slot: number;
+}
+
+/** A hash tag with much load. */
+export interface HeavyTag {
+  /** Its owner, or null for none. */
+  addr: string | null;
+  /** How much of that it has for certain. */
+  amount: number;
+  /** How much more it may have. */
+  error: number;
+  /** What it is weighed by. */
+  measure: Measure;
+  /** Its share of the whole. */
+  share: number;
+  /** The tag, if it is text. */
+  tag?: string;
+  /** The tag as hex, if it is not. */
+  tag_hex?: string;
+  /** Whether only its first 1,024 bytes are given. */
+  truncated: boolean;
+}
+
+/** A key with many requests. */
+export interface HotKey {
+  /** Its owner, or null for none. */
+  addr: string | null;
+  /** How many more it may have. */
+  error: number;
+  /** The key, if it is text. */
+  key?: string;
+  /** The key as hex, if it is not. */
+  key_hex?: string;
+  /** The requests that it has for certain. */
+  requests: number;
+  /** Their share of all requests. */
+  share: number;
+  /** Whether only its first 1,024 bytes are given. */
+  truncated: boolean;
+}
+
+/** The topologies that explain some observations best. */
+export interface Identification {
+  /** Best first: all that tie for first, and a few more. */
+  matches: SchemeMatch[];
+  /** How many observations were used. */
+  observations: number;
+  /** The same in words, with what to try next. */
+  summary: string;
+  /** Whether one topology fits, or several, or none. */
+  verdict: Verdict;
+}
+
 /** The figure for keys of one shape. */
 export interface KeyClass {
   /** How far that may be from the truth, at 95% confidence. */
@@ -79,8 +308,70 @@ export interface KeyClass {
   name: string;
 }
 
+/** The effect of caching some of the hottest keys in the clients. */
+export interface LocalCache {
+  /** The busiest node afterwards. */
+  busiest: string;
+  /** How many of the hottest keys are cached. */
+  keys: number;
+  /** Its load over its due, afterwards. */
+  ratio: number;
+  /** The requests that this takes off the busiest node. */
+  requests: number;
+  /** Their share of that node's requests. */
+  share: number;
+}
+
+/** One of the three ways to weigh a workload. */
+export type Measure = "keys" | "bytes" | "requests";
+
+/** Which figures a workload has. The others are 0 in every row. */
+export interface Measures {
+  /** Whether it has sizes. */
+  bytes: boolean;
+  /** Whether it stands for stored keys, as a log of requests does not. */
+  keys: boolean;
+  /** Whether it has request counts. */
+  requests: boolean;
+}
+
+/** Whether a server is thought to be alive, from best to worst. */
+export type MemberHealth = "online" | "loading" | "suspected" | "failed";
+
+/** One end of a slot's migration. It does not change who owns the slot. */
+export interface MemberOpenSlot {
+  /** Whether it is leaving or arriving. */
+  direction: OpenSlotDirection;
+  /** The ID of the node at the other end. */
+  peer: string;
+  /** The slot. */
+  slot: number;
+}
+
 /** How a diff's figures were found. */
 export type Method = "exact" | "sampled" | "counted";
+
+/** Part of a range table that goes from one address to another. */
+export interface MovedSpan {
+  /** What it stops before, in a table by bytes, unless it runs to the end. */
+  end?: string;
+  /** `end` as hex, if it is not text. */
+  end_hex?: string;
+  /** The first id, in a table by number. */
+  first?: string;
+  /** The address before, or null for no owner. */
+  from: string | null;
+  /** The last id, in a table by number. */
+  last?: string;
+  /** The table's prefix. */
+  prefix: string;
+  /** Where it starts, in a table by bytes. */
+  start?: string;
+  /** `start` as hex, if it is not text. */
+  start_hex?: string;
+  /** The address after, or null for no owner. */
+  to: string | null;
+}
 
 /** A server that can own keys. */
 export interface NodeInfo {
@@ -100,6 +391,20 @@ export interface NodeInfo {
   weight: number | null;
 }
 
+/** The load on one address. */
+export interface NodeLoad {
+  /** The address. */
+  addr: string;
+  /** Their bytes. */
+  bytes: number;
+  /** The share of any load that its weight is due. */
+  due: number;
+  /** Its different keys. */
+  keys: number;
+  /** Their requests. */
+  requests: number;
+}
+
 /** An address's share of all keys, on each side. */
 export interface NodeShare {
   /** The address. */
@@ -108,6 +413,195 @@ export interface NodeShare {
   after: number;
   /** Its share before. */
   before: number;
+}
+
+/** Which way an open slot is going. */
+export type OpenSlotDirection = "migrating" | "importing";
+
+/** The part of a span that one node holds. */
+export interface OwnedSpan {
+  /** What it stops before, in a table by bytes, unless it runs to the end. */
+  end?: string;
+  /** `end` as hex, if it is not text. */
+  end_hex?: string;
+  /** The first id, in a table by number. */
+  first?: string;
+  /** The last id, in a table by number. */
+  last?: string;
+  /** The node to ask. It may be down, which a scan has to know. */
+  node: NodeInfo;
+  /** The table's prefix. */
+  prefix: string;
+  /** Where it starts, in a table by bytes. */
+  start?: string;
+  /** `start` as hex, if it is not text. */
+  start_hex?: string;
+}
+
+/** What one worker has counted, to be merged with the others' parts. */
+export interface PartialAnalysis {
+  /** Shows whether `state` has come through unchanged. */
+  checksum: string;
+  /** The fingerprint of the topology that it was counted against. */
+  fingerprint: string;
+  /** The version of `state`'s layout. */
+  format: number;
+  /** The counts, in a form that is not for reading. */
+  state: string;
+}
+
+/** The way from one topology to another: first the `replacements`, then the `batches` in order. */
+export interface Plan {
+  /** The topology that it ends with. */
+  after: Topology;
+  /** How even the workload ends, if one was balanced. */
+  balance?: Balance;
+  /** The slots to move. Empty unless both sides have the same slot scheme. */
+  batches: PlanBatch[];
+  /** The topology that it starts from. */
+  before: Topology;
+  /** What moves from node to node, largest first. */
+  flows: Flow[];
+  /** The version of the file. */
+  format: number;
+  /** What each address holds, before and after. */
+  nodes: PlanNode[];
+  /** Masters that hand all their slots to a replica. Moves name the new address. */
+  replacements: Replacement[];
+  /** The totals. */
+  summary: PlanSummary;
+  /** What to look at before carrying it out. */
+  warnings: string[];
+}
+
+/** Moves to finish before the next are begun. */
+export interface PlanBatch {
+  /** How many of its bytes they hold. */
+  bytes?: number;
+  /** How many of the workload's keys they hold. */
+  keys?: number;
+  /** The moves. */
+  moves: PlanMove[];
+  /** How long those bytes take to send. */
+  seconds?: number;
+  /** How many slots it moves. */
+  slots: number;
+}
+
+/** A run of slots that changes hands. No slot is in two moves of a plan. */
+export interface PlanMove {
+  /** The first slot. */
+  first: number;
+  /** The address of the master that has them. */
+  from: string;
+  /** The last slot, inclusive. */
+  last: number;
+  /** The address of the master that gets them. */
+  to: string;
+}
+
+/** What one address holds. */
+export interface PlanNode {
+  /** The address. */
+  addr: string;
+  /** Its share after. */
+  after: number;
+  /** Its share of the key space before. */
+  before: number;
+  /** Its load after. */
+  load_after?: number;
+  /** Its load before, in the unit that was balanced. */
+  load_before?: number;
+  /** Its slots after. */
+  slots_after?: number;
+  /** Its slots before, in a slot scheme. */
+  slots_before?: number;
+}
+
+/** A plan's totals. */
+export interface PlanSummary {
+  /** The bytes a second that `seconds` assumes. */
+  bandwidth?: number;
+  /** How many of its bytes move. */
+  bytes?: number;
+  /** How many of the workload's keys move. */
+  keys?: number;
+  /** The share of the key space that moves, from 0 to 1. */
+  moved: number;
+  /** How many there are after. */
+  ranges_after?: number;
+  /** How many runs of slots there are before, in a slot scheme. */
+  ranges_before?: number;
+  /** How long those bytes take to send. */
+  seconds?: number;
+  /** How many slots move, in a slot scheme. */
+  slots?: number;
+}
+
+/** A master whose place another server takes, by replicating it and then failing over. No slot is migrated. */
+export interface Replacement {
+  /** The master's address. */
+  from: string;
+  /** What to do, in order. */
+  steps: string[];
+  /** The address that takes over. */
+  to: string;
+}
+
+/** Whether today's shards would do on instances of some tier, which moves no key. */
+export interface ScaleUp {
+  /** Whether they would do. */
+  enough: boolean;
+  /** The memory that each copy needs. */
+  instance_memory_bytes: number;
+  /** The memory that each of them needs, all its copies together. */
+  shard_memory_bytes: number;
+  /** Today's shard count. */
+  shards: number;
+  /** The smallest tier whose instances would do. */
+  tier: CapacityTier | null;
+  /** The answer, in a sentence. */
+  verdict: string;
+}
+
+/** A topology, and how much it explains. */
+export interface SchemeMatch {
+  /** Its scheme and the options that are not at their defaults, in a few words. */
+  name: string;
+  /** The share of the observations that it explains. */
+  share: number;
+  /** Its document. */
+  topology: Topology;
+}
+
+/** How uneven one figure is. */
+export interface Skew {
+  /** Whether that is under 1%. */
+  beyond_chance: boolean;
+  /** The address that has the most for its weight. */
+  busiest: string;
+  /** The figure. */
+  measure: Measure;
+  /** A bound on the probability that a perfect hash would leave any node as far from its due as one is. */
+  p_value: number;
+  /** Its load over its due: 1 is even. */
+  ratio: number;
+}
+
+/** The load on one slot. */
+export interface SlotLoad {
+  /** Its owner, or null for none. */
+  addr: string | null;
+  /** Their bytes. */
+  bytes: number;
+  /** Its keys, or null if the workload repeats keys. */
+  keys: number | null;
+  /** Their requests. */
+  requests: number;
+  /** Its share of the figure that the slots are ranked by. */
+  share: number;
+  /** The slot. */
+  slot: number;
 }
 
 /** Whether a node is serving. One that is not stays listed, and owns nothing. */
@@ -121,5 +615,30 @@ export interface Step {
   text: string;
 }
 
+/** For each list, the most by which any figure is too low, or anything left out is above the last entry. */
+export interface TopErrors {
+  /** In bytes. */
+  big_keys: number;
+  /** In bytes. */
+  big_tags: number;
+  /** In requests. Like the others, it is at most 1/8192 of the total. */
+  hot_keys: number;
+  /** In requests, or else keys. */
+  hot_tags: number;
+}
+
 /** A topology document. */
 export type Topology = Record<string, unknown>;
+
+/** The load on keys that no node owns. */
+export interface UnownedLoad {
+  /** Their bytes. */
+  bytes: number;
+  /** The different keys. */
+  keys: number;
+  /** Their requests. */
+  requests: number;
+}
+
+/** How an identification came out. */
+export type Verdict = "one" | "several" | "nothing";

@@ -9,6 +9,170 @@ Generated from the Rust types by `cargo run -p shardroute-typegen`.
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 
+class Analysis(TypedDict):
+    """How a workload falls on a topology."""
+
+    advice: list[str]
+    """What to make of it, in plain words."""
+    big_keys: "list[BigKey]"
+    """The keys with the most bytes, biggest first."""
+    big_tags: "list[HeavyTag]"
+    """The hash tags with the most bytes."""
+    bytes: int
+    """The sum of the rows' bytes."""
+    hot_keys: "list[HotKey]"
+    """The keys with the most requests, hottest first."""
+    hot_slots: "list[SlotLoad]"
+    """In a slot scheme, the slots with the most requests, or else bytes, or else keys. These are exact."""
+    hot_tags: "list[HeavyTag]"
+    """The hash tags with the most requests or, where there are none, the most keys."""
+    keys: int
+    """How many different keys those name or, in a sample, stand for."""
+    keys_margin: float
+    """The share by which `keys` may be off for repeats, at 95% confidence. 0 up to 200,000 different keys."""
+    local_cache: "list[LocalCache]"
+    """What caching the hottest keys in the clients would do, if their requests are all reads."""
+    measures: "Measures"
+    """Which figures there are. A key list has requests if a key repeats: each line is then one."""
+    nodes: "list[NodeLoad]"
+    """Each address's load, in the topology's order."""
+    notes: list[str]
+    """What was left out or estimated."""
+    requests: int
+    """The sum of the rows' requests."""
+    rows: int
+    """How many rows were read."""
+    skew: "list[Skew]"
+    """How uneven each figure is."""
+    top_errors: "TopErrors"
+    """The error bound of each list of keys or tags."""
+    unowned: "UnownedLoad"
+    """The load that no node owns. With `nodes`, it adds up to the totals."""
+
+
+class Balance(TypedDict):
+    """How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect."""
+
+    after: float
+    """The figure after."""
+    before: float
+    """The figure before."""
+    best: float
+    """What no plan can beat: 1, or more where one slot outweighs a node's due."""
+    by: "BalanceBy"
+    """The unit of load."""
+    heavy_slots: "list[HeavySlot]"
+    """The slots that outweigh any node's due, heaviest first."""
+
+
+BalanceBy: TypeAlias = Literal["keys", "bytes", "requests"]
+"""What to even out."""
+
+
+class BigKey(TypedDict):
+    """A key with many bytes."""
+
+    addr: str | None
+    """Its owner, or null for none."""
+    bytes: int
+    """The bytes that it has for certain."""
+    error: int
+    """How many more it may have, in other rows."""
+    key: NotRequired[str]
+    """The key, if it is text."""
+    key_hex: NotRequired[str]
+    """The key as hex, if it is not."""
+    share: float
+    """Their share of all bytes."""
+    truncated: bool
+    """Whether only its first 1,024 bytes are given."""
+
+
+class Capacity(TypedDict):
+    """A size for a deployment."""
+
+    instance_cores: int
+    """The cores of that tier's instances."""
+    instance_memory_bytes: int
+    """The memory that each copy needs."""
+    instance_size_bytes: int
+    """The memory of that tier's instances."""
+    instances: int
+    """How many instances there are: shards times copies."""
+    notes: list[str]
+    """How far to trust it."""
+    shard_memory_bytes: int
+    """The memory that a shard needs, all its copies together."""
+    shards: int
+    """How many shards to have."""
+    tier: "CapacityTier"
+    """The larger of the tiers that the data and the requests call for."""
+    today: "ScaleUp | None"
+    """Given today's shard count, whether larger instances alone would do."""
+    working: list[str]
+    """The steps that lead to the answer."""
+
+
+CapacityTier: TypeAlias = Literal["small", "medium", "large"]
+"""A class of deployment."""
+
+
+class ClusterMember(TypedDict):
+    """A server of a cluster: a master, a replica, or one that is still shaking hands."""
+
+    bus_port: int | None
+    """The port of its cluster bus."""
+    disconnected: bool
+    """Whether the answering node's bus link to it is down."""
+    epoch: int
+    """Its config epoch. A replica shows its master's."""
+    handshake: bool
+    """Whether it has yet to join (`handshake`). Until then it has no role, and a made-up ID."""
+    health: "MemberHealth"
+    """Whether it is thought to be alive."""
+    host: str
+    """The host for clients. Empty means the host that was asked, and `?` one that is not known."""
+    hostname: str | None
+    """The hostname that it announces."""
+    id: str
+    """Its node ID, or its address where the reply has no IDs."""
+    ip: str | None
+    """Its IP address, if the reply gives one."""
+    is_master: bool
+    """Whether it is a master."""
+    is_myself: bool
+    """Whether it is the node that answered."""
+    master: str | None
+    """The ID of the master that it replicates."""
+    noaddr: bool
+    """Whether its address has been lost (`noaddr`)."""
+    nofailover: bool
+    """Whether it is a replica that never promotes itself (`nofailover`)."""
+    open_slots: "list[MemberOpenSlot]"
+    """Its open migrations. A node shows only its own, and a Valkey replica repeats its master's."""
+    port: int
+    """The port for clients, or 0 if that is not known."""
+    replication_offset: int | None
+    """How far it has replicated, which only `CLUSTER SHARDS` shows."""
+    slots: list[list[int]]
+    """The slots that it owns, as `[first, last]` ranges in order."""
+    tls_port: int | None
+    """Its TLS port, if the reply lists one apart."""
+
+
+class ClusterView(TypedDict):
+    """One node's opinion of its cluster."""
+
+    form: "ClusterViewForm"
+    """The reply that it was read from, which decides what it can show."""
+    members: "list[ClusterMember]"
+    """Every server that it lists."""
+
+
+ClusterViewForm: TypeAlias = Literal["slots", "shards", "nodes"]
+"""Which reply a view was read from, from the one that shows least to the one that shows most."""
+
+
 class Diff(TypedDict):
     """What a change of topology moves. Every share is from 0 to 1, of all keys."""
 
@@ -38,6 +202,8 @@ class Diff(TypedDict):
     """The share that stays with its named node while the node's address changes. The new host may be empty."""
     readdresses: "list[Flow]"
     """The nodes behind `readdressed`."""
+    spans: "list[MovedSpan]"
+    """Between two `range` topologies, the spans that move."""
 
 
 class Explanation(TypedDict):
@@ -76,6 +242,83 @@ Flow = TypedDict("Flow", {
 """Keys that go from one address to another."""
 
 
+class FoundTag(TypedDict):
+    """A hash tag, and where keys that carry it go."""
+
+    delimited: str
+    """The tag between its delimiters, as it goes in a key."""
+    node: "NodeInfo | None"
+    """Its owner, if it has one."""
+    slot: int | None
+    """Its slot, in a slot scheme."""
+    tag: str
+    """The tag itself."""
+
+
+class HeavySlot(TypedDict):
+    """A slot too heavy to balance."""
+
+    load: int
+    """Its load."""
+    share: float
+    """Its share of the whole load."""
+    slot: int
+    """The slot."""
+
+
+class HeavyTag(TypedDict):
+    """A hash tag with much load."""
+
+    addr: str | None
+    """Its owner, or null for none."""
+    amount: int
+    """How much of that it has for certain."""
+    error: int
+    """How much more it may have."""
+    measure: "Measure"
+    """What it is weighed by."""
+    share: float
+    """Its share of the whole."""
+    tag: NotRequired[str]
+    """The tag, if it is text."""
+    tag_hex: NotRequired[str]
+    """The tag as hex, if it is not."""
+    truncated: bool
+    """Whether only its first 1,024 bytes are given."""
+
+
+class HotKey(TypedDict):
+    """A key with many requests."""
+
+    addr: str | None
+    """Its owner, or null for none."""
+    error: int
+    """How many more it may have."""
+    key: NotRequired[str]
+    """The key, if it is text."""
+    key_hex: NotRequired[str]
+    """The key as hex, if it is not."""
+    requests: int
+    """The requests that it has for certain."""
+    share: float
+    """Their share of all requests."""
+    truncated: bool
+    """Whether only its first 1,024 bytes are given."""
+
+
+class Identification(TypedDict):
+    """The topologies that explain some observations best."""
+
+    matches: "list[SchemeMatch]"
+    """Best first: all that tie for first, and a few more."""
+    observations: int
+    """How many observations were used."""
+    summary: str
+    """The same in words, with what to try next."""
+    verdict: "Verdict"
+    """Whether one topology fits, or several, or none."""
+
+
 class KeyClass(TypedDict):
     """The figure for keys of one shape."""
 
@@ -87,8 +330,67 @@ class KeyClass(TypedDict):
     """Which keys these are."""
 
 
+class LocalCache(TypedDict):
+    """The effect of caching some of the hottest keys in the clients."""
+
+    busiest: str
+    """The busiest node afterwards."""
+    keys: int
+    """How many of the hottest keys are cached."""
+    ratio: float
+    """Its load over its due, afterwards."""
+    requests: int
+    """The requests that this takes off the busiest node."""
+    share: float
+    """Their share of that node's requests."""
+
+
+Measure: TypeAlias = Literal["keys", "bytes", "requests"]
+"""One of the three ways to weigh a workload."""
+
+
+class Measures(TypedDict):
+    """Which figures a workload has. The others are 0 in every row."""
+
+    bytes: bool
+    """Whether it has sizes."""
+    keys: bool
+    """Whether it stands for stored keys, as a log of requests does not."""
+    requests: bool
+    """Whether it has request counts."""
+
+
+MemberHealth: TypeAlias = Literal["online", "loading", "suspected", "failed"]
+"""Whether a server is thought to be alive, from best to worst."""
+
+
+class MemberOpenSlot(TypedDict):
+    """One end of a slot's migration. It does not change who owns the slot."""
+
+    direction: "OpenSlotDirection"
+    """Whether it is leaving or arriving."""
+    peer: str
+    """The ID of the node at the other end."""
+    slot: int
+    """The slot."""
+
+
 Method: TypeAlias = Literal["exact", "sampled", "counted"]
 """How a diff's figures were found."""
+
+
+MovedSpan = TypedDict("MovedSpan", {
+    "end": NotRequired[str],  # What it stops before, in a table by bytes, unless it runs to the end.
+    "end_hex": NotRequired[str],  # `end` as hex, if it is not text.
+    "first": NotRequired[str],  # The first id, in a table by number.
+    "from": str | None,  # The address before, or null for no owner.
+    "last": NotRequired[str],  # The last id, in a table by number.
+    "prefix": str,  # The table's prefix.
+    "start": NotRequired[str],  # Where it starts, in a table by bytes.
+    "start_hex": NotRequired[str],  # `start` as hex, if it is not text.
+    "to": str | None,  # The address after, or null for no owner.
+})
+"""Part of a range table that goes from one address to another."""
 
 
 class NodeInfo(TypedDict):
@@ -110,6 +412,21 @@ class NodeInfo(TypedDict):
     """Its weight as written. The scheme says what none means."""
 
 
+class NodeLoad(TypedDict):
+    """The load on one address."""
+
+    addr: str
+    """The address."""
+    bytes: int
+    """Their bytes."""
+    due: float
+    """The share of any load that its weight is due."""
+    keys: int
+    """Its different keys."""
+    requests: int
+    """Their requests."""
+
+
 class NodeShare(TypedDict):
     """An address's share of all keys, on each side."""
 
@@ -119,6 +436,201 @@ class NodeShare(TypedDict):
     """Its share after."""
     before: float
     """Its share before."""
+
+
+OpenSlotDirection: TypeAlias = Literal["migrating", "importing"]
+"""Which way an open slot is going."""
+
+
+class OwnedSpan(TypedDict):
+    """The part of a span that one node holds."""
+
+    end: NotRequired[str]
+    """What it stops before, in a table by bytes, unless it runs to the end."""
+    end_hex: NotRequired[str]
+    """`end` as hex, if it is not text."""
+    first: NotRequired[str]
+    """The first id, in a table by number."""
+    last: NotRequired[str]
+    """The last id, in a table by number."""
+    node: "NodeInfo"
+    """The node to ask. It may be down, which a scan has to know."""
+    prefix: str
+    """The table's prefix."""
+    start: NotRequired[str]
+    """Where it starts, in a table by bytes."""
+    start_hex: NotRequired[str]
+    """`start` as hex, if it is not text."""
+
+
+class PartialAnalysis(TypedDict):
+    """What one worker has counted, to be merged with the others' parts."""
+
+    checksum: str
+    """Shows whether `state` has come through unchanged."""
+    fingerprint: str
+    """The fingerprint of the topology that it was counted against."""
+    format: int
+    """The version of `state`'s layout."""
+    state: str
+    """The counts, in a form that is not for reading."""
+
+
+class Plan(TypedDict):
+    """The way from one topology to another: first the `replacements`, then the `batches` in order."""
+
+    after: "Topology"
+    """The topology that it ends with."""
+    balance: NotRequired["Balance"]
+    """How even the workload ends, if one was balanced."""
+    batches: "list[PlanBatch]"
+    """The slots to move. Empty unless both sides have the same slot scheme."""
+    before: "Topology"
+    """The topology that it starts from."""
+    flows: "list[Flow]"
+    """What moves from node to node, largest first."""
+    format: int
+    """The version of the file."""
+    nodes: "list[PlanNode]"
+    """What each address holds, before and after."""
+    replacements: "list[Replacement]"
+    """Masters that hand all their slots to a replica. Moves name the new address."""
+    summary: "PlanSummary"
+    """The totals."""
+    warnings: list[str]
+    """What to look at before carrying it out."""
+
+
+class PlanBatch(TypedDict):
+    """Moves to finish before the next are begun."""
+
+    bytes: NotRequired[int]
+    """How many of its bytes they hold."""
+    keys: NotRequired[int]
+    """How many of the workload's keys they hold."""
+    moves: "list[PlanMove]"
+    """The moves."""
+    seconds: NotRequired[float]
+    """How long those bytes take to send."""
+    slots: int
+    """How many slots it moves."""
+
+
+PlanMove = TypedDict("PlanMove", {
+    "first": int,  # The first slot.
+    "from": str,  # The address of the master that has them.
+    "last": int,  # The last slot, inclusive.
+    "to": str,  # The address of the master that gets them.
+})
+"""A run of slots that changes hands. No slot is in two moves of a plan."""
+
+
+class PlanNode(TypedDict):
+    """What one address holds."""
+
+    addr: str
+    """The address."""
+    after: float
+    """Its share after."""
+    before: float
+    """Its share of the key space before."""
+    load_after: NotRequired[int]
+    """Its load after."""
+    load_before: NotRequired[int]
+    """Its load before, in the unit that was balanced."""
+    slots_after: NotRequired[int]
+    """Its slots after."""
+    slots_before: NotRequired[int]
+    """Its slots before, in a slot scheme."""
+
+
+class PlanSummary(TypedDict):
+    """A plan's totals."""
+
+    bandwidth: NotRequired[int]
+    """The bytes a second that `seconds` assumes."""
+    bytes: NotRequired[int]
+    """How many of its bytes move."""
+    keys: NotRequired[int]
+    """How many of the workload's keys move."""
+    moved: float
+    """The share of the key space that moves, from 0 to 1."""
+    ranges_after: NotRequired[int]
+    """How many there are after."""
+    ranges_before: NotRequired[int]
+    """How many runs of slots there are before, in a slot scheme."""
+    seconds: NotRequired[float]
+    """How long those bytes take to send."""
+    slots: NotRequired[int]
+    """How many slots move, in a slot scheme."""
+
+
+Replacement = TypedDict("Replacement", {
+    "from": str,  # The master's address.
+    "steps": list[str],  # What to do, in order.
+    "to": str,  # The address that takes over.
+})
+"""A master whose place another server takes, by replicating it and then failing over. No slot is migrated."""
+
+
+class ScaleUp(TypedDict):
+    """Whether today's shards would do on instances of some tier, which moves no key."""
+
+    enough: bool
+    """Whether they would do."""
+    instance_memory_bytes: int
+    """The memory that each copy needs."""
+    shard_memory_bytes: int
+    """The memory that each of them needs, all its copies together."""
+    shards: int
+    """Today's shard count."""
+    tier: "CapacityTier | None"
+    """The smallest tier whose instances would do."""
+    verdict: str
+    """The answer, in a sentence."""
+
+
+class SchemeMatch(TypedDict):
+    """A topology, and how much it explains."""
+
+    name: str
+    """Its scheme and the options that are not at their defaults, in a few words."""
+    share: float
+    """The share of the observations that it explains."""
+    topology: "Topology"
+    """Its document."""
+
+
+class Skew(TypedDict):
+    """How uneven one figure is."""
+
+    beyond_chance: bool
+    """Whether that is under 1%."""
+    busiest: str
+    """The address that has the most for its weight."""
+    measure: "Measure"
+    """The figure."""
+    p_value: float
+    """A bound on the probability that a perfect hash would leave any node as far from its due as one is."""
+    ratio: float
+    """Its load over its due: 1 is even."""
+
+
+class SlotLoad(TypedDict):
+    """The load on one slot."""
+
+    addr: str | None
+    """Its owner, or null for none."""
+    bytes: int
+    """Their bytes."""
+    keys: int | None
+    """Its keys, or null if the workload repeats keys."""
+    requests: int
+    """Their requests."""
+    share: float
+    """Its share of the figure that the slots are ranked by."""
+    slot: int
+    """The slot."""
 
 
 State: TypeAlias = Literal["up", "down", "removed"]
@@ -134,5 +646,33 @@ class Step(TypedDict):
     """What it turns out to be."""
 
 
+class TopErrors(TypedDict):
+    """For each list, the most by which any figure is too low, or anything left out is above the last entry."""
+
+    big_keys: int
+    """In bytes."""
+    big_tags: int
+    """In bytes."""
+    hot_keys: int
+    """In requests. Like the others, it is at most 1/8192 of the total."""
+    hot_tags: int
+    """In requests, or else keys."""
+
+
 Topology: TypeAlias = dict[str, Any]
 """A topology document."""
+
+
+class UnownedLoad(TypedDict):
+    """The load on keys that no node owns."""
+
+    bytes: int
+    """Their bytes."""
+    keys: int
+    """The different keys."""
+    requests: int
+    """Their requests."""
+
+
+Verdict: TypeAlias = Literal["one", "several", "nothing"]
+"""How an identification came out."""

@@ -15,6 +15,14 @@ fn main() -> io::Result<ExitCode> {
     generator.subschema_for::<shardroute::Diff>();
     generator.subschema_for::<shardroute::Explanation>();
     generator.subschema_for::<shardroute::Topology>();
+    generator.subschema_for::<shardroute::FoundTag>();
+    generator.subschema_for::<shardroute::OwnedSpan>();
+    generator.subschema_for::<shardroute::Identification>();
+    generator.subschema_for::<shardroute::analyze::Analysis>();
+    generator.subschema_for::<shardroute::analyze::PartialAnalysis>();
+    generator.subschema_for::<shardroute::capacity::Capacity>();
+    generator.subschema_for::<shardroute::plan::Plan>();
+    generator.subschema_for::<shardroute::cluster::View>();
     let definitions = model::definitions(generator.definitions());
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
