@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::{Batch, Move, Plan, PlanNode, PlanSummary, Replacement, refuse};
 use crate::{FORMAT, Node, Result, Router, diff, text::quote};
@@ -39,10 +39,10 @@ pub(super) fn replaced(before: &Router, replacements: &[Replacement]) -> Result<
             }
             topology.nodes[spare.index].state = crate::State::Removed;
         }
-        let node = &mut topology.nodes[old.index];
-        node.replicas.retain(|replica| replica != to);
-        node.addr.clone_from(to);
+        topology.nodes[old.index].addr.clone_from(to);
     }
+    let promoted: HashSet<_> = replacements.iter().map(|replacement| &replacement.to).collect();
+    topology.nodes.iter_mut().for_each(|node| node.replicas.retain(|replica| !promoted.contains(replica)));
     Router::new(topology)
 }
 

@@ -14,7 +14,7 @@ pub fn rebalanced(before: &Router, edited: Topology) -> Result<Topology> {
         return Ok(edited);
     }
     let cluster = Cluster::new(before, edited)?;
-    let owners = handover::hand_over(&cluster.owners, &cluster.surpluses());
+    let owners = cluster.balanced();
     Ok(cluster.with_owners(&owners))
 }
 
@@ -47,6 +47,11 @@ impl Cluster {
             ))
         })?;
         Ok(Self { dues: dues(&topology.nodes)?, topology, owners })
+    }
+
+    /// The owner of each slot once the counts are balanced.
+    pub fn balanced(&self) -> Vec<usize> {
+        handover::hand_over(&self.owners, &self.surpluses())
     }
 
     /// How many slots each node has to give, or if negative to take.

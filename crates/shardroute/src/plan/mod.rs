@@ -1,13 +1,22 @@
 //! How to get from one topology to another, moving as little as will do.
 
+mod amounts;
 mod assemble;
+mod batches;
 mod count;
+mod figures;
 mod file;
 mod handover;
+mod load;
+mod packing;
+mod planner;
 mod read;
+mod script;
+mod slots;
 
 pub use count::rebalanced;
 pub use file::{Balance, BalanceBy, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement};
+pub use planner::{Options, Planner, plan};
 
 use crate::{Error, ErrorKind};
 

@@ -1,0 +1,123 @@
+//! From a request, and a workload that streams past, to a plan.
+
+use alloc::{format, vec, vec::Vec};
+
+use super::{BalanceBy, Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots};
+use crate::{Edit, ErrorKind, Result, Router, workload::Entry};
+
+/// How to plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// The most slots in a batch: 500 by default.
+    pub batch: usize,
+    /// The bytes a second that estimates of time assume: 1 Gbit/s by default. `None` gives no estimate.
+    pub bandwidth: Option<u64>,
+    /// What to even out in the workload. By default its bytes if it has any, or else its requests, or else its keys.
+    pub by: Option<BalanceBy>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { batch: 500, bandwidth: Some(125_000_000), by: None }
+    }
+}
+
+/// Makes a plan, in memory that does not grow with the workload.
+#[derive(Clone, Debug)]
+pub struct Planner {
+    before: Router,
+    options: Options,
+    has_load: bool,
+    goal: Goal,
+}
+
+#[derive(Clone, Debug)]
+enum Goal {
+    /// Slots move: to reach `after`, or else to balance after the edit.
+    Slots { after: Option<Router>, edit: Edit, load: Vec<Amounts> },
+    /// The scheme decides what moves.
+    Keys { after: Router, unchanged: bool, totals: Totals },
+}
+
+/// The plan for an edit, with the default options. On a slot scheme, an empty edit rebalances.
+///
+/// ```
+/// use shardroute::{Edit, Node, Router, Topology, plan::plan};
+///
+/// let four = Router::create(Topology::new("redis-cluster", ["a:1", "b:1", "c:1", "d:1"].map(Node::new)), 0)?;
+/// let plan = plan(&four, &Edit { add: vec![Node::new("e:1")], ..Edit::default() })?;
+/// assert_eq!((plan.summary.slots, plan.batches.len()), (Some(3276), 7));
+/// # Ok::<(), shardroute::Error>(())
+/// ```
+pub fn plan(before: &Router, edit: &Edit) -> Result<Plan> {
+    Planner::new(before, None, edit, Options::default())?.finish()
+}
+
+impl Planner {
+    /// Plans the way to `after` with the edit made to it, or without `after`, to `before` with the edit made.
+    pub fn new(before: &Router, after: Option<&Router>, edit: &Edit, options: Options) -> Result<Self> {
+        if options.batch == 0 {
+            return Err(ErrorKind::InvalidArgument.error("got 0, expected 1 or more slots").at("batch"));
+        }
+        let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
+        let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.topology().scheme);
+        let slots = |after| Goal::Slots {
+            after,
+            edit: edit.clone(),
+            load: vec![Amounts::default(); before.slot_count().unwrap_or(0)],
+        };
+        let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
+            slots(None)
+        } else {
+            let (unchanged, after) = (after.is_none() && edit.is_empty(), edited(after.unwrap_or(before))?);
+            match share_slots(before, &after) {
+                true => slots(Some(after)),
+                false => Goal::Keys { totals: Totals::new(before, &after), after, unchanged },
+            }
+        };
+        Ok(Self { before: before.clone(), options, has_load: false, goal })
+    }
+
+    /// Takes in part of a workload. With one, it is the load that is balanced, not the count of slots.
+    pub fn add(&mut self, entries: &[Entry<'_>]) {
+        self.has_load = true;
+        match &mut self.goal {
+            Goal::Slots { load, .. } => {
+                for entry in entries {
+                    if let Some(slot) = self.before.slot(entry.key) {
+                        load[usize::from(slot)] += entry.into();
+                    }
+                }
+            }
+            Goal::Keys { after, totals, .. } => {
+                let owners = self.before.route_indexes(entries).into_iter().zip(after.route_indexes(entries));
+                owners.zip(entries).for_each(|(owners, entry)| totals.add(owners.into(), entry.into()));
+            }
+        }
+    }
+
+    /// The plan. The same input always gives the same one.
+    pub fn finish(self) -> Result<Plan> {
+        let Self { before, options, has_load, goal } = self;
+        if let Some(by) = options.by.filter(|_| !has_load) {
+            let message = format!("balancing {} needs a workload, and got none", by.word());
+            return Err(ErrorKind::InvalidArgument.error(message).at("by"));
+        }
+        match goal {
+            Goal::Slots { after, edit, load } => {
+                slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options)
+            }
+            Goal::Keys { unchanged: true, .. } => Err(refuse(format!(
+                "{} has no slots to rebalance; expected a second topology, or an edit such as a node to add",
+                before.topology().scheme
+            ))),
+            Goal::Keys { after, totals, .. } => {
+                let mut plan = Plan::assemble([&before, &before, &after], Vec::new(), Vec::new());
+                if has_load {
+                    plan.add_totals(&totals, totals.all.measure(options.by)?, 0, options.bandwidth);
+                }
+                Ok(plan)
+            }
+        }
+    }
+}
