@@ -1,3 +1,64 @@
 //! Plans.
 
-pub(crate) const CALLS: crate::Calls = &[];
+use alloc::string::String;
+
+use shardroute::{
+    Edit, Result,
+    document::{Field, Value},
+    plan::{BalanceBy, Options, Plan, Planner},
+    units,
+};
+
+use crate::{
+    load,
+    request::{Request, reply},
+};
+
+pub(crate) const CALLS: crate::Calls = &[("plan", plan), ("plan_read", read), ("plan_script", script)];
+
+/// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch` and `bandwidth`.
+fn plan(request: &mut Request<'_>) -> Result<String> {
+    let (before, after) = (request.router("before")?, request.optional_router("after")?);
+    let (fields, default) = (&mut request.fields, Options::default());
+    let edit = Edit::read(fields)?;
+    let batch = fields.optional("batch", |batch| batch.whole(1..=u32::MAX.into()))?;
+    let options = Options {
+        batch: batch.map_or(default.batch, |batch| batch as usize),
+        bandwidth: fields.optional("bandwidth", bandwidth)?.unwrap_or(default.bandwidth),
+        by: fields.optional("by", |by| by.choice(&BalanceBy::WORDS))?,
+    };
+    let mut planner = Planner::new(&before, after.as_ref(), &edit, options)?;
+    let summary = load::read(request, |entries, _| {
+        planner.add(entries);
+        Ok(())
+    })?;
+    request.finish()?;
+    let mut plan = planner.finish()?;
+    plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
+    reply(&plan)
+}
+
+/// A rate as text, or a number of bytes a second.
+fn bandwidth(field: Field<'_>) -> Result<Option<u64>> {
+    match field.value {
+        Value::String(rate) => units::parse_bandwidth(rate).map_err(|error| field.locate(error)),
+        _ => field.whole(0..=u64::MAX).map(|rate| (rate > 0).then_some(rate)),
+    }
+}
+
+/// Checks `plan`, and gives it with every field filled in.
+fn read(request: &mut Request<'_>) -> Result<String> {
+    reply(&stored(request)?)
+}
+
+/// The shell script that carries `plan` out.
+fn script(request: &mut Request<'_>) -> Result<String> {
+    reply(&stored(request)?.script()?)
+}
+
+fn stored(request: &mut Request<'_>) -> Result<Plan> {
+    let field = request.fields.require("plan", "a plan, or the text of its file")?;
+    request.finish()?;
+    let plan = field.value.as_str().map_or_else(|| Plan::from_value(field.value), Plan::from_json);
+    plan.map_err(|error| field.locate(error))
+}

@@ -1,1 +1,75 @@
 //! `shardroute plan`
+
+use std::{fs, process::Command};
+
+use shardroute::plan::Plan;
+
+use crate::run::{CLUSTER, POOL, ROOT, Saved, feed, run, words};
+
+const TWO: &str = r#"{"scheme": "redis-cluster", "nodes": [
+    {"addr": "a:1", "slots": [[0, 8191]], "replicas": ["a:2"]}, {"addr": "b:1", "slots": [[8192, 16383]]}]}"#;
+
+/// A snapshot of our own output, with every field of format 1. It must open in every release.
+#[test]
+fn a_stored_plan_of_format_1_opens() {
+    let plan = Plan::from_json(&fs::read_to_string(format!("{ROOT}/tests/snapshots/plan-format-1.json")).unwrap());
+    let plan = plan.unwrap();
+    assert!(plan.balance.is_some() && plan.summary.seconds.is_some());
+    assert!(!plan.batches.is_empty() && !plan.replacements.is_empty());
+}
+
+#[test]
+fn json_is_the_plan_file_and_is_the_same_each_time() {
+    let args = ["plan", CLUSTER, "--add", "new:1", "--batch", "1000", "--json"];
+    let ran = run(&args);
+    let plan = Plan::from_json(ran.text()).unwrap();
+    assert_eq!((plan.summary.slots, plan.batches.len()), (Some(4096), 5));
+    assert!(ran.stderr.contains("fewer replicas than its peers"));
+    assert_eq!(run(&args).text(), ran.text());
+}
+
+#[test]
+fn the_table_says_what_moves() {
+    assert!(feed(&words("plan - --add c:1"), TWO).text().starts_with("Move 5,461 slots (33.33%) in 11 batches\n"));
+    assert!(feed(&words("plan -"), TWO).text().starts_with("Nothing to move\n"));
+    assert!(feed(&words("plan - --replace b:1=c:1"), TWO).text().contains("3. Fail over to c:1 (CLUSTER FAILOVER)."));
+    assert!(run(&["plan", POOL, "--add", "c:1,name=c"]).text().contains("MOVES FROM"));
+}
+
+#[test]
+fn a_workload_gives_sizes_and_times() {
+    let load = Saved::new("key,bytes\nfoo,4000000\na,4000000\n");
+    let plan = feed(&["plan", "-", "--load", load.path(), "--bandwidth", "8Mbit/s", "--json"], TWO).json();
+    assert_eq!((&plan["summary"]["bytes"], &plan["batches"][0]["seconds"]), (&4_000_000.into(), &4.0.into()));
+    feed(&["plan", "-", "--load", load.path(), "--by", "requests"], TWO).refuses(&["gives no requests"]);
+}
+
+#[test]
+fn bad_requests_name_their_flag() {
+    feed(&words("plan - --batch 0"), TWO).refuses(&["--batch: got 0"]);
+    feed(&words("plan - --bandwidth fast"), TWO).refuses(&["--bandwidth"]);
+    feed(&words("plan - --remove z:1"), TWO).refuses(&["--remove", "z:1"]);
+    feed(&words("plan - --add a:2"), TWO).refuses(&["--add", "is a replica of"]);
+    run(&["plan", POOL]).refuses(&["no slots to rebalance"]);
+    run(&["plan", POOL, "--add", "c:1,name=c", "--script"]).refuses(&["shardroute migrate"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_address_stays_one_word_in_a_script() {
+    let odd = "it's $(echo a) `echo b`; \"c\"\n\u{1b}:1";
+    let script = feed(&["plan", "-", "--add", odd, "--batch", "9999", "--script"], TWO);
+    assert!(!script.text().contains('\u{1b}'));
+    let join = script.text().lines().find(|line| line.starts_with("join '")).unwrap();
+    let echoed = Command::new("sh").arg("-c").arg(format!("join() {{ printf %s \"$1\"; }}\n{join}")).output().unwrap();
+    assert_eq!(String::from_utf8(echoed.stdout).unwrap(), r#"it's $(echo a) `echo b`; "c"\n\u{1b}:1"#);
+}
+
+#[test]
+fn codis_gets_commands_for_its_dashboard() {
+    let codis = r#"{"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]}"#;
+    let script = feed(&words("plan - --add b:1,name=2 --batch 512 --script"), codis);
+    assert!(script.text().contains("admin --group-add --gid=2 --addr='b:1'\n"));
+    assert!(script.text().ends_with("admin --slot-action --create-range --beg=512 --end=1023 --gid=2\n"));
+    feed(&words("plan - --add b:1 --script"), codis).refuses(&["no group ID"]);
+}

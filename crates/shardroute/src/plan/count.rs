@@ -13,7 +13,14 @@ pub fn rebalanced(before: &Router, edited: Topology) -> Result<Topology> {
     if before.slot_count().is_none() || edited.scheme != before.topology().scheme {
         return Ok(edited);
     }
+    let added: Vec<_> = edited.nodes.iter().skip(before.nodes().len()).map(|node| node.addr.clone()).collect();
     let cluster = Cluster::new(before, edited)?;
+    // An edit appends each node that it adds, and a master that has joined already has a place.
+    let appended = &cluster.topology.nodes[before.nodes().len()..];
+    if let Some((_, addr)) = (0..).zip(&added).find(|&(at, addr)| appended.get(at).is_none_or(|n| n.addr != *addr)) {
+        let message = format!("{} has joined already; give it a weight, such as 1, and it gets its share", quote(addr));
+        return Err(ErrorKind::InvalidEdit.error(message).at("add"));
+    }
     let owners = cluster.balanced();
     Ok(cluster.with_owners(&owners))
 }
@@ -62,9 +69,9 @@ impl Cluster {
         for (node, due) in self.dues.iter().enumerate() {
             // Weights such as 0.1 leave a whole due a hair short of itself.
             let due = due * self.owners.len() as f64;
-            let whole = libm::floor(due + 1e-7);
+            let whole = libm::floor(due + 1e-9);
             surpluses[node] -= whole as i32;
-            if due - whole > 1e-7 {
+            if due - whole > 1e-9 {
                 may_round_up.push((node, due - whole));
             }
         }

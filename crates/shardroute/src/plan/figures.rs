@@ -114,7 +114,9 @@ impl Plan {
 
     /// Says so if balancing fell short of its goal.
     pub(super) fn warn_if_uneven(&mut self) {
-        if let Some(Balance { by, after, best, .. }) = self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE)) {
+        if let Some(Balance { by, after, best, .. }) =
+            self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE))
+        {
             self.warnings.push(format!(
                 "the busiest node ends with {after:.2} times its due of {}, where the ideal is {best:.2}; \
                  the load comes in too few pieces to find a more even split",

@@ -25,7 +25,12 @@ pub(super) fn hand_over(owners: &[usize], surpluses: &[i32]) -> Vec<usize> {
     let tries = (EFFORT / (runs.len() + surpluses.len())).clamp(1, MAX_TRIES);
     let start = Attempt { owners: owners.into(), surpluses: surpluses.into(), runs, takers, seed: 0 };
     let results = (0..tries as u64).map(|seed| Attempt { seed, ..start.clone() }.finish());
-    results.min_by_key(|owners| owners.windows(2).filter(|pair| pair[0] != pair[1]).count()).unwrap_or_default()
+    // Of two results with as many ranges, the less even has more short ones, which a later plan can give whole.
+    let score = |owners: &Vec<usize>| {
+        let lengths = owners.chunk_by(|a, b| a == b).map(<[usize]>::len);
+        lengths.fold((0, Reverse(0)), |(ranges, Reverse(squares)), n| (ranges + 1, Reverse(squares + n * n)))
+    };
+    results.min_by_key(score).unwrap_or_default()
 }
 
 /// The ways to give slots from a run, best first.

@@ -16,6 +16,9 @@ pub(super) const TOLERANCE: f64 = 0.02;
 /// Just inside the tolerance, so that rounding cannot carry a result over it.
 const LOOSEST: f64 = 0.0195;
 
+/// How many moves and swaps the last resort may weigh.
+const TRADES: usize = 1 << 24;
+
 pub(super) struct Problem<'a> {
     pub owners: &'a [usize],
     pub dues: &'a [f64],
@@ -77,7 +80,38 @@ impl<'a> Problem<'a> {
                 None => low = cap,
             }
         }
-        found
+        self.trade(found, best * (1.0 + LOOSEST))
+    }
+
+    /// Relieves the busiest node by one move or swap at a time, until it is under `cap` or none helps.
+    fn trade(&self, mut owners: Vec<usize>, cap: f64) -> Vec<usize> {
+        let loaded: Vec<_> = (0..owners.len()).filter(|&unit| self.loads[unit] > 0.0).collect();
+        let nodes: Vec<_> = (0..self.dues.len()).filter(|&node| self.dues[node] > 0.0).collect();
+        let (mut loads, mut effort) = (self.node_loads(&owners), 0);
+        while effort < TRADES {
+            let over = |node: usize, more: f64| (loads[node] + more) / self.dues[node];
+            let busiest = nodes.iter().copied().max_by(|&a, &b| over(a, 0.0).total_cmp(&over(b, 0.0)));
+            let Some(from) = busiest.filter(|&node| over(node, 0.0) > cap) else { break };
+            let mut best = ((over(from, 0.0) * (1.0 - 1e-9), 0.0), None);
+            for &unit in loaded.iter().filter(|&&unit| owners[unit] == from) {
+                effort += loaded.len() + nodes.len();
+                let swaps = loaded.iter().map(|&back| (owners[back], Some(back)));
+                for (to, back) in nodes.iter().map(|&to| (to, None)).chain(swaps) {
+                    let load = self.loads[unit] - back.map_or(0.0, |back| self.loads[back]);
+                    let cost = self.costs[unit] + back.map_or(0.0, |back| self.costs[back]);
+                    let outcome = (over(from, -load).max(over(to, load)).max(cap), cost);
+                    if outcome < best.0 {
+                        best = (outcome, Some((unit, to, back, load)));
+                    }
+                }
+            }
+            let Some((unit, to, back, load)) = best.1 else { break };
+            owners[unit] = to;
+            back.into_iter().for_each(|back| owners[back] = from);
+            loads[from] -= load;
+            loads[to] += load;
+        }
+        owners
     }
 
     /// The load on each node.

@@ -13,6 +13,7 @@ mod planner;
 mod read;
 mod script;
 mod slots;
+mod splits;
 
 pub use count::rebalanced;
 pub use file::{Balance, BalanceBy, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement};

@@ -42,7 +42,10 @@ impl<'a> Packing<'a> {
         heaviest_first.sort_by(|&a, &b| loads[b].total_cmp(&loads[a]));
 
         let mut densest_first = vec![Vec::new(); dues.len()];
-        heaviest_first.iter().filter(|&&unit| loads[unit] > 0.0).for_each(|&unit| densest_first[owners[unit]].push(unit));
+        heaviest_first
+            .iter()
+            .filter(|&&unit| loads[unit] > 0.0)
+            .for_each(|&unit| densest_first[owners[unit]].push(unit));
         for units in &mut densest_first {
             units.sort_by(|&a, &b| (loads[b] / costs[b]).total_cmp(&(loads[a] / costs[a])));
         }

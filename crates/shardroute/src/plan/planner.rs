@@ -2,7 +2,7 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{BalanceBy, Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots};
+use super::{BalanceBy, Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
 use crate::{Edit, ErrorKind, Result, Router, workload::Entry};
 
 /// How to plan.
@@ -35,6 +35,8 @@ pub struct Planner {
 enum Goal {
     /// Slots move: to reach `after`, or else to balance after the edit.
     Slots { after: Option<Router>, edit: Edit, load: Vec<Amounts> },
+    /// Split points move, to balance after the edit.
+    Splits { edit: Edit, sketch: Sketch },
     /// The scheme decides what moves.
     Keys { after: Router, unchanged: bool, totals: Totals },
 }
@@ -53,6 +55,11 @@ pub fn plan(before: &Router, edit: &Edit) -> Result<Plan> {
     Planner::new(before, None, edit, Options::default())?.finish()
 }
 
+/// Whether an edit means "then balance". One that only replaces hosts or sets options moves nothing.
+pub(super) fn balances(edit: &Edit) -> bool {
+    edit.is_empty() || !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty())
+}
+
 impl Planner {
     /// Plans the way to `after` with the edit made to it, or without `after`, to `before` with the edit made.
     pub fn new(before: &Router, after: Option<&Router>, edit: &Edit, options: Options) -> Result<Self> {
@@ -68,6 +75,8 @@ impl Planner {
         };
         let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
             slots(None)
+        } else if after.is_none() && edit.options.is_empty() && before.range_tables().is_some() && balances(edit) {
+            Goal::Splits { edit: edit.clone(), sketch: Sketch::default() }
         } else {
             let (unchanged, after) = (after.is_none() && edit.is_empty(), edited(after.unwrap_or(before))?);
             match share_slots(before, &after) {
@@ -89,6 +98,7 @@ impl Planner {
                     }
                 }
             }
+            Goal::Splits { sketch, .. } => sketch.add(&self.before, entries, self.options.by),
             Goal::Keys { after, totals, .. } => {
                 let owners = self.before.route_indexes(entries).into_iter().zip(after.route_indexes(entries));
                 owners.zip(entries).for_each(|(owners, entry)| totals.add(owners.into(), entry.into()));
@@ -106,6 +116,10 @@ impl Planner {
         match goal {
             Goal::Slots { after, edit, load } => {
                 slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options)
+            }
+            Goal::Splits { edit, sketch } if has_load => sketch.plan(&before, &edit, &options),
+            Goal::Splits { .. } => {
+                Err(refuse("split points follow from where the keys are; expected a workload, or a second topology"))
             }
             Goal::Keys { unchanged: true, .. } => Err(refuse(format!(
                 "{} has no slots to rebalance; expected a second topology, or an edit such as a node to add",

@@ -12,6 +12,7 @@ use super::{
     count::{Cluster, down},
     figures::Totals,
     load::Problem,
+    planner::balances,
     refuse,
 };
 use crate::{
@@ -37,8 +38,7 @@ pub(super) fn plan(
     let by = load.map(|slots| slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
     let replacements = replacements(before, after, edit)?;
     let start = replaced(before, &replacements)?;
-    let resizes = !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty());
-    let balances = after.is_none() && (resizes || edit.is_empty());
+    let balances = after.is_none() && balances(edit);
     let after = match after {
         Some(after) => after.clone(),
         None if !balances => start.edit(&Edit { options: edit.options.clone(), ..Edit::default() })?,

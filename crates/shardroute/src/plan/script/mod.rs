@@ -60,7 +60,8 @@ impl Plan {
         let mut seen = HashSet::new();
         let servers = pairs.flatten().chain(newcomers.iter().flat_map(|node| member.into_iter().chain([&node.addr])));
 
-        let mut lines: Vec<_> = servers.filter(|addr| seen.insert(*addr)).map(|a| format!("check {}", word(a))).collect();
+        let mut lines: Vec<_> =
+            servers.filter(|addr| seen.insert(*addr)).map(|a| format!("check {}", word(a))).collect();
         lines.extend(self.replacements.iter().map(|r| format!("replace {} {}", word(&r.from), word(&r.to))));
         lines.extend(newcomers.iter().filter_map(|node| Some(format!("join {} {}", word(&node.addr), word(member?)))));
         lines.extend(replicas.iter().map(|(addr, master)| format!("replicate {} {}", word(addr), word(&master.addr))));

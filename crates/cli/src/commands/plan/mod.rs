@@ -1,0 +1,117 @@
+//! `shardroute plan`
+
+mod view;
+
+use std::io::Write;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use shardroute::{
+    Error, Result, Router,
+    plan::{BalanceBy, Options, Planner},
+    units,
+};
+
+use crate::{
+    input::{
+        edits::EditArgs,
+        load::LoadArgs,
+        source::{Source, check_one_stdin},
+        topology::ReadOptions,
+    },
+    output::{Output, json, stderr},
+    status::{Outcome, Status},
+};
+
+const EXAMPLES: &str = "\
+With neither AFTER nor an edit, a cluster is rebalanced as it is. Nothing is changed on any server.
+
+Examples:
+  shardroute plan nodes.conf --add 10.0.0.7:6379,replica=10.0.0.8:6379 --json > plan.json
+  shardroute plan nodes.conf --remove 10.0.0.3:6379 --script
+  shardroute plan nodes.conf --load keys.csv --by bytes";
+
+/// Plan the smallest set of moves that makes a change
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The topology as it is; - is standard input
+    before: Source,
+    /// The topology to reach
+    after: Option<Source>,
+    #[command(flatten)]
+    options: ReadOptions,
+    /// The pool of AFTER, where it is not that of BEFORE
+    #[arg(long, value_name = "NAME", requires = "after")]
+    after_pool: Option<String>,
+    #[command(flatten)]
+    load: LoadArgs,
+    /// Read the workload's keys as hex
+    #[arg(long, requires = "load")]
+    hex: bool,
+    /// What to even out in the workload [default: the first of bytes, requests and keys that it has]
+    #[arg(long, requires = "load", value_parser = measures())]
+    by: Option<BalanceBy>,
+    /// The most slots in a batch
+    #[arg(long, value_name = "SLOTS", default_value_t = Options::default().batch)]
+    batch: usize,
+    /// The rate that estimates of time assume
+    #[arg(long, value_name = "RATE", default_value = "1Gbit/s")]
+    bandwidth: String,
+    /// Print the plan file, which `shardroute migrate` carries out
+    #[arg(long)]
+    json: bool,
+    /// Print a shell script of the equivalent server commands
+    #[arg(long, conflicts_with = "json")]
+    script: bool,
+    #[command(flatten)]
+    edits: EditArgs,
+}
+
+fn measures() -> impl TypedValueParser<Value = BalanceBy> {
+    let meaning = |found: String| BalanceBy::WORDS.into_iter().find(|(word, _)| *word == found).map(|(_, by)| by);
+    PossibleValuesParser::new(BalanceBy::WORDS.map(|(word, _)| word))
+        .try_map(move |word| meaning(word).ok_or("unknown"))
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    let (after, workload) = (args.after.as_ref(), args.load.source.as_ref());
+    check_one_stdin([("BEFORE", Some(&args.before)), ("AFTER", after), ("--load", workload)])?;
+    let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
+    let (options, edit) = (Options { batch: args.batch, bandwidth, by: args.by }, args.edits.parse()?);
+    let (before, after) = topologies(&args)?;
+    let flagged = |error: Error| match error.location() {
+        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
+        Some(flag @ ("add" | "remove" | "replace" | "batch")) => {
+            let flag = format!("--{flag}");
+            error.at(flag)
+        }
+        _ => error,
+    };
+
+    let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
+    args.load.read(args.hex, |entries| {
+        planner.add(entries);
+        Ok(())
+    })?;
+    let plan = planner.finish().map_err(flagged)?;
+    let script = args.script.then(|| plan.script()).transpose()?;
+
+    stderr::warnings(before.warnings().iter().map(|warning| format!("before: {warning}")));
+    stderr::warnings(&plan.warnings);
+    match script {
+        Some(script) => out.write_all(script.as_bytes()),
+        None if args.json => json::document(out, &plan),
+        None => view::write(out, &plan),
+    }?;
+    Ok(Status::Success)
+}
+
+fn topologies(Args { before, after, options, after_pool, .. }: &Args) -> Result<(Router, Option<Router>)> {
+    match (after, after_pool) {
+        (Some(after), None) => options.load_pair(before, after).map(|[before, after]| (before, Some(after))),
+        (after, pool) => {
+            let other = ReadOptions { pool: pool.clone(), ..options.clone() };
+            Ok((options.load(before)?, after.as_ref().map(|after| other.load(after)).transpose()?))
+        }
+    }
+}
