@@ -102,7 +102,7 @@ fn growing_from_3_to_8_leaves_few_ranges() {
     let grown = (3..8).fold(cluster(3), |router, number| balanced(&router, &add(number)).1);
     let ranges = grown.slot_owners().unwrap().chunk_by(|a, b| a == b).count();
     println!("{ranges} ranges");
-    assert!(ranges <= 18, "{ranges}");
+    assert!(ranges <= 17, "{ranges}");
 }
 
 /// `redis-cli --cluster rebalance`: the largest surplus feeds the largest deficit, lowest slots first.

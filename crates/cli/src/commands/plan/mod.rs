@@ -2,12 +2,12 @@
 
 mod view;
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
     Error, Result, Router,
-    plan::{BalanceBy, Options, Planner},
+    plan::{BalanceBy, Options, Plan, Planner},
     units,
 };
 
@@ -89,7 +89,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     };
 
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
-    args.load.read(args.hex, |entries| {
+    args.load.read(&args.options.access, args.hex, |entries| {
         planner.add(entries);
         Ok(())
     })?;
@@ -100,10 +100,22 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     stderr::warnings(&plan.warnings);
     match script {
         Some(script) => out.write_all(script.as_bytes()),
-        None if args.json => json::document(out, &plan),
+        None if args.json => write_file(out, &plan),
         None => view::write(out, &plan),
     }?;
     Ok(Status::Success)
+}
+
+/// The usual layout, but with a line for each move too. Text has its quotes escaped, so none of it can match.
+fn write_file(out: &mut Output, plan: &Plan) -> io::Result<()> {
+    let mut file = Vec::new();
+    json::document(&mut file, plan)?;
+    String::from_utf8_lossy(&file).lines().try_for_each(|line| match line.split_once(r#""moves": [{"#) {
+        Some((batch, moves)) => {
+            writeln!(out, "{batch}\"moves\": [\n      {{{}", moves.replace(r#", {"first": "#, ",\n      {\"first\": "))
+        }
+        None => writeln!(out, "{line}"),
+    })
 }
 
 fn topologies(Args { before, after, options, after_pool, .. }: &Args) -> Result<(Router, Option<Router>)> {

@@ -59,13 +59,21 @@ replicate() {
   patiently says master_link_status:up "$1" INFO replication
 }
 
-promoted() { says role:master "$1" INFO replication || { on "$1" CLUSTER FAILOVER; sleep 6; false; }; }
+# A failover that the other masters do not yet agree to lapses after 5 seconds, and is asked for again.
+promoted() {
+  on "$1" CLUSTER FAILOVER
+  for _ in $(seq 30); do
+    if says role:master "$1" INFO replication; then return; fi
+    sleep 0.2
+  done
+  false
+}
 
 # replace OLD NEW: no slot is migrated. OLD is left as a replica of NEW.
 replace() {
   if says "myself,slave[^ ]* $(id_of "$2")" "$1" CLUSTER NODES; then return; fi
   replicate "$2" "$1"
-  patiently promoted "$2"
+  (PATIENCE=2; patiently promoted "$2")
   patiently says role:slave "$1" INFO replication
 }
 
