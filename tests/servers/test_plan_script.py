@@ -11,7 +11,7 @@ PASSWORD = 'it\'s "a" \\ $ecret'
 
 
 def test_a_script_adds_a_master_replaces_one_and_drains_one(servers, flavour, cli, rng, tmp_path):
-    cluster = Cluster(servers, flavour, password=PASSWORD, node_timeout=15000, options=["--masterauth", PASSWORD])
+    cluster = Cluster(servers, flavour, password=PASSWORD, node_timeout=4000, options=["--masterauth", PASSWORD])
     first, second, third = cluster.masters
     newcomer, replica, heir = cluster.start(3)
     saved = tmp_path / "nodes.txt"
