@@ -1,0 +1,90 @@
+//! Deciding where one command goes.
+
+use alloc::format;
+
+use super::{
+    CommandTable, Merge, Positions, Route, RouteKind, invalid, is, is_cluster, keys, name_of, pattern_slot,
+    place::{Place, apart},
+    spec::{CHANNELS, READ_ONLY, Request, Spec},
+    split,
+};
+use crate::{ErrorKind, Result, Router, Slot, text::quote_bytes};
+
+impl CommandTable {
+    /// Like [`Router::route_command`], with this table's commands.
+    #[inline]
+    pub fn route<'a, A: AsRef<[u8]>>(&self, router: &Router, args: &'a [A]) -> Result<Route<'a>> {
+        self.decide(router, args, true)
+    }
+
+    pub(super) fn decide<'a, A: AsRef<[u8]>>(
+        &self,
+        router: &Router,
+        args: &'a [A],
+        may_split: bool,
+    ) -> Result<Route<'a>> {
+        let spec = self.spec(args)?;
+        let found = keys::find(spec, args)?;
+        let mut route = Route::new(RouteKind::Node, spec.has(READ_ONLY));
+        let mut placed = placed(router, args, &found);
+        let Some((key, place)) = placed.next() else { return without_keys(router, spec, args, route) };
+        if placed.all(|(_, other)| other == place) {
+            (route.node, route.slot) = (Some(place.owner(key)?), place.slot);
+        } else if let Some(layout) = split::Layout::of(spec, args, &found).filter(|_| may_split) {
+            (route.kind, route.merge, route.parts) = (RouteKind::Split, spec.merge, layout.parts(router, args)?);
+        } else {
+            return Err(apart(router, &name_of(args), self::placed(router, args, &found)));
+        }
+        drop(placed);
+        *(if spec.has(CHANNELS) { &mut route.channels } else { &mut route.keys }) = found;
+        Ok(route)
+    }
+}
+
+#[inline]
+fn placed<'a, A: AsRef<[u8]>>(
+    router: &Router,
+    args: &'a [A],
+    keys: &Positions,
+) -> impl Iterator<Item = (&'a [u8], Place)> {
+    keys.iter().map(move |at| (args[at].as_ref(), Place::of(router, args[at].as_ref())))
+}
+
+fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], route: Route<'a>) -> Result<Route<'a>> {
+    let (kind, pattern) = match spec.request {
+        Request::Broadcast if !is_cluster(router) => {
+            let problem = format!("the nodes of {} do not pass messages on to each other", router.topology().scheme);
+            let advice = "use SPUBLISH and SSUBSCRIBE, which are routed by channel";
+            return Err(ErrorKind::Unsupported.error(format!("{} has no route: {problem}; {advice}", name_of(args))));
+        }
+        Request::AnyNode | Request::Broadcast | Request::Split => {
+            return Ok(Route { kind: RouteKind::AnyNode, ..route });
+        }
+        Request::NamedSlot => {
+            if !is_cluster(router) {
+                return Err(invalid(args, format_args!("is for Redis Cluster, not {}", router.topology().scheme)));
+            }
+            let written = args.get(2).map(A::as_ref).unwrap_or_default();
+            let slot = keys::number(written).and_then(|number| Slot::new(number.try_into().ok()?));
+            let wrong = || invalid(args, format_args!("got {}, expected a slot, 0 to 16383", quote_bytes(written)));
+            return to_slot(router, slot.ok_or_else(wrong)?, written, route);
+        }
+        Request::Unknown => return Err(invalid(args, "cannot be routed: its server gives it a rule of its own")),
+        Request::AllMasters => (RouteKind::AllMasters, None),
+        Request::AllNodes => (RouteKind::AllNodes, None),
+        Request::Keys => (RouteKind::AllMasters, args.get(1)),
+        Request::Scan => {
+            let last_match = keys::options(args, 2).filter(|&at| is(&args[at], "match")).last();
+            (RouteKind::Cursor, last_match.and_then(|at| args.get(at + 1)))
+        }
+    };
+    match pattern.filter(|_| is_cluster(router)).and_then(|pattern| Some((pattern_slot(pattern)?, pattern))) {
+        Some((slot, pattern)) => to_slot(router, slot, pattern.as_ref(), route),
+        None => Ok(Route { kind, merge: if kind == RouteKind::Cursor { Merge::Special } else { spec.merge }, ..route }),
+    }
+}
+
+fn to_slot<'a>(router: &Router, slot: Slot, named_by: &[u8], route: Route<'a>) -> Result<Route<'a>> {
+    let place = Place::of_slot(router, slot.get());
+    Ok(Route { node: Some(place.owner(named_by)?), slot: place.slot, ..route })
+}
