@@ -91,7 +91,9 @@ def key_spec(spec: dict[str, Any]) -> str:
     if find["type"] == "range":
         last, step, limit = found["lastkey"], found["keystep"], found["limit"]
         return f"Range {{ first: {first}, last: {last}, step: {step}, limit: {limit} }}"
-    return f"Counted {{ at: {first + found['keynumidx']}, first: {first + found['firstkey']}, step: {found['keystep']} }}"
+    return (
+        f"Counted {{ at: {first + found['keynumidx']}, first: {first + found['firstkey']}, step: {found['keystep']} }}"
+    )
 
 
 def specs(commands: list[Any]) -> Iterator[tuple[str, Spec]]:

@@ -61,3 +61,13 @@ fn a_huge_weight_is_refused_before_memory_is_reserved() {
     let topology = json!({"scheme": "jedis", "nodes": [{"addr": "a:1", "weight": 2_000_000_000}]});
     assert!(bytes_allocated(|| common::build(&topology).unwrap_err()) < 10_000);
 }
+
+#[test]
+fn routing_a_command_to_one_node_allocates_nothing() {
+    let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": "a:1", "slots": [[0, 16383]]}]});
+    let router = common::build(&cluster).unwrap();
+    for line in ["SET a 1", "OBJECT ENCODING a", "MSET {a}1 x {a}2 y", "RENAME {a}1 {a}2", "EVAL s 1 a"] {
+        let args: Vec<_> = line.split(' ').collect();
+        assert_eq!(bytes_allocated(|| router.route_command(&args).unwrap()), 0, "{line}");
+    }
+}

@@ -11,7 +11,9 @@ use crate::{Result, text::quote_bytes};
 pub(super) fn find<A: AsRef<[u8]>>(spec: &Spec, args: &[A]) -> Result<Positions> {
     let mut found = Positions::default();
     match *spec.keys {
-        [KeySpec::Range { first, last: 0, .. }] if usize::from(first) < args.len() => found.push_run(first.into(), 1, 1),
+        [KeySpec::Range { first, last: 0, .. }] if usize::from(first) < args.len() => {
+            found.push_run(first.into(), 1, 1)
+        }
         _ => spec.keys.iter().try_for_each(|keys| add(keys, 0, args, &mut found))?,
     }
     Ok(found)

@@ -54,16 +54,31 @@ pub(super) enum Request {
 pub(super) enum KeySpec {
     /// Every `step` from `first`. `last` counts from `first`, or if negative from the end. A `limit` of 2 keeps the
     /// first half of the remaining arguments.
-    Range { first: u16, last: i16, step: u16, limit: u16 },
+    Range {
+        first: u16,
+        last: i16,
+        step: u16,
+        limit: u16,
+    },
     /// As many as the argument `at` says, every `step` from `first`.
-    Counted { at: u16, first: u16, step: u16 },
+    Counted {
+        at: u16,
+        first: u16,
+        step: u16,
+    },
     /// `then`, counted from just after a keyword. The search starts at `from`, and goes backwards if that is negative.
-    After { keyword: Box<str>, from: i16, then: Box<KeySpec> },
+    After {
+        keyword: Box<str>,
+        from: i16,
+        then: Box<KeySpec>,
+    },
     Sort,
     Migrate,
     Streams,
     /// Its options start at this argument.
-    GeoRadius { options: u16 },
+    GeoRadius {
+        options: u16,
+    },
     /// Only the server can tell.
     Unknown,
 }

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{
     Positions, index, invalid, keys, name_of, reply,
-    spec::{CHANNELS, CONTAINER, KeySpec, Spec},
+    spec::{CHANNELS, CONTAINER, KeySpec, Request, Spec},
 };
 use crate::{Error, ErrorKind, Result, document::Value, text};
 
@@ -59,11 +59,14 @@ impl CommandTable {
         if spec.has(CHANNELS) { Ok(Positions::default()) } else { keys::find(spec, args) }
     }
 
-    /// Whether a command's keys stay where they are, however many arguments follow these.
+    /// Whether these arguments decide a command's route, however many more follow.
     pub fn has_fixed_keys<A: AsRef<[u8]>>(&self, args: &[A]) -> Result<bool> {
         let spec = self.spec(args)?;
         let is_fixed = |keys: &KeySpec| matches!(keys, KeySpec::Range { last: 0.., .. } | KeySpec::Counted { .. });
-        Ok(spec.arity < 0 && spec.keys.iter().all(is_fixed) && keys::find(spec, args).is_ok())
+        Ok(spec.arity < 0
+            && spec.request != Request::Split
+            && spec.keys.iter().all(is_fixed)
+            && keys::find(spec, args).is_ok())
     }
 
     /// The description of a command that has the right number of arguments.

@@ -1,0 +1,101 @@
+//! `shardroute split`
+
+mod files;
+mod inline;
+mod names;
+mod splitter;
+mod stream;
+
+use std::{io::Write, path::PathBuf};
+
+use serde::Serialize;
+use shardroute::{ErrorKind, Result, command::CommandTable, document, limits};
+use shardroute_formats::resp;
+
+use self::{files::Files, splitter::Splitter};
+use crate::{
+    input::{
+        source::{Source, check_one_stdin},
+        topology::TopologyArgs,
+    },
+    output::{
+        Output, counted, escape, grouped, json,
+        table::{self, Cell, Column},
+    },
+    status::{Outcome, Status},
+};
+
+const EXAMPLES: &str = "\
+Examples:
+  shardroute split nodes.txt --out parts data.resp
+  redis-cli -h 10.0.0.1 -p 6379 --pipe < parts/10.0.0.1_6379.resp";
+
+/// Split a stream of commands into one file for each node, for redis-cli --pipe
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    topology: TopologyArgs,
+    /// Commands as RESP, or one a line; - is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    input: Source,
+    /// The folder for the files; it is made if need be, and must hold no earlier .resp files
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A server's reply to COMMAND, as RESP or from redis-cli --json, which adds the commands of its modules
+    #[arg(long, value_name = "FILE")]
+    commands: Option<Source>,
+    /// Print the files as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Summary {
+    files: Vec<files::Written>,
+}
+
+pub fn run(args: Args, out: &mut Output) -> Outcome {
+    check_one_stdin([
+        ("the topology", Some(&args.topology.source)),
+        ("the commands", Some(&args.input)),
+        ("--commands", args.commands.as_ref()),
+    ])?;
+    if args.json && args.out.to_str().is_none() {
+        return Err(ErrorKind::InvalidArgument.error("JSON cannot hold a path that is not UTF-8").at("--out").into());
+    }
+    let router = args.topology.load()?;
+    let mut table = CommandTable::new();
+    if let Some(source) = &args.commands {
+        extend(&mut table, source).map_err(|error| error.within(source))?;
+    }
+    let input = args.input.open().map_err(|error| error.within(&args.input))?;
+
+    let mut files = Files::create(&args.out, &router, &args.input)?;
+    let mut splitter = Splitter::new(&table, &router, &mut files);
+    let split = stream::read(input, |command| splitter.take(command)).and_then(|count| splitter.end().map(|()| count));
+    let count = split.map_err(|error| error.within(&args.input))?;
+    let summary = Summary { files: files.finish()? };
+
+    if args.json {
+        json::document(out, &summary)?;
+    } else {
+        writeln!(out, "Split {} into {}.", counted(count, "command"), counted(summary.files.len() as u64, "file"))?;
+        let rows = summary.files.iter().map(|file| {
+            let path = escape::value(file.path.as_os_str().as_encoded_bytes());
+            [Cell::new(escape::value(file.addr.as_bytes())), Cell::new(grouped(file.commands)), Cell::new(path)]
+        });
+        table::write(out, [Column::Left("node"), Column::Right("commands"), Column::Left("file")], rows, usize::MAX)?;
+    }
+    Ok(Status::Success)
+}
+
+fn extend(table: &mut CommandTable, source: &Source) -> Result<usize> {
+    let bytes = source.read(limits::TEXT)?;
+    let bytes = bytes.strip_prefix(stream::BOM).unwrap_or(&bytes).trim_ascii_start();
+    let reply = match str::from_utf8(bytes) {
+        Ok(text) if text.starts_with('[') => document::from_json(text),
+        _ => resp::parse(bytes),
+    };
+    table.extend(&reply?)
+}
