@@ -90,6 +90,7 @@ fn what_would_lose_its_meaning_is_refused_with_its_position() {
     }
     refuses(HALVES, "MULTI\nINCR bar\nINCR b\nEXEC", &["command 3", "slot 5061", "slot 3300"]);
     refuses(HALVES, "MULTI\nFLUSHALL\nEXEC", &["command 2", "every master"]);
+    refuses(HALVES, "\n", &["no commands"]);
     refuses(HALF, "SET foo 1", &["command 1", "no node owns"]);
     refuses(HALVES, "*1\n$4\nPING\n", &["only LF"]);
     refuses(HALVES, "*1\r\n$04\r\nPING\r\n", &["expected $"]);

@@ -62,7 +62,7 @@ fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Posi
         KeySpec::Streams => {
             let first = options(args, 1).find(|&at| is(&args[at], "streams")).map_or(args.len(), |at| at + 1);
             let remaining = args.len() - first;
-            if remaining == 0 || remaining % 2 != 0 {
+            if remaining == 0 || !remaining.is_multiple_of(2) {
                 return Err(invalid(args, "must end with STREAMS, some keys, and an ID for each key"));
             }
             found.push_run(first, remaining / 2, 1);

@@ -95,6 +95,8 @@ pub fn read(mut input: impl Read, mut take: impl FnMut(&Command<'_>) -> Result<(
         if is_last && !rest.is_empty() {
             let message = format!("truncated: the input ends {} bytes into this command", rest.len());
             return Err(ErrorKind::Syntax.error(message).at(position.to_string()));
+        } else if is_last && position.number == 1 {
+            return Err(ErrorKind::InvalidArgument.error("got no commands, expected RESP or one command a line"));
         } else if is_last {
             return Ok(position.number - 1);
         }
