@@ -35,6 +35,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Router> {
     }
     let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for (number, line) in (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n')) {
+        if line.trim_ascii_end().contains(&b'\r') {
+            return Err(invalid(number, "got a line that ends in CR alone, expected LF or CRLF"));
+        }
         for (piece, text) in line.chunks(LINE_ROOM).enumerate().filter(|(_, text)| text.len() >= 2 && text[0] != b'#') {
             let too_long =
                 || format!("libketama reads what is past {LINE_ROOM} bytes as another server; shorten the line");
@@ -56,9 +59,6 @@ fn server(line: &str) -> Result<(Node, Option<String>), String> {
     const EXPECTED: &str = "expected an address, spaces or tabs, and a weight of 1 or more";
     if line.trim().is_empty() {
         return Err("libketama fails on a blank line that holds a space, a tab or a CR (as in CRLF); remove it".into());
-    }
-    if line.trim_end().contains('\r') {
-        return Err("got a line that ends in CR alone, expected LF or CRLF".into());
     }
     let mut words = line.split([' ', '\t']).filter(|word| !word.is_empty());
     let (addr, field) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());

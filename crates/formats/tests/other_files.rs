@@ -104,6 +104,7 @@ fn what_libketama_refuses_is_refused_with_its_cause() {
     let long = format!("#{}\n", "x".repeat(200));
     let faults = [
         ("\r\n", "CRLF"),
+        ("#\rb:1 1\r", "CR alone"),
         ("b:1 0\n", "no weight"),
         ("b:1\n", "no weight"),
         ("b:1 1", "last digit"),

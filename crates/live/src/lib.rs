@@ -14,6 +14,7 @@
 
 mod access;
 mod connection;
+pub mod migrate;
 pub mod sample;
 mod socket;
 mod tls;

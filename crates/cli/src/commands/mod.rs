@@ -6,6 +6,7 @@ mod check;
 mod diff;
 mod explain;
 mod identify;
+mod migrate;
 mod new;
 mod plan;
 mod route;
@@ -25,6 +26,7 @@ pub enum Command {
     New(new::Args),
     Diff(diff::Args),
     Plan(plan::Args),
+    Migrate(migrate::Args),
     Check(check::Args),
     Analyze(analyze::Args),
     Identify(identify::Args),
@@ -43,6 +45,7 @@ impl Command {
             Self::New(args) => new::run(args, out),
             Self::Diff(args) => diff::run(args, out),
             Self::Plan(args) => plan::run(args, out),
+            Self::Migrate(args) => migrate::run(args, out),
             Self::Check(args) => check::run(args, out),
             Self::Analyze(args) => analyze::run(args, out),
             Self::Identify(args) => identify::run(args, out),

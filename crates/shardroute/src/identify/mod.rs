@@ -110,7 +110,8 @@ impl Identifier {
         let mut tried = HashSet::new();
         let mut matches = Vec::new();
         for router in guesses.filter_map(|guess| Router::new(guess).ok()).chain(self.slot_tables(&nodes)) {
-            if tried.insert(router.to_json()) {
+            // Within a scheme, options that change no owner are not worth telling apart.
+            if tried.insert((router.topology().scheme.clone(), router.fingerprint())) {
                 let (share, reordered) = self.explained(&router);
                 matches.extend(
                     reordered.map(|other| Match::new(&other, self.explained(&other).0)).filter(|m| m.share >= FITS),
