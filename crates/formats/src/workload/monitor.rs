@@ -6,6 +6,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 use shardroute::{
     Result,
+    command::CommandTable,
     text::{self, quote_bytes},
     workload::Measures,
 };
@@ -18,6 +19,7 @@ const MOST_NAMES: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Monitor {
+    commands: CommandTable,
     /// The number of the line last read.
     line: usize,
     scripted: u64,
@@ -61,7 +63,7 @@ impl Monitor {
     }
 
     fn take_command(&mut self, client: &[u8], args: &[&[u8]]) {
-        let Some(keys) = keys_of(args) else {
+        let Ok(keys) = self.commands.keys(args) else {
             self.unknown += 1;
             let name = quote_bytes(&args[0].to_ascii_uppercase());
             if self.unknown_names.len() < MOST_NAMES || self.unknown_names.contains_key(&name) {
@@ -75,8 +77,8 @@ impl Monitor {
         }
         self.scripted += u64::from(client.ends_with(b" lua"));
         self.other_databases |= !client.starts_with(b"0 ");
-        for key in keys {
-            self.rows.keys.extend_from_slice(key);
+        for position in keys.iter() {
+            self.rows.keys.extend_from_slice(args[position]);
             self.rows.close_row(0, 0, 1);
         }
     }
@@ -95,10 +97,6 @@ impl Monitor {
         ];
         Summary { measures: MEASURES, notes: notes.into_iter().filter(|note| note.0).map(|note| note.1).collect() }
     }
-}
-
-fn keys_of<'a>(_args: &[&'a [u8]]) -> Option<Vec<&'a [u8]>> {
-    None
 }
 
 /// A line's database and client, and its quoted arguments. The `+` is there in a log taken without redis-cli.
