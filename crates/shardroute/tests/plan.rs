@@ -182,7 +182,7 @@ fn a_master_that_has_joined_keeps_its_place_and_id() {
     let (plan, after) = balanced(&before, &add(1));
     assert_eq!((counts(&after), after.nodes()[1].name.as_deref()), (vec![8192, 8192], Some("id")));
     assert!(plan.warnings.is_empty());
-    assert!(before.edit(&add(1)).unwrap_err().message().contains("has joined already"));
+    assert_eq!(before.edit(&add(1)).unwrap().fingerprint(), after.fingerprint());
     assert!(balanced(&before, &Edit::default()).0.warnings[0].contains("an empty master gets its share"));
 }
 

@@ -13,14 +13,7 @@ pub fn rebalanced(before: &Router, edited: Topology) -> Result<Topology> {
     if before.slot_count().is_none() || edited.scheme != before.topology().scheme {
         return Ok(edited);
     }
-    let added: Vec<_> = edited.nodes.iter().skip(before.nodes().len()).map(|node| node.addr.clone()).collect();
     let cluster = Cluster::new(before, edited)?;
-    // An edit appends each node that it adds, and a master that has joined already has a place.
-    let appended = &cluster.topology.nodes[before.nodes().len()..];
-    if let Some((_, addr)) = (0..).zip(&added).find(|&(at, addr)| appended.get(at).is_none_or(|n| n.addr != *addr)) {
-        let message = format!("{} has joined already; give it a weight, such as 1, and it gets its share", quote(addr));
-        return Err(ErrorKind::InvalidEdit.error(message).at("add"));
-    }
     let owners = cluster.balanced();
     Ok(cluster.with_owners(&owners))
 }

@@ -62,13 +62,13 @@ impl Router {
     /// ```
     pub fn edit(&self, edit: &Edit) -> Result<Self> {
         let mut topology = self.edited_topology(edit)?;
-        let listed = topology.nodes.len();
         let changes_nodes = !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty());
         match scheme::find(&topology.scheme)?.slots {
             Some(_) if topology.scheme != self.topology().scheme => super::split_slots(&mut topology)?,
             Some(_) if changes_nodes => topology = crate::plan::rebalanced(self, topology)?,
             _ => {}
         }
+        let listed = topology.nodes.len();
         let edited = Self::new(topology)?;
         let (kept, added) = edited.nodes()[..listed].split_at(self.nodes().len());
         added.iter().try_for_each(|node| edited.check_newcomer(node, kept))?;
