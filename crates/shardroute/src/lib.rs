@@ -50,7 +50,10 @@ mod topology;
 pub mod units;
 pub mod workload;
 
-pub use diff::{CountedDiff, Diff, Flow, KeyClass, Method, MovedSpan, NodeShare, diff};
+pub use diff::{
+    CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
+    NodeShare, Traffic, diff,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use identify::{Identification, Identifier, Match, Verdict};
 pub use node::{Node, State, Weight};

@@ -1,15 +1,23 @@
 //! `shardroute diff`
 
-use shardroute::{CountedDiff, Diff, ErrorKind, Result, Router};
+use std::io::Write;
+
+use shardroute::{
+    CountedDiff, Diff, ErrorKind, Result, Router, Traffic,
+    text::percent,
+    units,
+    workload::{Entry, Measures},
+};
 
 use crate::{
     input::{
         edits::{self, EditArgs},
         keys::read_key_file,
+        load::LoadArgs,
         source::{Source, check_one_stdin},
         topology::ReadOptions,
     },
-    output::{self, Output, json, stderr},
+    output::{self, Output, diff::KeyLister, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -18,12 +26,14 @@ Edits, and then --fail, apply to AFTER, or without it to a copy of BEFORE.
 
 Examples:
   shardroute diff nutcracker.yml --add redis3:6379,name=server3
-  shardroute diff old.yml new.yml --keys keys.txt
+  shardroute diff old.yml new.yml --keys keys.txt --list
+  shardroute diff old.yml new.yml --max-moved 25%
+  shardroute diff old.yml new.yml --qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 8000
   shardroute diff nodes.conf --fail 10.0.0.1:6379";
 
 /// Show what a change would move, from where to where
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("counted").args(["keys", "load"]))]
 pub struct Args {
     /// The topology as it is; - is standard input
     before: Source,
@@ -40,26 +50,81 @@ pub struct Args {
     /// Count the keys of a file, one a line; - is standard input
     #[arg(long, value_name = "FILE")]
     keys: Option<Source>,
-    /// Read those keys as hex
-    #[arg(long, requires = "keys")]
+    #[command(flatten)]
+    load: LoadArgs,
+    /// Read and write keys as hex
+    #[arg(long, requires = "counted")]
     hex: bool,
+    /// Print each key that moves, as KEY<TAB>FROM<TAB>TO, in place of the summary
+    #[arg(long, requires = "counted")]
+    list: bool,
+    /// Exit 1 if more than this share moves, such as 25%
+    #[arg(long, value_name = "SHARE", value_parser = units::parse_share)]
+    max_moved: Option<f64>,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    traffic: TrafficArgs,
+    #[command(flatten)]
     edits: EditArgs,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "Effect on the database")]
+struct TrafficArgs {
+    /// Requests a second
+    #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = rate)]
+    qps: Option<f64>,
+    /// Cache reads for each request
+    #[arg(long, value_name = "N", requires = "qps", default_value = "1", value_parser = rate)]
+    reads_per_request: f64,
+    /// Today's hit rate, such as 99%
+    #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
+    hit_rate: Option<f64>,
+    /// The most reads a second that the database can serve, today's misses included
+    #[arg(long, value_name = "N", requires = "qps", value_parser = rate)]
+    db_capacity: Option<f64>,
+}
+
+impl TrafficArgs {
+    fn traffic(&self) -> Option<Traffic> {
+        let &Self { qps, reads_per_request, hit_rate, db_capacity } = self;
+        Some(Traffic { qps: qps?, reads_per_request, hit_rate: hit_rate?, db_capacity })
+    }
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate >= 0.0).ok_or("expected a number such as 10000")
+}
+
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    check_one_stdin([("BEFORE", Some(&args.before)), ("AFTER", args.after.as_ref()), ("--keys", args.keys.as_ref())])?;
+    check_one_stdin([
+        ("BEFORE", Some(&args.before)),
+        ("AFTER", args.after.as_ref()),
+        ("--keys", args.keys.as_ref()),
+        ("--load", args.load.source.as_ref()),
+    ])?;
     let [before, after] = load(&args)?;
     warn(&before, &after);
-    let diff = match &args.keys {
-        Some(source) => count(&before, &after, source, args.hex)?,
+    let mut diff = match args.keys.as_ref().or(args.load.source.as_ref()) {
+        Some(_) => count(&before, &after, &args, out)?,
         None => shardroute::diff(&before, &after),
     };
-    if args.json { json::document(out, &diff) } else { output::diff::write(out, &diff) }?;
-    Ok(Status::Success)
+    args.traffic.traffic().map(|traffic| diff.estimate_database(traffic)).transpose()?;
+    args.max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("--max-moved"))).transpose()?;
+    match (args.list, args.json) {
+        (true, _) => diff.notes.iter().for_each(stderr::note),
+        (false, true) => json::document(out, &diff)?,
+        (false, false) => output::diff::write(out, &diff)?,
+    }
+    let exceeded = args.max_moved.filter(|_| diff.within_limit == Some(false));
+    if let Some(limit) = exceeded {
+        out.flush()?;
+        let (moved, measure) = (percent(diff.moved), diff.measure.name());
+        stderr::error(format_args!("{moved} of {measure} move, which is above --max-moved {}", percent(limit)));
+    }
+    Ok(Status::finding_if(exceeded.is_some()))
 }
 
 fn load(args: &Args) -> Result<[Router; 2]> {
@@ -91,11 +156,19 @@ fn warn(before: &Router, after: &Router) {
     stderr::warnings(new.iter().filter(|warning| !old.contains(warning)).map(|warning| format!("after: {warning}")));
 }
 
-fn count(before: &Router, after: &Router, source: &Source, hex: bool) -> Outcome<Diff> {
-    let mut counted = CountedDiff::new(before, after);
-    read_key_file(source, hex, |keys| {
-        counted.add(keys);
-        Ok(())
-    })?;
-    Ok(counted.finish()?)
+fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outcome<Diff> {
+    let (mut counted, lister) = (CountedDiff::new(before, after), KeyLister::new(out, args.json, args.hex));
+    let mut add = |entries: &[Entry<'_>]| {
+        let mut moved = Vec::new();
+        counted.add_load(entries, |key, owners| moved.extend(args.list.then_some((key, owners))));
+        lister.write(out, moved)
+    };
+    let measures = match &args.keys {
+        Some(source) => {
+            read_key_file(source, args.hex, |keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
+            None
+        }
+        None => args.load.read(&args.options.access, args.hex, add)?,
+    };
+    Ok(counted.finish_load(measures.unwrap_or(Measures::KEYS))?)
 }

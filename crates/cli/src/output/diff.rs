@@ -2,24 +2,33 @@
 
 use std::io::{self, Write};
 
-use shardroute::{Diff, Flow, Method, NodeShare, text::percent};
+use shardroute::{
+    DatabaseEffect, Diff, ErrorKind, Flow, Method, Node, NodeShare,
+    text::{percent, quote_bytes, slot_range},
+    units,
+};
 
 use super::{
-    CAUTION, FAINT, Output, STRONG, counted, escape, grouped,
+    CAUTION, FAINT, Output, STRONG,
+    answers::KeyFormat,
+    counted, escape, grouped, json,
     table::{
         self, Cell,
         Column::{Left, Right},
     },
 };
+use crate::status::Outcome;
 
 const MOST_ROWS: usize = 20;
 
 pub fn write(out: &mut Output, diff: &Diff) -> io::Result<()> {
     write_headline(out, diff)?;
+    diff.database.iter().try_for_each(|database| write_database(out, database))?;
     write_flows(out, "MOVES FROM", &diff.flows)?;
     write_flows(out, "READDRESSED FROM", &diff.readdresses)?;
     write_flows(out, "FAILS OVER FROM", &diff.failovers)?;
     write_nodes(out, &diff.nodes)?;
+    write_handovers(out, diff)?;
     let classes = diff.classes.iter().map(|class| {
         [Cell::new(&class.name), Cell::new(percent(class.moved)), Cell::new(format!("±{}", points(class.margin)))]
     });
@@ -28,45 +37,110 @@ pub fn write(out: &mut Output, diff: &Diff) -> io::Result<()> {
 }
 
 fn write_headline(out: &mut Output, diff: &Diff) -> io::Result<()> {
-    let keys = counted(diff.keys.unwrap_or(0), "key");
-    let basis = match diff.method {
-        Method::Exact => "exact, over every position of the hash".into(),
-        Method::Sampled => format!("sampled from {keys}, ±{} at 95% confidence", points(diff.margin.unwrap_or(0.0))),
-        Method::Counted => format!("counted: {} of {keys}", grouped(diff.moved_keys.unwrap_or(0))),
+    let measure = diff.measure.name();
+    let basis = match (diff.method, diff.moved_keys.zip(diff.keys)) {
+        (Method::Exact, _) => "exact, over every position of the hash".into(),
+        (Method::Sampled, _) => {
+            let (keys, margin) = (counted(diff.keys.unwrap_or(0), "key"), points(diff.margin.unwrap_or(0.0)));
+            format!("sampled from {keys}, ±{margin} at 95% confidence")
+        }
+        (Method::Counted, Some((moved, all))) => format!("counted: {} of {}", grouped(moved), counted(all, "key")),
+        (Method::Counted, None) => "counted".into(),
     };
-    let moved = out.paint(STRONG, format_args!("{} of keys move", percent(diff.moved)));
+    let moved = out.paint(STRONG, format_args!("{} of {measure} move", percent(diff.moved)));
     let basis = out.paint(FAINT, format_args!("({basis})"));
     writeln!(out, "{moved} {basis}")?;
 
-    let orphaned = diff.flows.iter().filter(|flow| flow.to.is_none()).map(|flow| flow.share).sum();
+    let sizes: [(_, _, fn(u64) -> String); 2] = [
+        (diff.moved_bytes.zip(diff.bytes), "of bytes move", units::bytes),
+        (diff.moved_requests.zip(diff.requests), "of requests are for keys that move", grouped),
+    ];
+    for (amounts, what, written) in sizes {
+        let Some((moved, all)) = amounts else { continue };
+        let share = out.paint(STRONG, percent(moved as f64 / all.max(1) as f64));
+        writeln!(out, "{share} {what} ({} of {})", written(moved), written(all))?;
+    }
+    if diff.moved > 0.0 {
+        let even = diff.ideal.map(percent).filter(|ideal| *ideal != percent(diff.least));
+        let even = even.map(|ideal| format!(" to reach these shares; a perfectly even one would move {ideal}"));
+        let least = out.paint(STRONG, percent(diff.least));
+        writeln!(out, "{least} is the least that any scheme could move{}", even.unwrap_or_default())?;
+    }
     let effects = [
-        (orphaned, "of keys are left with no owner, and count as moved"),
-        (diff.readdressed, "of keys are readdressed: they stay with their node, but its new host may be empty"),
-        (diff.failed_over, "of keys fail over to a replica, which has their data"),
+        (diff.orphaned, "are left with no owner, and count as moved"),
+        (diff.readdressed, "are readdressed: they stay with their node, but its new host may be empty"),
+        (diff.failed_over, "fail over to a replica, which has their data"),
     ];
     for (share, effect) in effects.into_iter().filter(|&(share, _)| share > 0.0) {
         let share = out.paint(STRONG, percent(share));
-        writeln!(out, "{share} {effect}")?;
+        writeln!(out, "{share} of {measure} {effect}")?;
     }
     Ok(())
 }
 
-fn write_flows(out: &mut Output, heading: &'static str, flows: &[Flow]) -> io::Result<()> {
-    let largest = flows.iter().map(|flow| flow.share).fold(0.0, f64::max);
-    let owner = |addr: Option<&str>| match addr {
+fn write_database(out: &mut Output, database: &DatabaseEffect) -> io::Result<()> {
+    let rate = |reads: f64| grouped(reads.round() as u64);
+    let (before, after) = (percent(database.hit_rate_before), percent(database.hit_rate_after));
+    writeln!(out, "\nJust after a cold change, the hit rate goes from {before} to {after}.")?;
+    let extra = out.paint(STRONG, format_args!("{} more reads a second", rate(database.extra_reads)));
+    let (before, after) = (rate(database.reads_before), rate(database.reads_after));
+    writeln!(out, "The database gets {extra}: {after} in place of {before}.")?;
+    if database.lasting_reads > 0.0 {
+        let lasting = rate(database.lasting_reads);
+        writeln!(out, "{lasting} of those are for keys with no owner, which miss for as long as the outage lasts.")?;
+    }
+    let Some(capacity) = database.capacity else { return Ok(()) };
+    let remedy = match database.steps {
+        Some(1) => return writeln!(out, "That fits its capacity of {}.", rate(capacity)),
+        Some(steps) => format!("It would in {} steps, if the cache warms up after each.", grouped(steps)),
+        None if database.reads_before >= capacity => "It has no room today, so no number of steps would do.".into(),
+        None => "No number of steps would do, since keys with no owner do not warm up.".into(),
+    };
+    let verdict = out.paint(CAUTION, format_args!("That does not fit its capacity of {}.", rate(capacity)));
+    writeln!(out, "{verdict} {remedy}")
+}
+
+/// The slots or spans that change hands. Arcs are only counted, since their positions mean little to a reader.
+fn write_handovers(out: &mut Output, diff: &Diff) -> io::Result<()> {
+    let slots = diff.slots.iter().map(|slots| {
+        let (range, count) = (slot_range([slots.first, slots.last]), u64::from(slots.last - slots.first) + 1);
+        [Cell::new(range), Cell::new(grouped(count)), owner(slots.from.as_deref()), owner(slots.to.as_deref())]
+    });
+    table::write(out, [Left("SLOTS"), Right("COUNT"), Left("FROM"), Left("TO")], slots, MOST_ROWS)?;
+    let spans = diff
+        .spans
+        .iter()
+        .map(|moved| [Cell::new(&moved.span), owner(moved.from.as_deref()), owner(moved.to.as_deref())]);
+    table::write(out, [Left("SPAN"), Left("FROM"), Left("TO")], spans, MOST_ROWS)?;
+    match diff.arcs.len() as u64 + diff.arcs_left_out {
+        0 => Ok(()),
+        arcs => writeln!(out, "\nThe ring changes hands in {}; --json has their positions.", counted(arcs, "arc")),
+    }
+}
+
+fn owner(addr: Option<&str>) -> Cell {
+    match addr {
         Some(_) => Cell::new(escape::owner(addr)),
         None => Cell::new("(no owner)").styled(CAUTION),
-    };
+    }
+}
+
+fn write_flows(out: &mut Output, heading: &'static str, flows: &[Flow]) -> io::Result<()> {
+    let largest = flows.iter().map(|flow| flow.share).fold(0.0, f64::max);
     let rows = flows.iter().map(|flow| {
         [
             owner(flow.from.as_deref()),
             owner(flow.to.as_deref()),
             Cell::optional(flow.keys.map(grouped)),
+            Cell::optional(flow.bytes.map(units::bytes)),
+            Cell::optional(flow.requests.map(grouped)),
             Cell::new(percent(flow.share)),
             Cell::bar(flow.share, largest),
         ]
     });
-    table::write(out, [Left(heading), Left("TO"), Right("KEYS"), Right("SHARE"), Left("")], rows, MOST_ROWS)
+    let columns =
+        [Left(heading), Left("TO"), Right("KEYS"), Right("BYTES"), Right("REQUESTS"), Right("SHARE"), Left("")];
+    table::write(out, columns, rows, MOST_ROWS)
 }
 
 /// In the topology's order, unless the list is cut: then those that change most come first.
@@ -84,13 +158,61 @@ fn write_nodes(out: &mut Output, nodes: &[NodeShare]) -> io::Result<()> {
             Cell::new(percent(node.before)),
             Cell::new(percent(node.after)),
             Cell::optional((change(node) != 0.0).then(|| format!("{sign}{}", percent(change(node).abs())))),
+            Cell::optional(node.load_after.and_then(|load| load.keys).map(grouped)),
+            Cell::optional(node.load_after.and_then(|load| load.bytes).map(units::bytes)),
             Cell::bar(node.after, largest),
         ]
     });
-    table::write(out, [Left("NODE"), Right("BEFORE"), Right("AFTER"), Right("CHANGE"), Left("")], rows, MOST_ROWS)
+    let columns = [
+        Left("NODE"),
+        Right("BEFORE"),
+        Right("AFTER"),
+        Right("CHANGE"),
+        Right("KEYS AFTER"),
+        Right("BYTES AFTER"),
+        Left(""),
+    ];
+    table::write(out, columns, rows, MOST_ROWS)
 }
 
 /// A margin in percentage points, rounded up.
 fn points(margin: f64) -> String {
     format!("{:.2}%", (margin * 1e4).ceil() / 100.0)
+}
+
+/// Writes a line for each key that moves, with both its owners.
+pub struct KeyLister(KeyFormat);
+
+impl KeyLister {
+    pub fn new(out: &Output, json: bool, hex: bool) -> Self {
+        Self(match (json, hex) {
+            (true, true) => KeyFormat::JsonHex,
+            (true, false) => KeyFormat::Json,
+            (false, true) => KeyFormat::Hex,
+            (false, false) if out.terminal => KeyFormat::Escaped,
+            (false, false) => KeyFormat::Raw,
+        })
+    }
+
+    pub fn write(&self, out: &mut Output, moved: Vec<(&[u8], [Option<&Node>; 2])>) -> Outcome<()> {
+        let (keys, owners): (Vec<_>, Vec<_>) = moved.into_iter().unzip();
+        let splits_line =
+            |key: &&&[u8]| matches!(self.0, KeyFormat::Raw) && memchr::memchr2(b'\n', b'\r', key).is_some();
+        if let Some(key) = keys.iter().find(splits_line) {
+            let message = format!("{} holds a line end, which would split its line; use --json", quote_bytes(key));
+            return Err(ErrorKind::InvalidArgument.error(message).into());
+        }
+        Ok(self.0.write_lines(out, &keys, &owners, |out, owners| {
+            let [from, to] = owners.map(|node| node.map(|node| node.addr.as_str()));
+            if matches!(self.0, KeyFormat::Json | KeyFormat::JsonHex) {
+                out.write_all(b",\"from\":")?;
+                json::value(out, &from)?;
+                out.write_all(b",\"to\":")?;
+                json::value(out, &to)?;
+                out.write_all(b"}\n")
+            } else {
+                writeln!(out, "\t{}\t{}", escape::owner(from), escape::owner(to))
+            }
+        })?)
+    }
 }

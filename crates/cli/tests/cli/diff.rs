@@ -21,6 +21,7 @@ fn doubling_keeps_half() {
     let one = Saved::new(r#"{"scheme": "modulo", "nodes": ["a:1"]}"#);
     let expected = "\
 50.00% of keys move (exact, over every position of the hash)
+50.00% is the least that any scheme could move
 
 MOVES FROM  TO    SHARE
 a:1         b:1  50.00%  ████████████████████
@@ -67,7 +68,8 @@ fn counted_flows_are_those_of_routing_each_key_twice() {
 #[test]
 fn counted_keys_may_be_hex() {
     let ran = feed(&["diff", CLUSTER, "--replace", "127.0.0.1:7122=z:1", "--keys", "-", "--hex", "--json"], "666f6f\n");
-    assert_eq!(ran.json()["nodes"][2], json!({"addr": "127.0.0.1:7122", "before": 1.0, "after": 0.0}));
+    let node = json!({"addr": "127.0.0.1:7122", "before": 1.0, "after": 0.0, "load_before": {"keys": 1}, "load_after": {"keys": 0}});
+    assert_eq!(ran.json()["nodes"][2], node);
 }
 
 #[test]
@@ -98,4 +100,51 @@ fn a_pool_can_be_compared_with_a_document_or_with_another_pool() {
 fn many_flows_are_cut_with_a_pointer_to_json() {
     let ran = feed(&words("diff - --add e:1 --add f:1 --add g:1"), FOUR);
     assert!(ran.text().contains("… and 4 more; --json lists them all"));
+}
+
+#[test]
+fn the_list_has_exactly_the_keys_whose_owner_changes() {
+    let after = Saved::new(run(&["show", POOL, "--add", "c:1,name=server3", "--json"]).text());
+    let [old, new] = [POOL, after.path()].map(|topology| run(&["route", topology, "--keys", KEYS]));
+    let moved = old.text().lines().zip(new.text().lines()).filter(|(from, to)| from != to);
+    let expected: String = moved.map(|(from, to)| format!("{from}\t{}\n", to.rsplit('\t').next().unwrap())).collect();
+    assert!(!expected.is_empty());
+    assert_eq!(run(&["diff", POOL, after.path(), "--keys", KEYS, "--list"]).text(), expected);
+
+    let failed =
+        feed(&["diff", POOL, "--fail", "server1", "--fail", "server2", "--keys", "-", "--list", "--json"], "a\n");
+    assert_eq!((&failed.json()["key"], &failed.json()["to"]), (&json!("a"), &json!(null)));
+    run(&["diff", POOL, after.path(), "--list"]).refuses(&["--keys", "--load"]);
+}
+
+#[test]
+fn a_workload_gives_bytes_and_requests() {
+    let (all, load) =
+        (Saved::new(r#"{"scheme": "modulo", "nodes": ["z:1"]}"#), "key,bytes,requests\na,1000,3\nb,500,4\n");
+    let diff = feed(&["diff", POOL, all.path(), "--load", "-", "--json"], load).json();
+    assert_eq!([&diff["moved_keys"], &diff["moved_bytes"], &diff["moved_requests"]], [2, 1500, 7]);
+    assert!(feed(&["diff", POOL, all.path(), "--load", "-"], load).text().contains("(1.50 kB of 1.50 kB)"));
+    run(&["diff", POOL, all.path(), "--load", KEYS, "--keys", KEYS]).refuses(&["cannot be used"]);
+}
+
+#[test]
+fn a_limit_guards_a_change() {
+    let limited = |limit: &str| feed(&words(&format!("diff - --add e:1 --max-moved {limit}")), FOUR);
+    assert!(limited("25%").exits(1).starts_with("80.00% of keys move"));
+    limited("80%").exits(0);
+    limited("25").refuses(&["25%"]);
+    let retagged = ["diff", POOL, "--set", "hash_tag=::", "--max-moved", "100%"];
+    run(&retagged).refuses(&["--max-moved", "--keys"]);
+    run(&[&retagged[..], &["--keys", KEYS]].concat()).exits(0);
+}
+
+#[test]
+fn the_database_is_told_in_how_many_steps_a_change_fits() {
+    let line = "diff - --add e:1 --qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 21000";
+    let ran = feed(&words(line), FOUR);
+    for said in ["from 99.00% to 19.80%", "79,200 more reads a second: 80,200 in place of 1,000", "in 4 steps"] {
+        assert!(ran.text().contains(said), "{}", ran.text());
+    }
+    feed(&words("diff - --add e:1 --qps 10"), FOUR).refuses(&["--hit-rate"]);
+    feed(&words("diff - --add e:1 --qps NaN --hit-rate 1"), FOUR).refuses(&["--qps", "a number"]);
 }

@@ -1,7 +1,18 @@
 //! A diff from the user's own keys.
 
-use super::{Diff, Method, tally::Tally};
-use crate::{ErrorKind, Result, Router};
+use super::{
+    Diff, Holding, Method, MovedKey, notes, positions, ranges,
+    sums::Sums,
+    tally::{Tally, route_twice},
+};
+use crate::{
+    ErrorKind, Node, Result, Router,
+    tag::TagRule,
+    text::text_or_hex,
+    workload::{Entry, Measure, Measures},
+};
+
+const MEASURES: [Measure; 3] = [Measure::Keys, Measure::Bytes, Measure::Requests];
 
 /// Counts what moves as keys stream past, in memory that does not grow with them.
 ///
@@ -16,24 +27,110 @@ use crate::{ErrorKind, Result, Router};
 /// # Ok::<(), shardroute::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct CountedDiff<'a>(Tally<'a>);
+pub struct CountedDiff<'a> {
+    tally: Tally<'a>,
+    /// In the order of [`MEASURES`].
+    sums: [Sums; 3],
+    /// The rules before and after, if there were tags and the rule changes.
+    tag_change: Option<[TagRule; 2]>,
+    untagged_keys: u64,
+    untagged_requests: u64,
+}
 
 impl<'a> CountedDiff<'a> {
     /// Starts with no keys.
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
-        Self(Tally::new(before, after))
+        let tally = Tally::new(before, after);
+        let sums = MEASURES.map(|_| tally.sums.clone());
+        Self { tag_change: notes::tag_change(tally.routers), tally, sums, untagged_keys: 0, untagged_requests: 0 }
     }
 
     /// Counts some more keys.
     pub fn add<K: AsRef<[u8]>>(&mut self, keys: &[K]) {
-        self.0.add_keys(keys);
+        self.add_each(keys, |key| Entry::key(key.as_ref()), |_, _| {});
+    }
+
+    /// Counts some more rows of a workload, and calls `moved` with each key that moves and its owners before and after.
+    pub fn add_load<'k>(&mut self, entries: &'k [Entry<'_>], moved: impl FnMut(&'k [u8], [Option<&'a Node>; 2])) {
+        self.add_each(entries, |entry| *entry, moved);
+    }
+
+    fn add_each<'k, K: AsRef<[u8]>>(
+        &mut self,
+        rows: &'k [K],
+        as_entry: impl Fn(&'k K) -> Entry<'k>,
+        mut moved: impl FnMut(&'k [u8], [Option<&'a Node>; 2]),
+    ) {
+        let Tally { routers, matching, .. } = &self.tally;
+        route_twice(*routers, rows, |row, from, to| {
+            let Entry { key, keys, bytes, requests } = as_entry(row);
+            for (sums, amount) in self.sums.iter_mut().zip([keys, bytes, requests]).filter(|&(_, amount)| amount > 0) {
+                sums.add(matching.places(from, to), amount.into());
+            }
+            if self.tag_change.is_some_and(|rules| loses_tag(rules, key)) {
+                self.untagged_keys = self.untagged_keys.saturating_add(keys);
+                self.untagged_requests = self.untagged_requests.saturating_add(requests);
+            }
+            if matching.moves(from, to) {
+                moved(key, [routers[0].node(from), routers[1].node(to)]);
+            }
+        });
     }
 
     /// The figures. It is an error if there were no keys, since "nothing moves" would be a false comfort.
     pub fn finish(self) -> Result<Diff> {
-        if self.0.total() == 0 {
-            return Err(ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"));
+        self.finish_load(Measures::KEYS)
+    }
+
+    /// The same, for a workload that has these measures.
+    pub fn finish_load(self, measures: Measures) -> Result<Diff> {
+        let Self { mut tally, sums, .. } = self;
+        let totals = [0, 1, 2].map(|at| measures.has(MEASURES[at]).then(|| sums[at].totals(&tally.matching)));
+        let main = (0..3).find(|&at| totals[at].as_ref().is_some_and(|totals| totals.all > 0));
+        let main =
+            main.ok_or_else(|| ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"))?;
+        let each = |amount: &dyn Fn(usize) -> Option<u128>| {
+            let [keys, bytes, requests] = [0, 1, 2].map(|at| Some(amount(at)?.try_into().unwrap_or(u64::MAX)));
+            Holding { keys, bytes, requests }
+        };
+
+        tally.sums = sums[main].clone();
+        let mut diff = tally.finish_with(Method::Counted, |flow, places| {
+            let amount = |at: usize| totals[at].as_ref().map(|_| sums[at].leaving.get(&places).copied().unwrap_or(0));
+            Holding { keys: flow.keys, bytes: flow.bytes, requests: flow.requests } = each(&amount);
+        });
+        for (place, node) in (1..).zip(&mut diff.nodes) {
+            [node.load_before, node.load_after] =
+                [0, 1].map(|side| Some(each(&|at| Some(totals[at].as_ref()?.held[side][place]))));
         }
-        Ok(self.0.finish(Method::Counted))
+        Holding { keys: diff.keys, bytes: diff.bytes, requests: diff.requests } =
+            each(&|at| Some(totals[at].as_ref()?.all));
+        Holding { keys: diff.moved_keys, bytes: diff.moved_bytes, requests: diff.moved_requests } =
+            each(&|at| Some(totals[at].as_ref()?.moved));
+        if let Some(requests) = totals[2].as_ref().filter(|requests| requests.all > 0) {
+            (diff.cold, diff.stays_cold) = (requests.cold(), requests.share(requests.orphaned));
+        }
+        diff.measure = MEASURES[main];
+        diff.untagged_keys =
+            self.tag_change.map(|_| if measures.keys { self.untagged_keys } else { self.untagged_requests });
+        diff.spans = ranges::diff(tally.routers[0], tally.routers[1]).map(|exact| exact.spans).unwrap_or_default();
+        positions::add_list(&mut diff, &tally);
+        Ok(notes::annotate(diff, tally.routers))
+    }
+}
+
+/// Whether a key has a tag, and the new rule hashes anything but that tag, bare or in its delimiters.
+fn loses_tag([old, new]: [TagRule; 2], key: &[u8]) -> bool {
+    let (Some(tag), Some([open, close])) = (old.find(key), old.delimiters()) else { return false };
+    new.find(key).is_none_or(|hashed| {
+        hashed != tag && hashed.strip_prefix(&[open]).and_then(|rest| rest.strip_suffix(&[close])) != Some(tag)
+    })
+}
+
+impl MovedKey {
+    /// From what [`CountedDiff::add_load`] hands over.
+    pub fn new(key: &[u8], owners: [Option<&Node>; 2]) -> Self {
+        let ((key, key_hex), [from, to]) = (text_or_hex(key), owners.map(|node| Some(node?.addr.clone())));
+        Self { key, key_hex, from, to }
     }
 }

@@ -83,6 +83,36 @@ impl Matching {
         (self.places[0][(from + 1) as usize], self.places[1][(to + 1) as usize])
     }
 
+    /// Whether a key with these owners before and after has to be moved.
+    #[inline]
+    pub fn moves(&self, from: Owner, to: Owner) -> bool {
+        let (from, to) = self.places(from, to);
+        from != to && self.change(from, to) == Change::Moves
+    }
+
+    /// The addresses of a key's owners before and after.
+    pub fn addrs_of(&self, from: Owner, to: Owner) -> [Option<Arc<str>>; 2] {
+        <[_; 2]>::from(self.places(from, to)).map(|place| self.addrs[place as usize].clone())
+    }
+
+    /// For each place, the one that stands for its node on both sides: its own, or the one that it took over from.
+    pub fn identities(&self) -> Vec<usize> {
+        let mut identities: Vec<_> = (0..self.addrs.len()).collect();
+        for (old, successors) in self.successors.iter().enumerate() {
+            successors.iter().for_each(|&(new, _)| identities[new as usize] = old);
+        }
+        identities
+    }
+
+    /// The weight that each place has on one side, 0 for before and 1 for after.
+    pub fn weights(&self, side: usize, router: &Router) -> Vec<f64> {
+        let mut weights = alloc::vec![0.0; self.addrs.len()];
+        for node in router.nodes().iter().filter(|node| holds_keys(node)) {
+            weights[self.places[side][node.index + 1] as usize] += router.due_weight(node);
+        }
+        weights
+    }
+
     pub fn change(&self, from: Place, to: Place) -> Change {
         let successor = self.successors[from as usize].iter().find(|(place, _)| *place == to);
         successor.map_or(if from == to { Change::Stays } else { Change::Moves }, |&(_, change)| change)

@@ -32,7 +32,8 @@ pub(super) fn diff(before: &Router, after: &Router) -> Diff {
         }
         _ => (shapes.len() > 1).then_some("The tag rule changes"),
     };
-    diff.notes.extend(cause.map(|cause| {
+    diff.needs_keys = cause.is_some() && before.fingerprint() != after.fingerprint();
+    diff.notes.extend(cause.filter(|_| diff.needs_keys).map(|cause| {
         let main = &shapes[0].name;
         format!(
             "{cause}, so what moves depends on what your keys look like. The main figure is for {main}; \

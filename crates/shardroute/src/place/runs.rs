@@ -45,6 +45,18 @@ impl Runs {
         })
     }
 
+    /// Cuts two maps of the same period at both sides' bounds: the first and last position, and the two owners.
+    pub fn pieces<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (u64, u64, Owner, Owner)> + 'a {
+        let (mut ours, mut theirs, mut next) = (0, 0, 0);
+        core::iter::from_fn(move || {
+            let (&(our_last, our_owner), &(their_last, their_owner)) = (self.runs.get(ours)?, other.runs.get(theirs)?);
+            let last = our_last.min(their_last);
+            ours += usize::from(our_last == last);
+            theirs += usize::from(their_last == last);
+            Some((core::mem::replace(&mut next, last.wrapping_add(1)), last, our_owner, their_owner))
+        })
+    }
+
     /// Calls `visit` with an owner and a number of its positions, until they sum to the domain.
     pub fn count(&self, visit: &mut dyn FnMut(Owner, u128)) {
         Cursor::new(self).advance(self.domain, visit);
