@@ -1,102 +1,119 @@
-"""Times shardroute beside its peers, checks that their answers agree, and prints one table.
+"""Times shardroute beside its peers, checks that their answers agree, and prints or publishes the tables.
 
-A part is an executable `benches/PART/run KEYS_DIR`. It builds what it needs, prints one JSON
-object a line with the fields of `Timing`, and exits non-zero if any answers differ.
+A part is an executable `benches/PART/run KEYS_DIR`. It builds what it needs, prints one JSON object a line, and exits
+non-zero if any answers differ. KEYS_DIR holds `WORKLOAD.txt` for each workload, with 100,000 keys. For a million,
+a part reads ten copies of that text.
+
+By default a part takes under a minute, once built: the headline cases ("slot", "ketama", "CRC-32 ring") on every
+workload, and the other cases on "mix", at 100 nodes, per call and in batches of 1,000. With BENCH_FULL=1 in its
+environment it adds the other modes, the other workloads, and 3 and 1,000 nodes on "mix".
+
+A line is one of two kinds:
+
+- A `rows.Timing`, for work that is counted by the key. `case` is a scheme or a call ("jump", "group, slot"), spelt
+  alike in every part. `mode` is one of `rows.MODES`, or any other words, which get a row of their own ("Arrow column").
+  `nodes` may be left out for 100. There is a line for each peer, and the tables show the fastest. Where no library does
+  the job, `peer` starts with "by hand: " and names the loop that a user would write.
+- A `rows.Cost`, for a whole job: building, parsing, a diff, start-up, a router's memory. `job` states its size ("build
+  a ketama ring, 1,000 nodes"). `ours_10x`, the same job at ten times that size, and `peer` with `theirs` are optional.
 """
 
 import argparse
 import json
+import os
+import platform
+import re
 import secrets
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable
 from pathlib import Path
 
+import chart
+import tables
 import workloads
+from rows import Cost, Timing
 
 BENCHES = Path(__file__).resolve().parent
+PAGE, CHART = BENCHES.parent / "docs/performance.md", BENCHES.parent / "docs/performance.svg"
+GENERATED = re.compile(r"(?<=<!-- benches/run writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
 
 
-@dataclass(frozen=True)
-class Timing:
-    """The fastest round of ours and of one peer's, in nanoseconds a key."""
+def run_parts(parts: list[str], seed: int, full: bool) -> tuple[list[str], list[str]]:
+    """The lines that the parts print, and the parts that fail."""
+    lines, failed = [], []
+    environment = os.environ | {"BENCH_FULL": "1" if full else ""}
+    print(f"seed {seed}", file=sys.stderr)
+    with tempfile.TemporaryDirectory(prefix="shardroute-keys-") as keys:
+        workloads.write_all(Path(keys), seed)
+        for part in parts:
+            print(f"running {part}", file=sys.stderr)
+            command = [str(BENCHES / part / "run"), keys]
+            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=environment, check=False)
+            lines += done.stdout.splitlines()
+            if done.returncode != 0 or not done.stdout:
+                failed.append(part)
+    return lines, failed
 
-    interface: str
-    case: str
-    mode: str
-    workload: str
-    ours_ns: float
-    peer: str
-    peer_ns: float
 
-
-def run_part(part: str, keys: Path) -> tuple[list[Timing], bool]:
-    """A part's timings, and whether it succeeded."""
-    done = subprocess.run([BENCHES / part / "run", keys], stdout=subprocess.PIPE, text=True, check=False)
-    timings = []
-    for line in done.stdout.splitlines():
+def read_rows(lines: Iterable[str]) -> tuple[list[Timing], list[Cost]]:
+    timings, costs = [], []
+    for line in lines:
         try:
             row = json.loads(line)
-            timings.append(Timing(**{field.name: row[field.name] for field in fields(Timing)}))
-        except (ValueError, KeyError, TypeError):
-            print(f"{part}: got {line!r}, expected a timing as a JSON object", file=sys.stderr)
-            return timings, False
-    return timings, done.returncode == 0 and bool(timings)
+            if "job" in row:
+                costs.append(Cost(**row))
+            else:
+                timings.append(Timing(**row))
+        except (ValueError, TypeError) as error:
+            sys.exit(f"got {line!r}, expected a timing or a cost as a JSON object: {error}")
+    return timings, costs
 
 
-def table(timings: list[Timing]) -> str:
-    """Markdown, with a row for each contest and a column for each workload."""
-    contests: dict[tuple[str, ...], dict[str, str]] = {}
-    for timing in timings:
-        cells = contests.setdefault((timing.interface, timing.case, timing.mode, timing.peer), {})
-        cells[timing.workload] = f"{timing.ours_ns:.1f} / {timing.peer_ns:.0f} {timing.peer_ns / timing.ours_ns:4.1f}x"
-    labels = ["interface", "case", "mode", "peer"]
-    rows = [[*labels, *workloads.WORKLOADS]]
-    for contest in sorted(contests, key=lambda contest: contest[:3]):
-        rows.append([*contest, *(contests[contest].get(name, "") for name in workloads.WORKLOADS)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    aligns = "<" * len(labels) + ">" * len(workloads.WORKLOADS)
-    return "\n".join(
-        "| "
-        + " | ".join(f"{cell:{align}{width}}" for cell, align, width in zip(row, aligns, widths, strict=True))
-        + " |"
-        for row in rows
-    )
+def hardware() -> str:
+    info = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    model = re.search(r"model name\s*: (.*)", info)
+    features = [flag for flag in ("avx2", "avx512f", "pclmulqdq", "pmull") if flag in info.split()]
+    rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
+    processor = f"{model[1] if model else platform.machine()} ({', '.join([f'{os.cpu_count()} cores', *features])})"
+    return f"{processor}, {platform.system()}, Rust {rust}, Python {platform.python_version()}"
+
+
+def publish(timings: list[Timing], costs: list[Cost]) -> None:
+    figures = f"\nMeasured on {hardware()}.\n\n{tables.render(timings, costs)}\n\n"
+    page, count = GENERATED.subn(lambda _: figures, PAGE.read_text(encoding="utf-8"))
+    if count != 1:
+        sys.exit(f"{PAGE} has lost the two comments between which the tables go")
+    PAGE.write_text(page, encoding="utf-8")
+    CHART.write_text(chart.draw(timings), encoding="utf-8")
 
 
 def main() -> int:
-    known = sorted(script.parent.name for script in BENCHES.glob("*/run"))
+    # Native first, which is the order of the tables and the chart.
+    known = sorted((script.parent.name for script in BENCHES.glob("*/run")), key=lambda part: (part != "native", part))
     parser = argparse.ArgumentParser(prog="benches/run", description="Time shardroute beside its peers.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(known)} (default: all)")
+    parser.add_argument("--full", action="store_true", help="time the whole matrix, not only the headline cells")
     parser.add_argument("--seed", type=int, default=secrets.randbits(32), help="repeat the keys of an earlier run")
-    parser.add_argument("--json", action="store_true", help="print a JSON object for each timing, not the table")
+    parser.add_argument("--json", action="store_true", help="print a JSON object for each result, not the tables")
+    parser.add_argument("--load", type=Path, metavar="FILE", help="take results that --json printed, and time nothing")
+    parser.add_argument("--publish", action="store_true", help="rewrite the tables and chart of docs/performance.md")
     options = parser.parse_args()
     for part in options.parts:
         if part not in known:
             parser.error(f"no part is named {part!r}; expected any of {', '.join(known)}")
 
-    timings: list[Timing] = []
-    failed = []
-    print(f"seed {options.seed}", file=sys.stderr)
-    with tempfile.TemporaryDirectory(prefix="shardroute-keys-") as folder:
-        workloads.write_all(Path(folder), options.seed)
-        for part in options.parts or known:
-            print(f"running {part}", file=sys.stderr)
-            found, succeeded = run_part(part, Path(folder))
-            timings += found
-            if not succeeded:
-                failed.append(part)
-
-    if options.json:
-        for timing in timings:
-            print(json.dumps(asdict(timing)))
-    elif timings:
-        print("Each cell: our ns/key / the peer's ns/key, then how many times faster we are.\n")
-        print(table(timings))
+    if options.load:
+        lines, failed = options.load.read_text(encoding="utf-8").splitlines(), []
+    else:
+        lines, failed = run_parts(options.parts or known, options.seed, options.full)
+    timings, costs = read_rows(lines)
+    print("\n".join(lines) if options.json else tables.render(timings, costs))
     if failed:
         print(f"failed: {', '.join(failed)}", file=sys.stderr)
+    elif options.publish:
+        publish(timings, costs)
     return 1 if failed else 0
 
 
