@@ -1,6 +1,6 @@
 //! `CLUSTER NODES` and nodes.conf.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
 use shardroute::{
     Error, ErrorKind, Result, Slot, address,
@@ -9,38 +9,32 @@ use shardroute::{
     text::quote,
 };
 
+use super::{is_id, paste::is_prompt};
 use crate::text::lines;
 
 const FIELDS: &str = "id, address, flags, master, ping sent, pong received, epoch, link state, and then slots";
 
-pub(crate) fn is_nodes(text: &str) -> bool {
+pub(super) fn is_nodes(text: &str) -> bool {
     lines(text).any(|(_, line)| line.split_once([' ', '\t']).is_some_and(|(id, _)| is_id(id)))
-}
-
-fn is_id(word: &str) -> bool {
-    word.len() == 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
-    let mut members = Vec::new();
-    for (number, line) in lines(text) {
-        if !is_padding(line) {
-            limits::NODES.check(members.len() + 1).map_err(|error| error.at_line(number))?;
-            members.push(member(line).map_err(|error| error.at_line(number))?);
+    let (mut members, mut ids) = (Vec::new(), BTreeSet::new());
+    let is_padding = |line: &str| line.is_empty() || line.starts_with("vars ") || is_prompt(line);
+    for (number, line) in lines(text).filter(|(_, line)| !is_padding(line)) {
+        let member = limits::NODES.check(members.len() + 1).and_then(|_| member(line));
+        let member = member.map_err(|error| error.at_line(number))?;
+        if !ids.insert(member.id.clone()) {
+            let message = format!("got the node {} again, expected one node's view, which lists it once", member.id);
+            return Err(ErrorKind::Syntax.error(message).at_line(number));
         }
+        members.push(member);
     }
     Ok(View { form: Form::Nodes, members })
 }
 
-fn is_padding(line: &str) -> bool {
-    let lower = line.to_ascii_lowercase();
-    let is_prompt = lower.contains("cluster nodes") || lower.contains("nodes.conf") || line.ends_with(['>', '$', '#']);
-    let is_node = line.split_whitespace().next().is_some_and(is_id);
-    !is_node && (line.is_empty() || line.starts_with('#') || line.starts_with("vars ") || is_prompt)
-}
-
-fn member(line: &str) -> Result<Member> {
+pub(super) fn member(line: &str) -> Result<Member> {
     let mut words = line.split_whitespace();
     let head: Vec<_> = words.by_ref().take(8).collect();
     // The line is not quoted: a stray one may be a pasted command, with a password in it.

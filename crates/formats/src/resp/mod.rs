@@ -30,6 +30,8 @@ pub use wire::{parse, parse_prefix};
 
 /// The error for a reply that is itself an error.
 pub(crate) fn refusal(reply: &str) -> Error {
+    // An unknown command is repeated with its arguments, which may hold a password.
+    let reply = reply.split(", with args").next().unwrap_or(reply);
     let advice = match reply.split(' ').next() {
         Some("NOAUTH" | "WRONGPASS") => "; ask again with the right password",
         Some("NOPERM") => "; ask again as a user who may run the command",

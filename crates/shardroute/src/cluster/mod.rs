@@ -3,9 +3,15 @@
 //! A [`View`] is one node's opinion of its cluster. The `shardroute-formats` crate reads one from any reply.
 
 mod member;
+mod merge;
+mod reads;
+mod redirect;
+mod routing;
 mod slot_set;
 mod view;
 
 pub use member::{Direction, Health, Member, OpenSlot};
+pub use reads::ReadFrom;
+pub use redirect::{Redirect, RedirectKind, parse_redirect};
 pub use slot_set::SlotSet;
 pub use view::{Form, View};

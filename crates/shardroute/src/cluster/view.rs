@@ -1,11 +1,10 @@
-//! One node's opinion of its cluster, and the router that follows from it.
+//! One node's opinion of its cluster.
 
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use super::{Health, Member, SlotSet, member::UNKNOWN_HOST};
-use crate::{Node, Result, Router, Topology, text::quote};
+use super::{Member, SlotSet};
 
 /// One node's opinion of its cluster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -98,42 +97,9 @@ impl View {
         SlotSet::covering(self.members.iter().flat_map(|member| &member.slots)).complement()
     }
 
-    /// A router over the masters, sorted by address. A failed master is listed for as long as it owns slots.
-    ///
-    /// `asked` is the host that gave this view, which stands in for an empty one.
-    pub fn router(&self, asked: Option<&str>) -> Result<Router> {
-        let mut replicas: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for replica in self.members.iter().filter(|member| member.is_reachable()) {
-            replicas.entry(replica.master.as_ref()).or_default().push(replica.addr(asked));
-        }
-        let masters = self.members.iter().filter(|m| !m.slots.is_empty() || (m.is_master && m.is_reachable()));
-        let (mut nodes, mut warnings) = (Vec::new(), Vec::new());
-        for master in masters {
-            let mut node = Node::new(master.addr(asked));
-            node.name = (master.id != master.addr(None)).then(|| master.id.clone());
-            node.replicas = replicas.remove(&Some(&master.id)).unwrap_or_default();
-            node.replicas.sort();
-            node.slots = Some(master.slots.clone());
-            warnings.extend(warning(master, &node.addr));
-            nodes.push(node);
-        }
-        nodes.sort_by(|a, b| a.addr.cmp(&b.addr));
-        let addrs: Vec<_> = nodes.iter().map(|node| quote(&node.addr)).collect();
-        let router = Router::new(Topology::new("redis-cluster", nodes)).map_err(|error| match error.node() {
-            Some(index) => error.at(format!("node {}", addrs[index])),
-            None => error,
-        });
-        Ok(router?.with_warnings(warnings))
+    /// The view for a client that speaks TLS, from a reply that lists both of a node's ports.
+    pub fn over_tls(mut self) -> Self {
+        self.members.iter_mut().for_each(|member| member.port = member.tls_port.unwrap_or(member.port));
+        self
     }
-}
-
-fn warning(master: &Member, addr: &str) -> Option<String> {
-    let problem = match crate::address::host(addr) {
-        _ if master.health == Health::Failed => "has failed and still owns slots",
-        _ if master.port == 0 => "has lost its address and still owns slots",
-        "" => "has no host; give the one that was asked as `host` (--host)",
-        UNKNOWN_HOST => "cannot be reached: the cluster prefers hostnames, and this node announces none",
-        _ => return None,
-    };
-    Some(format!("{} {problem}", quote(addr)))
 }

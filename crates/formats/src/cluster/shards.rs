@@ -1,0 +1,100 @@
+//! `CLUSTER SHARDS`: a list of maps, each with `slots` and `nodes`.
+
+use alloc::{collections::BTreeSet, format, vec::Vec};
+use core::cmp::Reverse;
+
+use shardroute::{
+    Result,
+    cluster::{Form, Health, Member, SlotSet, View},
+    document::{Field, Value},
+    limits,
+    text::quote,
+};
+
+use super::values::{self, Named};
+
+/// The manual says `failed`, and servers send `fail`.
+const HEALTH: &[(&str, Health)] =
+    &[("online", Health::Online), ("loading", Health::Loading), ("fail", Health::Failed), ("failed", Health::Failed)];
+const IS_MASTER: &[(&str, bool)] = &[("master", true), ("primary", true), ("replica", false), ("slave", false)];
+
+pub(super) fn is_shard(entry: &Value) -> bool {
+    entry.is_object() || entry[0].as_str().is_some_and(|name| !super::is_number(name))
+}
+
+pub(super) fn read(reply: &Field<'_>) -> Result<View> {
+    let (mut members, mut ids, mut has_id) = (Vec::new(), BTreeSet::new(), false);
+    for entry in reply.items()? {
+        let shard = Named::new(&entry)?;
+        // Valkey closes each shard with its ID, so one with none has lost its end.
+        has_id |= shard.get("id").is_some();
+        if has_id {
+            shard.require("id")?;
+        }
+        let mut nodes = shard.require("nodes")?.list(|node| member(&node))?;
+        if let Some(twice) = nodes.iter().find(|node| !ids.insert(node.id.clone())) {
+            return Err(entry.error(format!("got the node {} again, expected each once", quote(&twice.id))));
+        }
+        limits::NODES.check(ids.len())?;
+        assign(&mut nodes, slots(shard.require("slots")?)?).map_err(|problem| entry.error(problem))?;
+        members.append(&mut nodes);
+    }
+    Ok(View { form: Form::Shards, members })
+}
+
+/// After a failover a shard still lists its dead master. If its heir has died too, the heir has replicated more.
+fn assign(nodes: &mut [Member], slots: Vec<[u16; 2]>) -> Result<(), &'static str> {
+    let mut masters: Vec<_> = nodes.iter_mut().filter(|node| node.is_master).collect();
+    let rank = |master: &Member| (master.health == Health::Failed, Reverse(master.replication_offset));
+    masters.sort_by_key(|master| rank(master));
+    let id = match masters.as_mut_slice() {
+        [] if slots.is_empty() => return Ok(()),
+        [] => return Err("got a shard with slots and no master; is the reply cut short?"),
+        [first, second, ..] if !slots.is_empty() && rank(first) == rank(second) => {
+            return Err("got a shard in which either of two masters could own the slots; use CLUSTER NODES or SLOTS");
+        }
+        [owner, ..] => {
+            owner.slots = slots;
+            owner.id.clone()
+        }
+    };
+    nodes.iter_mut().filter(|node| !node.is_master).for_each(|replica| replica.master = Some(id.clone()));
+    Ok(())
+}
+
+/// First and last slots in turn, which redis-py puts in pairs.
+fn slots(list: &Field<'_>) -> Result<Vec<[u16; 2]>> {
+    let mut ends = Vec::new();
+    for item in list.items()? {
+        match item.value.as_array() {
+            Some(pair) if pair.len() == 2 => ends.extend(item.items()?),
+            _ => ends.push(item),
+        }
+    }
+    let (pairs, []) = ends.as_chunks() else { return Err(list.unexpected("a first and a last slot for each range")) };
+    let ranges = pairs.iter().map(|[first, last]| values::range(first, last)).collect::<Result<Vec<_>>>()?;
+    Ok(SlotSet::from_ranges(&ranges)?.ranges())
+}
+
+fn member(node: &Field<'_>) -> Result<Member> {
+    let node = Named::new(node)?;
+    let port = |name| node.get(name).map(values::port).transpose().map(|port| port.filter(|&port| port != 0));
+    let (ip, tls_port) = (node.text("ip")?, port("tls-port")?);
+    let port = port("port")?.or(tls_port);
+    Ok(Member {
+        id: values::text(node.require("id")?)?.into(),
+        host: values::text(node.get("endpoint").map_or_else(|| node.require("ip"), Ok)?)?.into(),
+        port: port.unwrap_or(0),
+        noaddr: port.is_none(),
+        ip,
+        hostname: node.text("hostname")?,
+        tls_port,
+        is_master: node.require("role")?.choice(IS_MASTER)?,
+        health: node.require("health")?.choice(HEALTH)?,
+        replication_offset: node
+            .get("replication-offset")
+            .map(|offset| values::number(offset, u64::MAX))
+            .transpose()?,
+        ..Member::default()
+    })
+}
