@@ -9,9 +9,10 @@ mod status;
 
 use std::{ffi::OsString, io::Write};
 
-use clap::{Parser, error::ErrorKind};
+use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
 
 use commands::Command;
+use input::secrets;
 use output::{Output, stderr};
 use status::Status;
 
@@ -38,26 +39,31 @@ struct Cli {
 /// assert_eq!(shardroute_cli::run(["shardroute", "slot", "foo"].map(Into::into).into()), 0);
 /// ```
 pub fn run(args: Vec<OsString>) -> u8 {
-    let status = match Cli::try_parse_from(args) {
-        Ok(Cli { command }) => {
+    let mut definition = Cli::command();
+    let parsed = definition.try_get_matches_from_mut(&args);
+    let status = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
+        Ok((Cli { command }, matches)) => {
             let mut out = Output::stdout();
-            let outcome = command.run(&mut out);
+            let outcome = match secrets::refuse_misplaced_urls(&definition, &matches) {
+                Ok(()) => command.run(&mut out),
+                Err(error) => Err(error.into()),
+            };
             let flushed = out.flush();
             status::conclude(outcome.and_then(|status| Ok(flushed.map(|()| status)?)))
         }
-        Err(error) => print_usage(&error),
+        Err(error) => print_usage(&error, &args),
     };
     status as u8
 }
 
 /// Prints help, the version, or what is wrong with the arguments.
-fn print_usage(error: &clap::Error) -> Status {
+fn print_usage(error: &clap::Error, args: &[OsString]) -> Status {
     match error.kind() {
         ErrorKind::DisplayHelp | ErrorKind::DisplayVersion | ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
             _ = error.print();
         }
         // These quote the arguments, which clap would print as they are.
-        _ => stderr::usage_error(&error.render().to_string()),
+        _ => stderr::usage_error(&secrets::usage_error(Cli::command(), args, error)),
     }
     if error.use_stderr() { Status::BadInput } else { Status::Success }
 }

@@ -13,6 +13,7 @@
 //! ```
 
 mod access;
+pub mod cluster;
 mod connection;
 pub mod migrate;
 pub mod sample;

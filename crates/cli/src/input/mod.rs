@@ -5,5 +5,6 @@ mod key_file;
 pub mod keys;
 pub mod live;
 pub mod load;
+pub mod secrets;
 pub mod source;
 pub mod topology;

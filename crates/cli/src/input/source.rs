@@ -10,6 +10,7 @@ use std::{
 
 use shardroute::{Error, ErrorKind, Result, limits::Limit};
 
+use super::secrets::masked;
 use crate::output::stderr;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,14 +35,19 @@ impl Source {
                 }
                 Ok(Box::new(io::stdin().lock()))
             }
+            Self::File(_) if self.url_scheme().is_some() => {
+                Err(ErrorKind::InvalidArgument.error("got a URL, expected a file"))
+            }
             Self::File(path) => Ok(Box::new(File::open(path).map_err(unreadable)?)),
         }
     }
 
     /// All its bytes, unless there are more than the limit allows.
     pub fn read(&self, limit: Limit) -> Result<Vec<u8>> {
-        if let Self::File(path) = self {
-            limit.check(path.metadata().map_err(unreadable)?.len())?;
+        if let Self::File(path) = self
+            && let Ok(file) = path.metadata()
+        {
+            limit.check(file.len())?;
         }
         let mut bytes = Vec::new();
         self.open()?.take(limit.max as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
@@ -59,11 +65,11 @@ impl Source {
 
 impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self, self.url_scheme()) {
-            (Self::Stdin, _) => f.write_str("standard input"),
-            // The rest may hold a password.
-            (_, Some(scheme)) => write!(f, "{scheme}://..."),
-            (Self::File(path), None) => path.display().fmt(f),
+        match self {
+            Self::Stdin => f.write_str("standard input"),
+            Self::File(path) if path.exists() => path.display().fmt(f),
+            // It may be a URL, mistyped or not, with a password in it.
+            Self::File(path) => f.write_str(&masked(&path.to_string_lossy())),
         }
     }
 }

@@ -2,13 +2,14 @@
 
 use shardroute::{Error, ErrorKind, Result, Router, limits};
 use shardroute_formats::{ParseOptions, parse};
+use shardroute_live::{Url, cluster::read_router};
 
 use super::{live::AccessArgs, source::Source};
 
 /// The arguments of a command that takes one topology.
 #[derive(clap::Args)]
 pub struct TopologyArgs {
-    /// A topology document, nutcracker.yml, saved CLUSTER NODES or nodes.conf; - is standard input
+    /// A topology document, nutcracker.yml, a saved CLUSTER reply, or a node's redis:// URL; - is standard input
     #[arg(id = "topology", value_name = "TOPOLOGY")]
     pub source: Source,
     #[command(flatten)]
@@ -36,12 +37,30 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub fn load(&self, source: &Source) -> Result<Router> {
-        self.parse(source, &read(source)?, self.pool.as_deref())
+        match self.url(source)? {
+            Some(url) => self.load_live(&url),
+            None => self.parse(source, &read(source)?, self.pool.as_deref()),
+        }
+    }
+
+    /// The URL that was given in place of a file, if one was.
+    pub fn url(&self, source: &Source) -> Result<Option<Url>> {
+        match parse_url(source)? {
+            Some(_) if self.pool.is_some() => Err(no_pools(source)),
+            url => Ok(url),
+        }
+    }
+
+    fn load_live(&self, url: &Url) -> Result<Router> {
+        read_router(&self.access.access(Some(url))?, url)
     }
 
     /// Loads two topologies to compare. `--pool` need only apply to one, as when the other is a document.
     pub fn load_pair(&self, first: &Source, second: &Source) -> Result<[Router; 2]> {
         let load = |source| {
+            if let Some(url) = parse_url(source)? {
+                return Ok((self.load_live(&url)?, self.pool.as_ref().map(|_| no_pools(source))));
+            }
             let text = read(source)?;
             match self.parse(source, &text, self.pool.as_deref()) {
                 Err(refusal) if has_no_pools(&refusal) => Ok((self.parse(source, &text, None)?, Some(refusal))),
@@ -54,17 +73,22 @@ impl ReadOptions {
         }
     }
 
-    fn parse(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
+    pub fn parse(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
         parse(text, &ParseOptions { pool, host: self.host.as_deref() }).map_err(|error| error.within(source))
     }
 }
 
-fn read(source: &Source) -> Result<Vec<u8>> {
-    let text = match source.url_scheme() {
-        Some(_) => Err(ErrorKind::Unsupported.error("got a URL, expected a file; save the output of CLUSTER NODES")),
-        None => source.read(limits::TEXT),
-    };
-    text.map_err(|error| error.within(source))
+pub fn read(source: &Source) -> Result<Vec<u8>> {
+    source.read(limits::TEXT).map_err(|error| error.within(source))
+}
+
+fn parse_url(source: &Source) -> Result<Option<Url>> {
+    let (Source::File(text), Some(_)) = (source, source.url_scheme()) else { return Ok(None) };
+    Url::parse(&text.to_string_lossy()).map(Some).map_err(|error| error.within(source))
+}
+
+fn no_pools(url: &Source) -> Error {
+    ErrorKind::InvalidArgument.error("got --pool, but a cluster has no pools").within(url)
 }
 
 fn has_no_pools(error: &Error) -> bool {

@@ -89,6 +89,39 @@ fn a_password_in_a_url_is_not_repeated() {
     let ran = run(&["show", "ftp://user:hunter2@cache.invalid"]);
     ran.refuses(&["got a URL"]);
     assert!(!ran.stderr.contains("hunter2"));
+
+    // None of these gets as far as a connection.
+    let url = "redis://app:hunter2@127.0.0.1:1";
+    let (as_option, as_name) = (format!("--json={url}"), format!("server1={url}"));
+    let malformed = [
+        "redis://app:hunter2/x@127.0.0.1:1",
+        "redis://app:1/hunter2@127.0.0.1:1",
+        "redis://app:1#hunter2@127.0.0.1:1",
+        "redis://127.0.0.1:1?password=hunter2",
+        "redis://:hunter2",
+        "redis://:hunter2@::1:1",
+        "redis:/:hunter2@127.0.0.1:1",
+        "redis//:hunter2@127.0.0.1:1",
+        "hunter2@127.0.0.1:1",
+    ];
+    let misplaced = [
+        &[url][..],
+        &["show", POOL, url],
+        &["show", POOL, &as_option],
+        &["show", POOL, "--add", url],
+        &["show", POOL, "--replace", &as_name],
+        &["show", POOL, "--timeout", url],
+        &["show", POOL, "--pool", url],
+        &["route", POOL, url],
+        &["route", POOL, "--keys", url],
+        &["new", "redis-cluster", url],
+        &["check", POOL, "--fail", url],
+    ];
+    for args in malformed.map(|url| vec!["show", url]).into_iter().chain(misplaced.map(Vec::from)) {
+        let ran = run(&args);
+        ran.refuses(&[]);
+        assert!(!ran.stderr.contains("hunter2"), "{}", ran.stderr);
+    }
 }
 
 #[test]

@@ -1,0 +1,59 @@
+//! Keeping a password out of the output, wherever on the command line it was put.
+
+use std::ffi::OsString;
+
+use clap::{ArgMatches, Command};
+use shardroute::{ErrorKind, Result};
+
+use super::source::Source;
+
+/// An argument without what could be a URL's credentials, however the URL is mistyped.
+pub fn masked(argument: &str) -> String {
+    let (option, value) = match argument.split_once('=') {
+        Some((option, _)) if option.starts_with("--") && !option.contains([':', '@']) => {
+            argument.split_at(option.len() + 1)
+        }
+        _ => ("", argument),
+    };
+    match (value.split_once("://"), value.rsplit_once('@')) {
+        (Some((scheme, _)), _) if !scheme.contains([':', '@']) => format!("{option}{scheme}://..."),
+        (_, Some((_, rest))) => format!("{option}...@{}", masked(rest)),
+        _ => argument.into(),
+    }
+}
+
+/// Clap's complaint about these arguments, as it would be if they held no credentials.
+pub fn usage_error(command: Command, arguments: &[OsString], original: &clap::Error) -> String {
+    match command.try_get_matches_from(arguments.iter().map(|argument| masked(&argument.to_string_lossy()))) {
+        Err(error) if error.kind() == original.kind() => error.render().to_string(),
+        _ => format!("{}\n", original.kind()),
+    }
+}
+
+/// Refuses a server's URL with credentials where it would be taken for a key, a node or a path, and so be printed.
+pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<()> {
+    let Some((name, matches)) = matches.subcommand() else { return Ok(()) };
+    for argument in command.find_subcommand(name).into_iter().flat_map(Command::get_arguments) {
+        let (id, value_name) = (argument.get_id().as_str(), argument.get_value_names().and_then(<[_]>::first));
+        let takes_urls = matches.try_get_many::<Source>(id).is_ok() || value_name.is_some_and(|name| name == "URL");
+        let mut values = matches.try_get_raw(id).into_iter().flatten().flatten();
+        if !takes_urls && values.any(|value| is_login(&value.to_string_lossy())) {
+            let place = argument
+                .get_long()
+                .map_or_else(|| value_name.map_or(id, |name| name).into(), |long| format!("--{long}"));
+            let message = "got a server's URL with credentials, which has no place here; a node is HOST:PORT, \
+                           and a key of this form can come from a key file";
+            return Err(ErrorKind::InvalidArgument.error(message).at(place));
+        }
+    }
+    Ok(())
+}
+
+fn is_login(value: &str) -> bool {
+    let value = value.to_ascii_lowercase();
+    let schemes = ["redis:/", "rediss:/", "valkey:/", "valkeys:/"];
+    schemes
+        .iter()
+        .filter_map(|scheme| value.split_once(scheme))
+        .any(|(_, rest)| rest.contains('@') || rest.contains("password="))
+}

@@ -1,0 +1,174 @@
+//! Asking the nodes of a Redis Cluster what they know.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    thread,
+};
+
+use redis::{Value, cmd};
+use shardroute::{
+    ErrorKind, Result, Router,
+    cluster::{Health, Member, View},
+    health::{Evidence, Unreachable},
+    limits,
+};
+use shardroute_formats::cluster::read_reply;
+
+use crate::{Access, Connection, Url, connection::says};
+
+/// How many nodes are asked at once.
+const WIDTH: usize = 64;
+
+/// The router of the cluster at a URL, as that node sees it.
+pub fn read_router(access: &Access, url: &Url) -> Result<Router> {
+    let view = read_view(&mut connect(access, url.addr())?)?;
+    view.router(Some(url.host())).map_err(|error| error.within(url.addr()))
+}
+
+fn connect(access: &Access, addr: &str) -> Result<Connection> {
+    let mut connection = access.connect(addr)?;
+    connection.set_reply_limit(limits::TEXT.max);
+    Ok(connection)
+}
+
+/// One node's `CLUSTER NODES`, with the hosts that it gives to clients. An empty one stands for the host that was asked.
+///
+/// A user who may not run that command gets the view of `CLUSTER SHARDS`, or else of `CLUSTER SLOTS`.
+pub fn read_view(connection: &mut Connection) -> Result<View> {
+    let ask = |connection: &mut Connection, what| match connection.call(cmd("CLUSTER").arg(what))? {
+        Value::ServerError(refusal) => Ok(Err(refusal)),
+        reply => read_reply(&to_json(reply)).map(Ok).map_err(|error| error.within(connection.addr())),
+    };
+    let nodes = ask(connection, "NODES")?;
+    if nodes.as_ref().is_err_and(|error| says(error, "cluster support disabled") || says(error, "unknown command")) {
+        let message = "got a standalone server, expected a node of a Redis Cluster; a pool that is sharded by its \
+                       clients or a proxy is described by a file, such as nutcracker.yml";
+        return Err(ErrorKind::Unsupported.error(message).at(connection.addr()));
+    }
+    let endpoints = match ask(connection, "SHARDS")? {
+        Err(_) => ask(connection, "SLOTS")?,
+        shards => shards,
+    };
+    match (nodes, endpoints) {
+        (Ok(view), Ok(endpoints)) => Ok(with_hosts(view, &endpoints)),
+        (Ok(view), Err(_)) | (Err(_), Ok(view)) => Ok(view),
+        (Err(refusal), Err(_)) => Err(connection.refusal("CLUSTER NODES", &refusal)),
+    }
+}
+
+fn with_hosts(mut view: View, endpoints: &View) -> View {
+    let hosts: HashMap<_, _> = endpoints.members.iter().map(|member| (&member.id, &member.host)).collect();
+    for member in &mut view.members {
+        if let Some(host) = hosts.get(&member.id) {
+            member.host.clone_from(host);
+        }
+    }
+    view
+}
+
+fn to_json(reply: Value) -> serde_json::Value {
+    match reply {
+        Value::Int(number) => number.into(),
+        Value::BulkString(bytes) => String::from_utf8_lossy(&bytes).into(),
+        Value::SimpleString(text) => text.into(),
+        Value::Array(items) => items.into_iter().map(to_json).collect(),
+        _ => serde_json::Value::Null,
+    }
+}
+
+/// Asks the node at a URL for its view, and then every node that any view lists for its own.
+pub fn survey(access: &Access, url: &Url) -> Result<Evidence> {
+    let mut answers = vec![Answer::get(access, url.addr())?];
+    let mut asked: BTreeSet<_> = answers[0].view.myself().map(|myself| myself.id.clone()).into_iter().collect();
+    let (mut unreachable, mut read) = (Vec::new(), 0);
+    while let Some(answer) = answers.get(read) {
+        read += 1;
+        let listed =
+            answer.view.members.iter().filter(|member| !member.handshake && !member.noaddr && member.port != 0);
+        let new: Vec<_> = listed.filter(|member| asked.insert(member.id.clone())).cloned().collect();
+        limits::NODES.check(asked.len())?;
+        for batch in new.chunks(WIDTH) {
+            thread::scope(|scope| {
+                let visits: Vec<_> =
+                    batch.iter().map(|member| scope.spawn(|| visit(access, member, url.host()))).collect();
+                for (member, visit) in batch.iter().zip(visits) {
+                    match visit.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)) {
+                        Ok(answer) => answers.push(answer),
+                        // That it has failed is the finding.
+                        Err(_) if member.health == Health::Failed => {}
+                        Err(error) => {
+                            unreachable.push(Unreachable { id: member.id.clone(), reason: error.message().into() })
+                        }
+                    }
+                }
+            });
+        }
+    }
+    let settings: BTreeSet<_> = answers.iter().filter_map(|answer| answer.requires_full_coverage).collect();
+    Ok(Evidence {
+        host: Some(url.host().into()),
+        is_live: true,
+        unreachable,
+        in_sync: in_sync(&answers),
+        requires_full_coverage: settings.first().copied().filter(|_| settings.len() == 1),
+        views: answers.into_iter().map(|answer| (answer.addr, answer.view)).collect(),
+        ..Evidence::default()
+    })
+}
+
+fn visit(access: &Access, member: &Member, asked_host: &str) -> Result<Answer> {
+    let addr = match &member.ip {
+        Some(ip) if member.host == "?" => format!("{ip}:{}", member.port),
+        _ => member.addr(Some(asked_host)),
+    };
+    let answer = Answer::get(access, &addr)?;
+    match answer.view.myself() {
+        Some(myself) if myself.id != member.id => {
+            Err(ErrorKind::Io.error(format!("another node, {}, answers at its address", myself.id)))
+        }
+        _ => Ok(answer),
+    }
+}
+
+/// What one node says. All but the view is missing if the user may not ask for it.
+struct Answer {
+    addr: String,
+    view: View,
+    link: Option<Link>,
+    requires_full_coverage: Option<bool>,
+}
+
+/// A replica's link to its master.
+#[derive(Clone, Copy, PartialEq)]
+enum Link {
+    Up,
+    Lost,
+    NeverMade,
+}
+
+impl Answer {
+    fn get(access: &Access, addr: &str) -> Result<Self> {
+        const SETTING: &str = "cluster-require-full-coverage";
+        let mut connection = connect(access, addr)?;
+        let view = read_view(&mut connection)?;
+        let info = connection.query::<String>(cmd("INFO").arg("replication")).ok();
+        let link = info.filter(|info| info.contains("master_link_status:")).map(|info| match () {
+            () if info.contains("master_link_status:up") => Link::Up,
+            () if info.contains("master_link_down_since_seconds:-1") => Link::NeverMade,
+            () => Link::Lost,
+        });
+        let setting = connection.query::<(String, String)>(cmd("CONFIG").arg("GET").arg(SETTING)).ok();
+        Ok(Self { addr: addr.into(), view, link, requires_full_coverage: setting.map(|(_, value)| value == "yes") })
+    }
+}
+
+/// A lost link is the replica's fault only if its master answers.
+fn in_sync(answers: &[Answer]) -> BTreeMap<String, bool> {
+    let answered: BTreeSet<_> = answers.iter().filter_map(|answer| Some(&answer.view.myself()?.id)).collect();
+    let judge = |answer: &Answer| {
+        let (replica, link) = (answer.view.myself()?, answer.link?);
+        let is_orphan = !answered.contains(replica.master.as_ref()?);
+        Some((replica.id.clone(), link == Link::Up || (link == Link::Lost && is_orphan)))
+    };
+    answers.iter().filter_map(judge).collect()
+}
