@@ -3,10 +3,12 @@
  *
  * - A key is a pointer and a length, and may hold any bytes. NULL with length 0 is the empty key, or an empty array.
  * - A `char` string is UTF-8 and ends in a NUL.
- * - Arguments are borrowed: the library keeps no pointer once a call returns. Only a `_free` function takes one over.
+ * - Arguments are borrowed for the call, though the parts of a split command point into its arguments. Only a `_free`
+ *   function takes one over.
  * - A call that can fail returns a status, and writes its results only on success. On failure, if `error` is not
  *   NULL, it sets `*error` to a new handle, which the caller frees with `shardroute_error_free`.
- * - There is no set-up and no state outside the handles. Threads may share a handle for every call but its `_free`.
+ * - A struct with a `storage` field is made by the library: read it through its pointer, and neither copy nor change it.
+ * - There is no set-up and no state outside the handles. Threads may share a handle in calls that take it as `const`.
  *
  * Generated from bindings/c/src by `cargo run -p shardroute-header`. Do not edit.
  * SPDX-License-Identifier: MIT OR Apache-2.0
@@ -15,6 +17,7 @@
 #ifndef SHARDROUTE_H
 #define SHARDROUTE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -41,7 +44,7 @@
 #define SHARDROUTE_ERROR_UNSAFE 17
 
 /**
- * What `shardroute_slot` gives when its arguments are no key.
+ * Stands in for a slot where there is none, as when the arguments of `shardroute_slot` are no key.
  */
 #define SHARDROUTE_NO_SLOT 65535
 
@@ -71,9 +74,149 @@
 #define SHARDROUTE_STATE_REMOVED 2
 
 /**
+ * Reads go to the master.
+ */
+#define SHARDROUTE_READ_MASTER 0
+
+/**
+ * Reads go to a replica, or to the master if it has none.
+ */
+#define SHARDROUTE_READ_REPLICA 1
+
+/**
+ * Reads go to the master and its replicas alike.
+ */
+#define SHARDROUTE_READ_ANY 2
+
+/**
+ * Another master owns the slot.
+ */
+#define SHARDROUTE_REDIRECT_MOVED 0
+
+/**
+ * The slot is leaving, and this key is not here.
+ */
+#define SHARDROUTE_REDIRECT_ASK 1
+
+/**
+ * The slot is open, and only some of the keys are here.
+ */
+#define SHARDROUTE_REDIRECT_TRYAGAIN 2
+
+/**
+ * The keys are in different slots.
+ */
+#define SHARDROUTE_REDIRECT_CROSSSLOT 3
+
+/**
+ * A slot has no owner, or its owner has failed.
+ */
+#define SHARDROUTE_REDIRECT_CLUSTERDOWN 4
+
+/**
+ * The command goes to the route's `node`.
+ */
+#define SHARDROUTE_ROUTE_NODE 0
+
+/**
+ * Any one node will do; no key decides.
+ */
+#define SHARDROUTE_ROUTE_ANY_NODE 1
+
+/**
+ * It goes to every master.
+ */
+#define SHARDROUTE_ROUTE_ALL_MASTERS 2
+
+/**
+ * It goes to every master and every replica.
+ */
+#define SHARDROUTE_ROUTE_ALL_NODES 3
+
+/**
+ * Each of the route's `parts` goes to its own node. Together they are not atomic.
+ */
+#define SHARDROUTE_ROUTE_SPLIT 4
+
+/**
+ * It goes to every master, each with a cursor of its own that starts at 0.
+ */
+#define SHARDROUTE_ROUTE_CURSOR 5
+
+/**
+ * There is only one reply.
+ */
+#define SHARDROUTE_MERGE_NONE 0
+
+/**
+ * Each reply is a list with an item for each key; put the items at their part's `positions`.
+ */
+#define SHARDROUTE_MERGE_KEY_ORDER 1
+
+/**
+ * Join the lists, in any order.
+ */
+#define SHARDROUTE_MERGE_CONCATENATE 2
+
+/**
+ * Take any of the replies, if none is an error.
+ */
+#define SHARDROUTE_MERGE_ALL_SUCCEEDED 3
+
+/**
+ * Take any reply that is not an error, if there is one.
+ */
+#define SHARDROUTE_MERGE_ONE_SUCCEEDED 4
+
+/**
+ * Add the numbers.
+ */
+#define SHARDROUTE_MERGE_SUM 5
+
+/**
+ * Take the smallest number.
+ */
+#define SHARDROUTE_MERGE_MIN 6
+
+/**
+ * Take the largest number.
+ */
+#define SHARDROUTE_MERGE_MAX 7
+
+/**
+ * Give 1 where every reply has 1, item by item.
+ */
+#define SHARDROUTE_MERGE_LOGICAL_AND 8
+
+/**
+ * Give 1 where any reply has 1, item by item.
+ */
+#define SHARDROUTE_MERGE_LOGICAL_OR 9
+
+/**
+ * No general rule applies; keep each node's reply apart.
+ */
+#define SHARDROUTE_MERGE_SPECIAL 10
+
+/**
  * Why a call failed. It never changes, so threads may share it.
  */
 typedef struct shardroute_error shardroute_error;
+
+/**
+ * Private.
+ */
+typedef struct shardroute_groups_storage shardroute_groups_storage;
+
+/**
+ * Private.
+ */
+typedef struct shardroute_redirect_storage shardroute_redirect_storage;
+
+/**
+ * Private.
+ */
+typedef struct shardroute_route_storage shardroute_route_storage;
 
 /**
  * Says where keys go. It never changes, so any number of threads may use one at once, with no lock.
@@ -81,9 +224,211 @@ typedef struct shardroute_error shardroute_error;
 typedef struct shardroute_router shardroute_router;
 
 /**
+ * The commands of Redis and Valkey, and any that it has learnt. NULL stands for the built-in ones alone.
+ */
+typedef struct shardroute_command_table shardroute_command_table;
+
+/**
  * `SHARDROUTE_OK`, which is 0, or one of the `SHARDROUTE_ERROR_` constants. Later versions may add more.
  */
 typedef int32_t shardroute_status;
+
+/**
+ * The keys that one node owns.
+ */
+typedef struct {
+  /**
+   * The node's index.
+   */
+  int32_t node;
+  /**
+   * How many keys it owns.
+   */
+  size_t count;
+  /**
+   * Where each is in the original list, ascending.
+   */
+  const size_t *positions;
+  /**
+   * The slot of each, or NULL if the scheme has no slots.
+   */
+  const uint16_t *slots;
+} shardroute_group;
+
+/**
+ * Some keys' positions, by owner. Its arrays live as long as it does.
+ */
+typedef struct {
+  /**
+   * How many nodes own any of the keys.
+   */
+  size_t count;
+  /**
+   * A group for each of them, in order of index.
+   */
+  const shardroute_group *groups;
+  /**
+   * How many keys have no owner.
+   */
+  size_t unowned_count;
+  /**
+   * Where those are in the original list, ascending.
+   */
+  const size_t *unowned;
+  shardroute_groups_storage *storage;
+} shardroute_groups;
+
+/**
+ * A cluster's reason for not running a command, and what to do next. Its strings live as long as it does.
+ */
+typedef struct {
+  /**
+   * One of the `SHARDROUTE_REDIRECT_` constants.
+   */
+  int32_t kind;
+  /**
+   * The slot of a `MOVED` or `ASK`, and else `SHARDROUTE_NO_SLOT`.
+   */
+  uint16_t slot;
+  /**
+   * The port that the reply names, or 0.
+   */
+  uint16_t port;
+  /**
+   * Where to resend, as `host:port`. If it is NULL, resend to wherever the router then says.
+   */
+  const char *addr;
+  /**
+   * The host of `addr`, or NULL. Empty means the host that replied, where that was not given.
+   */
+  const char *host;
+  /**
+   * Whether resending can help. Cap the tries: a half-open slot redirects in a circle.
+   */
+  bool retry;
+  /**
+   * Whether to send `ASKING` first, on the same connection.
+   */
+  bool asking;
+  /**
+   * Whether to wait a little before resending.
+   */
+  bool wait;
+  /**
+   * Whether to read the topology again soon.
+   */
+  bool refresh;
+  shardroute_redirect_storage *storage;
+} shardroute_redirect;
+
+/**
+ * A command's name and arguments.
+ */
+typedef struct {
+  /**
+   * Where each starts, name first. None needs a NUL.
+   */
+  const uint8_t *const *argv;
+  /**
+   * The length of each.
+   */
+  const size_t *lens;
+  /**
+   * How many there are.
+   */
+  size_t argc;
+} shardroute_command;
+
+/**
+ * One of the commands that a split command becomes.
+ */
+typedef struct {
+  /**
+   * The index of its node.
+   */
+  int32_t node;
+  /**
+   * Its slot, or `SHARDROUTE_NO_SLOT` if the scheme has none.
+   */
+  uint16_t slot;
+  /**
+   * What to send. Keys and values are not copied: they point into the original's arguments.
+   */
+  shardroute_command command;
+  /**
+   * How many keys it has.
+   */
+  size_t key_count;
+  /**
+   * For each, which of the original's keys it is, from 0: its place in a reply merged in key order.
+   */
+  const size_t *positions;
+} shardroute_part;
+
+/**
+ * Where a command goes. Each thread keeps its own, and uses it again and again.
+ *
+ * Its arrays live until it is next filled, or freed.
+ */
+typedef struct {
+  /**
+   * One of the `SHARDROUTE_ROUTE_` constants.
+   */
+  int32_t kind;
+  /**
+   * The node's index if it goes to one node, and else `SHARDROUTE_NO_OWNER`.
+   */
+  int32_t node;
+  /**
+   * The slot if it goes to one node of a slot scheme, and else `SHARDROUTE_NO_SLOT`.
+   */
+  uint16_t slot;
+  /**
+   * Whether it only reads, so that a replica may answer it.
+   */
+  bool read_only;
+  /**
+   * How to make one reply of several: one of the `SHARDROUTE_MERGE_` constants.
+   */
+  int32_t merge;
+  /**
+   * How many arguments are keys.
+   */
+  size_t key_count;
+  /**
+   * Which they are. The command's name is argument 0.
+   */
+  const size_t *keys;
+  /**
+   * How many arguments are hashed without being keys, as the channels of sharded pub/sub are.
+   */
+  size_t channel_count;
+  /**
+   * Which they are.
+   */
+  const size_t *channels;
+  /**
+   * How many parts it has, which is 0 unless it is split.
+   */
+  size_t part_count;
+  /**
+   * The commands to send in its place, in the order of their first keys.
+   */
+  const shardroute_part *parts;
+  shardroute_route_storage *storage;
+} shardroute_route;
+
+/**
+ * A set of slots. It is a plain value with nothing to free: all zeros is the empty set, and `memcmp` compares two.
+ *
+ * Functions that only read a set take NULL for the empty one.
+ */
+typedef struct {
+  /**
+   * Slot `n` is bit `n % 8` of byte `n / 8`.
+   */
+  uint8_t bits[2048];
+} shardroute_slot_set;
 
 #ifdef __cplusplus
 extern "C" {
@@ -215,6 +560,53 @@ shardroute_status shardroute_router_route_many_packed(const shardroute_router *r
                                                       shardroute_error **error);
 
 /**
+ * Writes the indexes of up to `count` distinct nodes for a key, in fallback order, and returns how many it wrote.
+ *
+ * The first is the key's owner, if that is up. Nodes that are out are skipped. NULL for the router, for `indexes`, or
+ * for a key with a length other than 0, gives 0.
+ *
+ * `key` is `len` bytes. `indexes` has room for `count` results, and overlaps no input.
+ */
+size_t shardroute_router_candidates(const shardroute_router *router,
+                                    const uint8_t *key,
+                                    size_t len,
+                                    size_t count,
+                                    int32_t *indexes);
+
+/**
+ * Writes the index of the owner, or `SHARDROUTE_NO_OWNER`, of a key whose fields are given apart.
+ *
+ * The scheme must be `layered`. The fields are in its order, and any of them may hold its separator.
+ *
+ * Field `i` is `lens[i]` bytes at `fields[i]`, and there are `count` of them. All are borrowed for the call.
+ */
+shardroute_status shardroute_router_route_fields(const shardroute_router *router,
+                                                 const uint8_t *const *fields,
+                                                 const size_t *lens,
+                                                 size_t count,
+                                                 int32_t *index,
+                                                 shardroute_error **error);
+
+/**
+ * Sorts `count` keys by owner, keeping where each came from so that replies can be put back in order.
+ *
+ * The caller owns `*out`, and frees it with `shardroute_groups_free`. It needs neither the router nor the keys.
+ *
+ * Key `i` is `lens[i]` bytes at `keys[i]`. All are borrowed for the call.
+ */
+shardroute_status shardroute_router_group(const shardroute_router *router,
+                                          const uint8_t *const *keys,
+                                          const size_t *lens,
+                                          size_t count,
+                                          shardroute_groups **out,
+                                          shardroute_error **error);
+
+/**
+ * Frees some groups and their arrays. NULL does nothing. No other thread may still be using them.
+ */
+void shardroute_groups_free(shardroute_groups *groups);
+
+/**
  * How many nodes there are, those that are down or removed included. A NULL router has 0.
  *
  * Indexes start at 0 and follow the topology's order. A derived router keeps every index, and appends new nodes.
@@ -284,6 +676,230 @@ shardroute_status shardroute_router_edit(const shardroute_router *router,
                                          const char *edit,
                                          shardroute_router **out,
                                          shardroute_error **error);
+
+/**
+ * Builds a router from the reply to `CLUSTER NODES`, `SLOTS` or `SHARDS`: its RESP2 or RESP3 bytes, or any printed form.
+ *
+ * `host` is the host that was asked, which stands in for one that the reply leaves empty; it may be NULL. The caller
+ * owns `*out`, and frees it with `shardroute_router_free`. Any thread may call it.
+ *
+ * `reply` is `len` bytes, and needs no NUL. It and `host` are borrowed for the call.
+ */
+shardroute_status shardroute_router_from_reply(const uint8_t *reply,
+                                               size_t len,
+                                               const char *host,
+                                               shardroute_router **out,
+                                               shardroute_error **error);
+
+/**
+ * How many slots the router's scheme has: 16384, 1024 for Codis, and 0 for any other scheme or a NULL router.
+ */
+size_t shardroute_router_slot_count(const shardroute_router *router);
+
+/**
+ * A key's slot in the router's scheme, or `SHARDROUTE_NO_SLOT` if the scheme has none.
+ *
+ * A NULL router, or a NULL key with a length other than 0, has no slot either. Allocates nothing.
+ *
+ * `key` is `len` bytes, borrowed for the call.
+ */
+uint16_t shardroute_router_slot(const shardroute_router *router, const uint8_t *key, size_t len);
+
+/**
+ * The index of the node that owns a slot, or `SHARDROUTE_NO_OWNER` if none does or there is no such slot.
+ *
+ * Allocates nothing.
+ */
+int32_t shardroute_router_owner(const shardroute_router *router, uint16_t slot);
+
+/**
+ * The address that takes a read of a node's keys. A replica can lag, and in a cluster it needs `READONLY` first.
+ *
+ * `from` is one of the `SHARDROUTE_READ_` constants; any other value, or no such node, gives NULL. Count `turn` up, or
+ * draw it at random, to spread reads. The string lives as long as the router. Allocates nothing.
+ */
+const char *shardroute_router_node_reader(const shardroute_router *router, int32_t index, int32_t from, size_t turn);
+
+/**
+ * `shardroute_router_node_reader` for the owner of a key, or NULL if it has none.
+ *
+ * `key` is `len` bytes, borrowed for the call.
+ */
+const char *shardroute_router_route_read(const shardroute_router *router,
+                                         const uint8_t *key,
+                                         size_t len,
+                                         int32_t from,
+                                         size_t turn);
+
+/**
+ * Reads an error reply, with or without its `-` and CRLF. `*out` is NULL if it is no redirect, which is no failure.
+ *
+ * `host` is the host that replied, and may be NULL. The caller owns `*out`, and frees it with
+ * `shardroute_redirect_free`. Any thread may call it.
+ *
+ * `reply` is `len` bytes, and needs no NUL. It and `host` are borrowed for the call.
+ */
+shardroute_status shardroute_parse_redirect(const uint8_t *reply,
+                                            size_t len,
+                                            const char *host,
+                                            shardroute_redirect **out,
+                                            shardroute_error **error);
+
+/**
+ * Frees a redirect and its strings. NULL does nothing. No other thread may still be using it.
+ */
+void shardroute_redirect_free(shardroute_redirect *redirect);
+
+/**
+ * The router after a redirect. `MOVED` gives one slot to its new owner, which is appended if it is new.
+ *
+ * After any other redirect, or a `MOVED` with no `addr`, the new router answers as the old one does. The caller owns
+ * `*out`, and frees it with `shardroute_router_free`. `router` is unchanged, and other threads may go on using it.
+ */
+shardroute_status shardroute_router_moved(const shardroute_router *router,
+                                          const shardroute_redirect *redirect,
+                                          shardroute_router **out,
+                                          shardroute_error **error);
+
+/**
+ * A table of the built-in commands. The caller owns it, and frees it with `shardroute_command_table_free`.
+ */
+shardroute_command_table *shardroute_command_table_new(void);
+
+/**
+ * Learns the commands in the RESP2 or RESP3 bytes of a reply to `COMMAND` or `COMMAND INFO`, such as a module's.
+ *
+ * `added` may be NULL, or else receives how many were new. After a failure the table is as it was. No other thread may
+ * use the table meanwhile.
+ *
+ * `reply` is `len` bytes, borrowed for the call.
+ */
+shardroute_status shardroute_command_table_extend(shardroute_command_table *table,
+                                                  const uint8_t *reply,
+                                                  size_t len,
+                                                  size_t *added,
+                                                  shardroute_error **error);
+
+/**
+ * Frees a table. NULL does nothing. No other thread may still be using it.
+ */
+void shardroute_command_table_free(shardroute_command_table *table);
+
+/**
+ * A route to be filled. The caller owns it, and frees it with `shardroute_route_free`.
+ */
+shardroute_route *shardroute_route_new(void);
+
+/**
+ * Frees a route and its arrays. NULL does nothing.
+ */
+void shardroute_route_free(shardroute_route *route);
+
+/**
+ * Fills `route` with where a command goes, given its name and arguments. `table` may be NULL.
+ *
+ * Keys that must stay together and do not are `SHARDROUTE_ERROR_CROSS_SLOT`, and a key with no owner is
+ * `SHARDROUTE_ERROR_UNOWNED`. A command with one key and up to 256 arguments allocates nothing. Threads may share the
+ * router and the table, but not the route.
+ *
+ * Argument `i` is `lens[i]` bytes at `argv[i]`, and there are `argc` of them. The parts of a split command point into
+ * those bytes, so keep them until the parts are sent. To route a part again, fill another route.
+ */
+shardroute_status shardroute_router_route_command(const shardroute_router *router,
+                                                  const shardroute_command_table *table,
+                                                  const uint8_t *const *argv,
+                                                  const size_t *lens,
+                                                  size_t argc,
+                                                  shardroute_route *route,
+                                                  shardroute_error **error);
+
+/**
+ * Fills `route` with where a transaction goes as a whole: to one node, or to any if it has no keys.
+ *
+ * `WATCH`, `MULTI` and `EXEC` may be among the commands, or be left out. The route is never split, and lists no keys.
+ * `table` may be NULL. Threads may share the router and the table, but not the route.
+ *
+ * `commands` is `count` commands. They and their arguments are borrowed for the call.
+ */
+shardroute_status shardroute_router_route_transaction(const shardroute_router *router,
+                                                      const shardroute_command_table *table,
+                                                      const shardroute_command *commands,
+                                                      size_t count,
+                                                      shardroute_route *route,
+                                                      shardroute_error **error);
+
+/**
+ * The slots that a node owns, or, for `SHARDROUTE_NO_OWNER`, those that no node does.
+ *
+ * It is empty if there is no such node, or the scheme has no slots.
+ */
+shardroute_slot_set shardroute_router_node_slots(const shardroute_router *router, int32_t index);
+
+/**
+ * Reads slots and ranges with spaces or commas between them, such as "0-5460 7000".
+ *
+ * `text` is a string, borrowed for the call.
+ */
+shardroute_status shardroute_slot_set_parse(const char *text, shardroute_slot_set *out, shardroute_error **error);
+
+/**
+ * Adds the slots from `first` to `last`, both included.
+ */
+shardroute_status shardroute_slot_set_add(shardroute_slot_set *set,
+                                          uint16_t first,
+                                          uint16_t last,
+                                          shardroute_error **error);
+
+/**
+ * Takes out the slots from `first` to `last`, both included.
+ */
+shardroute_status shardroute_slot_set_remove(shardroute_slot_set *set,
+                                             uint16_t first,
+                                             uint16_t last,
+                                             shardroute_error **error);
+
+/**
+ * Whether a set holds a slot.
+ */
+bool shardroute_slot_set_contains(const shardroute_slot_set *set, uint16_t slot);
+
+/**
+ * How many slots a set holds.
+ */
+size_t shardroute_slot_set_count(const shardroute_slot_set *set);
+
+/**
+ * How many runs of slots a set has, which is at most 8192. Writes the first and last slot of up to `room` of them.
+ *
+ * `ranges` is NULL, or has room for `room` pairs and does not overlap the set.
+ */
+size_t shardroute_slot_set_ranges(const shardroute_slot_set *set, uint16_t (*ranges)[2], size_t room);
+
+/**
+ * The slots in either set.
+ */
+shardroute_slot_set shardroute_slot_set_union(const shardroute_slot_set *set, const shardroute_slot_set *other);
+
+/**
+ * The slots in both sets. The sets are disjoint if there are none.
+ */
+shardroute_slot_set shardroute_slot_set_intersection(const shardroute_slot_set *set, const shardroute_slot_set *other);
+
+/**
+ * The slots in `set` that are not in `other`. It is a subset of `other` if there are none.
+ */
+shardroute_slot_set shardroute_slot_set_difference(const shardroute_slot_set *set, const shardroute_slot_set *other);
+
+/**
+ * The slots in just one of the sets.
+ */
+shardroute_slot_set shardroute_slot_set_symmetric_difference(const shardroute_slot_set *set,
+                                                             const shardroute_slot_set *other);
+
+/**
+ * The slots, of all 16384, that a set does not hold.
+ */
+shardroute_slot_set shardroute_slot_set_complement(const shardroute_slot_set *set);
 
 /**
  * Makes a call by name, such as "explain" or "diff", with a JSON request, and gives its JSON reply.

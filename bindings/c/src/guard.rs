@@ -36,7 +36,7 @@ pub(crate) fn free<T>(owned: T) {
 
 #[inline(always)]
 fn catch<T>(body: impl FnOnce() -> T) -> std::thread::Result<T> {
-    // Handles never change, so a panic cannot leave one half-updated.
+    // Routers never change, and a route or command table that a panic interrupts is still safe to free.
     catch_unwind(AssertUnwindSafe(body))
 }
 

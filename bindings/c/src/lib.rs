@@ -13,9 +13,23 @@ mod router;
 
 mod route;
 
+mod group;
+
 mod node;
 
 mod change;
+
+mod cluster;
+
+mod redirect;
+
+mod command_table;
+
+mod command_route;
+
+mod command;
+
+mod slot_set;
 
 mod call;
 

@@ -40,9 +40,15 @@ impl NodeStrings {
             replicas: node.replicas.iter().map(|replica| convert("replicas", replica)).collect::<Result<_>>()?,
         })
     }
+
+    /// One of the node's addresses, its own or a replica's, as a C string.
+    pub(crate) fn lend(&self, addr: &str) -> Option<*const c_char> {
+        let mut known = self.replicas.iter().chain([&self.addr]);
+        Some(known.find(|known| known.as_bytes() == addr.as_bytes())?.as_ptr())
+    }
 }
 
-fn strings(router: Option<&RouterHandle>, index: i32) -> Option<&NodeStrings> {
+pub(crate) fn strings(router: Option<&RouterHandle>, index: i32) -> Option<&NodeStrings> {
     router?.strings.get(usize::try_from(index).ok()?)
 }
 

@@ -11,6 +11,8 @@ use shardroute::{Error, ErrorKind, Result};
 
 /// Keys that go down to the core at once: enough to keep its SIMD lanes full, and only 4 KiB of stack.
 const BATCH: usize = 256;
+/// Enough for most commands, which then need not clear a whole batch.
+const FEW: usize = 8;
 
 /// Where a result goes. C may pass NULL, and need not have initialised it.
 pub(crate) type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
@@ -129,14 +131,25 @@ impl<'a> Keys<'a> {
     /// As for [`try_array`], with both arrays and with each key.
     #[inline]
     pub(crate) unsafe fn scattered(starts: *const *const u8, lens: *const usize, count: usize) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::named("keys", starts, lens, count) }
+    }
+
+    /// [`Self::scattered`], for an argument with another name.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Self::scattered`].
+    #[inline]
+    pub(crate) unsafe fn named(name: &str, starts: *const *const u8, lens: *const usize, count: usize) -> Result<Self> {
         // SAFETY: the caller promises both arrays.
-        let (starts, lens) = unsafe { (array(starts, count, "keys")?, array(lens, count, "lens")?) };
+        let (starts, lens) = unsafe { (array(starts, count, name)?, array(lens, count, "lens")?) };
         // A NULL start wraps round to set the top bit, as an impossible length does. With no branch, this vectorises.
         let bits = starts.iter().zip(lens).fold(0, |bits, (start, len)| bits | start.addr().wrapping_sub(1) | len);
         if !fits::<u8>(bits) {
             for (i, (&start, &len)) in starts.iter().zip(lens).enumerate() {
                 // SAFETY: the caller promises each key.
-                unsafe { array(start, len, format_args!("keys[{i}]")) }?;
+                unsafe { array(start, len, format_args!("{name}[{i}]")) }?;
             }
         }
         Ok(Self(Form::Scattered { starts, lens }))
@@ -169,12 +182,42 @@ impl<'a> Keys<'a> {
         }
     }
 
+    /// Calls `with` on every key at once. Only more than [`BATCH`] of them need an allocation.
+    #[inline]
+    pub(crate) fn with_all<T>(&self, with: impl FnOnce(&[&'a [u8]]) -> T) -> T {
+        let (mut few, mut batch, mut many);
+        let keys: &mut [&[u8]] = match self.count() {
+            count @ ..=FEW => {
+                few = [&[][..]; FEW];
+                &mut few[..count]
+            }
+            count @ ..=BATCH => {
+                batch = [&[][..]; BATCH];
+                &mut batch[..count]
+            }
+            count => {
+                many = vec![&[][..]; count];
+                &mut many
+            }
+        };
+        self.gather(0, keys);
+        with(keys)
+    }
+
+    #[inline]
+    fn count(&self) -> usize {
+        match self.0 {
+            Form::Scattered { lens, .. } => lens.len(),
+            Form::Packed { offsets, .. } => offsets.len().saturating_sub(1),
+        }
+    }
+
     #[inline]
     fn gather(&self, first: usize, keys: &mut [&'a [u8]]) {
         match self.0 {
             Form::Scattered { starts, lens } => {
                 for (key, (&start, &len)) in keys.iter_mut().zip(starts[first..].iter().zip(&lens[first..])) {
-                    // SAFETY: the caller of `scattered` promised each key.
+                    // SAFETY: the caller of `named` promised each key.
                     *key = unsafe { try_array(start, len) }.unwrap_or_default();
                 }
             }

@@ -87,6 +87,59 @@ pub unsafe extern "C" fn shardroute_router_route_many_packed(
     })
 }
 
+/// Writes the indexes of up to `count` distinct nodes for a key, in fallback order, and returns how many it wrote.
+///
+/// The first is the key's owner, if that is up. Nodes that are out are skipped. NULL for the router, for `indexes`, or
+/// for a key with a length other than 0, gives 0.
+///
+/// # Safety
+///
+/// `key` is `len` bytes. `indexes` has room for `count` results, and overlaps no input.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shardroute_router_candidates(
+    router: Option<&RouterHandle>,
+    key: *const u8,
+    len: usize,
+    count: usize,
+    indexes: *mut i32,
+) -> usize {
+    guard::value(0, || {
+        // SAFETY: the caller promises `len` bytes.
+        let nodes = router?.router.candidates(unsafe { pointer::try_array(key, len) }?, count);
+        // SAFETY: the caller promises room for `count`, and there are no more nodes than that.
+        let indexes = unsafe { pointer::array_mut(indexes, nodes.len(), "indexes") }.ok()?;
+        indexes.iter_mut().zip(&nodes).for_each(|(index, node)| *index = node.index as i32);
+        Some(nodes.len())
+    })
+}
+
+/// Writes the index of the owner, or `SHARDROUTE_NO_OWNER`, of a key whose fields are given apart.
+///
+/// The scheme must be `layered`. The fields are in its order, and any of them may hold its separator.
+///
+/// # Safety
+///
+/// Field `i` is `lens[i]` bytes at `fields[i]`, and there are `count` of them. All are borrowed for the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn shardroute_router_route_fields(
+    router: Option<&RouterHandle>,
+    fields: *const *const u8,
+    lens: *const usize,
+    count: usize,
+    index: Option<&mut MaybeUninit<i32>>,
+    error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
+) -> Status {
+    guard::status(error, || {
+        let router = RouterHandle::required(router)?;
+        let index = pointer::required(index, "index", "the address of an `int32_t`")?;
+        // SAFETY: the caller promises both arrays and each field.
+        let fields = unsafe { Keys::named("fields", fields, lens, count) }?;
+        let owner = fields.with_all(|fields| router.route_fields(fields))?;
+        index.write(owner.map_or(SHARDROUTE_NO_OWNER, |node| node.index as i32));
+        Ok(())
+    })
+}
+
 fn write_owners(router: &Router, keys: &Keys<'_>, indexes: &mut [i32]) -> Result<()> {
     keys.answer(indexes, |keys, indexes| router.route_into(keys, indexes));
     Ok(())

@@ -1,4 +1,4 @@
-//! Redis Cluster slots.
+//! Slots.
 
 use std::mem::MaybeUninit;
 
@@ -10,7 +10,7 @@ use crate::{
     pointer::{self, Keys},
 };
 
-/// What `shardroute_slot` gives when its arguments are no key.
+/// Stands in for a slot where there is none, as when the arguments of `shardroute_slot` are no key.
 pub const SHARDROUTE_NO_SLOT: u16 = 65535;
 
 /// The Redis Cluster slot of a key, 0 to 16383, as `CLUSTER KEYSLOT` gives it: 12182 for "foo".

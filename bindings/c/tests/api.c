@@ -8,18 +8,7 @@
 static const char *const CLUSTER = "{scheme: redis-cluster, nodes: [{addr: 'a:1', name: x, slots: [[0, 9]]},"
                                    " {addr: 'b:1', replicas: ['r:1'], slots: [[12182, 12182]]}]}";
 static const char *const POOL = "{scheme: twemproxy, hash: crc32, nodes: [{addr: 'a:1', weight: 3}, 'b:1']}";
-static shardroute_error *error;
 
-static void refused(int line, shardroute_status status, shardroute_status expected, const char *words) {
-    if (status != expected || shardroute_error_status(error) != status || !*shardroute_error_code(error) ||
-        !strstr(shardroute_error_message(error), words)) {
-        fprintf(stderr, "line %d: got status %d: %s\n", line, status, shardroute_error_message(error));
-        exit(1);
-    }
-    shardroute_error_free(error);
-    error = NULL;
-}
-#define REFUSED(call, kind, words) refused(__LINE__, call, SHARDROUTE_ERROR_##kind, words)
 #define UNPARSED(text, kind, words) REFUSED(shardroute_router_parse(BYTES(text), NULL, &out, &error), kind, words)
 
 static void nodes_describe_themselves(const shardroute_router *cluster, const shardroute_router *pool) {

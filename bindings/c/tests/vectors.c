@@ -1,4 +1,4 @@
-/* Plays vector files, per call and in both batch forms. Run it in their directory, with their names. */
+/* Plays vector files, per call, in both batch forms and in groups. Run it in their directory, with their names. */
 #include <jansson.h>
 #include <shardroute.h>
 
@@ -34,6 +34,28 @@ static void read_keys(const char *set, const json_t *answers) {
     fclose(file);
 }
 
+static shardroute_router *codis_with_a_node_for_each_slot(void) {
+    static char text[1 << 16];
+    char *end = text + sprintf(text, "{\"scheme\": \"codis\", \"nodes\": [");
+    for (int slot = 0; slot < 1024; slot++)
+        end += sprintf(end, "{\"addr\": \"n%d\", \"slots\": [[%d, %d]]}%s", slot, slot, slot, slot < 1023 ? "," : "]}");
+    return parsed(text);
+}
+
+static void groups_agree(const shardroute_router *router) {
+    shardroute_groups *groups;
+    OK(shardroute_router_group(router, keys, lens, count, &groups, &error));
+    size_t seen = groups->unowned_count;
+    for (size_t i = 0; i < groups->unowned_count; i++)
+        CHECK(expected[groups->unowned[i]] == SHARDROUTE_NO_OWNER);
+    for (const shardroute_group *group = groups->groups; group < groups->groups + groups->count; group++) {
+        for (size_t i = 0; i < group->count; i++, seen++)
+            CHECK(expected[group->positions[i]] == group->node && (!i || group->positions[i - 1] < group->positions[i]));
+    }
+    CHECK(seen == count);
+    shardroute_groups_free(groups);
+}
+
 static void play(const char *path, json_t *vector) {
     const char *name, *set, *hex, *why;
     json_t *topology = json_object_get(vector, "topology"), *answers, *extras = NULL, *extra, *answer;
@@ -49,8 +71,15 @@ static void play(const char *path, json_t *vector) {
     shardroute_router *router = NULL;
     if (topology) {
         char *text = json_dumps(topology, 0);
-        CHECK(!shardroute_router_parse(BYTES(text), NULL, &router, NULL));
+        router = parsed(text);
         free(text);
+    } else if (strstr(path, "codis")) {
+        router = codis_with_a_node_for_each_slot();
+        for (i = 0; i < count; i++)
+            CHECK(shardroute_router_slot(router, keys[i], lens[i]) == expected[i]);
+    }
+    if (router) {
+        groups_agree(router);
         CHECK(!shardroute_router_route_many(router, keys, lens, count, indexes[0], NULL));
         CHECK(!shardroute_router_route_many_packed(router, bytes, offsets[count], offsets, count, indexes[1], NULL));
     } else {
