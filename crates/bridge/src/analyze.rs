@@ -4,7 +4,7 @@ use alloc::string::String;
 
 use shardroute::{
     ErrorKind, Result,
-    analyze::{Analyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
+    analyze::{Analysis, Analyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
     capacity::{self, Demand},
     document::Field,
     units,
@@ -15,16 +15,17 @@ use crate::{
     request::{Request, reply},
 };
 
-pub(crate) const CALLS: crate::Calls = &[("analyze", analyze), ("analyze_part", analyze_part), ("capacity", capacity)];
+pub(crate) const CALLS: crate::Calls =
+    &[("analyze", |request| reply(&compute(request)?)), ("analyze_part", analyze_part), ("capacity", capacity)];
 
 /// `router`, and a workload or `parts` or both. Optionally `top`.
-fn analyze(request: &mut Request<'_>) -> Result<String> {
+pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
     let top = request.fields.optional("top", |top| top.whole(1..=MOST_TOP as u64))?;
     let (analyzer, any_input) = count(request)?;
     if !any_input {
         return Err(ErrorKind::InvalidArgument.error("got nothing to analyze, expected `load` or `parts`"));
     }
-    reply(&analyzer.finish(top.map_or(DEFAULT_TOP, |top| top as usize))?)
+    analyzer.finish(top.map_or(DEFAULT_TOP, |top| top as usize))
 }
 
 /// The same, but the result is a part, for the `parts` of a later call. With no input it is an empty part.

@@ -1,6 +1,6 @@
 //! What a change moves.
 
-use alloc::{string::String, vec::Vec};
+use alloc::vec::Vec;
 
 use shardroute::{
     CountedDiff, Diff, Edit, ErrorKind, MovedKey, Result, Router, Traffic,

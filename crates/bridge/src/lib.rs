@@ -18,6 +18,7 @@ mod diff;
 mod health;
 mod load;
 mod plan;
+mod report;
 mod request;
 mod router;
 mod schemes;
@@ -48,6 +49,7 @@ const CALLS: &[Calls] = &[
     diff::CALLS,
     health::CALLS,
     plan::CALLS,
+    report::CALLS,
     router::CALLS,
     schemes::CALLS,
 ];

@@ -14,10 +14,11 @@ use crate::{
     request::{Request, reply},
 };
 
-pub(crate) const CALLS: crate::Calls = &[("plan", plan), ("plan_read", read), ("plan_script", script)];
+pub(crate) const CALLS: crate::Calls =
+    &[("plan", |request| reply(&compute(request)?)), ("plan_read", read), ("plan_script", script)];
 
 /// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch` and `bandwidth`.
-fn plan(request: &mut Request<'_>) -> Result<String> {
+pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
     let (before, after) = (request.router("before")?, request.optional_router("after")?);
     let (fields, default) = (&mut request.fields, Options::default());
     let edit = Edit::read(fields)?;
@@ -35,7 +36,7 @@ fn plan(request: &mut Request<'_>) -> Result<String> {
     request.finish()?;
     let mut plan = planner.finish()?;
     plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
-    reply(&plan)
+    Ok(plan)
 }
 
 /// A rate as text, or a number of bytes a second.
@@ -56,7 +57,7 @@ fn script(request: &mut Request<'_>) -> Result<String> {
     reply(&stored(request)?.script()?)
 }
 
-fn stored(request: &mut Request<'_>) -> Result<Plan> {
+pub(crate) fn stored(request: &mut Request<'_>) -> Result<Plan> {
     let field = request.fields.require("plan", "a plan, or the text of its file")?;
     request.finish()?;
     let plan = field.value.as_str().map_or_else(|| Plan::from_value(field.value), Plan::from_json);

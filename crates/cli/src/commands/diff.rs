@@ -8,6 +8,7 @@ use shardroute::{
     units,
     workload::{Entry, Measures},
 };
+use shardroute_report::Report;
 
 use crate::{
     input::{
@@ -17,7 +18,7 @@ use crate::{
         source::{Source, check_one_stdin},
         topology::ReadOptions,
     },
-    output::{self, Output, diff::KeyLister, json, stderr},
+    output::{self, Output, diff::KeyLister, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -64,6 +65,8 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    html: HtmlArgs,
     #[command(flatten)]
     traffic: TrafficArgs,
     #[command(flatten)]
@@ -113,6 +116,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     };
     args.traffic.traffic().map(|traffic| diff.estimate_database(traffic)).transpose()?;
     args.max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("--max-moved"))).transpose()?;
+    args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
     match (args.list, args.json) {
         (true, _) => diff.notes.iter().for_each(stderr::note),
         (false, true) => json::document(out, &diff)?,

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use shardroute::{Node, Router, State, document::Value, text::percent};
+use shardroute_report::Report;
 
 use crate::{
     input::{
@@ -10,7 +11,9 @@ use crate::{
         topology::TopologyArgs,
     },
     output::{
-        CAUTION, FAINT, Output, STRONG, counted, escape, grouped, json, stderr,
+        CAUTION, FAINT, Output, STRONG, counted, escape, grouped,
+        html::HtmlArgs,
+        json, stderr,
         table::{
             self, Cell,
             Column::{Left, Right},
@@ -40,12 +43,15 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    html: HtmlArgs,
+    #[command(flatten)]
     edits: EditArgs,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let edit = args.edits.parse()?;
     let router = edits::apply(args.topology.load()?, &edit)?;
+    args.html.save(|| Ok(Report::topology(&router, &[])))?;
     match (args.fingerprint, args.json) {
         (true, true) => json::document(out, &serde_json::json!({"fingerprint": router.fingerprint()}))?,
         (true, false) => writeln!(out, "{}", router.fingerprint())?,

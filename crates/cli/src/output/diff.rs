@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use shardroute::{
-    DatabaseEffect, Diff, ErrorKind, Flow, Method, Node, NodeShare,
+    DatabaseEffect, Diff, ErrorKind, Flow, Node, NodeShare,
     text::{percent, quote_bytes, slot_range},
     units,
 };
+use shardroute_report::words::{self, rate};
 
 use super::{
     CAUTION, FAINT, Output, STRONG,
@@ -29,30 +30,22 @@ pub fn write(out: &mut Output, diff: &Diff) -> io::Result<()> {
     write_flows(out, "FAILS OVER FROM", &diff.failovers)?;
     write_nodes(out, &diff.nodes)?;
     write_handovers(out, diff)?;
-    let classes = diff.classes.iter().map(|class| {
-        [Cell::new(&class.name), Cell::new(percent(class.moved)), Cell::new(format!("±{}", points(class.margin)))]
-    });
+    let classes = diff
+        .classes
+        .iter()
+        .map(|class| [Cell::new(&class.name), Cell::new(percent(class.moved)), Cell::new(words::margin(class.margin))]);
     table::write(out, [Left("CLASS"), Right("MOVES"), Right("MARGIN")], classes, MOST_ROWS)?;
     diff.notes.iter().try_for_each(|note| writeln!(out, "\n{}", escape::prose(note)))
 }
 
 fn write_headline(out: &mut Output, diff: &Diff) -> io::Result<()> {
     let measure = diff.measure.name();
-    let basis = match (diff.method, diff.moved_keys.zip(diff.keys)) {
-        (Method::Exact, _) => "exact, over every position of the hash".into(),
-        (Method::Sampled, _) => {
-            let (keys, margin) = (counted(diff.keys.unwrap_or(0), "key"), points(diff.margin.unwrap_or(0.0)));
-            format!("sampled from {keys}, ±{margin} at 95% confidence")
-        }
-        (Method::Counted, Some((moved, all))) => format!("counted: {} of {}", grouped(moved), counted(all, "key")),
-        (Method::Counted, None) => "counted".into(),
-    };
     let moved = out.paint(STRONG, format_args!("{} of {measure} move", percent(diff.moved)));
-    let basis = out.paint(FAINT, format_args!("({basis})"));
+    let basis = out.paint(FAINT, format_args!("({})", words::basis(diff)));
     writeln!(out, "{moved} {basis}")?;
 
-    let sizes: [(_, _, fn(u64) -> String); 2] = [
-        (diff.moved_bytes.zip(diff.bytes), "of bytes move", units::bytes),
+    let sizes = [
+        (diff.moved_bytes.zip(diff.bytes), "of bytes move", units::bytes as fn(u64) -> String),
         (diff.moved_requests.zip(diff.requests), "of requests are for keys that move", grouped),
     ];
     for (amounts, what, written) in sizes {
@@ -79,25 +72,15 @@ fn write_headline(out: &mut Output, diff: &Diff) -> io::Result<()> {
 }
 
 fn write_database(out: &mut Output, database: &DatabaseEffect) -> io::Result<()> {
-    let rate = |reads: f64| grouped(reads.round() as u64);
     let (before, after) = (percent(database.hit_rate_before), percent(database.hit_rate_after));
     writeln!(out, "\nJust after a cold change, the hit rate goes from {before} to {after}.")?;
     let extra = out.paint(STRONG, format_args!("{} more reads a second", rate(database.extra_reads)));
     let (before, after) = (rate(database.reads_before), rate(database.reads_after));
     writeln!(out, "The database gets {extra}: {after} in place of {before}.")?;
-    if database.lasting_reads > 0.0 {
-        let lasting = rate(database.lasting_reads);
-        writeln!(out, "{lasting} of those are for keys with no owner, which miss for as long as the outage lasts.")?;
-    }
-    let Some(capacity) = database.capacity else { return Ok(()) };
-    let remedy = match database.steps {
-        Some(1) => return writeln!(out, "That fits its capacity of {}.", rate(capacity)),
-        Some(steps) => format!("It would in {} steps, if the cache warms up after each.", grouped(steps)),
-        None if database.reads_before >= capacity => "It has no room today, so no number of steps would do.".into(),
-        None => "No number of steps would do, since keys with no owner do not warm up.".into(),
-    };
-    let verdict = out.paint(CAUTION, format_args!("That does not fit its capacity of {}.", rate(capacity)));
-    writeln!(out, "{verdict} {remedy}")
+    words::lasting(database).iter().try_for_each(|lasting| writeln!(out, "{lasting}"))?;
+    let Some(verdict) = words::verdict(database) else { return Ok(()) };
+    let verdict = out.paint(if database.fits == Some(true) { STRONG } else { CAUTION }, verdict);
+    writeln!(out, "{verdict}")
 }
 
 /// The slots or spans that change hands. Arcs are only counted, since their positions mean little to a reader.
@@ -152,12 +135,11 @@ fn write_nodes(out: &mut Output, nodes: &[NodeShare]) -> io::Result<()> {
     }
     let largest = nodes.iter().map(|node| node.after).fold(0.0, f64::max);
     let rows = nodes.into_iter().map(|node| {
-        let sign = if change(node) > 0.0 { '+' } else { '-' };
         [
             Cell::new(escape::owner(Some(&node.addr))),
             Cell::new(percent(node.before)),
             Cell::new(percent(node.after)),
-            Cell::optional((change(node) != 0.0).then(|| format!("{sign}{}", percent(change(node).abs())))),
+            Cell::new(words::change(node.before, node.after)),
             Cell::optional(node.load_after.and_then(|load| load.keys).map(grouped)),
             Cell::optional(node.load_after.and_then(|load| load.bytes).map(units::bytes)),
             Cell::bar(node.after, largest),
@@ -173,11 +155,6 @@ fn write_nodes(out: &mut Output, nodes: &[NodeShare]) -> io::Result<()> {
         Left(""),
     ];
     table::write(out, columns, rows, MOST_ROWS)
-}
-
-/// A margin in percentage points, rounded up.
-fn points(margin: f64) -> String {
-    format!("{:.2}%", (margin * 1e4).ceil() / 100.0)
 }
 
 /// Writes a line for each key that moves, with both its owners.

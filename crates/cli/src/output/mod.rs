@@ -3,6 +3,7 @@
 pub mod answers;
 pub mod diff;
 pub mod escape;
+pub mod html;
 pub mod json;
 pub mod progress;
 pub mod stderr;

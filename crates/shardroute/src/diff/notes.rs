@@ -16,7 +16,12 @@ const CLUSTER: &str = "redis-cluster";
 
 type Note = fn(&Diff, [&Router; 2]) -> Option<String>;
 
-pub(super) fn annotate(mut diff: Diff, routers: [&Router; 2]) -> Diff {
+pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) -> Diff {
+    // A node that is assigned other slots or ranges has changed.
+    let is_assigned = after.slot_owners().is_some() || matches!(after.lookup(), Lookup::Ranges(_) | Lookup::Layers(_));
+    if is_assigned && scheme(before) == scheme(after) {
+        diff.between_unchanged = 0.0;
+    }
     if loses_database(routers) {
         let had_owner: f64 = diff.nodes.iter().map(|node| node.before).sum();
         diff.cold = diff.cold.max(if had_owner > 1.0 - 1e-9 { 1.0 } else { had_owner });
@@ -43,13 +48,10 @@ fn modulus(router: &Router) -> Option<u64> {
 }
 
 fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Option<String> {
-    // Where each slot or range is assigned by name, such moves are what was asked for.
-    let is_assigned = after.slot_owners().is_some() || matches!(after.lookup(), Lookup::Ranges(_) | Lookup::Layers(_));
-    let same_scheme = scheme(before) == scheme(after);
-    if diff.between_unchanged == 0.0 || (is_assigned && same_scheme) {
+    if diff.between_unchanged == 0.0 {
         return None;
     }
-    let cause = if !same_scheme {
+    let cause = if scheme(before) != scheme(after) {
         "the two schemes place keys differently"
     } else if before.topology().options != after.topology().options {
         "the options change"

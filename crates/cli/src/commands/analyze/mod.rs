@@ -3,10 +3,11 @@
 mod text;
 
 use shardroute::analyze::{Analyzer, DEFAULT_TOP, MOST_TOP};
+use shardroute_report::Report;
 
 use crate::{
     input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
-    output::{Output, json},
+    output::{Output, html::HtmlArgs, json},
     status::{Outcome, Status},
 };
 
@@ -34,15 +35,19 @@ pub struct Args {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    html: HtmlArgs,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([("TOPOLOGY", Some(&args.topology.source)), ("--load", args.load.source.as_ref())])?;
-    let mut analyzer = Analyzer::new(&args.topology.load()?);
+    let router = args.topology.load()?;
+    let mut analyzer = Analyzer::new(&router);
     let access = &args.topology.options.access;
     let summary = args.load.stream(access, args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
     analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
     let analysis = analyzer.finish(args.top as usize)?;
+    args.html.save(|| Ok(Report::analysis(&router, &analysis, &[])))?;
     if args.json { json::document(out, &analysis) } else { text::write(out, &analysis) }?;
     Ok(Status::finding_if(analysis.unowned.keys > 0))
 }

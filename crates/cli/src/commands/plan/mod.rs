@@ -10,6 +10,7 @@ use shardroute::{
     plan::{BalanceBy, Options, Plan, Planner},
     units,
 };
+use shardroute_report::Report;
 
 use crate::{
     input::{
@@ -18,7 +19,7 @@ use crate::{
         source::{Source, check_one_stdin},
         topology::ReadOptions,
     },
-    output::{Output, json, stderr},
+    output::{Output, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -60,6 +61,8 @@ pub struct Args {
     /// Print the plan file, which `shardroute migrate` carries out
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    html: HtmlArgs,
     /// Print a shell script of the equivalent server commands
     #[arg(long, conflicts_with = "json")]
     script: bool,
@@ -95,6 +98,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     })?;
     let plan = planner.finish().map_err(flagged)?;
     let script = args.script.then(|| plan.script()).transpose()?;
+    args.html.save(|| Report::plan(&plan, &[]))?;
 
     stderr::warnings(before.warnings().iter().map(|warning| format!("before: {warning}")));
     stderr::warnings(&plan.warnings);

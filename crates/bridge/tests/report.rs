@@ -1,0 +1,53 @@
+//! `diff` and `report`, from the same requests.
+
+use serde_json::{Value, json};
+
+fn call(name: &str, request: &Value) -> Result<Value, String> {
+    let reply = shardroute_bridge::call(name, &request.to_string(), Default::default());
+    reply.map(|reply| serde_json::from_str(&reply).unwrap()).map_err(|error| error.to_string())
+}
+
+fn drawn(request: Value) -> String {
+    call("report", &request).unwrap().as_str().unwrap().into()
+}
+
+fn cluster() -> Value {
+    json!({"scheme": "redis-cluster", "nodes": [{"addr": "a:1", "slots": [[0, 16383]]}]})
+}
+
+#[test]
+fn a_diff_takes_the_options_of_the_command_line() {
+    let mut request = json!({
+        "before": cluster(), "fail": ["a:1"], "load": [{"key": "foo", "bytes": 7, "requests": 2}], "list": true,
+        "max_moved": "25%", "qps": 100, "reads_per_request": 10, "hit_rate": 0.5, "db_capacity": 1000,
+    });
+    let diff = call("diff", &request).unwrap();
+    assert_eq!(diff["list"], json!([{"key": "foo", "from": "a:1", "to": null}]));
+    assert_eq!((&diff["moved_bytes"], &diff["within_limit"]), (&json!(7), &json!(false)));
+    assert_eq!((&diff["database"]["extra_reads"], &diff["database"]["fits"]), (&json!(500.0), &json!(true)));
+
+    request["of"] = "diff".into();
+    assert!(drawn(request).contains("That fits its capacity of 1,000."));
+    assert!(call("diff", &json!({"before": cluster(), "fail": ["a:1"], "qps": 1})).unwrap_err().contains("hit_rate"));
+    assert!(call("diff", &json!({"before": cluster(), "fail": ["a:1"], "list": true})).unwrap_err().contains("`keys`"));
+}
+
+#[test]
+fn a_marked_key_is_pinned_at_its_slot() {
+    let map = drawn(json!({"of": "show", "router": cluster(), "mark": ["foo"], "sections": ["map"]}));
+    // Slot 12182 of 16384.
+    assert!(map.starts_with("<div") && map.contains("left:74.36%\">1</b>") && !map.contains("<h1>"));
+}
+
+#[test]
+fn a_stored_plan_is_drawn_as_its_request_is() {
+    let plan = call("plan", &json!({"before": cluster(), "add": ["b:1"]})).unwrap();
+    let page = drawn(json!({"of": "plan", "plan": plan, "page": true}));
+    assert!(page.contains("<title>Move 8,192 slots in 17 batches</title>"));
+    assert_eq!(page, drawn(json!({"of": "plan", "before": cluster(), "add": ["b:1"], "page": true})));
+}
+
+#[test]
+fn an_analysis_names_its_hottest_key() {
+    assert!(drawn(json!({"of": "analyze", "router": cluster(), "load": ["hot", "hot", "b"]})).contains("<code>hot<"));
+}

@@ -1,0 +1,61 @@
+//! Range tables. Ids can run to 2^64, so each stretch between two bounds is drawn equally wide.
+
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
+
+use shardroute::{RangeOrder, RangeTable, Router, text::quote};
+
+use super::band::{Band, Run};
+use crate::{html::caption, palette::Palette, words::grouped};
+
+const MOST_TABLES: usize = 12;
+const MOST_TICKS: usize = 6;
+
+/// For each table, a strip for each side that has it, all cut at the same bounds.
+pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {
+    let tables = sides.iter().flat_map(|(_, router)| router.range_tables().unwrap_or_default());
+    let prefixes: BTreeSet<_> = tables.map(|table| table.prefix.as_str()).collect();
+    let mut html = String::new();
+    for &prefix in prefixes.iter().take(MOST_TABLES) {
+        let having: Vec<_> =
+            sides.iter().filter_map(|&(name, router)| Some((name, router, find(router, prefix)?))).collect();
+        let ranges = having.iter().flat_map(|(.., table)| &table.ranges);
+        let bounds: BTreeSet<_> = ranges.clone().flat_map(|range| range.end.iter().chain([&range.start])).collect();
+        let bounds: Vec<&[u8]> = bounds.into_iter().map(Vec::as_slice).collect();
+        let is_open = ranges.clone().any(|range| range.end.is_none());
+        let stretches = (bounds.len() + usize::from(is_open)).max(2) as f64 - 1.0;
+        let place = |bound: &[u8]| bounds.partition_point(|known| *known < bound) as f64 / stretches;
+
+        for (side, &(name, router, table)) in having.iter().enumerate() {
+            let runs = table.ranges.iter().map(|range| Run {
+                start: place(&range.start),
+                end: range.end.as_deref().map_or(1.0, place),
+                owner: router.nodes().get(range.node).filter(|node| node.is_up()).map(|node| node.addr.as_str()),
+            });
+            let pins = (1..).zip(marks).filter_map(|(number, key)| {
+                let (index, position) = router.range_position(key)?;
+                let passed = bounds.partition_point(|known| **known <= *position) as f64;
+                (router.range_tables()?[index].prefix == prefix)
+                    .then(|| (number, ((passed - 0.5) / stretches).clamp(0.0, 1.0)))
+            });
+            let ticks =
+                bounds.iter().step_by(bounds.len().div_ceil(MOST_TICKS).max(1)).filter(|_| side + 1 == having.len());
+            let ticks: Vec<_> = ticks.map(|bound| (place(bound), written(table.by, bound))).collect();
+            let title = if sides.len() > 1 { format!("{} · {name}", quote(prefix)) } else { quote(prefix) };
+            html += &Band { runs: runs.collect(), pins: pins.collect() }.strip(palette, &title, &ticks);
+        }
+    }
+    let more = prefixes.len().saturating_sub(MOST_TABLES);
+    let more = if more > 0 { format!(" {more} more tables are not drawn.") } else { String::new() };
+    html + &caption(&format!("Each number or word is where a range starts. Widths are not to scale.{more}"))
+}
+
+fn find<'a>(router: &'a Router, prefix: &str) -> Option<&'a RangeTable> {
+    router.range_tables()?.iter().find(|table| table.prefix == prefix)
+}
+
+fn written(by: RangeOrder, bound: &[u8]) -> String {
+    match (by, bound.try_into()) {
+        (RangeOrder::Number, Ok(number)) => grouped(u64::from_be_bytes(number)),
+        _ => shardroute::text::quote_bytes(&bound[..bound.len().min(12)]),
+    }
+}

@@ -1,0 +1,119 @@
+//! Topologies, diffs, plans and analyses as HTML, with no script and no outside request.
+//!
+//! ```
+//! use shardroute::Router;
+//! use shardroute_report::Report;
+//!
+//! let router = Router::from_json(r#"{"scheme": "libketama", "nodes": ["a:11211", "b:11211"]}"#)?;
+//! let page = Report::topology(&router, &[b"user:1"]).page();
+//! assert!(page.starts_with("<!doctype html>") && page.contains("user:1"));
+//! # Ok::<(), shardroute::Error>(())
+//! ```
+
+#![no_std]
+
+extern crate alloc;
+
+mod draw;
+mod html;
+mod pages;
+mod palette;
+pub mod words;
+
+use alloc::{format, string::String, vec::Vec};
+
+use html::Text;
+
+const STYLE: &str = include_str!("style.css");
+const PAGE_STYLE: &str = "html{color-scheme:light dark}body{margin:0;background:#fff}body>.shardroute{margin:auto}\
+                          @media screen and (prefers-color-scheme:dark){body{background:#14171c}}";
+
+/// A result, drawn.
+#[derive(Clone, Debug)]
+pub struct Report {
+    title: String,
+    /// The markup of each section, in order.
+    sections: Vec<(Section, String)>,
+}
+
+/// A part of a report, which can be embedded without the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// The title and the main figures.
+    Summary,
+    /// Warnings, notes and advice.
+    Notes,
+    /// The effect on the database.
+    Database,
+    /// The ring, slot map, range tables or shares, and any marked keys.
+    Map,
+    /// What goes from node to node.
+    Flows,
+    /// Each node's share or load.
+    Nodes,
+    /// A plan's replacements and batches.
+    Batches,
+    /// The heaviest keys, tags and slots, or a diff's classes of key.
+    Keys,
+}
+
+impl Section {
+    /// Each section, and its name in requests.
+    pub const WORDS: [(&str, Self); 8] = [
+        ("summary", Self::Summary),
+        ("notes", Self::Notes),
+        ("database", Self::Database),
+        ("map", Self::Map),
+        ("flows", Self::Flows),
+        ("nodes", Self::Nodes),
+        ("batches", Self::Batches),
+        ("keys", Self::Keys),
+    ];
+}
+
+impl Report {
+    /// Keeps only these sections.
+    pub fn only(mut self, sections: &[Section]) -> Self {
+        self.sections.retain(|(section, _)| sections.contains(section));
+        self
+    }
+
+    /// One element to put in another page. Its styles touch nothing outside it, and it has no IDs, so it can be repeated.
+    pub fn fragment(&self) -> String {
+        // Notebooks would otherwise typeset what lies between two dollar signs in a key.
+        let mut html = format!("<div class=\"shardroute tex2jax_ignore mathjax_ignore\"><style>{STYLE}</style>\n");
+        html.extend(self.sections.iter().flat_map(|(_, markup)| [markup, "\n"]));
+        html + "</div>"
+    }
+
+    /// A whole page.
+    pub fn page(&self) -> String {
+        format!(
+            "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
+             <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
+             <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+             <title>{}</title><style>{PAGE_STYLE}</style></head>\n<body>{}</body></html>\n",
+            Text(&self.title),
+            self.fragment()
+        )
+    }
+
+    /// Starts with the summary: what kind of report it is, the finding, how that was found, and the main figures.
+    fn new(kind: &str, title: String, basis: &str, tiles: &[html::Tile]) -> Self {
+        let summary = format!(
+            "<header><p class=\"kind\">{}</p><h1>{}</h1><p class=\"faint\">{}</p>{}</header>",
+            Text(kind),
+            Text(&title),
+            Text(basis),
+            html::tiles(tiles)
+        );
+        Self { title, sections: [(Section::Summary, summary)].into() }
+    }
+
+    /// Adds a section, unless it has nothing in it.
+    fn add(&mut self, section: Section, heading: &str, markup: String) {
+        if !markup.is_empty() {
+            self.sections.push((section, format!("<section><h2>{}</h2>{markup}</section>", Text(heading))));
+        }
+    }
+}
