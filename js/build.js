@@ -1,13 +1,14 @@
 // Builds the package in js/dist. It uses no npm package, so that `npm pack` works on a fresh clone.
 
 import { spawnSync } from "node:child_process";
-import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
 import { TARGET, findWasmRust } from "./toolchain.js";
 
 const root = resolve(import.meta.dirname, "..");
+const src = join(root, "js/src");
 const dist = join(root, "js/dist");
 // Apart from the native build, which may belong to another compiler.
 const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "js");
@@ -32,13 +33,28 @@ function cargo(env, ...args) {
 }
 
 /**
- * Writes an entry point: the module built with these cargo features, and beside it a copy of the glue. A copy binds
- * the glue to its module through plain imports, which the hot calls need in order to be inlined.
- * @param {NodeJS.ProcessEnv} wasmRust
- * @param {string} features
+ * Copies these files of js/src, and those that they import.
+ * @param {string[]} entries
  * @param {string} directory
  */
-function buildEntry(wasmRust, features, directory) {
+function copyGlue(entries, directory) {
+  const files = new Set(entries);
+  for (const file of files) {
+    const source = readFileSync(join(src, file), "utf8");
+    writeFileSync(join(directory, file), source);
+    for (const [, imported] of source.matchAll(/^(?:import|export|\}) .*"\.\/(.+)";$/gm)) {
+      if (existsSync(join(src, imported))) files.add(imported);
+    }
+  }
+}
+
+/**
+ * Writes an entry point: a build of the module, and beside it a copy of the glue. A copy binds the glue to its module
+ * through plain imports, which the hot calls need in order to be inlined.
+ * @param {NodeJS.ProcessEnv} wasmRust
+ * @param {{ features: string, profile: string, files: string[], directory: string }} entry
+ */
+function buildEntry(wasmRust, { features, profile, files, directory }) {
   const flags = [
     "-Ctarget-feature=+simd128",
     "-Clink-arg=--export=__stack_pointer",
@@ -48,17 +64,19 @@ function buildEntry(wasmRust, features, directory) {
     `--remap-path-prefix=${process.env.CARGO_HOME ?? join(homedir(), ".cargo")}=cargo`,
   ];
   const what = ["--package=shardroute-wasm", "--no-default-features", `--features=${features}`];
-  const how = ["--profile=wasm", `--target=${TARGET}`, `--target-dir=${targetDir}`];
+  const how = [`--profile=${profile}`, `--target=${TARGET}`, `--target-dir=${targetDir}`];
   cargo({ ...wasmRust, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") }, "build", "--locked", ...what, ...how);
 
   rmSync(directory, { recursive: true, force: true });
   const native = { ...process.env, PATH: process.env.PATH + delimiter + wasmRust.PATH };
-  const module = join(targetDir, TARGET, "wasm/shardroute_wasm.wasm");
+  const module = join(targetDir, TARGET, profile, "shardroute_wasm.wasm");
   cargo(native, "run", "--locked", "--package=xtask", "--", module, directory);
 
-  cpSync(join(root, "js/src"), directory, { recursive: true });
-  const base64 = readFileSync(join(directory, "bindings_bg.wasm"), "base64");
-  writeFileSync(join(directory, "embedded.js"), `export default "${base64}";\n`);
+  copyGlue(files, directory);
+  // A character for each byte, with only the escapes that a string needs, gzips a fifth smaller than base64.
+  const bytes = readFileSync(join(directory, "bindings_bg.wasm"), "latin1");
+  const literal = bytes.replace(/["\\\n\r]/g, (character) => JSON.stringify(character).slice(1, -1));
+  writeFileSync(join(directory, "embedded.js"), `export default "${literal}";\n`);
 }
 
 const rust =
@@ -67,4 +85,11 @@ const rust =
     `building the package needs Rust with the ${TARGET} target. Run \`rustup target add ${TARGET}\`, ` +
       "or install a tarball made by `npm pack`, which needs no Rust.",
   );
-buildEntry(rust, "full", dist);
+const types = readdirSync(src).filter((file) => /(types|results)\.d\.ts$/.test(file));
+buildEntry(rust, { features: "full", profile: "wasm", files: ["index.js", "workerd.js", ...types], directory: dist });
+buildEntry(rust, {
+  features: "",
+  profile: "wasm-small",
+  files: ["core.js", "core-workerd.js"],
+  directory: join(dist, "core"),
+});

@@ -3,12 +3,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
-import { cases } from "./cases.js";
+import { building, cases } from "./cases.js";
+
+/** @import { Case } from "./cases.js" */
 
 const WORKLOADS = ["short", "medium", "tagged", "long", "mix", "unicode"];
 const BATCH = 1000;
 const PASSES = 3;
-const CONTENDERS = /** @type {const} */ (["peer", "call", "batch"]);
 
 /**
  * Keys in lists of `BATCH`. A key comes round again only after all the others, so no peer's cache holds it.
@@ -23,38 +24,52 @@ function readRounds(workload) {
 }
 
 /**
- * Nanoseconds a key for each contender. Throws if their answers differ.
- * @param {(typeof cases)[number]} contest
+ * The nanoseconds of each contender's fastest round. Throws if their answers differ.
+ * @param {Case} contest
  * @param {string[][]} rounds
  */
-function race(contest, rounds) {
-  const fastest = { peer: Infinity, call: Infinity, batch: Infinity };
+function race({ name, peer, ours, answers = (result) => result }, rounds) {
+  const contenders = Object.entries({ peer, ...ours });
+  const fastest = Object.fromEntries(contenders.map(([mode]) => [mode, Infinity]));
   for (let pass = 0; pass < PASSES; pass++) {
     for (const keys of rounds) {
-      // Whoever goes first fetches the keys from memory for the rest, so each goes first in one pass.
-      const answers = CONTENDERS.map((_, turn) => {
-        const contender = CONTENDERS[(pass + turn) % CONTENDERS.length];
+      // Whoever goes first fetches the keys from memory for the rest, so each goes first in some pass.
+      const results = contenders.map((_, turn) => {
+        const [mode, contender] = contenders[(pass + turn) % contenders.length];
         const room = keys.slice();
         const start = performance.now();
-        const result = contest[contender](keys, room);
-        fastest[contender] = Math.min(fastest[contender], ((performance.now() - start) * 1e6) / keys.length);
+        const result = contender(keys, room);
+        fastest[mode] = Math.min(fastest[mode], (performance.now() - start) * 1e6);
         return result;
       });
-      const differing = keys.find((_, i) => answers.some((list) => String(list[i]) !== String(answers[0][i])));
-      if (differing !== undefined) throw new Error(`${contest.name}: answers differ for ${JSON.stringify(differing)}`);
+      const lists = results.map((result) => answers(result, keys));
+      const differing = keys.find((_, i) => lists.some((list) => String(list[i]) !== String(lists[0][i])));
+      if (differing !== undefined) throw new Error(`${name}: answers differ for ${JSON.stringify(differing)}`);
     }
   }
   return fastest;
 }
 
-for (const workload of WORKLOADS) {
-  const rounds = readRounds(workload);
-  for (const contest of cases) {
-    const fastest = race(contest, rounds);
-    for (const [mode, ours] of Object.entries({ call: fastest.call, [`batch ${BATCH}`]: fastest.batch })) {
-      const [ours_ns, peer_ns] = [ours, fastest.peer].map((time) => Number(time.toFixed(1)));
-      const row = { interface: "Node", case: contest.name, mode, workload, ours_ns, peer: contest.peerName, peer_ns };
-      console.log(JSON.stringify(row));
-    }
+/**
+ * Prints the nanoseconds a key in each mode.
+ * @param {Case} contest
+ * @param {string} workload
+ * @param {string[][]} rounds
+ */
+function report(contest, workload, rounds) {
+  const { peer, ...ours } = race(contest, rounds);
+  for (const [mode, time] of Object.entries(ours)) {
+    const [ours_ns, peer_ns] = [time, peer].map((total) => Number((total / BATCH).toFixed(1)));
+    const row = { interface: "Node", case: contest.name, mode, workload, ours_ns, peer: contest.peerName, peer_ns };
+    console.log(JSON.stringify(row));
   }
 }
+
+for (const workload of WORKLOADS) {
+  const rounds = readRounds(workload);
+  for (const contest of cases) report(contest, workload, rounds);
+}
+
+const { peer: theirs, build: ours } = race(building, readRounds("mix").slice(0, 1));
+const cost = { interface: "Node", job: building.name, unit: "ns", ours, peer: building.peerName, theirs };
+console.log(JSON.stringify(cost));

@@ -1,7 +1,13 @@
-// The public names. types.d.ts documents them.
+// The public names of `shardroute`. types.d.ts documents them.
 
-export { diff } from "./diff.js";
+export { analyze, analyzePart, capacity } from "./analyze.js";
+export { diff, plan, planScript, readPlan } from "./changes.js";
+export { CommandTable } from "./commands.js";
 export { ShardrouteError } from "./errors.js";
+export { identify } from "./identify.js";
 export { Node } from "./node.js";
+export { parseRedirect } from "./replies.js";
 export { Router } from "./router.js";
 export { slot, slotMany } from "./slot.js";
+export { SlotSet } from "./slot-set.js";
+export { check, clusterView, mergeViews } from "./views.js";

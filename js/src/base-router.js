@@ -1,21 +1,40 @@
-// The part of Router that works with any build of the module.
+// The Router of `shardroute/core`, which works with any build of the module.
 
 /** @import * as Public from "./types.js" */
 
 import * as bindings from "./bindings.js";
-import { Handle } from "./handle.js";
-import { asBatch, forEachBatch, writeKey } from "./keys.js";
+import { Groups } from "./groups.js";
+import { DISPOSE, Handle } from "./handle.js";
+import { asBatch, forEachBatch, writeFew, writeKey } from "./keys.js";
+import { checkKey, withList } from "./list.js";
 import { guarded, views, wasm } from "./module.js";
 import { Node, nodeLabels } from "./node.js";
-import { checkOptions, isRecord, toJson, toList, wrongType } from "./values.js";
+import { toBatches } from "./packed.js";
+import { redirectFields, replyToJson } from "./replies.js";
+import { checkOptions, int32, isRecord, optionalText, toJson, toList, whole, wrongType } from "./values.js";
+import { Words } from "./words.js";
 
 const { route: routeWritten } = wasm;
+const LARGEST_WORD = 2 ** 32 - 1;
+
+/** @type {(router: BaseRouter) => number} */
+export let addressOf;
+
+/**
+ * A router's node for each index from -1 up.
+ * @type {(router: BaseRouter) => readonly (Node | null)[]}
+ */
+export let ownersOf;
 
 /**
  * Calls the module with a router's address.
- * @type {<T>(router: BaseRouter, call: (address: number) => T) => T}
+ * @template T
+ * @param {BaseRouter} router
+ * @param {(address: number) => T} call
  */
-export let withAddress;
+export function withAddress(router, call) {
+  return guarded(() => call(addressOf(router)));
+}
 
 /**
  * A router of the same class, made by a call that takes this one's address and returns another.
@@ -41,9 +60,12 @@ export class BaseRouter {
   #nodes;
   /** The answer for each index from -1 up. Not frozen, since V8 reads frozen arrays slowly. */
   #owners;
+  /** @type {string[] | undefined} */
+  #fieldNames;
 
   static {
-    withAddress = (router, call) => guarded(() => call(router.#handle.address));
+    addressOf = (router) => router.#handle.address;
+    ownersOf = (router) => router.#owners;
   }
 
   /** @param {Public.Topology | Handle} document */
@@ -55,6 +77,16 @@ export class BaseRouter {
     this.#owners = [null, ...this.#nodes];
   }
 
+  /**
+   * @param {unknown} reply
+   * @param {Public.HostOption} [options]
+   */
+  static fromReply(reply, options = {}) {
+    checkOptions(options, ["host"]);
+    const [json, host] = [replyToJson("reply", reply), optionalText("host", options.host)];
+    return new this(new Handle(guarded(() => bindings.router_from_reply(json, host))));
+  }
+
   /** @param {Public.Key} key */
   route(key) {
     const length = writeKey(key);
@@ -62,13 +94,13 @@ export class BaseRouter {
     return this.#owners[routeWritten(this.#handle.address, length) + 1];
   }
 
-  /** @param {Public.Keys} keys */
+  /** @param {Public.Keys | Public.PackedKeys} keys */
   routeMany(keys) {
-    const list = toList("keys", keys);
+    const batches = toBatches(keys);
     const owners = this.#owners;
     /** @type {(Node | null)[]} */
-    const result = Array(list.length);
-    forEachBatch(list, (count, first) => {
+    const result = Array(batches.length);
+    batches.forEach((count, first) => {
       const indexes = this.#routeBatch(count);
       for (let i = 0; i < count; i++) result[first + i] = owners[indexes[i] + 1];
     });
@@ -76,18 +108,15 @@ export class BaseRouter {
   }
 
   /**
-   * @param {Public.Keys} keys
+   * @param {Public.Keys | Public.PackedKeys} keys
    * @param {Public.RouteIndexesOptions} [options]
    */
   routeIndexes(keys, options = {}) {
     checkOptions(options, ["unowned"]);
-    const { unowned } = options;
-    if (unowned !== undefined && (typeof unowned !== "number" || (unowned | 0) !== unowned)) {
-      throw wrongType("unowned", unowned, "a 32-bit integer, such as -1");
-    }
-    const list = toList("keys", keys);
-    const result = new Int32Array(list.length);
-    forEachBatch(list, (count, first) => result.set(this.#routeBatch(count).subarray(0, count), first));
+    const unowned = options.unowned === undefined ? undefined : int32("unowned", options.unowned);
+    const batches = toBatches(keys);
+    const result = new Int32Array(batches.length);
+    batches.forEach((count, first) => result.set(this.#routeBatch(count).subarray(0, count), first));
     if (unowned === -1 || !result.includes(-1)) return result;
     if (unowned !== undefined) return result.map((index) => (index < 0 ? unowned : index));
     guarded(() => bindings.require_owners(result));
@@ -100,6 +129,95 @@ export class BaseRouter {
     return views.indexes;
   }
 
+  /**
+   * @template {Public.Key} K
+   * @param {Iterable<K>} keys
+   * @returns {Public.Groups<K>}
+   */
+  group(keys) {
+    const list = toList("keys", keys);
+    const marks = new Int32Array(list.length);
+    forEachBatch(list, (count, first) => {
+      wasm.mark_batch(this.#handle.address, count);
+      marks.set(views.indexes.subarray(0, count), first);
+    });
+    const written = withAddress(this, (address) => bindings.router_group(address, marks));
+    return new Groups(new Words(written), this.#owners, list);
+  }
+
+  /**
+   * @param {Public.Key} key
+   * @param {number} n
+   */
+  candidates(key, n) {
+    const most = n === Infinity ? LARGEST_WORD : Math.min(whole("n", n), LARGEST_WORD);
+    const written = withList([checkKey("key", key)], (list) =>
+      bindings.router_candidates(this.#handle.address, list, most),
+    );
+    return /** @type {Node[]} */ (new Words(written).list().map((index) => this.#owners[index + 1]));
+  }
+
+  /** @param {Public.Keys | Record<string, Public.Key>} fields */
+  routeFields(fields) {
+    const values = isRecord(fields) ? this.#inFieldOrder(fields) : toList("fields", fields);
+    const checked = Array.from(values, (value, i) => checkKey("fields", value, i));
+    const index = withList(checked, (list) => bindings.router_route_fields(this.#handle.address, list, checked.length));
+    return this.#owners[index + 1];
+  }
+
+  /** @param {Record<string, unknown>} fields */
+  #inFieldOrder(fields) {
+    /** @type {string[]} */
+    const names = (this.#fieldNames ??= JSON.parse(withAddress(this, bindings.router_field_names)));
+    checkOptions(fields, names, "fields");
+    return names.map((name) => checkKey("fields", fields[name], name));
+  }
+
+  /** @param {Public.Key} key */
+  slot(key) {
+    let slot = -1;
+    const visit = () => (slot = wasm.router_slot(this.#handle.address));
+    if (writeFew([checkKey("key", key)])) visit();
+    else forEachBatch(asBatch(key), visit);
+    return slot < 0 ? null : slot;
+  }
+
+  /** @param {number} slot */
+  owner(slot) {
+    int32("slot", slot);
+    return this.#owners[guarded(() => bindings.router_owner(this.#handle.address, slot)) + 1];
+  }
+
+  /** @param {Public.Redirect} redirect */
+  moved(redirect) {
+    const { isMoved, slot, addr } = redirectFields(redirect);
+    return derive(this, (address) => bindings.router_moved(address, isMoved, slot, addr));
+  }
+
+  /**
+   * @param {Public.Key} key
+   * @param {Public.ReadOptions} [options]
+   */
+  routeRead(key, options) {
+    const node = this.route(key);
+    return node && this.reader(node, options);
+  }
+
+  /**
+   * @param {Public.Node} node
+   * @param {Public.ReadOptions} [options]
+   */
+  reader(node, options = {}) {
+    if (!(node instanceof Node) || this.#owners[node.index + 1] !== node) {
+      throw wrongType("node", node, "one of this router's own nodes");
+    }
+    checkOptions(options, ["from", "turn"]);
+    const from = optionalText("from", options.from) ?? "replica";
+    const turn = options.turn === undefined ? Math.floor(Math.random() * LARGEST_WORD) : whole("turn", options.turn);
+    const replica = withAddress(this, (address) => bindings.router_reader(address, node.index, from, turn));
+    return replica < 0 ? node.addr : node.replicas[replica];
+  }
+
   /** @param {Public.NodeList} nodes */
   without(nodes) {
     const labels = nodeLabels("nodes", nodes);
@@ -108,15 +226,6 @@ export class BaseRouter {
 
   get nodes() {
     return this.#nodes;
-  }
-
-  /** @returns {string[]} */
-  get warnings() {
-    return JSON.parse(withAddress(this, bindings.router_warnings));
-  }
-
-  get fingerprint() {
-    return withAddress(this, bindings.router_fingerprint);
   }
 
   /** @returns {Public.SavedTopology} */
@@ -128,8 +237,7 @@ export class BaseRouter {
     this.#handle.free();
   }
 
-  // The fallback is the symbol that compilers use where the engine has no `using`.
-  [/** @type {typeof Symbol.dispose} */ (Symbol.dispose ?? Symbol.for("Symbol.dispose"))]() {
+  [DISPOSE]() {
     this.free();
   }
 }

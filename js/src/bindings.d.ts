@@ -11,6 +11,8 @@ export interface Exports {
   slot_batch(count: number): void;
   route(router: Address, length: number): number;
   route_batch(router: Address, count: number): void;
+  router_slot(router: Address): number;
+  mark_batch(router: Address, count: number): void;
 }
 
 /** Starts the module. Once it has started, only returns its exports. */
@@ -23,17 +25,36 @@ export function block_free(block: Address, length: number): void;
 export function router_new(document: string): Address;
 export function router_free(router: Address): void;
 export function router_nodes(router: Address): string;
-export function router_warnings(router: Address): string;
-export function router_fingerprint(router: Address): string;
 export function router_document(router: Address): string;
 export function router_without(router: Address, nodes: string[]): Address;
+
+export function list_new(): Address;
+export function list_append(list: Address, count: number): void;
+export function list_free(list: Address): void;
+
 export function require_owners(indexes: Int32Array): void;
+export function router_group(router: Address, marks: Int32Array): Address;
+export function router_candidates(router: Address, key: Address, most: number): Address;
+export function router_field_names(router: Address): string;
+export function router_route_fields(router: Address, fields: Address, count: number): number;
+
+export function router_from_reply(reply: string, host?: string): Address;
+export function router_owner(router: Address, slot: number): number;
+export function router_moved(router: Address, isMoved: boolean, slot?: number, addr?: string): Address;
+export function router_reader(router: Address, index: number, from: string, turn: number): number;
+export function parse_redirect(reply: Uint8Array, host?: string): string;
 
 // Only with the cargo feature `full`.
 export function router_parse(text: Uint8Array, pool?: string, host?: string): Address;
+export function router_warnings(router: Address): string;
+export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;
 export function router_explain(router: Address, key: Uint8Array): string;
-export function key_list_new(): Address;
-export function key_list_append(list: Address, count: number): void;
-export function key_list_free(list: Address): void;
 export function call(name: string, request: string, routers: Uint32Array, keys: Address): string;
+
+export function table_new(): Address;
+export function table_extend(table: Address, reply: string): number;
+export function table_free(table: Address): void;
+export function command_keys(table: Address, args: Address, count: number): Address;
+export function route_command(router: Address, table: Address, args: Address, count: number): Address;
+export function route_transaction(router: Address, table: Address, args: Address, lengths: Uint32Array): Address;

@@ -1,3 +1,3 @@
-/** The WebAssembly module, which the build writes to embedded.js. */
-declare const base64: string;
-export default base64;
+/** The WebAssembly module, a character for each byte, which the build writes to embedded.js. */
+declare const text: string;
+export default text;

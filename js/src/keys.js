@@ -19,8 +19,10 @@ const MOST_KEYS = views.indexes.length;
 const TEXT_CAPACITY = Math.floor(CAPACITY / 3);
 // Up to this length, a loop is faster than a call into the engine.
 const SHORT_TEXT = 28;
-const LONGEST_KEY = 512 * 2 ** 20;
-const KEY_TYPES = "a string or Uint8Array";
+// The same, where that call also needs a new view.
+const SHORT_ARGUMENT = 64;
+export const LONGEST_KEY = 512 * 2 ** 20;
+export const KEY_TYPES = "a string or Uint8Array";
 
 /**
  * Writes a key at the start of the buffer and returns its length in bytes, or -1 if it has to go as a batch.
@@ -29,15 +31,17 @@ const KEY_TYPES = "a string or Uint8Array";
 export function writeKey(key) {
   if (typeof key !== "string") return writeBytes(key);
   const { length } = key;
-  if (length <= SHORT_TEXT && writeAscii(length < 4 ? key + "    " : key)) return length;
+  if (length <= SHORT_TEXT && writeAscii(key, 0)) return length;
   return length <= TEXT_CAPACITY ? encoder.encodeInto(key, views.bytes).written : -1;
 }
 
 /**
- * Copies text of four characters or more, unless it turns out not to be ASCII.
+ * Copies text, unless it turns out not to be ASCII.
  * @param {string} text
+ * @param {number} at
  */
-function writeAscii(text) {
+function writeAscii(text, at) {
+  if (text.length < 4) return writeTinyAscii(text, at);
   // The last word overlaps the one before, which leaves no tail.
   const last = text.length - 4;
   for (let i = 0; ; i = Math.min(i + 4, last)) {
@@ -46,9 +50,45 @@ function writeAscii(text) {
     const c = text.charCodeAt(i + 2);
     const d = text.charCodeAt(i + 3);
     if ((a | b | c | d) >= 0x80) return false;
-    views.words.setInt32(i, a | (b << 8) | (c << 16) | (d << 24), true);
+    views.words.setInt32(at + i, a | (b << 8) | (c << 16) | (d << 24), true);
     if (i === last) return true;
   }
+}
+
+/**
+ * @param {string} text
+ * @param {number} at
+ */
+function writeTinyAscii(text, at) {
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code >= 0x80) return false;
+    views.bytes[at + i] = code;
+  }
+  return true;
+}
+
+/**
+ * Writes a few keys as one batch, unless they do not fit.
+ * @param {readonly Key[]} keys
+ */
+export function writeFew(keys) {
+  if (keys.length > MOST_KEYS) return false;
+  const { bytes, spans } = views;
+  let used = 0;
+  for (let i = 0; i < keys.length; i++) {
+    const key = keys[i];
+    let { length } = key;
+    if (used + (typeof key === "string" ? 3 * length : length) > CAPACITY) return false;
+    if (typeof key !== "string") bytes.set(key, used);
+    else if (length > SHORT_ARGUMENT || !writeAscii(key, used)) {
+      length = encoder.encodeInto(key, used === 0 ? bytes : bytes.subarray(used)).written;
+    }
+    spans[2 * i] = BYTES_AT + used;
+    spans[2 * i + 1] = length;
+    used += length;
+  }
+  return true;
 }
 
 /** @param {unknown} key */
@@ -135,7 +175,7 @@ function writeByteArrays(keys, first, end) {
  * @param {number} position
  * @param {(count: number, first: number) => void} visit
  */
-function visitLongKey(key, position, visit) {
+export function visitLongKey(key, position, visit) {
   const { length } = key;
   const block = guarded(() => block_new(length));
   try {

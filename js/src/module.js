@@ -5,6 +5,7 @@ import { block_free, block_new, buffer_layout, initSync } from "./bindings.js";
 export const wasm = initSync();
 
 const { memory, __stack_pointer: stackPointer } = wasm;
+const STACK_TOP = stackPointer.value;
 const [bytesAt, spansAt, answersAt, capacity, mostKeys] = buffer_layout();
 
 // V8 compiles the views as constants until they first change. With some memory taken up front, most programs never
@@ -19,6 +20,7 @@ function createViews() {
     spans: new Uint32Array(memory.buffer, spansAt, 2 * mostKeys),
     slots: new Uint16Array(memory.buffer, answersAt, mostKeys),
     indexes: new Int32Array(memory.buffer, answersAt, mostKeys),
+    heap: new Int32Array(memory.buffer),
   };
 }
 
@@ -31,12 +33,13 @@ export const views = createViews();
  * @param {() => T} call
  */
 export function guarded(call) {
-  const top = stackPointer.value;
   try {
     return call();
+  } catch (error) {
+    // Running out of memory abandons Rust's frames. No export calls back into another, so none is left running.
+    stackPointer.value = STACK_TOP;
+    throw error;
   } finally {
-    // Running out of memory abandons Rust's frames.
-    stackPointer.value = top;
     if (views.bytes.length === 0) Object.assign(views, createViews());
   }
 }

@@ -27,9 +27,15 @@ export class Node {
  * @param {Iterable<Public.Node | string>} nodes
  */
 export function nodeLabels(where, nodes) {
-  return Array.from(toList(where, nodes), (node, i) => {
-    if (node instanceof Node) return node.name ?? node.addr;
-    if (typeof node !== "string") throw wrongType(`${where}[${i}]`, node, "a Node, or its name or address");
-    return node;
-  });
+  return Array.from(toList(where, nodes), (node, i) => nodeLabel(`${where}[${i}]`, node));
+}
+
+/**
+ * @param {string} where
+ * @param {unknown} node
+ */
+export function nodeLabel(where, node) {
+  if (node instanceof Node) return node.name ?? node.addr;
+  if (typeof node !== "string") throw wrongType(where, node, "a Node, or its name or address");
+  return node;
 }

@@ -3,16 +3,18 @@
 /** @import * as Public from "./types.js" */
 
 import { BaseRouter, derive, withAddress } from "./base-router.js";
-import { router_edit, router_explain, router_parse } from "./bindings.js";
+import { router_edit, router_explain, router_fingerprint, router_parse, router_warnings } from "./bindings.js";
+import { callBridge } from "./bridge.js";
+import { routeCommand, routeTransaction } from "./commands.js";
 import { ShardrouteError, tooLong } from "./errors.js";
 import { Handle } from "./handle.js";
 import { toBytes } from "./keys.js";
 import { guarded } from "./module.js";
-import { nodeLabels } from "./node.js";
-import { checkOptions, isRecord, toJson, wrongType } from "./values.js";
+import { LONGEST_TEXT } from "./replies.js";
+import { toRequest, withHexBytes } from "./request.js";
+import { checkOptions, isRecord, optionalText, toJson, wrongType } from "./values.js";
+import { mergeViews } from "./views.js";
 
-// The core's own limit, checked here too because the module never gives back the memory that a copy took.
-const LONGEST_TEXT = 64 * 2 ** 20;
 // An explanation repeats its key, escaped, and has to fit in one JavaScript string.
 const LONGEST_EXPLAINED_KEY = 16 * 2 ** 20;
 
@@ -46,6 +48,14 @@ export class Router extends BaseRouter {
   }
 
   /**
+   * @param {Iterable<unknown> & object} replies
+   * @param {Public.HostOption} [options]
+   */
+  static fromReplies(replies, options) {
+    return new Router(mergeViews(replies, options).topology);
+  }
+
+  /**
    * @param {Public.Key} key
    * @returns {Public.Explanation}
    */
@@ -54,21 +64,60 @@ export class Router extends BaseRouter {
     return JSON.parse(withAddress(this, (address) => router_explain(address, bytes)));
   }
 
+  /**
+   * @param {readonly Public.Argument[]} args
+   * @param {Public.CommandOptions} [options]
+   */
+  routeCommand(args, options) {
+    return routeCommand(this, args, options);
+  }
+
+  /**
+   * @param {Iterable<readonly Public.Argument[]>} commands
+   * @param {Public.CommandOptions} [options]
+   */
+  routeTransaction(commands, options) {
+    return routeTransaction(this, commands, options);
+  }
+
+  /**
+   * @param {string} prefix
+   * @param {Public.Id | Public.ByteSpan | null} [first]
+   * @param {Public.Id | null} [last]
+   * @returns {Public.SpanPart[]}
+   */
+  routeSpan(prefix, first, last) {
+    if (isRecord(first) && last !== undefined) throw wrongType("last", last, "nothing after { start, end }");
+    const bounds = isRecord(first) ? withHexBytes(first) : { first, last };
+    /** @type {Public.OwnedSpan[]} */
+    const parts = callBridge("route_span", { topology: this }, { ...bounds, prefix });
+    return parts.map((part) => Object.assign(part, { node: this.nodes[part.node.index] }));
+  }
+
+  /**
+   * @param {Public.TagTarget} target
+   * @returns {Public.Tag}
+   */
+  tag(target) {
+    checkOptions(target, ["slot", "node"], "target");
+    /** @type {Public.FoundTag} */
+    const found = callBridge("tag", { topology: this }, target);
+    return { ...found, node: found.node && this.nodes[found.node.index] };
+  }
+
+  /** @returns {string[]} */
+  get warnings() {
+    return JSON.parse(withAddress(this, router_warnings));
+  }
+
+  get fingerprint() {
+    return withAddress(this, router_fingerprint);
+  }
+
   /** @param {Public.Edits} edits */
   edit(edits) {
     if (!isRecord(/** @type {unknown} */ (edits))) throw wrongType("edits", edits, "an object such as { add: [...] }");
-    const { remove } = edits;
-    const request = toJson({ ...edits, remove: remove === undefined ? undefined : nodeLabels("remove", remove) });
+    const request = toJson(toRequest(edits));
     return derive(this, (address) => router_edit(address, request));
   }
-}
-
-/**
- * @param {string} where
- * @param {unknown} value
- */
-function optionalText(where, value) {
-  if (value === undefined || value === null) return undefined;
-  if (typeof value !== "string") throw wrongType(where, value, "a string");
-  return value;
 }

@@ -1,8 +1,8 @@
 /** @import * as Public from "./types.js" */
 
-import { asBatch, forEachBatch, writeKey } from "./keys.js";
+import { asBatch, writeKey } from "./keys.js";
 import { views, wasm } from "./module.js";
-import { toList } from "./values.js";
+import { toBatches } from "./packed.js";
 
 const { slot: slotOfWritten } = wasm;
 
@@ -14,10 +14,10 @@ export function slot(key) {
 
 /** @type {typeof Public.slotMany} */
 export function slotMany(keys) {
-  const list = toList("keys", keys);
+  const batches = toBatches(keys);
   /** @type {number[]} */
-  const result = Array(list.length);
-  forEachBatch(list, (count, first) => {
+  const result = Array(batches.length);
+  batches.forEach((count, first) => {
     wasm.slot_batch(count);
     const { slots } = views;
     for (let i = 0; i < count; i++) result[first + i] = slots[i];

@@ -1,57 +1,19 @@
-// The package's public types. tsc checks the source against them.
+// The types of `shardroute`. tsc checks the source against them.
 
-/// <reference lib="esnext.disposable" preserve="true" />
+import { Router as CoreRouter } from "./core-types.js";
+import type { HostOption, Key, Keys, Node, NodeList, NodeSpec, SavedTopology, Topology } from "./core-types.js";
+import type * as Results from "./results.js";
 
-import type { Diff, Explanation, State } from "./results.js";
-
+export * from "./core-types.js";
+export type { Topology } from "./core-types.js";
 export type * from "./results.js";
-
-/** A string is hashed as UTF-8, with U+FFFD for a lone surrogate. A `Buffer` is a `Uint8Array`. */
-export type Key = string | Uint8Array;
-
-/** An array or other iterable of keys, but not a single string. */
-export type Keys = Iterable<Key> & object;
-
-/** Nodes of a router, or their names or addresses. */
-export type NodeList = Iterable<Node | string> & object;
-
-/** A node of a topology document. A string in its place is its `addr`. */
-export interface NodeSpec {
-  addr: string;
-  name?: string;
-  weight?: number;
-  replicas?: readonly string[];
-  /** In a slot scheme, its slots as `[first, last]` ranges, ends inclusive. */
-  slots?: readonly (readonly number[])[];
-  state?: State;
-}
-
-/** A topology document: a scheme, its options in the original's spelling, and its nodes. */
-export interface Topology {
-  scheme: string;
-  nodes: readonly (NodeSpec | string)[];
-  [option: string]: unknown;
-}
-
-/** A topology document with every option spelt out. */
-export interface SavedTopology extends Topology {
-  format: number;
-  nodes: NodeSpec[];
-}
 
 /** A router, a topology document, or text in any format that `Router.parse` reads. */
 export type TopologySource = Router | Topology | string;
 
-export interface ParseOptions {
+export interface ParseOptions extends HostOption {
   /** Which pool to read, where the text holds several. */
   pool?: string;
-  /** The host that gave a cluster reply, for a node that does not know its own address. */
-  host?: string;
-}
-
-export interface RouteIndexesOptions {
-  /** The index to give a key with no owner, usually -1. Without it, such a key is an error. */
-  unowned?: number;
 }
 
 export interface Edits {
@@ -65,64 +27,59 @@ export interface Edits {
   options?: Record<string, unknown>;
 }
 
-/** `pool` and `host` apply to each side that is given as text. */
-export interface DiffOptions extends ParseOptions {
-  /** Count what moves among these keys, not among all possible ones. */
-  keys?: Keys;
+/** An id in a range table. Above 2^53, use a bigint or a string. */
+export type Id = number | bigint | string;
+
+/** A span of a table by bytes, from `start` up to, and not including, `end`. A bound that is left out is open. */
+export interface ByteSpan {
+  start?: Key;
+  end?: Key;
 }
 
-/**
- * The Redis Cluster slot of a key, as `CLUSTER KEYSLOT` gives it.
- *
- * @example
- * slot("foo"); // 12182
- */
-export function slot(key: Key): number;
+/** The part of a span that one node holds. */
+export type SpanPart = Omit<Results.OwnedSpan, "node"> & { node: Node };
 
-/** The slot of each key, in order. */
-export function slotMany(keys: Keys): number[];
+export type TagTarget = { slot: number } | { node: Node | string };
 
-/** What moves when `before` becomes `after`, and from where to where. */
-export function diff(before: TopologySource, after: TopologySource, options?: DiffOptions): Diff;
+/** A hash tag, and where keys that carry it go. */
+export type Tag = Omit<Results.FoundTag, "node"> & { node: Node | null };
 
-/** A server that can own keys. A router makes each of its nodes once, so they can be compared and used as map keys. */
-export class Node {
-  private constructor();
-  /** Its place in `router.nodes`, which every derived router keeps. */
-  readonly index: number;
-  readonly addr: string;
-  /** In a cluster, the node ID. */
-  readonly name: string | null;
-  /** As written. The scheme says what none means. */
-  readonly weight: number | null;
-  /** The addresses of its replicas. */
-  readonly replicas: readonly string[];
-  /** A node that is not up stays listed, and owns nothing. */
-  readonly state: State;
-  /** In a slot scheme, its slots as `[first, last]` ranges, ends inclusive. */
-  readonly slots: readonly (readonly [number, number])[] | null;
-  /** Its address. */
-  toString(): string;
+/** A number is sent as `String` writes it, as ioredis does. */
+export type Argument = Key | number | bigint;
+
+export interface CommandOptions {
+  /** For commands beyond those of Redis and Valkey. */
+  table?: CommandTable;
 }
 
-/**
- * Says which node owns a key. It never changes: `without` and `edit` give new routers.
- *
- * @example
- * const router = new Router({ scheme: "modulo", hash: "crc16", nodes: ["a:6379", "b:6379", "c:6379"] });
- * router.route("foo")?.addr; // "b:6379"
- */
-export class Router {
-  constructor(document: Topology);
+/** Where a command goes. */
+export interface Route extends Omit<Results.CommandRoute, "node" | "parts"> {
+  /** The node, if it goes to one. */
+  node: Node | null;
+  /** The commands to send in its place, if it is split. */
+  parts: RoutePart[];
+}
 
+/** One of the commands that a split command becomes. */
+export interface RoutePart extends Omit<Results.CommandPart, "node" | "args" | "args_hex"> {
+  node: Node;
+  /** The whole command, name first, made of the values that were given. */
+  args: Argument[];
+}
+
+/** Says which node owns a key, where a command goes, and why. It never changes: a change gives a new router. */
+export class Router extends CoreRouter {
   /** Reads text in any known format, such as a topology document, nutcracker.yml or `CLUSTER NODES`. */
   static parse(text: string | Uint8Array, options?: ParseOptions): Router;
 
   /** Reads a file in any of those formats, given its path or `file:` URL. It needs Node's file system. */
   static load(path: string | { href: string }, options?: ParseOptions): Router;
 
-  /** Every node, in the document's order. */
-  readonly nodes: readonly Node[];
+  /** Reads what a client hands back for `CLUSTER SLOTS`, `CLUSTER SHARDS` or `CLUSTER NODES`. */
+  static fromReply(reply: unknown, options?: HostOption): Router;
+
+  /** The same from several nodes' replies, merged by config epoch as Redis settles them. */
+  static fromReplies(replies: Iterable<unknown> & object, options?: HostOption): Router;
 
   /** Traps in the topology, such as a hash that sends every key to one node. */
   readonly warnings: string[];
@@ -130,37 +87,205 @@ export class Router {
   /** Equal for routers that send every key to the same address in the same way. */
   readonly fingerprint: string;
 
-  /** The node that owns a key, or null if none does. */
-  route(key: Key): Node | null;
-
-  /** The owner of each key, in order. */
-  routeMany(keys: Keys): (Node | null)[];
-
-  /** The index in `nodes` of each key's owner. */
-  routeIndexes(keys: Keys, options?: RouteIndexesOptions): Int32Array;
-
   /** Each step from a key to its node. */
-  explain(key: Key): Explanation;
-
-  /** The router that the original system uses while these nodes are down. */
-  without(nodes: NodeList): Router;
+  explain(key: Key): Results.Explanation;
 
   /** The router after a change of configuration. */
-  edit(edits: Edits): Router;
+  edit(edits: Edits): this;
 
-  /** The topology document, which `new Router` reads back. */
-  toJSON(): SavedTopology;
+  /**
+   * Where a command goes, given its name and arguments.
+   *
+   * @example
+   * router.routeCommand(["SET", "foo", 1]).slot; // 12182
+   */
+  routeCommand(args: readonly Argument[], options?: CommandOptions): Route;
 
-  /** Gives the router's memory back now, without waiting for the collector. Its nodes stay usable. */
+  /** Where a transaction goes as a whole. `WATCH`, `MULTI` and `EXEC` may be among its commands. */
+  routeTransaction(commands: Iterable<readonly Argument[]>, options?: CommandOptions): Route;
+
+  /** In a `range` topology, the nodes that hold the ids from `first` to `last`, in order. A missing bound is open. */
+  routeSpan(prefix: string, first?: Id | null, last?: Id | null): SpanPart[];
+  /** The same for a table by bytes. */
+  routeSpan(prefix: string, span: ByteSpan): SpanPart[];
+
+  /** The shortest hash tag that lands on a slot or a node. */
+  tag(target: TagTarget): Tag;
+}
+
+/** The commands of Redis and Valkey, and those that a server says it has. */
+export class CommandTable {
+  /** The built-in commands, extended by `reply` if it is given. */
+  constructor(reply?: unknown);
+  /** Learns the commands in a server's raw reply to `COMMAND` or `COMMAND INFO`, and says how many were new. */
+  extend(reply: unknown): number;
+  /** Which of a command's arguments are keys. Its name is argument 0. */
+  keys(args: readonly Argument[]): number[];
+  /** Gives its memory back now, without waiting for the collector. */
   free(): void;
-
   /** The same as `free`, for `using`. */
   [Symbol.dispose](): void;
 }
 
-/** Bad input, other than a value of the wrong type, which is a `TypeError`. */
-export class ShardrouteError extends Error {
-  constructor(code: string, message: string);
-  /** What sort of thing went wrong, such as `"invalid_topology"`. Codes never change. */
-  readonly code: string;
+/** A set, text such as `"0-99 512"`, or slots and `[first, last]` ranges. */
+export type Slots = SlotSet | string | Iterable<number | readonly number[]>;
+
+/** A set of Redis Cluster slots. It never changes. */
+export class SlotSet {
+  constructor(slots?: Slots);
+  readonly size: number;
+  /** Ascending `[first, last]` ranges, ends inclusive. */
+  readonly ranges: readonly (readonly [number, number])[];
+  has(slot: number): boolean;
+  union(other: Slots): SlotSet;
+  intersection(other: Slots): SlotSet;
+  difference(other: Slots): SlotSet;
+  symmetricDifference(other: Slots): SlotSet;
+  complement(): SlotSet;
+  isSubsetOf(other: Slots): boolean;
+  isSupersetOf(other: Slots): boolean;
+  isDisjointFrom(other: Slots): boolean;
+  equals(other: Slots): boolean;
+  [Symbol.iterator](): Iterator<number>;
+  /** As `CLUSTER NODES` lists slots. */
+  toString(): string;
+  /** Its ranges. */
+  toJSON(): readonly (readonly [number, number])[];
 }
+
+/** Lines of `KEY<TAB>ADDR`, or pairs such as those of a `Map`. */
+export type Observations = string | Iterable<readonly [Key, string | Node]>;
+
+export interface IdentifyOptions extends ParseOptions {
+  /** The nodes with their order, names and weights: a list of them, or a topology. */
+  hint?: TopologySource | readonly (NodeSpec | string)[];
+  /** Whether the keys in the lines are hex. */
+  hex?: boolean;
+}
+
+/** Which schemes and options explain where keys were seen, best first. */
+export function identify(observed: Observations, options?: IdentifyOptions): Results.Identification;
+
+/** All that one reply to `CLUSTER NODES`, `SLOTS` or `SHARDS` says, in any form that `Router.fromReply` takes. */
+export function clusterView(reply: unknown): Results.ClusterView;
+
+/** Settles several nodes' replies by config epoch, as Redis does. `new Router` takes the `topology`. */
+export function mergeViews(
+  views: Iterable<unknown> & object,
+  options?: HostOption,
+): { topology: SavedTopology; view: Results.ClusterView };
+
+export interface CheckOptions extends HostOption {
+  /** Nodes or whole hosts: also say what would follow if they failed. */
+  fail?: NodeList;
+  /** Checks to leave out. */
+  skip?: readonly Results.HealthCheck[];
+}
+
+/** A cluster's health, from a list of its nodes' replies, or from one topology. */
+export function check(cluster: readonly unknown[] | TopologySource, options?: CheckOptions): Results.HealthReport;
+
+/** A key of a workload, with its size and how often it is asked for. */
+export interface WorkloadRow {
+  key: Key;
+  bytes?: number | bigint;
+  requests?: number | bigint;
+}
+
+/** Keys or rows; or a whole file's content: a key list, a CSV or TSV with a header, or a `MONITOR` log. */
+export type Workload = Iterable<Key | WorkloadRow> | string | Uint8Array;
+
+export interface WorkloadOptions {
+  /** How to read a file that could be read in two ways, as the command line's `--load-format`. */
+  loadFormat?: string;
+  /** Whether a file's keys are hex. */
+  hex?: boolean;
+}
+
+/** A number, or text as the command line takes it, such as `"40GB"`, `"1Gbit"` or `"25%"`. */
+export type Amount = number | bigint | string;
+
+/** The edits apply to `after`, or with none to `before`. `pool` and `host` apply to each side that is text. */
+export interface ChangeOptions extends Edits, WorkloadOptions, ParseOptions {
+  load?: Workload;
+}
+
+export interface DiffOptions extends ChangeOptions {
+  /** Count what moves among these keys, not among all possible ones. */
+  keys?: Keys;
+  /** Also list the keys that move. */
+  list?: boolean;
+  /** Nodes that go down. */
+  fail?: NodeList;
+  /** The pool of `after`, where it is not `pool`. */
+  afterPool?: string;
+  /** Requests a second. With `hitRate`, the result estimates the effect on the database. */
+  qps?: number;
+  readsPerRequest?: number;
+  hitRate?: Amount;
+  /** The reads a second that the database can take. */
+  dbCapacity?: number;
+  /** The result says whether more than this share moves. */
+  maxMoved?: Amount;
+}
+
+/** What moves when `before` becomes `after`, from where to where, and what that costs. */
+export function diff(before: TopologySource, after: TopologySource | null, options?: DiffOptions): Results.Diff;
+/** The same for an edit or an outage. */
+export function diff(before: TopologySource, options: DiffOptions): Results.Diff;
+
+export interface PlanOptions extends ChangeOptions {
+  /** What to balance, given `load`. */
+  by?: "keys" | "bytes" | "requests";
+  /** The most slots in a batch. */
+  batch?: number;
+  /** For the estimates of time: a rate as text, or bytes a second. */
+  bandwidth?: Amount;
+}
+
+/** The moves, in batches, that make `before` into `after`. With no change given, it rebalances. */
+export function plan(before: TopologySource, after?: TopologySource | null, options?: PlanOptions): Results.Plan;
+/** The same for an edit. */
+export function plan(before: TopologySource, options: PlanOptions): Results.Plan;
+
+/** Checks a plan, or the text of its file. */
+export function readPlan(plan: Results.Plan | string): Results.Plan;
+
+/** The shell script of server commands that carries a plan out. */
+export function planScript(plan: Results.Plan | string): string;
+
+export interface PartOptions extends WorkloadOptions, ParseOptions {
+  /** Results of `analyzePart` for the same topology, to count as well. */
+  parts?: Iterable<Results.PartialAnalysis>;
+}
+
+export interface AnalyzeOptions extends PartOptions {
+  /** How many of the hottest and biggest to list. */
+  top?: number;
+}
+
+/** The load on each node, its skew, and the hottest and biggest keys. An iterable is read a piece at a time. */
+export function analyze(router: TopologySource, load: Workload | null, options?: AnalyzeOptions): Results.Analysis;
+
+/** One worker's share of an analysis, as plain data for the `parts` of a later call. */
+export function analyzePart(
+  router: TopologySource,
+  load: Workload | null,
+  options?: PartOptions,
+): Results.PartialAnalysis;
+
+export interface Demand {
+  /** The size of the data, in bytes or with a unit. */
+  data: Amount;
+  /** Requests a second. */
+  qps: Amount;
+  /** How many servers hold each shard. */
+  copies?: Amount;
+  buffer?: Amount;
+  overhead?: Amount;
+  /** Today's shard count. */
+  shards?: Amount;
+}
+
+/** How many shards a load needs and how much memory each takes, with the working. */
+export function capacity(demand: Demand): Results.Capacity;

@@ -21,7 +21,7 @@ function describe(value) {
  * A built-in type's name. Unlike `instanceof`, it holds for values from other realms: frames, `node:vm`, Jest.
  * @param {unknown} value
  */
-function tagOf(value) {
+export function tagOf(value) {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
@@ -58,15 +58,43 @@ export function toList(where, values) {
 }
 
 /**
+ * @param {string} where
+ * @param {unknown} value
+ */
+export function optionalText(where, value) {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value !== "string") throw wrongType(where, value, "a string");
+  return value;
+}
+
+/**
+ * @param {string} where
+ * @param {unknown} value
+ */
+export function int32(where, value) {
+  if (typeof value !== "number" || (value | 0) !== value) throw wrongType(where, value, "a 32-bit integer");
+  return value;
+}
+
+/**
+ * @param {string} where
+ * @param {unknown} value
+ */
+export function whole(where, value) {
+  if (typeof value === "number" && Number.isInteger(value) && value >= 0) return value;
+  throw wrongType(where, value, "a whole number, 0 or more");
+}
+
+/**
  * Refuses a misspelt option, which would otherwise be a silent default.
  * @param {unknown} options
  * @param {string[]} known
  */
-export function checkOptions(options, known) {
-  if (!isRecord(options)) throw wrongType("options", options, `an object such as { ${known.join(", ")} }`);
+export function checkOptions(options, known, where = "options") {
+  if (!isRecord(options)) throw wrongType(where, options, `an object such as { ${known.join(", ")} }`);
   const unknown = Object.keys(options).find((name) => !known.includes(name));
   if (unknown !== undefined) {
-    throw new TypeError(`options: got ${JSON.stringify(unknown)}, expected ${known.join(" or ")}`);
+    throw new TypeError(`${where}: got ${JSON.stringify(unknown)}, expected ${known.join(" or ")}`);
   }
 }
 
@@ -77,7 +105,11 @@ export function checkOptions(options, known) {
 export function toJson(request) {
   return JSON.stringify(request, (field, value) => {
     if (typeof value === "number" && !Number.isFinite(value)) throw wrongType(field, value, "a finite number");
+    if ((field === "first" || field === "last") && typeof value === "number" && value > Number.MAX_SAFE_INTEGER) {
+      throw wrongType(field, value, "a bigint or a string, since a number that large has been rounded");
+    }
     const tag = tagOf(value);
+    if (tag === "BigInt") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
     if (tag === "Map") return Object.fromEntries(value);
     if (tag === "Set") return Array.from(value);
     if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;

@@ -48,6 +48,11 @@ test("Chromium loads the package with no bundler", async (t) => {
     });
   }
 
+  await t.test("so does shardroute/core", async () => {
+    const slot = await page.evaluate(async () => (await import("/js/dist/core/core.js")).slot("foo"));
+    assert.equal(slot, 12182);
+  });
+
   await t.test("Router.load points to Router.parse", async () => {
     const loading = page.evaluate(async () => (await import("/js/dist/index.js")).Router.load("nutcracker.yml"));
     await assert.rejects(loading, /Router\.parse/);

@@ -18,6 +18,7 @@ console.log(\`\${slot("foo")} \${router.route("foo")?.addr}\`);
 `;
 // CRC-16 of "foo" is 44950, which leaves 1 when divided by 3.
 const ANSWER = "12182 b:6379";
+const FOR_WORKERD = ["--bundle", "--format=esm", "--conditions=workerd", "--loader:.wasm=copy", "--asset-names=module"];
 
 before(() => {
   // Packing rebuilds js/dist, which is why test files run one at a time.
@@ -27,15 +28,31 @@ before(() => {
 });
 after(() => rmSync(project, { recursive: true }));
 
-test("import works", () => {
-  writeFileSync(join(project, "use.mjs"), `import { Router, slot } from "shardroute";${USE}`);
-  assert.equal(run(process.execPath, "use.mjs"), ANSWER);
-});
+for (const entry of ["shardroute", "shardroute/core"]) {
+  test(`${entry}: import works`, () => {
+    writeFileSync(join(project, "use.mjs"), `import { Router, slot } from "${entry}";${USE}`);
+    assert.equal(run(process.execPath, "use.mjs"), ANSWER);
+  });
 
-test("require works", () => {
-  writeFileSync(join(project, "use.cjs"), `const { Router, slot } = require("shardroute");${USE}`);
-  assert.equal(run(process.execPath, "use.cjs"), ANSWER);
-});
+  test(`${entry}: require works`, () => {
+    writeFileSync(join(project, "use.cjs"), `const { Router, slot } = require("${entry}");${USE}`);
+    assert.equal(run(process.execPath, "use.cjs"), ANSWER);
+  });
+
+  test(`${entry}: a bundle for the browser needs no plugin`, () => {
+    writeFileSync(join(project, "page.mjs"), `import { Router, slot } from "${entry}";${USE}`);
+    run(join(root, "node_modules/.bin/esbuild"), "page.mjs", "--bundle", "--minify", "--outfile=page.cjs");
+    assert.equal(run(process.execPath, "page.cjs"), ANSWER);
+  });
+
+  test(`${entry}: workerd gets an entry that it can start`, () => {
+    const worker = `import { Router, slot } from "${entry}"; export default { test() {${USE}} };`;
+    writeFileSync(join(project, "worker.mjs"), worker);
+    run(join(root, "node_modules/.bin/esbuild"), "worker.mjs", ...FOR_WORKERD, "--outfile=bundle.js");
+    cpSync(join(root, "js/test/workerd.capnp"), join(project, "workerd.capnp"));
+    assert.equal(run(join(root, "node_modules/.bin/workerd"), "test", "workerd.capnp"), ANSWER);
+  });
+}
 
 test("the types take right uses and refuse wrong ones", () => {
   const source = `import { Router, diff, slot, slotMany, type Diff } from "shardroute";${USE}
@@ -46,23 +63,13 @@ test("the types take right uses and refuse wrong ones", () => {
     // @ts-expect-error
     slot(5);
     // @ts-expect-error
-    slotMany("foo");`;
+    slotMany("foo");
+    const strings: string[] = router.group(["foo"]).groups[0].keys;
+    router.without([]).routeCommand(["SET", "foo", 1]).node?.addr;
+    import * as core from "shardroute/core";
+    // @ts-expect-error
+    core.Router.fromReply([]).explain("foo");`;
   const files = ["use.mts", "use.cts"];
   for (const file of files) writeFileSync(join(project, file), source);
   assert.equal(run(join(root, "node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", ...files), "");
-});
-
-test("a bundle for the browser needs no plugin", () => {
-  writeFileSync(join(project, "page.mjs"), `import { Router, slot } from "shardroute";${USE}`);
-  run(join(root, "node_modules/.bin/esbuild"), "page.mjs", "--bundle", "--minify", "--outfile=page.cjs");
-  assert.equal(run(process.execPath, "page.cjs"), ANSWER);
-});
-
-test("workerd gets an entry that it can start", () => {
-  const worker = `import { Router, slot } from "shardroute"; export default { test() {${USE}} };`;
-  writeFileSync(join(project, "worker.mjs"), worker);
-  const bundling = ["--bundle", "--format=esm", "--conditions=workerd", "--loader:.wasm=copy", "--asset-names=module"];
-  run(join(root, "node_modules/.bin/esbuild"), "worker.mjs", ...bundling, "--outfile=bundle.js");
-  cpSync(join(root, "js/test/workerd.capnp"), join(project, "workerd.capnp"));
-  assert.equal(run(join(root, "node_modules/.bin/workerd"), "test", "workerd.capnp"), ANSWER);
 });

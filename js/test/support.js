@@ -15,3 +15,15 @@ export const ketama = (count) => ({
 
 /** What `assert.throws` expects of a ShardrouteError. */
 export const failure = (code, message = /./) => ({ name: "ShardrouteError", code, message });
+
+export const example = (path) => join(root, "examples", path);
+
+/** Three masters with the slots that redis-cli gives them. The first has two replicas, and the second one. */
+export const cluster = {
+  scheme: "redis-cluster",
+  nodes: [
+    { addr: "a:1", slots: [[0, 5460]], replicas: ["a:2", "a:3"] },
+    { addr: "b:1", slots: [[5461, 10922]], replicas: ["b:2"] },
+    { addr: "c:1", slots: [[10923, 16383]] },
+  ],
+};

@@ -1,4 +1,4 @@
-//! Text formats, explanations and the bridge's calls: what a module that only routes leaves out.
+//! Text formats, explanations and the bridge's calls: what `shardroute/core` leaves out.
 
 use shardroute::Router;
 use shardroute_bridge::Inputs;
@@ -7,7 +7,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    keys,
+    list::{self, List},
     router::{export, json},
 };
 
@@ -28,6 +28,28 @@ pub unsafe fn router_edit(router: *const Router, request: &str) -> Result<*mut R
     Ok(export(shardroute_bridge::edit(unsafe { &*router }, request)?))
 }
 
+/// The router's warnings, as JSON.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_warnings(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    json(&unsafe { &*router }.warnings())
+}
+
+/// The router's fingerprint.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_fingerprint(router: *const Router) -> String {
+    // SAFETY: the caller promises a live address.
+    unsafe { &*router }.fingerprint()
+}
+
 /// Each step from a key to its node, as JSON.
 ///
 /// # Safety
@@ -39,66 +61,17 @@ pub unsafe fn router_explain(router: *const Router, key: &[u8]) -> String {
     json(&unsafe { &*router }.explain(key))
 }
 
-/// The keys for a [`call`], gathered batch by batch.
-#[derive(Default)]
-pub struct KeyList {
-    /// One allocation for each batch, so that a long list is never copied to grow.
-    batches: Vec<Vec<u8>>,
-    lengths: Vec<Vec<usize>>,
-}
-
-impl KeyList {
-    fn keys(&self) -> Vec<&[u8]> {
-        let mut keys = Vec::with_capacity(self.lengths.iter().map(Vec::len).sum());
-        for (batch, lengths) in self.batches.iter().zip(&self.lengths) {
-            let mut rest = batch.as_slice();
-            keys.extend(lengths.iter().filter_map(|&len| rest.split_off(..len)));
-        }
-        keys
-    }
-}
-
-/// An empty list.
-#[wasm_bindgen]
-pub fn key_list_new() -> *mut KeyList {
-    Box::into_raw(Box::default())
-}
-
-/// Copies a batch to the end of a list.
-///
-/// # Safety
-///
-/// `list` came from [`key_list_new`] and has not been freed; `count` is as for [`keys::batch`].
-#[wasm_bindgen]
-pub unsafe fn key_list_append(list: *mut KeyList, count: usize) {
-    // SAFETY: the caller promises both.
-    let (list, batch) = unsafe { (&mut *list, keys::batch(count)) };
-    let batch: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
-    list.batches.push(batch.concat());
-    list.lengths.push(batch.iter().map(|key| key.len()).collect());
-}
-
-/// Frees a list.
-///
-/// # Safety
-///
-/// `list` came from [`key_list_new`] and is not used again.
-#[wasm_bindgen]
-pub unsafe fn key_list_free(list: *mut KeyList) {
-    // SAFETY: the caller hands back the box that `key_list_new` made.
-    drop(unsafe { Box::from_raw(list) });
-}
-
 /// One of the bridge's calls, with JSON in and out.
 ///
 /// # Safety
 ///
 /// Each of `routers` is a live address; `keys` is null or a list that has not been freed.
 #[wasm_bindgen]
-pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const KeyList) -> Result<String> {
+pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const List) -> Result<String> {
     // SAFETY: the caller promises live addresses.
     let routers: Vec<&Router> = routers.iter().map(|&address| unsafe { &*(address as *const Router) }).collect();
     // SAFETY: the caller promises null or a list.
-    let keys = unsafe { keys.as_ref() }.map(KeyList::keys);
+    let keys: Option<Vec<_>> =
+        (!keys.is_null()).then(|| unsafe { list::items(keys, 0) }.iter().map(AsRef::as_ref).collect());
     Ok(shardroute_bridge::call(name, request, Inputs { routers: &routers, keys: keys.as_deref() })?)
 }

@@ -47,3 +47,25 @@ pub unsafe extern "C" fn route_batch(router: &Router, count: usize) {
     // SAFETY: the caller wrote `count` spans.
     unsafe { router.route_into(keys::batch(count), keys::answers(count)) }
 }
+
+/// The router's own slot for the one key of a batch, or -1 if its scheme has none.
+///
+/// # Safety
+///
+/// As for [`keys::batch`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn router_slot(router: &Router) -> i32 {
+    // SAFETY: the caller wrote one span.
+    router.slot(unsafe { &keys::batch(1)[0] }).map_or(-1, i32::from)
+}
+
+/// Leaves what [`router_group`](crate::route::router_group) needs to know of each key in the answers.
+///
+/// # Safety
+///
+/// As for [`keys::batch`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn mark_batch(router: &Router, count: usize) {
+    // SAFETY: the caller wrote `count` spans.
+    unsafe { router.mark_into(keys::batch(count), keys::answers(count)) }
+}

@@ -16,10 +16,19 @@ pub struct Span {
     len: usize,
 }
 
+impl Span {
+    /// # Safety
+    ///
+    /// The span is not read once `bytes` has changed or gone.
+    pub unsafe fn of(bytes: &[u8]) -> Self {
+        Self { start: bytes.as_ptr(), len: bytes.len() }
+    }
+}
+
 impl AsRef<[u8]> for Span {
     #[inline]
     fn as_ref(&self) -> &[u8] {
-        // SAFETY: spans are only lent out by `batch`, whose caller promises that they point at keys.
+        // SAFETY: a span comes from `batch` or `of`, whose callers promise that it points at a key.
         unsafe { slice::from_raw_parts(self.start, self.len) }
     }
 }

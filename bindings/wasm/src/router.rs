@@ -46,28 +46,6 @@ pub unsafe fn router_nodes(router: *const Router) -> String {
     json(&unsafe { &*router }.nodes())
 }
 
-/// The router's warnings, as JSON.
-///
-/// # Safety
-///
-/// `router` is live.
-#[wasm_bindgen]
-pub unsafe fn router_warnings(router: *const Router) -> String {
-    // SAFETY: the caller promises a live address.
-    json(&unsafe { &*router }.warnings())
-}
-
-/// The router's fingerprint.
-///
-/// # Safety
-///
-/// `router` is live.
-#[wasm_bindgen]
-pub unsafe fn router_fingerprint(router: *const Router) -> String {
-    // SAFETY: the caller promises a live address.
-    unsafe { &*router }.fingerprint()
-}
-
 /// The router's topology document.
 ///
 /// # Safety
@@ -88,10 +66,4 @@ pub unsafe fn router_document(router: *const Router) -> String {
 pub unsafe fn router_without(router: *const Router, nodes: Vec<String>) -> Result<*mut Router> {
     // SAFETY: the caller promises a live address.
     Ok(export(unsafe { &*router }.without(&nodes)?))
-}
-
-/// Fails if any key has no owner.
-#[wasm_bindgen]
-pub fn require_owners(indexes: &[i32]) -> Result<()> {
-    Ok(shardroute::require_owners(indexes)?)
 }

@@ -1,0 +1,82 @@
+//! What a cluster client needs: replies, slot owners, redirects and replicas.
+
+use shardroute::{
+    ErrorKind, Router,
+    cluster::{self, Redirect, RedirectKind},
+    document,
+};
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    error::Result,
+    router::{export, json},
+};
+
+/// Builds a router from a cluster's reply, given as JSON.
+#[wasm_bindgen]
+pub fn router_from_reply(reply: &str, host: Option<String>) -> Result<*mut Router> {
+    Ok(export(shardroute_formats::cluster::from_reply(&document::from_json(reply)?, host.as_deref())?))
+}
+
+/// The index of the node that owns a slot, or -1.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_owner(router: *const Router, slot: i32) -> Result<i32> {
+    // SAFETY: the caller promises a live address.
+    let owner = unsafe { &*router }.owner(narrow(slot)?)?;
+    Ok(owner.map_or(-1, |node| node.index as i32))
+}
+
+fn narrow(slot: i32) -> shardroute::Result<u16> {
+    let wrong = |_| ErrorKind::InvalidArgument.error(format!("got {slot}, expected a slot's number")).at("slot");
+    slot.try_into().map_err(wrong)
+}
+
+/// The redirect in an error reply, or null, as JSON.
+#[wasm_bindgen]
+pub fn parse_redirect(reply: &[u8], host: Option<String>) -> String {
+    json(&cluster::parse_redirect(reply, host.as_deref()))
+}
+
+/// The router after a redirect with these fields. Only `MOVED` changes one, so the other kinds are not told apart.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_moved(
+    router: *const Router,
+    is_moved: bool,
+    slot: Option<i32>,
+    addr: Option<String>,
+) -> Result<*mut Router> {
+    let redirect = Redirect {
+        kind: if is_moved { RedirectKind::Moved } else { RedirectKind::Ask },
+        slot: slot.map(narrow).transpose()?,
+        addr,
+        host: None,
+        port: None,
+        retry: true,
+        asking: !is_moved,
+        wait: false,
+        refresh: is_moved,
+    };
+    // SAFETY: the caller promises a live address.
+    Ok(export(unsafe { &*router }.moved(&redirect)?))
+}
+
+/// Which of a node's replicas takes a read, or -1 for the node itself.
+///
+/// # Safety
+///
+/// `router` is live, and has a node at `index`.
+#[wasm_bindgen]
+pub unsafe fn router_reader(router: *const Router, index: usize, from: &str, turn: usize) -> Result<i32> {
+    // SAFETY: the caller promises a live address.
+    let node = &unsafe { &*router }.nodes()[index];
+    let reader = node.reader(from.parse().map_err(|error: shardroute::Error| error.at("from"))?, turn);
+    Ok(node.replicas.iter().position(|replica| replica == reader).map_or(-1, |at| at as i32))
+}

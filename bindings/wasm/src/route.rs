@@ -1,0 +1,72 @@
+//! Routing calls that allocate or can fail.
+
+use shardroute::Router;
+use wasm_bindgen::prelude::*;
+
+use crate::{
+    error::Result,
+    list::{self, List},
+    router::json,
+    words::{self, Written},
+};
+
+/// Fails if any key has no owner.
+#[wasm_bindgen]
+pub fn require_owners(indexes: &[i32]) -> Result<()> {
+    Ok(shardroute::require_owners(indexes)?)
+}
+
+/// Gives the positions with no owner; then how many groups there are; then each one's node, positions and slots.
+///
+/// # Safety
+///
+/// `router` is live, and `marks` came from [`mark_batch`](crate::hot::mark_batch) on it.
+#[wasm_bindgen]
+pub unsafe fn router_group(router: *const Router, marks: &[i32]) -> Written {
+    // SAFETY: the caller promises a live address.
+    let groups = unsafe { &*router }.group_marks(marks);
+    words::write(|words| {
+        words.list(groups.unowned().iter().copied());
+        words.push(groups.iter().count());
+        for group in groups.iter() {
+            words.push(group.node.index);
+            words.list(group.positions.iter().copied());
+            words.list(group.slots.unwrap_or_default().iter().copied());
+        }
+    })
+}
+
+/// The indexes of up to `most` nodes for the one key in the list.
+///
+/// # Safety
+///
+/// `router` is live, and `key` is as for [`list::items`], with one item.
+#[wasm_bindgen]
+pub unsafe fn router_candidates(router: *const Router, key: *const List, most: usize) -> Written {
+    // SAFETY: the caller promises both.
+    let nodes = unsafe { (*router).candidates(&list::items(key, 1)[0], most) };
+    words::write(|words| words.list(nodes.iter().map(|node| node.index)))
+}
+
+/// The names of a layered topology's fields, as JSON.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_field_names(router: *const Router) -> Result<String> {
+    // SAFETY: the caller promises a live address.
+    Ok(json(&unsafe { &*router }.field_names()?))
+}
+
+/// The index of the node that owns a key with these fields, or -1.
+///
+/// # Safety
+///
+/// `router` is live, and the rest are as for [`list::items`].
+#[wasm_bindgen]
+pub unsafe fn router_route_fields(router: *const Router, fields: *const List, count: usize) -> Result<i32> {
+    // SAFETY: the caller promises both.
+    let owner = unsafe { (*router).route_fields(list::items(fields, count)) }?;
+    Ok(owner.map_or(-1, |node| node.index as i32))
+}

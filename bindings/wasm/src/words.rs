@@ -1,0 +1,44 @@
+//! Results as a run of 32-bit numbers, which `js/src/words.js` reads in place. Parsing JSON would take far longer
+//! than the calls that use this.
+
+use std::cell::Cell;
+
+/// Room beyond this many words is given back at the next call.
+const KEPT: usize = 4096;
+
+thread_local!(static LATEST: Cell<Vec<i32>> = const { Cell::new(Vec::new()) });
+
+/// Where a result starts. It lasts until the next one is written.
+pub type Written = *const i32;
+
+pub struct Words(Vec<i32>);
+
+pub fn write(fill: impl FnOnce(&mut Words)) -> Written {
+    let mut words = Words(LATEST.take());
+    words.0.clear();
+    words.0.shrink_to(KEPT);
+    fill(&mut words);
+    let start = words.0.as_ptr();
+    LATEST.set(words.0);
+    start
+}
+
+impl Words {
+    pub fn push(&mut self, number: usize) {
+        self.0.push(number as i32);
+    }
+
+    /// A number, or -1.
+    #[cfg(feature = "full")]
+    pub fn optional(&mut self, number: Option<impl Into<usize>>) {
+        self.0.push(number.map_or(-1, |number| number.into() as i32));
+    }
+
+    /// How many numbers there are, and then each.
+    pub fn list(&mut self, numbers: impl IntoIterator<Item = impl Into<usize>>) {
+        let count_at = self.0.len();
+        self.push(0);
+        self.0.extend(numbers.into_iter().map(|number| number.into() as i32));
+        self.0[count_at] = (self.0.len() - count_at - 1) as i32;
+    }
+}

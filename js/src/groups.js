@@ -1,0 +1,42 @@
+/** @import * as Public from "./types.js" */
+/** @import { Words } from "./words.js" */
+
+/**
+ * @template {Public.Key} K
+ * @implements {Public.Groups<K>}
+ */
+export class Groups {
+  /**
+   * @param {Words} words what `router_group` wrote
+   * @param {readonly (Public.Node | null)[]} owners the node for each index from -1 up
+   * @param {readonly K[]} keys
+   */
+  constructor(words, owners, keys) {
+    const unowned = words.list();
+    /** @type {Public.Group<K>[]} */
+    this.groups = [];
+    for (let count = words.next(); count > 0; count--) {
+      const node = /** @type {Public.Node} */ (owners[words.next() + 1]);
+      const positions = words.list();
+      const slots = words.list();
+      this.groups.push({ node, keys: pick(keys, positions), positions, slots: slots.length > 0 ? slots : null });
+    }
+    this.unowned = { keys: pick(keys, unowned), positions: unowned };
+  }
+
+  [Symbol.iterator]() {
+    return this.groups.values();
+  }
+}
+
+/**
+ * @template T
+ * @param {readonly T[]} list
+ * @param {number[]} positions
+ */
+function pick(list, positions) {
+  /** @type {T[]} */
+  const picked = Array(positions.length);
+  for (let i = 0; i < positions.length; i++) picked[i] = list[positions[i]];
+  return picked;
+}

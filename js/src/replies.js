@@ -1,0 +1,88 @@
+// What Redis clients hand back, as the module takes it.
+
+/** @import * as Public from "./types.js" */
+
+import { parse_redirect } from "./bindings.js";
+import { ShardrouteError, tooLong } from "./errors.js";
+import { toBytes } from "./keys.js";
+import { guarded } from "./module.js";
+import { checkOptions, int32, isBytes, isRecord, optionalText, tagOf, wrongType } from "./values.js";
+
+// The core's own limits, checked here too: the module never gives back the memory that a copy took, and a cycle
+// would never reach it.
+export const LONGEST_TEXT = 64 * 2 ** 20;
+const DEEPEST = 32;
+const REDIRECT_KINDS = ["moved", "ask", "tryagain", "crossslot", "clusterdown"];
+
+const decoder = new TextDecoder();
+
+/**
+ * @param {string} where
+ * @param {unknown} reply
+ */
+export function replyToJson(where, reply) {
+  const json = JSON.stringify(plainReply(where, reply));
+  if (json.length > LONGEST_TEXT) throw tooLong(where, `${json.length} characters`, LONGEST_TEXT);
+  return json;
+}
+
+/**
+ * A reply made only of what JSON has.
+ * @param {string} where
+ * @param {any} reply
+ * @returns {unknown}
+ */
+export function plainReply(where, reply, depth = 0) {
+  if (typeof reply === "string" || typeof reply === "boolean" || reply === null) return reply;
+  if (typeof reply === "number" || typeof reply === "bigint") return Number.isFinite(reply) ? reply : String(reply);
+  if (isBytes(reply)) return decoder.decode(toBytes(where, reply, LONGEST_TEXT));
+  if (depth === DEEPEST) throw new ShardrouteError("limit", `${where}: got more than ${DEEPEST} levels of nesting`);
+
+  const inner = (/** @type {unknown} */ value) => plainReply(where, value, depth + 1);
+  const object = (/** @type {Iterable<unknown[]>} */ entries) =>
+    Object.fromEntries(Array.from(entries, ([name, value]) => [inner(name), inner(value ?? null)]));
+  switch (tagOf(reply)) {
+    // node-redis gives RESP3's verbatim strings as a subclass of String.
+    case "String":
+      return String(reply);
+    case "Array":
+    case "Set":
+      return Array.from(reply, inner);
+    case "Map":
+      return object(reply);
+    case "Object":
+      return isSlotRange(reply) ? inner(rawSlotRange(reply)) : object(Object.entries(reply));
+    default:
+      throw wrongType(where, reply, "a reply: strings, bytes, numbers, and arrays or maps of them");
+  }
+}
+
+/**
+ * Whether this is an item of node-redis's `clusterSlots()`, which gives names to the items of the raw reply.
+ * @param {Record<string, unknown>} value
+ */
+function isSlotRange(value) {
+  return "from" in value && "to" in value && isRecord(value.master) && Array.isArray(value.replicas);
+}
+
+/** @param {{ from: number, to: number, master: Record<string, unknown>, replicas: Record<string, unknown>[] }} range */
+function rawSlotRange({ from, to, master, replicas }) {
+  return [from, to, ...[master, ...replicas].map(({ host, port, id }) => [host, port, id])];
+}
+
+/** @type {typeof Public.parseRedirect} */
+export function parseRedirect(reply, options = {}) {
+  checkOptions(options, ["host"]);
+  const text = reply instanceof Error || tagOf(reply) === "Error" ? /** @type {Error} */ (reply).message : reply;
+  if (typeof text !== "string" && !isBytes(text)) throw wrongType("reply", reply, "a string, Uint8Array or Error");
+  const [bytes, host] = [toBytes("reply", text, LONGEST_TEXT), optionalText("host", options.host)];
+  return JSON.parse(guarded(() => parse_redirect(bytes, host)));
+}
+
+/** @param {Public.Redirect} redirect */
+export function redirectFields(redirect) {
+  if (!REDIRECT_KINDS.includes(redirect?.kind)) throw wrongType("redirect", redirect, "a result of parseRedirect");
+  const { kind, slot, addr } = redirect;
+  if (kind !== "moved") return { isMoved: false };
+  return { isMoved: true, slot: int32("redirect.slot", slot), addr: optionalText("redirect.addr", addr) };
+}
