@@ -156,36 +156,136 @@ export interface ClusterView {
 /** Which reply a view was read from, from the one that shows least to the one that shows most. */
 export type ClusterViewForm = "slots" | "shards" | "nodes";
 
+/** One of the commands that a split command becomes. */
+export interface CommandPart {
+  /** That node's address. */
+  addr: string;
+  /** The whole command, name first, if it is all UTF-8. */
+  args: string[] | null;
+  /** Otherwise, each argument in hex. */
+  args_hex: string[] | null;
+  /** The index of its node. */
+  node: number;
+  /** For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order. */
+  positions: number[];
+  /** Its slot, in a slot scheme. */
+  slot: number | null;
+}
+
+/** Where a command goes. */
+export interface CommandRoute {
+  /** That node's address. */
+  addr: string | null;
+  /** Which arguments are hashed without being keys, as the channels of sharded pub/sub are. */
+  channels: number[];
+  /** Which arguments are keys. The command's name is argument 0. */
+  keys: number[];
+  /** Which nodes get it. */
+  kind: RouteKind;
+  /** How to make one reply of several. */
+  merge: ReplyMerge;
+  /** The node's index, if it goes to one node. */
+  node: number | null;
+  /** The commands to send in its place, if it is split. */
+  parts: CommandPart[];
+  /** Whether it only reads, so that a replica may answer it. */
+  read_only: boolean;
+  /** The slot, if it goes to one node of a slot scheme. */
+  slot: number | null;
+}
+
+/** The database's load just after a change in which no data is copied. Rates are reads a second. */
+export interface DatabaseEffect {
+  /** The reads that the cache gets. */
+  cache_reads: number;
+  /** The most that the database can serve, if that was given. */
+  capacity: number | null;
+  /** The difference. */
+  extra_reads: number;
+  /** Whether `reads_after` is within the capacity. */
+  fits: boolean | null;
+  /** The hit rate just after the change. */
+  hit_rate_after: number;
+  /** The hit rate today. */
+  hit_rate_before: number;
+  /** The part of that for keys with no owner, which miss for as long as they have none. */
+  lasting_reads: number;
+  /** The reads that it gets just after the change. */
+  reads_after: number;
+  /** The reads that the database gets today. */
+  reads_before: number;
+  /** In how many equal steps the change fits, if the cache warms up after each. Null if in none, or with no capacity. */
+  steps: number | null;
+}
+
 /** What a change of topology moves. Every share is from 0 to 1, of all keys. */
 export interface Diff {
+  /** Between two rings with the same positions, the arcs that move, in order. The list stops at 10,000. */
+  arcs: MovedArc[];
+  /** How many more arcs move than are listed. */
+  arcs_left_out: number;
+  /** The part of `moved` that goes between nodes that did not change. */
+  between_unchanged: number;
+  /** The size of a workload that has sizes. */
+  bytes: number | null;
   /** Where the answer depends on what keys look like, a figure for each class. `moved` is then for the first. */
   classes: KeyClass[];
+  /** The share of reads that meet an empty server or none, if no data is copied. By requests, where they are known. */
+  cold: number;
+  /** Given the traffic, what the change does to the database behind the cache. */
+  database: DatabaseEffect | null;
   /** The share that a replica takes over, with the data already there. */
   failed_over: number;
   /** The nodes behind `failed_over`. */
   failovers: Flow[];
   /** What moves from node to node, largest first. These add up to `moved`. */
   flows: Flow[];
+  /** What a perfectly even scheme would move for the same nodes and weights. Null where weights place nothing. */
+  ideal: number | null;
   /** How many keys were counted or sampled. */
   keys: number | null;
+  /** The least that any scheme could move to take the nodes from their shares before to their shares after. */
+  least: number;
+  /** The keys that move, if they were asked for. */
+  list?: MovedKey[];
   /** For a sampled diff, how far `moved` may be from the truth, at 95% confidence. */
   margin: number | null;
+  /** What the shares are of: keys, unless a workload has only requests. */
+  measure: Measure;
   /** How the figures were found. */
   method: Method;
   /** The share whose owner changes. */
   moved: number;
+  /** How much of that moves. */
+  moved_bytes: number | null;
   /** How many of those move. */
   moved_keys: number | null;
+  /** How many of those are for keys that move. */
+  moved_requests: number | null;
+  /** Whether what moves depends on what keys look like, so that only your own keys give the real figure. */
+  needs_keys: boolean;
   /** Each address's share before and after. */
   nodes: NodeShare[];
   /** What else is worth knowing about this change. */
   notes: string[];
+  /** The part of `moved` that is left with no owner. */
+  orphaned: number;
   /** The share that stays with its named node while the node's address changes. The new host may be empty. */
   readdressed: number;
   /** The nodes behind `readdressed`. */
   readdresses: Flow[];
+  /** The requests of a workload that counts them. */
+  requests: number | null;
+  /** Between two slot tables, the slots that move, in order. */
+  slots: MovedSlots[];
   /** Between two `range` topologies, the spans that move. */
   spans: MovedSpan[];
+  /** The part of `cold` that has no owner, and so does not warm up. */
+  stays_cold: number;
+  /** Where the tag rule changes, how many of your keys have a tag that stops keeping them together. */
+  untagged_keys: number | null;
+  /** Given a limit, whether `moved` is within it. */
+  within_limit: boolean | null;
 }
 
 /** Each step from a key to its node. Positions are decimal text, since JavaScript would round 64-bit numbers. */
@@ -216,10 +316,14 @@ export interface Explanation {
 
 /** Keys that go from one address to another. */
 export interface Flow {
+  /** Their size, from a workload that has sizes. */
+  bytes?: number;
   /** The address before, or null for no owner. */
   from: string | null;
   /** How many they are, in a counted diff. */
   keys?: number;
+  /** Their requests, from a workload that counts them. */
+  requests?: number;
   /** Their share of all keys. */
   share: number;
   /** The address after, or null for no owner. */
@@ -236,6 +340,54 @@ export interface FoundTag {
   slot: number | null;
   /** The tag itself. */
   tag: string;
+}
+
+/** Something that is looked for. */
+export type HealthCheck = "no_majority" | "unowned_slots" | "failed" | "suspected" | "unreachable" | "disagreement" | "open_migration" | "replication" | "address" | "no_replica" | "same_host" | "imbalance";
+
+/** One thing that is wrong with a cluster. */
+export interface HealthFinding {
+  /** The check that found it. */
+  check: HealthCheck;
+  /** A sentence about it. */
+  message: string;
+  /** The addresses of the nodes concerned, the main one first. */
+  nodes: string[];
+  /** Whether it is a fault or a risk. */
+  severity: HealthSeverity;
+  /** The slots concerned, as `[first, last]` ranges. */
+  slots: number[][];
+}
+
+/** A cluster's health. */
+export interface HealthReport {
+  /** What is wrong, errors first. */
+  findings: HealthFinding[];
+  /** How many masters there are, failed and empty ones included. */
+  masters: number;
+  /** Whether there is no finding, and no slot would go dark in the outage that was asked about. */
+  ok: boolean;
+  /** What would follow the failures that were asked about. */
+  outage: Outage | null;
+  /** How many of the 16,384 slots have an owner. */
+  owned_slots: number;
+  /** How many replicas there are, failed ones included. */
+  replicas: number;
+  /** The checks that the input supports only in part, or not at all. */
+  unchecked: HealthUnchecked[];
+  /** How many views were read. */
+  views: number;
+}
+
+/** How bad a finding is. */
+export type HealthSeverity = "error" | "warning";
+
+/** A check that could have missed something. */
+export interface HealthUnchecked {
+  /** Which check. */
+  check: HealthCheck;
+  /** What the input lacks. */
+  reason: string;
 }
 
 /** A slot too heavy to balance. */
@@ -266,6 +418,16 @@ export interface HeavyTag {
   tag_hex?: string;
   /** Whether only its first 1,024 bytes are given. */
   truncated: boolean;
+}
+
+/** What an address holds of a workload. A figure that the workload lacks is left out. */
+export interface Holding {
+  /** The memory that they take. */
+  bytes?: number;
+  /** How many keys. */
+  keys?: number;
+  /** The requests that they get. */
+  requests?: number;
 }
 
 /** A key with many requests. */
@@ -351,6 +513,42 @@ export interface MemberOpenSlot {
 /** How a diff's figures were found. */
 export type Method = "exact" | "sampled" | "counted";
 
+/** Part of a ring that goes from one address to another. Positions are decimal text, since they reach 64 bits. */
+export interface MovedArc {
+  /** The first position. */
+  first: string;
+  /** The address before, or null for no owner. */
+  from: string | null;
+  /** The last position, inclusive. An arc that passes the top of the ring is listed as two. */
+  last: string;
+  /** The address after, or null for no owner. */
+  to: string | null;
+}
+
+/** A key that goes from one address to another. */
+export interface MovedKey {
+  /** The address before, or null for no owner. */
+  from: string | null;
+  /** The key, if it is text. */
+  key?: string;
+  /** The key as hex, if it is not. */
+  key_hex?: string;
+  /** The address after, or null for no owner. */
+  to: string | null;
+}
+
+/** Slots that go from one address to another. */
+export interface MovedSlots {
+  /** The first slot. */
+  first: number;
+  /** The address before, or null for no owner. */
+  from: string | null;
+  /** The last slot, inclusive. */
+  last: number;
+  /** The address after, or null for no owner. */
+  to: string | null;
+}
+
 /** Part of a range table that goes from one address to another. */
 export interface MovedSpan {
   /** What it stops before, in a table by bytes, unless it runs to the end. */
@@ -413,10 +611,40 @@ export interface NodeShare {
   after: number;
   /** Its share before. */
   before: number;
+  /** What it holds after, in a counted diff. */
+  load_after?: Holding;
+  /** What it holds before, in a counted diff. */
+  load_before?: Holding;
 }
 
 /** Which way an open slot is going. */
 export type OpenSlotDirection = "migrating" | "importing";
+
+/** What would follow if some nodes failed at the same moment. */
+export interface Outage {
+  /** Other nodes that count as down, being failed, suspected or unreachable already. */
+  already_down: string[];
+  /** What the prediction had to assume. */
+  assumptions: string[];
+  /** Whether every key would be refused with `CLUSTERDOWN`, and not just those of the dark slots. */
+  cluster_down: boolean;
+  /** The slots that no node could serve once failovers are over, as `[first, last]` ranges. Without a majority, all. */
+  dark_slots: number[][];
+  /** The addresses of the nodes that were asked about. */
+  failed: string[];
+  /** Whether that many would remain. */
+  majority: boolean;
+  /** How many it takes to agree on a failure and elect a replica. */
+  quorum: number;
+  /** Each master that owns slots and would be down. */
+  shards: ShardOutage[];
+  /** Masters that would go on serving, having lost their last replica that could take over. */
+  unprotected: string[];
+  /** How many masters own slots, and so have a vote. */
+  voters: number;
+  /** How many of those would remain. */
+  voters_left: number;
+}
 
 /** The part of a span that one node holds. */
 export interface OwnedSpan {
@@ -538,6 +766,31 @@ export interface PlanSummary {
   slots?: number;
 }
 
+/** A cluster's reason for not running a command, and what to do next. */
+export interface Redirect {
+  /** Where to resend, as `host:port`. With none, resend to wherever the router then says. */
+  addr: string | null;
+  /** Whether to send `ASKING` first, on the same connection. */
+  asking: boolean;
+  /** The host of `addr`. Empty means the host that replied, where that was not given. */
+  host: string | null;
+  /** Which error it is. */
+  kind: RedirectKind;
+  /** The port that the reply names. */
+  port: number | null;
+  /** Whether to read the topology again soon. */
+  refresh: boolean;
+  /** Whether resending can help. Cap the tries: a half-open slot redirects in a circle. */
+  retry: boolean;
+  /** The slot, for `MOVED` and `ASK`. */
+  slot: number | null;
+  /** Whether to wait a little before resending. */
+  wait: boolean;
+}
+
+/** The errors that a cluster adds to Redis. */
+export type RedirectKind = "moved" | "ask" | "tryagain" | "crossslot" | "clusterdown";
+
 /** A master whose place another server takes, by replicating it and then failing over. No slot is migrated. */
 export interface Replacement {
   /** The master's address. */
@@ -547,6 +800,12 @@ export interface Replacement {
   /** The address that takes over. */
   to: string;
 }
+
+/** How the replies of several nodes become one. Unless it says otherwise, an error from any is the reply. */
+export type ReplyMerge = "none" | "key_order" | "concatenate" | "all_succeeded" | "one_succeeded" | "sum" | "min" | "max" | "logical_and" | "logical_or" | "special";
+
+/** Which nodes get a command. */
+export type RouteKind = "node" | "any_node" | "all_masters" | "all_nodes" | "split" | "cursor";
 
 /** Whether today's shards would do on instances of some tier, which moves no key. */
 export interface ScaleUp {
@@ -572,6 +831,18 @@ export interface SchemeMatch {
   share: number;
   /** Its document. */
   topology: Topology;
+}
+
+/** What would become of one master's slots. */
+export interface ShardOutage {
+  /** The master's address. */
+  master: string;
+  /** The replicas of which one would be promoted. With none, the slots go dark. */
+  promotable: string[];
+  /** Its slots, as `[first, last]` ranges. */
+  slots: number[][];
+  /** Replicas that would be up but not promoted, so that it takes a `CLUSTER FAILOVER` by hand. */
+  stranded: string[];
 }
 
 /** How uneven one figure is. */

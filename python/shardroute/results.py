@@ -173,37 +173,140 @@ ClusterViewForm: TypeAlias = Literal["slots", "shards", "nodes"]
 """Which reply a view was read from, from the one that shows least to the one that shows most."""
 
 
+class CommandPart(TypedDict):
+    """One of the commands that a split command becomes."""
+
+    addr: str
+    """That node's address."""
+    args: list[str] | None
+    """The whole command, name first, if it is all UTF-8."""
+    args_hex: list[str] | None
+    """Otherwise, each argument in hex."""
+    node: int
+    """The index of its node."""
+    positions: list[int]
+    """For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order."""
+    slot: int | None
+    """Its slot, in a slot scheme."""
+
+
+class CommandRoute(TypedDict):
+    """Where a command goes."""
+
+    addr: str | None
+    """That node's address."""
+    channels: list[int]
+    """Which arguments are hashed without being keys, as the channels of sharded pub/sub are."""
+    keys: list[int]
+    """Which arguments are keys. The command's name is argument 0."""
+    kind: "RouteKind"
+    """Which nodes get it."""
+    merge: "ReplyMerge"
+    """How to make one reply of several."""
+    node: int | None
+    """The node's index, if it goes to one node."""
+    parts: "list[CommandPart]"
+    """The commands to send in its place, if it is split."""
+    read_only: bool
+    """Whether it only reads, so that a replica may answer it."""
+    slot: int | None
+    """The slot, if it goes to one node of a slot scheme."""
+
+
+class DatabaseEffect(TypedDict):
+    """The database's load just after a change in which no data is copied. Rates are reads a second."""
+
+    cache_reads: float
+    """The reads that the cache gets."""
+    capacity: float | None
+    """The most that the database can serve, if that was given."""
+    extra_reads: float
+    """The difference."""
+    fits: bool | None
+    """Whether `reads_after` is within the capacity."""
+    hit_rate_after: float
+    """The hit rate just after the change."""
+    hit_rate_before: float
+    """The hit rate today."""
+    lasting_reads: float
+    """The part of that for keys with no owner, which miss for as long as they have none."""
+    reads_after: float
+    """The reads that it gets just after the change."""
+    reads_before: float
+    """The reads that the database gets today."""
+    steps: int | None
+    """In how many equal steps the change fits, if the cache warms up after each. Null if in none, or with no capacity."""
+
+
 class Diff(TypedDict):
     """What a change of topology moves. Every share is from 0 to 1, of all keys."""
 
+    arcs: "list[MovedArc]"
+    """Between two rings with the same positions, the arcs that move, in order. The list stops at 10,000."""
+    arcs_left_out: int
+    """How many more arcs move than are listed."""
+    between_unchanged: float
+    """The part of `moved` that goes between nodes that did not change."""
+    bytes: int | None
+    """The size of a workload that has sizes."""
     classes: "list[KeyClass]"
     """Where the answer depends on what keys look like, a figure for each class. `moved` is then for the first."""
+    cold: float
+    """The share of reads that meet an empty server or none, if no data is copied. By requests, where they are known."""
+    database: "DatabaseEffect | None"
+    """Given the traffic, what the change does to the database behind the cache."""
     failed_over: float
     """The share that a replica takes over, with the data already there."""
     failovers: "list[Flow]"
     """The nodes behind `failed_over`."""
     flows: "list[Flow]"
     """What moves from node to node, largest first. These add up to `moved`."""
+    ideal: float | None
+    """What a perfectly even scheme would move for the same nodes and weights. Null where weights place nothing."""
     keys: int | None
     """How many keys were counted or sampled."""
+    least: float
+    """The least that any scheme could move to take the nodes from their shares before to their shares after."""
+    list: NotRequired["list[MovedKey]"]
+    """The keys that move, if they were asked for."""
     margin: float | None
     """For a sampled diff, how far `moved` may be from the truth, at 95% confidence."""
+    measure: "Measure"
+    """What the shares are of: keys, unless a workload has only requests."""
     method: "Method"
     """How the figures were found."""
     moved: float
     """The share whose owner changes."""
+    moved_bytes: int | None
+    """How much of that moves."""
     moved_keys: int | None
     """How many of those move."""
+    moved_requests: int | None
+    """How many of those are for keys that move."""
+    needs_keys: bool
+    """Whether what moves depends on what keys look like, so that only your own keys give the real figure."""
     nodes: "list[NodeShare]"
     """Each address's share before and after."""
     notes: list[str]
     """What else is worth knowing about this change."""
+    orphaned: float
+    """The part of `moved` that is left with no owner."""
     readdressed: float
     """The share that stays with its named node while the node's address changes. The new host may be empty."""
     readdresses: "list[Flow]"
     """The nodes behind `readdressed`."""
+    requests: int | None
+    """The requests of a workload that counts them."""
+    slots: "list[MovedSlots]"
+    """Between two slot tables, the slots that move, in order."""
     spans: "list[MovedSpan]"
     """Between two `range` topologies, the spans that move."""
+    stays_cold: float
+    """The part of `cold` that has no owner, and so does not warm up."""
+    untagged_keys: int | None
+    """Where the tag rule changes, how many of your keys have a tag that stops keeping them together."""
+    within_limit: bool | None
+    """Given a limit, whether `moved` is within it."""
 
 
 class Explanation(TypedDict):
@@ -234,8 +337,10 @@ class Explanation(TypedDict):
 
 
 Flow = TypedDict("Flow", {
+    "bytes": NotRequired[int],  # Their size, from a workload that has sizes.
     "from": str | None,  # The address before, or null for no owner.
     "keys": NotRequired[int],  # How many they are, in a counted diff.
+    "requests": NotRequired[int],  # Their requests, from a workload that counts them.
     "share": float,  # Their share of all keys.
     "to": str | None,  # The address after, or null for no owner.
 })
@@ -253,6 +358,59 @@ class FoundTag(TypedDict):
     """Its slot, in a slot scheme."""
     tag: str
     """The tag itself."""
+
+
+HealthCheck: TypeAlias = Literal["no_majority", "unowned_slots", "failed", "suspected", "unreachable", "disagreement", "open_migration", "replication", "address", "no_replica", "same_host", "imbalance"]
+"""Something that is looked for."""
+
+
+class HealthFinding(TypedDict):
+    """One thing that is wrong with a cluster."""
+
+    check: "HealthCheck"
+    """The check that found it."""
+    message: str
+    """A sentence about it."""
+    nodes: list[str]
+    """The addresses of the nodes concerned, the main one first."""
+    severity: "HealthSeverity"
+    """Whether it is a fault or a risk."""
+    slots: list[list[int]]
+    """The slots concerned, as `[first, last]` ranges."""
+
+
+class HealthReport(TypedDict):
+    """A cluster's health."""
+
+    findings: "list[HealthFinding]"
+    """What is wrong, errors first."""
+    masters: int
+    """How many masters there are, failed and empty ones included."""
+    ok: bool
+    """Whether there is no finding, and no slot would go dark in the outage that was asked about."""
+    outage: "Outage | None"
+    """What would follow the failures that were asked about."""
+    owned_slots: int
+    """How many of the 16,384 slots have an owner."""
+    replicas: int
+    """How many replicas there are, failed ones included."""
+    unchecked: "list[HealthUnchecked]"
+    """The checks that the input supports only in part, or not at all."""
+    views: int
+    """How many views were read."""
+
+
+HealthSeverity: TypeAlias = Literal["error", "warning"]
+"""How bad a finding is."""
+
+
+class HealthUnchecked(TypedDict):
+    """A check that could have missed something."""
+
+    check: "HealthCheck"
+    """Which check."""
+    reason: str
+    """What the input lacks."""
 
 
 class HeavySlot(TypedDict):
@@ -285,6 +443,17 @@ class HeavyTag(TypedDict):
     """The tag as hex, if it is not."""
     truncated: bool
     """Whether only its first 1,024 bytes are given."""
+
+
+class Holding(TypedDict):
+    """What an address holds of a workload. A figure that the workload lacks is left out."""
+
+    bytes: NotRequired[int]
+    """The memory that they take."""
+    keys: NotRequired[int]
+    """How many keys."""
+    requests: NotRequired[int]
+    """The requests that they get."""
 
 
 class HotKey(TypedDict):
@@ -379,6 +548,33 @@ Method: TypeAlias = Literal["exact", "sampled", "counted"]
 """How a diff's figures were found."""
 
 
+MovedArc = TypedDict("MovedArc", {
+    "first": str,  # The first position.
+    "from": str | None,  # The address before, or null for no owner.
+    "last": str,  # The last position, inclusive. An arc that passes the top of the ring is listed as two.
+    "to": str | None,  # The address after, or null for no owner.
+})
+"""Part of a ring that goes from one address to another. Positions are decimal text, since they reach 64 bits."""
+
+
+MovedKey = TypedDict("MovedKey", {
+    "from": str | None,  # The address before, or null for no owner.
+    "key": NotRequired[str],  # The key, if it is text.
+    "key_hex": NotRequired[str],  # The key as hex, if it is not.
+    "to": str | None,  # The address after, or null for no owner.
+})
+"""A key that goes from one address to another."""
+
+
+MovedSlots = TypedDict("MovedSlots", {
+    "first": int,  # The first slot.
+    "from": str | None,  # The address before, or null for no owner.
+    "last": int,  # The last slot, inclusive.
+    "to": str | None,  # The address after, or null for no owner.
+})
+"""Slots that go from one address to another."""
+
+
 MovedSpan = TypedDict("MovedSpan", {
     "end": NotRequired[str],  # What it stops before, in a table by bytes, unless it runs to the end.
     "end_hex": NotRequired[str],  # `end` as hex, if it is not text.
@@ -436,10 +632,41 @@ class NodeShare(TypedDict):
     """Its share after."""
     before: float
     """Its share before."""
+    load_after: NotRequired["Holding"]
+    """What it holds after, in a counted diff."""
+    load_before: NotRequired["Holding"]
+    """What it holds before, in a counted diff."""
 
 
 OpenSlotDirection: TypeAlias = Literal["migrating", "importing"]
 """Which way an open slot is going."""
+
+
+class Outage(TypedDict):
+    """What would follow if some nodes failed at the same moment."""
+
+    already_down: list[str]
+    """Other nodes that count as down, being failed, suspected or unreachable already."""
+    assumptions: list[str]
+    """What the prediction had to assume."""
+    cluster_down: bool
+    """Whether every key would be refused with `CLUSTERDOWN`, and not just those of the dark slots."""
+    dark_slots: list[list[int]]
+    """The slots that no node could serve once failovers are over, as `[first, last]` ranges. Without a majority, all."""
+    failed: list[str]
+    """The addresses of the nodes that were asked about."""
+    majority: bool
+    """Whether that many would remain."""
+    quorum: int
+    """How many it takes to agree on a failure and elect a replica."""
+    shards: "list[ShardOutage]"
+    """Each master that owns slots and would be down."""
+    unprotected: list[str]
+    """Masters that would go on serving, having lost their last replica that could take over."""
+    voters: int
+    """How many masters own slots, and so have a vote."""
+    voters_left: int
+    """How many of those would remain."""
 
 
 class OwnedSpan(TypedDict):
@@ -565,12 +792,47 @@ class PlanSummary(TypedDict):
     """How many slots move, in a slot scheme."""
 
 
+class Redirect(TypedDict):
+    """A cluster's reason for not running a command, and what to do next."""
+
+    addr: str | None
+    """Where to resend, as `host:port`. With none, resend to wherever the router then says."""
+    asking: bool
+    """Whether to send `ASKING` first, on the same connection."""
+    host: str | None
+    """The host of `addr`. Empty means the host that replied, where that was not given."""
+    kind: "RedirectKind"
+    """Which error it is."""
+    port: int | None
+    """The port that the reply names."""
+    refresh: bool
+    """Whether to read the topology again soon."""
+    retry: bool
+    """Whether resending can help. Cap the tries: a half-open slot redirects in a circle."""
+    slot: int | None
+    """The slot, for `MOVED` and `ASK`."""
+    wait: bool
+    """Whether to wait a little before resending."""
+
+
+RedirectKind: TypeAlias = Literal["moved", "ask", "tryagain", "crossslot", "clusterdown"]
+"""The errors that a cluster adds to Redis."""
+
+
 Replacement = TypedDict("Replacement", {
     "from": str,  # The master's address.
     "steps": list[str],  # What to do, in order.
     "to": str,  # The address that takes over.
 })
 """A master whose place another server takes, by replicating it and then failing over. No slot is migrated."""
+
+
+ReplyMerge: TypeAlias = Literal["none", "key_order", "concatenate", "all_succeeded", "one_succeeded", "sum", "min", "max", "logical_and", "logical_or", "special"]
+"""How the replies of several nodes become one. Unless it says otherwise, an error from any is the reply."""
+
+
+RouteKind: TypeAlias = Literal["node", "any_node", "all_masters", "all_nodes", "split", "cursor"]
+"""Which nodes get a command."""
 
 
 class ScaleUp(TypedDict):
@@ -599,6 +861,19 @@ class SchemeMatch(TypedDict):
     """The share of the observations that it explains."""
     topology: "Topology"
     """Its document."""
+
+
+class ShardOutage(TypedDict):
+    """What would become of one master's slots."""
+
+    master: str
+    """The master's address."""
+    promotable: list[str]
+    """The replicas of which one would be promoted. With none, the slots go dark."""
+    slots: list[list[int]]
+    """Its slots, as `[first, last]` ranges."""
+    stranded: list[str]
+    """Replicas that would be up but not promoted, so that it takes a `CLUSTER FAILOVER` by hand."""
 
 
 class Skew(TypedDict):

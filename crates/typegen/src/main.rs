@@ -23,6 +23,9 @@ fn main() -> io::Result<ExitCode> {
     generator.subschema_for::<shardroute::capacity::Capacity>();
     generator.subschema_for::<shardroute::plan::Plan>();
     generator.subschema_for::<shardroute::cluster::View>();
+    generator.subschema_for::<shardroute::cluster::Redirect>();
+    generator.subschema_for::<shardroute::command::CommandRoute>();
+    generator.subschema_for::<shardroute::health::HealthReport>();
     let definitions = model::definitions(generator.definitions());
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
