@@ -17,20 +17,20 @@ const PART_OPTIONS = ["parts", "loadFormat", "hex", "pool", "host"];
  * @param {Public.AnalyzeOptions} options
  */
 export function analysisRequest(router, load, options) {
-  const { top, ...rest } = options;
-  let parts = rest.parts && toList("parts", rest.parts);
+  const { pool, host } = options;
+  let parts = options.parts && toList("parts", options.parts);
   if (typeof load !== "object" || ArrayBuffer.isView(load) || !load?.[Symbol.iterator]) {
     return { ...options, parts, ...workloadFields(load) };
   }
   let piece = [];
   for (const item of load) {
     if (piece.length === PIECE) {
-      parts = [callBridge("analyze_part", { router }, { ...rest, parts, ...workloadFields(piece) })];
+      parts = [callBridge("analyze_part", { router }, { pool, host, parts, ...workloadFields(piece) })];
       piece = [];
     }
     piece.push(item);
   }
-  return { ...rest, top, parts, ...workloadFields(piece) };
+  return { ...options, parts, ...workloadFields(piece) };
 }
 
 /** @type {typeof Public.analyze} */

@@ -7,6 +7,7 @@ export { ShardrouteError } from "./errors.js";
 export { identify } from "./identify.js";
 export { Node } from "./node.js";
 export { parseRedirect } from "./replies.js";
+export { report } from "./report.js";
 export { Router } from "./router.js";
 export { slot, slotMany } from "./slot.js";
 export { SlotSet } from "./slot-set.js";

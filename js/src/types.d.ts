@@ -289,3 +289,38 @@ export interface Demand {
 
 /** How many shards a load needs and how much memory each takes, with the working. */
 export function capacity(demand: Demand): Results.Capacity;
+
+export interface ReportOptions {
+  /** Give a whole page, not a fragment for a page of your own. */
+  page?: boolean;
+  /** Up to 100 keys to pin on the map. */
+  mark?: Keys;
+  /** Draw only these sections. */
+  sections?: readonly ("summary" | "notes" | "database" | "map" | "flows" | "nodes" | "batches" | "keys")[];
+}
+
+/** Self-contained HTML that draws a topology: its ring or slot map, and each node's share. */
+export function report(of: "show", router: TopologySource, options?: ParseOptions & ReportOptions): string;
+/** The same for a diff, given the arguments of `diff`. */
+export function report(
+  of: "diff",
+  before: TopologySource,
+  after: TopologySource | (DiffOptions & ReportOptions) | null,
+  options?: DiffOptions & ReportOptions,
+): string;
+/** The same for a plan, given the arguments of `plan`. */
+export function report(
+  of: "plan",
+  before: TopologySource,
+  after?: TopologySource | (PlanOptions & ReportOptions) | null,
+  options?: PlanOptions & ReportOptions,
+): string;
+/** The same for a plan that is already made. */
+export function report(of: "plan", plan: Results.Plan, options?: ReportOptions): string;
+/** The same for a workload, given the arguments of `analyze`. */
+export function report(
+  of: "analyze",
+  router: TopologySource,
+  load: Workload | null,
+  options?: AnalyzeOptions & ReportOptions,
+): string;

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Router, analyze, analyzePart, capacity, diff, plan, planScript, readPlan } from "shardroute";
+import { Router, analyze, analyzePart, capacity, diff, plan, planScript, readPlan, report } from "shardroute";
 
 import { addresses, cluster, failure, modulo } from "./support.js";
 
@@ -71,4 +71,19 @@ test("capacity takes numbers, or text with units", () => {
   assert.equal(capacity({ data: "5GB", qps: 10_000 }).shards, 3);
   assert.deepEqual(capacity({ data: 40n * 2n ** 30n, qps: "120000" }), capacity({ data: "40GiB", qps: 120_000 }));
   assert.throws(() => capacity({ data: "5GB" }), failure("invalid_argument", /qps/));
+});
+
+test("reports take the arguments of their calls, and keep addresses as text", () => {
+  const add = ["<b>new</b>:1"];
+  const drawn = [
+    report("show", four.edit({ add }), { mark: ["foo", Buffer.from([0xff])] }),
+    report("diff", four, { add }),
+    report("plan", four, { add }),
+    report("plan", plan(four, { add })),
+    report("analyze", four.edit({ add }), rows, { top: 2 }),
+  ];
+  for (const html of drawn) assert.ok(html.includes("&#60;b&#62;new") && !/<b>new|<!doctype/i.test(html));
+  assert.equal(drawn[2], drawn[3]);
+  assert.match(report("diff", four, { add, page: true }), /^<!doctype html>/i);
+  assert.throws(() => report("chart", four), failure("invalid_argument", /analyze/));
 });
