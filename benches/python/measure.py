@@ -6,17 +6,19 @@ import sys
 from pathlib import Path
 from time import perf_counter_ns
 
+import building
 from cases import CASES, Case, Contender, Keys
 
 WORKLOADS = ["short", "medium", "tagged", "long", "mix", "unicode"]
 ROUND = 1000
 PASSES = 3
+MOST_KEYS = 20_000
 
 
 def check(case: Case, mode: str, ours: Contender, keys: Keys) -> None:
-    for key, got, expected in zip(keys, ours.answers(keys), case.peer.answers(keys), strict=True):
+    for at, (got, expected) in enumerate(zip(ours.answers(keys), case.peer.answers(keys), strict=True)):
         if got != expected:
-            sys.exit(f"{case.name}, {mode}: {key!r} gives {got!r}, but {case.peer_name} gives {expected!r}")
+            sys.exit(f"{case.name}, {mode}: answer {at} is {got!r}, but {case.peer_name} gives {expected!r}")
 
 
 def fastest_rounds(contenders: list[Contender], keys: Keys) -> list[float]:
@@ -34,13 +36,12 @@ def fastest_rounds(contenders: list[Contender], keys: Keys) -> list[float]:
 
 
 def measure(case: Case, workload: str, keys: Keys) -> None:
-    keys = [key for key in keys if not case.differs(key)]
-    modes = {"call": case.call, f"batch {ROUND}": case.batch}
+    keys, modes = keys[: case.most_keys or MOST_KEYS], case.modes
     for mode, ours in modes.items():
         check(case, mode, ours, keys)
     peer_ns, *our_times = fastest_rounds([case.peer, *modes.values()], keys)
     for mode, ours_ns in zip(modes, our_times, strict=True):
-        row = {"interface": "Python", "case": case.name, "mode": mode, "workload": workload}
+        row = {"interface": "Python", "case": case.name, "mode": mode, "workload": workload, "nodes": case.nodes}
         print(json.dumps(row | {"ours_ns": ours_ns, "peer": case.peer_name, "peer_ns": peer_ns}), flush=True)
 
 
@@ -51,6 +52,8 @@ def main() -> None:
         for workload in WORKLOADS:
             lines = Path(sys.argv[1], f"{workload}.txt").read_text(encoding="utf-8").split("\n")
             measure(case, workload, [line for line in lines if line])
+    for row in building.measure():
+        print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,56 @@
 The types of the rich results are in `shardroute.results`.
 """
 
-from ._native import Error, Node, Router, __version__, diff, slot, slot_many
+from ._native import (
+    Analyzer,
+    CommandTable,
+    Error,
+    Group,
+    Groups,
+    IndexColumn,
+    Node,
+    Part,
+    Redirect,
+    Route,
+    Router,
+    SlotSet,
+    __version__,
+    analyze,
+    capacity,
+    check,
+    diff,
+    identify,
+    parse_redirect,
+    plan,
+    plan_script,
+    slot,
+    slot_indexes,
+    slot_many,
+)
 
-__all__ = ["Error", "Node", "Router", "__version__", "diff", "slot", "slot_many"]
+__all__ = [
+    "Analyzer",
+    "CommandTable",
+    "Error",
+    "Group",
+    "Groups",
+    "IndexColumn",
+    "Node",
+    "Part",
+    "Redirect",
+    "Route",
+    "Router",
+    "SlotSet",
+    "__version__",
+    "analyze",
+    "capacity",
+    "check",
+    "diff",
+    "identify",
+    "parse_redirect",
+    "plan",
+    "plan_script",
+    "slot",
+    "slot_indexes",
+    "slot_many",
+]

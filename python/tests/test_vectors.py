@@ -13,7 +13,7 @@ KEYS = {
     "binary": [bytes.fromhex(line) for line in (VECTORS / "keys" / "binary.hex").read_text().splitlines()],
 }
 CASES = {
-    f"{file.stem}/{number}-{case['name']}": case
+    f"{file.stem}/{number}-{case['name']}": (file.stem, case)
     for file in sorted(VECTORS.glob("*.json"))
     for number, case in enumerate(json.loads(file.read_bytes())["cases"])
 }
@@ -28,13 +28,16 @@ def keys_and_answers(case, answer):
     )
 
 
-def play_slots(case):
+def play_slots(scheme, case):
     keys, slots = keys_and_answers(case, "slot")
-    assert [slot(key) for key in keys] == slots
-    assert slot_many(keys) == slots
+    router = Router({"scheme": scheme, "nodes": [{"addr": "a:1", "slots": [[0, 0]]}]})
+    assert [router.slot(key) for key in keys] == slots
+    if scheme == "redis-cluster":
+        assert [slot(key) for key in keys] == slots
+        assert slot_many(keys) == slots
 
 
-def play_owners(case):
+def play_owners(_scheme, case):
     keys, owners = keys_and_answers(case, "owner")
     router = Router(case["topology"])
     assert [router.route(key).index for key in keys] == owners
@@ -50,8 +53,8 @@ def test_there_are_vectors():
     assert CASES
 
 
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES.keys())
-def test_answers_match_the_real_program(case):
+@pytest.mark.parametrize(("scheme", "case"), CASES.values(), ids=CASES.keys())
+def test_answers_match_the_real_program(scheme, case):
     fields = frozenset(case) - {"name", "keys", "extra"}
     assert fields in PLAYERS, "this kind of case is not understood"
-    PLAYERS[fields](case)
+    PLAYERS[fields](scheme, case)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import assert_type
 
-from shardroute import Error, Node, Router, diff, slot, slot_many
+from shardroute import Error, Node, Router, analyze, diff, plan, slot, slot_many
 
 
 def use(router: Router, by_name: dict[str, int], by_node: dict[Node, str], error: Error) -> None:
@@ -15,6 +15,11 @@ def use(router: Router, by_name: dict[str, int], by_node: dict[Node, str], error
     assert_type(router.edit(), Router)
     assert_type(router.edit(add=["a:1", {"addr": "b:1"}], replace=by_node, weights=by_name), Router)
     assert_type(diff(router, router.without(router.nodes[:1]))["moved"], float)
+    assert_type(router.group([b"a"])[0].keys, list[bytes])
+    assert_type(router.route_command(["SET", b"a", 1.5]).node, Node | None)
+    assert_type(plan(router, add=["a:1"], batch=10)["batches"][0]["moves"][0]["first"], int)
+    assert_type(analyze(router, Path("load.csv"))["nodes"][0]["requests"], int)
+    diff(router, qsp=5)  # type: ignore[call-arg]
     assert_type(error.code, str)
     slot(5)  # type: ignore[arg-type]
     router.edit(weights={"a": "heavy"})  # type: ignore[dict-item]

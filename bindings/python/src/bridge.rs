@@ -1,25 +1,22 @@
 //! The cold calls, which take and give JSON.
 
-use pyo3::prelude::*;
+use pyo3::{
+    prelude::*,
+    types::{IntoPyDict, PyDict},
+};
+use serde_json::Value;
 use shardroute::Router;
 use shardroute_bridge::Inputs;
 
-use crate::{
-    error::OrRaise,
-    json,
-    keys::{self, Held},
-};
+use crate::{error::OrRaise, json};
 
 /// Makes a call with the GIL released. Numbers that stand for topologies in `request` are indexes into `routers`.
-pub fn call<'py>(
-    py: Python<'py>,
-    name: &str,
-    request: &str,
-    routers: &[&Router],
-    keys: Option<&Bound<'py, PyAny>>,
-) -> PyResult<Bound<'py, PyAny>> {
-    let held = keys.map(|keys| keys::hold(keys, 0)?.collect::<PyResult<Vec<_>>>()).transpose()?;
-    let bytes = held.as_ref().map(|held| held.iter().map(Held::as_bytes).collect::<Vec<_>>());
-    let inputs = Inputs { routers, keys: bytes.as_deref() };
-    json::to_python(py, &py.detach(|| shardroute_bridge::call(name, request, inputs)).or_raise(py)?)
+pub fn call<'py>(py: Python<'py>, name: &str, request: &Value, routers: &[&Router]) -> PyResult<Bound<'py, PyAny>> {
+    let call = || shardroute_bridge::call(name, &request.to_string(), Inputs { routers, keys: None });
+    json::to_python(py, &py.detach(call).or_raise(py)?)
+}
+
+/// A call's `**keywords`, without those that are None. Whatever reads them refuses any that it does not know.
+pub fn keywords<'py>(py: Python<'py>, given: Option<&Bound<'py, PyDict>>) -> PyResult<Bound<'py, PyDict>> {
+    given.into_iter().flatten().filter(|(_, value)| !value.is_none()).into_py_dict(py)
 }

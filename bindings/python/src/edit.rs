@@ -4,6 +4,7 @@ use pyo3::{
     prelude::*,
     types::{PyDict, PyList, PyMapping, PyString},
 };
+use serde_json::Value;
 use shardroute::{ErrorKind, Router, text::quote};
 
 use crate::{
@@ -13,14 +14,33 @@ use crate::{
     node::Node,
 };
 
-type Argument<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+/// An optional argument.
+pub type Argument<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
 
-/// The JSON request for an edit of `router`.
+/// The request for a call whose keywords are those of an edit of `router`, `fail`, and some plain values.
+pub fn with_options(router: &Router, keywords: &Bound<'_, PyDict>) -> PyResult<Value> {
+    let take = |name| {
+        keywords.call_method1("pop", (name, None::<bool>))?.extract::<Option<Bound<'_, PyAny>>>().map_err(PyErr::from)
+    };
+    let edit = [take("add")?, take("remove")?, take("replace")?, take("weights")?, take("options")?];
+    if let Some(failed) = keywords.get_item("fail")? {
+        keywords.set_item("fail", labels(router, "fail", &failed)?)?;
+    }
+    let mut whole = json::from_python(keywords, ErrorKind::InvalidArgument)?;
+    for (name, value) in
+        request(keywords.py(), router, edit.each_ref().map(Option::as_ref))?.as_object().into_iter().flatten()
+    {
+        whole[name] = value.clone();
+    }
+    Ok(whole)
+}
+
+/// The request for an edit of `router`.
 pub fn request<'py>(
     py: Python<'py>,
     router: &Router,
     [add, remove, replace, weights, options]: [Argument<'_, 'py>; 5],
-) -> PyResult<String> {
+) -> PyResult<Value> {
     let request = PyDict::new(py);
     if let Some(add) = add {
         // Iterating over one node's dict would add servers called "addr" and "name".
@@ -40,7 +60,7 @@ pub fn request<'py>(
     if let Some(options) = options {
         request.set_item("options", mapping("options", options)?)?;
     }
-    Ok(json::from_python(&request, ErrorKind::InvalidEdit)?.to_string())
+    json::from_python(&request, ErrorKind::InvalidEdit)
 }
 
 /// The name or address of each node in an iterable.
@@ -62,7 +82,7 @@ fn by_label<'py>(router: &Router, argument: &str, changes: &Bound<'py, PyAny>) -
     Ok(labelled)
 }
 
-fn label(router: &Router, place: &str, node: &Bound<'_, PyAny>) -> PyResult<String> {
+pub fn label(router: &Router, place: &str, node: &Bound<'_, PyAny>) -> PyResult<String> {
     if let Ok(node) = node.cast::<Node>() {
         node.get().label(node.py(), router)
     } else if node.is_instance_of::<PyString>() {

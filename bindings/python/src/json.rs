@@ -4,29 +4,45 @@
 
 use pyo3::{
     prelude::*,
-    types::{PyBool, PyFloat, PyList, PyMapping, PyString, PyTuple},
+    types::{PyBool, PyFloat, PyList, PyMapping, PySet, PyString, PyTuple},
 };
+use serde::Serialize;
 use serde_json::{Map, Value};
 use shardroute::{
     ErrorKind,
     limits::{self, Limit},
 };
 
-use crate::error::{raise, type_name};
+use crate::{
+    error::{OrRaise, raise, type_name},
+    keys,
+};
 
 /// JSON text as dicts and lists.
 pub fn to_python<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
     py.import("json")?.call_method1("loads", (text,))
 }
 
+/// One of the core's results as dicts and lists.
+pub fn result<'py>(py: Python<'py>, result: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
+    let text = serde_json::to_string(result).map_err(|error| ErrorKind::Internal.error(error.to_string()));
+    to_python(py, &text.or_raise(py)?)
+}
+
 /// Mappings, lists and scalars as JSON. Anything else is an error of this `kind`.
 pub fn from_python(value: &Bound<'_, PyAny>, kind: ErrorKind) -> PyResult<Value> {
-    Reader { py: value.py(), kind, path: String::new(), parents: Vec::new(), values: 0, text: 0 }.value(value)
+    Reader::new(value.py(), kind, false).value(value)
+}
+
+/// The same for a server's reply as redis-py hands it back, which also has bytes, sets, and tuples as keys.
+pub fn from_reply(reply: &Bound<'_, PyAny>) -> PyResult<Value> {
+    Reader::new(reply.py(), ErrorKind::Syntax, true).value(reply)
 }
 
 struct Reader<'py> {
     py: Python<'py>,
     kind: ErrorKind,
+    is_reply: bool,
     /// Where the current value is, as in `.nodes[2].weight`.
     path: String,
     /// The containers around the current value.
@@ -37,6 +53,10 @@ struct Reader<'py> {
 }
 
 impl<'py> Reader<'py> {
+    fn new(py: Python<'py>, kind: ErrorKind, is_reply: bool) -> Self {
+        Self { py, kind, is_reply, path: String::new(), parents: Vec::new(), values: 0, text: 0 }
+    }
+
     fn value(&mut self, value: &Bound<'py, PyAny>) -> PyResult<Value> {
         self.values += 1;
         self.check(limits::VALUES, self.values)?;
@@ -49,6 +69,10 @@ impl<'py> Reader<'py> {
         } else if let Ok(number) = value.cast::<PyFloat>().map(|number| number.value()) {
             if number.is_finite() { Ok(number.into()) } else { Err(self.refuse(number, "a finite number")) }
         } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+            self.inside(value, |reader| reader.items(value))
+        } else if self.is_reply && keys::is_string(value) {
+            self.decoded(value).map(Value::String)
+        } else if self.is_reply && value.is_instance_of::<PySet>() {
             self.inside(value, |reader| reader.items(value))
         } else if value.hasattr("__index__")? {
             let number = value.extract::<u64>().map(Value::from).or_else(|_| value.extract::<i64>().map(Value::from));
@@ -85,6 +109,8 @@ impl<'py> Reader<'py> {
             let name = field.get_item(0)?;
             let name = match name.cast::<PyString>() {
                 Ok(name) => self.string(name)?,
+                Err(_) if self.is_reply && keys::is_string(&name) => self.decoded(&name)?,
+                Err(_) if self.is_reply => self.value(&name)?.to_string(),
                 Err(_) => return Err(self.refuse(format!("a field name of type {}", type_name(&name)), "str")),
             };
             let value = self.member(&format!(".{}", name.escape_debug()), &field.get_item(1)?)?;
@@ -108,6 +134,13 @@ impl<'py> Reader<'py> {
         Ok(text.to_owned())
     }
 
+    fn decoded(&mut self, bytes: &Bound<'py, PyAny>) -> PyResult<String> {
+        let bytes = keys::to_bytes(bytes, None)?;
+        self.text += bytes.as_bytes().len();
+        self.check(limits::TEXT, self.text)?;
+        str::from_utf8(bytes.as_bytes()).map(String::from).map_err(|_| self.refuse("other bytes", "UTF-8 text"))
+    }
+
     fn check(&self, limit: Limit, amount: usize) -> PyResult<usize> {
         limit.check(amount).map_err(|error| raise(self.py, error.at(self.place())))
     }
@@ -117,6 +150,11 @@ impl<'py> Reader<'py> {
     }
 
     fn place(&self) -> &str {
-        self.path.strip_prefix('.').unwrap_or("document")
+        match self.path.strip_prefix('.') {
+            Some(path) => path,
+            None if !self.path.is_empty() => &self.path,
+            None if self.is_reply => "reply",
+            None => "document",
+        }
     }
 }

@@ -60,7 +60,7 @@ pub enum Held {
 
 impl Held {
     /// A mutable key is copied at once, since a generator may refill one buffer for every key.
-    fn new(key: &Bound<'_, PyAny>, position: usize) -> PyResult<Self> {
+    pub fn new(key: &Bound<'_, PyAny>, position: usize) -> PyResult<Self> {
         match key.cast::<PyString>().map(|text| text.clone().try_into()) {
             Ok(Ok(text)) => Ok(Self::Text(text)),
             _ => Ok(Self::Binary(to_bytes(key, Some(position))?.into())),
@@ -72,6 +72,12 @@ impl Held {
             Self::Text(text) => text.as_bytes(),
             Self::Binary(bytes) => bytes,
         }
+    }
+}
+
+impl AsRef<[u8]> for Held {
+    fn as_ref(&self) -> &[u8] {
+        self.as_bytes()
     }
 }
 
@@ -89,10 +95,10 @@ pub fn hold(keys: &Bound<'_, PyAny>, skipped: usize) -> PyResult<impl Iterator<I
 /// One answer for each key of an iterable, from one of the core's batch calls.
 pub fn answers<T: Copy + Default + Send>(
     keys: &Bound<'_, PyAny>,
-    fill: impl Fn(&[&[u8]], &mut [T]) + Sync,
+    mut fill: impl FnMut(&[&[u8]], &mut [T]) + Send,
 ) -> PyResult<Vec<T>> {
     let mut answers = Vec::new();
-    let answer = |answers: &mut Vec<T>, keys: &[&[u8]]| {
+    let mut answer = |answers: &mut Vec<T>, keys: &[&[u8]]| {
         let start = answers.len();
         answers.resize(start + keys.len(), T::default());
         fill(keys, &mut answers[start..]);

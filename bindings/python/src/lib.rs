@@ -1,16 +1,29 @@
 //! `shardroute._native`: converts Python values and calls the core. Its types are in `python/shardroute/_native.pyi`.
 #![deny(unsafe_code)]
 
+mod analyze;
 mod bridge;
+mod column;
+mod command;
 mod diff;
 mod edit;
 mod error;
+mod group;
+mod health;
+mod identify;
 mod json;
 mod keys;
+mod load;
 mod node;
+mod numbers;
+mod plan;
 mod raw;
+mod redirect;
+mod repr;
 mod router;
+mod schemes;
 mod slot;
+mod slot_set;
 mod topology;
 
 use std::ffi::OsString;
@@ -28,10 +41,27 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("Error", module.py().get_type::<error::Error>())?;
+    module.add_class::<analyze::Analyzer>()?;
+    module.add_class::<column::IndexColumn>()?;
+    module.add_class::<command::CommandTable>()?;
+    module.add_class::<command::Part>()?;
+    module.add_class::<command::Route>()?;
+    module.add_class::<group::Group>()?;
+    module.add_class::<group::Groups>()?;
     module.add_class::<node::Node>()?;
+    module.add_class::<redirect::Redirect>()?;
+    module.add_class::<slot_set::SlotSet>()?;
     module.add_class::<router::Router>()?;
+    module.add_function(wrap_pyfunction!(analyze::analyze, module)?)?;
+    module.add_function(wrap_pyfunction!(analyze::capacity, module)?)?;
     module.add_function(wrap_pyfunction!(diff::diff, module)?)?;
+    module.add_function(wrap_pyfunction!(health::check, module)?)?;
+    module.add_function(wrap_pyfunction!(identify::identify, module)?)?;
+    module.add_function(wrap_pyfunction!(plan::plan, module)?)?;
+    module.add_function(wrap_pyfunction!(plan::plan_script, module)?)?;
+    module.add_function(wrap_pyfunction!(redirect::parse_redirect, module)?)?;
     module.add_function(wrap_pyfunction!(run_cli, module)?)?;
     module.add_function(wrap_pyfunction!(slot::slot_many, module)?)?;
+    module.add_function(wrap_pyfunction!(slot::slot_indexes, module)?)?;
     raw::register(module)
 }

@@ -1,4 +1,4 @@
-//! Every raw pointer of the binding: hand-registered entries for the hot calls, and keys borrowed in place.
+//! Raw pointers into the interpreter: hand-registered entries for the hot calls, and keys borrowed in place.
 //!
 //! A `#[pyfunction]` costs about as much to enter as a slot costs to compute (`benches/python/run`), so `slot` and
 //! `Router.route` are plain `METH_O` entries. All of this relies on the GIL, which the abi3 wheel always runs under.

@@ -2,13 +2,23 @@
 
 use pyo3::{
     prelude::*,
-    sync::PyOnceLock,
-    types::{PyBytes, PyList, PyTuple, PyType},
+    types::{PyList, PyTuple},
 };
-use shardroute::ErrorKind;
+use shardroute::cluster::View;
 use shardroute_formats::ParseOptions;
 
-use crate::{edit, error::OrRaise, json, keys, node::Node, topology};
+use crate::{
+    column,
+    command::{self, CommandTable, Route},
+    edit::{self, Argument},
+    error::OrRaise,
+    group::{self, Groups},
+    json, keys,
+    node::Node,
+    numbers,
+    redirect::Redirect,
+    schemes, topology,
+};
 
 /// Places keys as the system in a topology document does. It is immutable, and threads may share it.
 #[pyclass(frozen, weakref, module = "shardroute")]
@@ -21,7 +31,18 @@ pub struct Router {
 
 impl Router {
     fn wrap(py: Python<'_>, core: shardroute::Router) -> PyResult<Self> {
-        let nodes = core.nodes().iter().map(|node| Py::new(py, Node::wrap(py, node)?)).collect::<PyResult<Vec<_>>>()?;
+        Self::derive(py, core, None)
+    }
+
+    /// Shares the nodes that are as they were in `parent`.
+    fn derive(py: Python<'_>, core: shardroute::Router, parent: Option<&Self>) -> PyResult<Self> {
+        let wrap = |node: &shardroute::Node| match parent {
+            Some(parent) if parent.core.nodes().get(node.index) == Some(node) => {
+                Ok(parent.nodes[node.index].clone_ref(py))
+            }
+            _ => Py::new(py, Node::wrap(py, node)?),
+        };
+        let nodes = core.nodes().iter().map(wrap).collect::<PyResult<Vec<_>>>()?;
         Ok(Self { node_tuple: PyTuple::new(py, &nodes)?.unbind(), nodes, core })
     }
 
@@ -31,8 +52,13 @@ impl Router {
         index.map_or_else(|| py.None().into_bound(py), |index| self.nodes[index].bind(py).clone().into_any())
     }
 
-    fn owners(&self, keys: &Bound<'_, PyAny>) -> PyResult<Vec<i32>> {
-        keys::answers(keys, |keys, owners| self.core.route_into(keys, owners))
+    /// Each key's owner, and whether the keys came as an Arrow column.
+    fn owners(&self, keys: &Bound<'_, PyAny>) -> PyResult<(Vec<i32>, bool)> {
+        let fill = |keys: &[&[u8]], owners: &mut [i32]| self.core.route_into(keys, owners);
+        match column::answers(keys, fill)? {
+            Some(owners) => Ok((owners, true)),
+            None => Ok((keys::answers(keys, fill)?, false)),
+        }
     }
 }
 
@@ -57,39 +83,128 @@ impl Router {
         Self::wrap(path.py(), topology::from_file(path, &ParseOptions { pool, host })?)
     }
 
+    /// A router from a node's reply to `CLUSTER SLOTS`, `SHARDS` or `NODES`. `host` is the host that was asked.
+    #[staticmethod]
+    #[pyo3(signature = (value, host=None))]
+    fn from_reply(value: &Bound<'_, PyAny>, host: Option<&str>) -> PyResult<Self> {
+        Self::wrap(value.py(), topology::view(value)?.router(host).or_raise(value.py())?)
+    }
+
+    /// The same from several nodes' replies, merged by config epoch as Redis settles them.
+    #[staticmethod]
+    #[pyo3(signature = (replies, host=None))]
+    fn from_replies(replies: &Bound<'_, PyAny>, host: Option<&str>) -> PyResult<Self> {
+        let (py, views) = (replies.py(), topology::views(replies)?);
+        Self::wrap(py, py.detach(|| View::merge(&views)?.router(host)).or_raise(py)?)
+    }
+
     /// The node that owns each key, in order, with None for a key that has no owner.
     fn route_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         let py = keys.py();
-        PyList::new(py, self.owners(keys)?.into_iter().map(|owner| self.node_at(py, owner.try_into().ok())))
+        PyList::new(py, self.owners(keys)?.0.into_iter().map(|owner| self.node_at(py, owner.try_into().ok())))
     }
 
     /// Each key's owner as an index into `nodes`, in an int32 array. A key with none raises, or gets `unowned`.
     #[pyo3(signature = (keys, unowned=None))]
     fn route_indexes<'py>(&self, keys: &Bound<'py, PyAny>, unowned: Option<i32>) -> PyResult<Bound<'py, PyAny>> {
-        static ARRAY: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-
-        let py = keys.py();
-        let mut owners = self.owners(keys)?;
-        match unowned {
-            None => shardroute::require_owners(&owners).or_raise(py)?,
-            Some(unowned) => owners.iter_mut().filter(|owner| **owner < 0).for_each(|owner| *owner = unowned),
+        let (mut owners, is_column) = self.owners(keys)?;
+        if column::fill_gaps(&mut owners, unowned).is_some() && unowned.is_none() {
+            shardroute::require_owners(&owners).or_raise(keys.py())?;
         }
-        let bytes: Vec<[u8; 4]> = owners.into_iter().map(i32::to_ne_bytes).collect();
-        ARRAY.import(py, "array", "array")?.call1(("i", PyBytes::new(py, bytes.as_flattened())))
+        column::int32_array(keys.py(), owners, is_column)
     }
 
     /// Each step from a key to its node.
     fn explain<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let explanation = self.core.explain(keys::to_bytes(key, None)?.as_bytes());
-        let text = serde_json::to_string(&explanation).map_err(|error| ErrorKind::Internal.error(error.to_string()));
-        json::to_python(key.py(), &text.or_raise(key.py())?)
+        json::result(key.py(), &self.core.explain(keys::to_bytes(key, None)?.as_bytes()))
+    }
+
+    /// The keys sorted by owner, each with its position, so that replies can be put back in order.
+    fn group(&self, keys: &Bound<'_, PyAny>) -> PyResult<Groups> {
+        group::group(self, keys)
+    }
+
+    /// Up to `n` distinct nodes for a key, in fallback order.
+    fn candidates<'py>(&self, key: &Bound<'py, PyAny>, n: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+        let count = numbers::whole("n", n, u64::MAX)?.try_into().unwrap_or(usize::MAX);
+        let nodes = self.core.candidates(keys::to_bytes(key, None)?.as_bytes(), count);
+        PyList::new(key.py(), nodes.iter().map(|node| &self.nodes[node.index]))
+    }
+
+    /// A key's slot in this router's scheme, or None if the scheme has no slots.
+    fn slot(&self, key: &Bound<'_, PyAny>) -> PyResult<Option<u16>> {
+        Ok(self.core.slot(keys::to_bytes(key, None)?.as_bytes()))
+    }
+
+    /// The node that owns a slot, or None if no node does.
+    fn owner<'py>(&self, slot: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let owner = self.core.owner(numbers::slot(slot, self.core.slot_count())?).or_raise(slot.py())?;
+        Ok(self.node_at(slot.py(), owner.map(|node| node.index)))
+    }
+
+    /// A short hash tag that lands on a slot, or on a node.
+    #[pyo3(signature = (*, slot=None, node=None))]
+    fn tag<'py>(
+        &self,
+        py: Python<'py>,
+        slot: Argument<'_, 'py>,
+        node: Argument<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        schemes::tag(py, &self.core, slot, node)
+    }
+
+    /// The nodes that a span of a `range` table touches, in order, each with its part of the span.
+    #[pyo3(signature = (prefix, first=None, last=None, *, start=None, end=None))]
+    fn route_span<'py>(
+        &self,
+        py: Python<'py>,
+        prefix: &str,
+        first: Argument<'_, 'py>,
+        last: Argument<'_, 'py>,
+        start: Argument<'_, 'py>,
+        end: Argument<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        schemes::route_span(py, &self.core, prefix, [first, last], [start, end])
+    }
+
+    /// The owner of a `layered` key whose fields are given apart: in the topology's order, or by name.
+    fn route_fields<'py>(&self, fields: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let owner = self.core.route_fields(&schemes::fields(&self.core, fields)?).or_raise(fields.py())?;
+        Ok(self.node_at(fields.py(), owner.map(|node| node.index)))
+    }
+
+    /// The address that takes a read of a key. Count `turn` up, or draw it at random, to spread reads.
+    #[pyo3(signature = (key, read_from="replica", turn=0))]
+    fn route_read(&self, key: &Bound<'_, PyAny>, read_from: &str, turn: usize) -> PyResult<Option<&str>> {
+        Ok(self.core.route_read(keys::to_bytes(key, None)?.as_bytes(), read_from.parse().or_raise(key.py())?, turn))
+    }
+
+    /// Where a command goes, given its name and arguments.
+    #[pyo3(signature = (args, table=None))]
+    fn route_command(this: &Bound<'_, Self>, args: &Bound<'_, PyAny>, table: Option<&CommandTable>) -> PyResult<Route> {
+        command::route(this, args, table)
+    }
+
+    /// Where a transaction goes as a whole. `WATCH`, `MULTI` and `EXEC` may be among the commands, or be left out.
+    #[pyo3(signature = (commands, table=None))]
+    fn route_transaction(
+        this: &Bound<'_, Self>,
+        commands: &Bound<'_, PyAny>,
+        table: Option<&CommandTable>,
+    ) -> PyResult<Route> {
+        command::route_transaction(this, commands, table)
+    }
+
+    /// The router after a redirect. Only `MOVED` changes anything, and it rebuilds nothing.
+    fn moved(&self, py: Python<'_>, redirect: &Redirect) -> PyResult<Self> {
+        Self::derive(py, self.core.moved(&redirect.0).or_raise(py)?, Some(self))
     }
 
     /// A router for when these nodes are down. They stay listed, and own nothing.
     fn without(&self, nodes: &Bound<'_, PyAny>) -> PyResult<Self> {
         let py = nodes.py();
         let labels = edit::labels(&self.core, "nodes", nodes)?;
-        Self::wrap(py, py.detach(|| self.core.without(&labels)).or_raise(py)?)
+        Self::derive(py, py.detach(|| self.core.without(&labels)).or_raise(py)?, Some(self))
     }
 
     /// A router for a changed configuration. Every node keeps its index.
@@ -103,8 +218,8 @@ impl Router {
         weights: Option<&Bound<'py, PyAny>>,
         options: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Self> {
-        let request = edit::request(py, &self.core, [add, remove, replace, weights, options])?;
-        Self::wrap(py, py.detach(|| shardroute_bridge::edit(&self.core, &request)).or_raise(py)?)
+        let request = edit::request(py, &self.core, [add, remove, replace, weights, options])?.to_string();
+        Self::derive(py, py.detach(|| shardroute_bridge::edit(&self.core, &request)).or_raise(py)?, Some(self))
     }
 
     /// Every node, at its index.

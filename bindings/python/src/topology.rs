@@ -5,12 +5,55 @@ use pyo3::{
     types::{PyBytes, PyMapping, PyString},
 };
 use shardroute::{ErrorKind, Router, Topology, limits};
-use shardroute_formats::ParseOptions;
+use shardroute_formats::{
+    ParseOptions,
+    cluster::{self, View},
+};
 
 use crate::{
     error::{OrRaise, raise, wrong_type},
     json, keys,
 };
+
+/// An argument that is a `Router` or a document.
+pub fn from_argument(argument: &str, value: &Bound<'_, PyAny>) -> PyResult<Router> {
+    if let Ok(router) = value.cast::<crate::router::Router>() {
+        return Ok(router.get().core.clone());
+    }
+    if value.cast::<PyMapping>().is_err() {
+        return Err(wrong_type(argument, value, "a Router or a dict; Router.parse reads text, and Router.load a file"));
+    }
+    from_document(value).or_else(|error| {
+        error.add_note(value.py(), format!("in the topology given as `{argument}`"))?;
+        Err(error)
+    })
+}
+
+/// What one cluster node says, as text, as RESP bytes or as redis-py hands it back.
+pub fn view(reply: &Bound<'_, PyAny>) -> PyResult<View> {
+    let py = reply.py();
+    if keys::is_string(reply) {
+        let bytes = keys::to_bytes(reply, None)?;
+        let bytes = bytes.as_bytes();
+        return py.detach(|| cluster::read_view(bytes)).or_raise(py);
+    }
+    let reply = json::from_reply(reply)?;
+    py.detach(|| cluster::read_reply(&reply)).or_raise(py)
+}
+
+/// The same for each of several nodes.
+pub fn views(replies: &Bound<'_, PyAny>) -> PyResult<Vec<View>> {
+    if replies.cast::<PyMapping>().is_ok() {
+        return Err(wrong_type("replies", replies, "an iterable of replies; put a single one in a list"));
+    }
+    let read = |(at, reply): (usize, PyResult<Bound<'_, PyAny>>)| {
+        view(&reply?).or_else(|error| {
+            error.add_note(replies.py(), format!("in replies[{at}]"))?;
+            Err(error)
+        })
+    };
+    keys::iterate(replies, "replies", "replies")?.enumerate().map(read).collect()
+}
 
 pub fn from_document(document: &Bound<'_, PyAny>) -> PyResult<Router> {
     let py = document.py();

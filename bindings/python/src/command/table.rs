@@ -1,0 +1,56 @@
+//! The `CommandTable` class.
+
+use pyo3::prelude::*;
+use serde_json::Value;
+use shardroute::command;
+
+use crate::{error::OrRaise, json, keys};
+
+/// The names that redis-py gives to the items of a command's entry, in the server's order.
+const REDIS_PY_FIELDS: [&str; 10] = [
+    "name",
+    "arity",
+    "flags",
+    "first_key_pos",
+    "last_key_pos",
+    "step_count",
+    "acl_categories",
+    "tips",
+    "key_specifications",
+    "subcommands",
+];
+
+/// The commands of Redis and Valkey, and any that servers' own `COMMAND` replies add. It is immutable.
+#[pyclass(frozen, module = "shardroute")]
+pub struct CommandTable(pub(super) command::CommandTable);
+
+fn read_reply(reply: &Bound<'_, PyAny>) -> PyResult<Value> {
+    if keys::is_string(reply) {
+        return shardroute_formats::resp::parse(keys::to_bytes(reply, None)?.as_bytes()).or_raise(reply.py());
+    }
+    let as_sent = |entry: &Value| -> Value {
+        REDIS_PY_FIELDS.iter().map(|&name| entry.get(name).cloned().unwrap_or(Value::Array(Vec::new()))).collect()
+    };
+    Ok(match json::from_reply(reply)? {
+        Value::Object(by_name) => by_name.values().map(as_sent).collect(),
+        reply => reply,
+    })
+}
+
+#[pymethods]
+impl CommandTable {
+    #[new]
+    #[pyo3(signature = (*replies))]
+    fn new(py: Python<'_>, replies: Vec<Bound<'_, PyAny>>) -> PyResult<Self> {
+        let mut table = command::CommandTable::new();
+        for reply in &replies {
+            table.extend(&read_reply(reply)?).or_raise(py)?;
+        }
+        Ok(Self(table))
+    }
+
+    /// Which arguments are keys, as `COMMAND GETKEYS` finds them. The command's name is argument 0.
+    fn keys(&self, args: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
+        Ok(self.0.keys(&super::read_args(args, "args")?).or_raise(args.py())?.to_vec())
+    }
+}

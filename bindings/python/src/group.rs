@@ -1,0 +1,97 @@
+//! Keys sorted by owner, for scatter and gather.
+
+use pyo3::{
+    prelude::*,
+    types::{PyByteArray, PyIterator, PyList, PyMemoryView, PyTuple},
+};
+
+use crate::{keys, numbers, router::Router};
+
+/// The keys that one node owns, or that none does.
+#[pyclass(frozen, get_all, generic, module = "shardroute")]
+pub struct Group {
+    /// Their owner, or None for the keys that have none.
+    node: Py<PyAny>,
+    /// The keys as they were given, in their order.
+    keys: Py<PyList>,
+    /// Where each was among the keys given.
+    positions: Py<PyList>,
+    /// The slot of each, in a slot scheme.
+    slots: Option<Py<PyList>>,
+}
+
+/// A `Group` for each node that owns any of the keys, by index.
+#[pyclass(frozen, get_all, sequence, generic, module = "shardroute")]
+pub struct Groups {
+    /// The same as a list.
+    groups: Py<PyList>,
+    /// The keys that no node owns.
+    unowned: Py<Group>,
+}
+
+pub fn group(router: &Router, keys: &Bound<'_, PyAny>) -> PyResult<Groups> {
+    let (py, keys) = (keys.py(), to_list(keys)?);
+    let marks = keys::answers(&keys, |keys, marks| router.core.mark_into(keys, marks))?;
+    let groups = router.core.group_marks(&marks);
+    let mut picked = Vec::with_capacity(marks.len());
+    let mut wrap = |owner: Option<usize>, positions: &[usize], slots: Option<&[u16]>| {
+        for &position in positions {
+            picked.push(keys.get_item(position)?);
+        }
+        let group = Group {
+            node: router.node_at(py, owner).unbind(),
+            keys: PyList::new(py, picked.drain(..))?.unbind(),
+            positions: numbers::list(py, positions)?.unbind(),
+            slots: slots.map(|slots| numbers::list(py, slots)).transpose()?.map(Bound::unbind),
+        };
+        Py::new(py, group)
+    };
+    let owned = groups.iter().map(|group| wrap(Some(group.node.index), group.positions, group.slots));
+    let owned = PyList::new(py, owned.collect::<PyResult<Vec<_>>>()?)?.unbind();
+    let slots = router.core.slot_count().map(|_| groups.unowned().iter().map(|&at| marks[at] as u16));
+    Ok(Groups { groups: owned, unowned: wrap(None, groups.unowned(), slots.map(Vec::from_iter).as_deref())? })
+}
+
+fn to_list<'py>(keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
+    if let Ok(list) = keys.cast_exact::<PyList>() {
+        return Ok(list.clone());
+    }
+    if let Ok(tuple) = keys.cast_exact::<PyTuple>() {
+        return Ok(tuple.to_list());
+    }
+    let list = PyList::empty(keys.py());
+    for key in keys::iterate(keys, "keys", "keys")? {
+        let key = key?;
+        // A generator may refill one buffer for every key.
+        let is_mutable = key.is_instance_of::<PyByteArray>() || key.is_instance_of::<PyMemoryView>();
+        list.append(if is_mutable { keys::to_bytes(&key, None)?.into_any() } else { key })?;
+    }
+    Ok(list)
+}
+
+#[pymethods]
+impl Group {
+    fn __repr__(&self) -> String {
+        let slots = self.slots.as_ref().map(|slots| format!(", slots={slots}")).unwrap_or_default();
+        format!("Group(node={}, keys={}, positions={}{slots})", self.node, self.keys, self.positions)
+    }
+}
+
+#[pymethods]
+impl Groups {
+    fn __len__(&self, py: Python<'_>) -> usize {
+        self.groups.bind(py).len()
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, index: isize) -> PyResult<Bound<'py, PyAny>> {
+        self.groups.bind(py).as_any().get_item(index)
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        self.groups.bind(py).try_iter()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("Groups({}, unowned={})", self.groups, self.unowned)
+    }
+}

@@ -1,0 +1,124 @@
+//! A workload: a path, an open file, or an iterable of keys or rows. Each is streamed.
+
+use pyo3::{
+    intern,
+    prelude::*,
+    types::{PyMapping, PyString},
+};
+use shardroute::{
+    ErrorKind, Result,
+    workload::{Entry, Measures},
+};
+use shardroute_formats::workload::{CHUNK, Options, Reader, Summary};
+
+use crate::{
+    error::{OrRaise, raise, wrong_type},
+    keys::{self, Held},
+    numbers,
+};
+
+const BATCH: usize = 4096;
+const WORKLOAD: &str = "a path, an open file, or an iterable of keys or of dicts with `key`, `bytes` and `requests`";
+
+/// What takes a workload's rows, with the GIL released.
+pub trait Sink: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send {}
+impl<F: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send> Sink for F {}
+
+/// `format` and `hex` say how to read a file.
+pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, each: impl Sink) -> PyResult<Summary> {
+    let py = load.py();
+    let format = format.map(str::parse).transpose().map_err(|error: shardroute::Error| error.at("load_format"));
+    let options = Options { format: format.or_raise(py)?, hex, named_as_table: false };
+    if load.is_instance_of::<PyString>() || load.hasattr("__fspath__")? {
+        let path = py.import("os")?.call_method1("fsdecode", (load,))?;
+        let name = path.to_string();
+        let named_as_table = [".csv", ".tsv"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
+        let file = py.import("io")?.call_method1("open", (&path, "rb"))?;
+        let read = read_file(&file, Options { named_as_table, ..options }, each);
+        file.call_method0("close")?;
+        read?.map_err(|error| raise(py, error.within(name)))
+    } else if load.hasattr("read")? {
+        read_file(load, options, each)?.or_raise(py)
+    } else if options.format.is_some() || hex {
+        Err(raise(py, ErrorKind::InvalidArgument.error("`load_format` and `hex` are for a file; got keys or rows")))
+    } else if keys::is_string(load) || load.cast::<PyMapping>().is_ok() || load.hasattr("columns")? {
+        // Iterating over a dict or a data frame would count its labels as keys.
+        Err(wrong_type("load", load, WORKLOAD))
+    } else {
+        Ok(Summary { measures: read_rows(load, each)?, notes: Vec::new() })
+    }
+}
+
+/// The outer error is Python's, and the inner one is about the content.
+fn read_file(file: &Bound<'_, PyAny>, options: Options, mut each: impl Sink) -> PyResult<Result<Summary>> {
+    let (py, mut reader) = (file.py(), Reader::new(options));
+    loop {
+        py.check_signals()?;
+        let chunk = keys::to_bytes(&file.call_method1(intern!(py, "read"), (CHUNK,))?, None)?;
+        let chunk = chunk.as_bytes();
+        if chunk.is_empty() {
+            return Ok(reader.finish(each));
+        }
+        if let Err(error) = py.detach(|| reader.push(chunk, &mut each)) {
+            return Ok(Err(error));
+        }
+    }
+}
+
+struct Row {
+    key: Held,
+    bytes: Option<u64>,
+    requests: Option<u64>,
+}
+
+/// The first batch says which figures the workload has.
+fn read_rows(load: &Bound<'_, PyAny>, mut each: impl Sink) -> PyResult<Measures> {
+    let py = load.py();
+    let refuse = |message: String| Err(raise(py, ErrorKind::InvalidWorkload.error(message).at("load")));
+    let mut rows = keys::iterate(load, "load", "keys or rows")?.enumerate().map(|(at, row)| read_row(&row?, at));
+    let mut known = None;
+    loop {
+        py.check_signals()?;
+        let batch = rows.by_ref().take(BATCH).collect::<PyResult<Vec<_>>>()?;
+        if batch.is_empty() {
+            return known.map_or_else(|| refuse(format!("got no keys, expected {WORKLOAD}")), Ok);
+        }
+        let (bytes, requests) = (batch.iter().any(|r| r.bytes.is_some()), batch.iter().any(|r| r.requests.is_some()));
+        let measures = *known.get_or_insert(Measures { keys: true, bytes, requests });
+        if (bytes && !measures.bytes) || (requests && !measures.requests) {
+            return refuse(format!("got a figure that the first {BATCH} rows lack; give it there too, even as 0"));
+        }
+        let entries = batch.iter().map(|Row { key, bytes, requests }| Entry {
+            bytes: bytes.unwrap_or(0),
+            requests: requests.unwrap_or(0),
+            ..Entry::key(key.as_bytes())
+        });
+        py.detach(|| each(&entries.collect::<Vec<_>>(), measures)).or_raise(py)?;
+    }
+}
+
+fn read_row(row: &Bound<'_, PyAny>, at: usize) -> PyResult<Row> {
+    if keys::is_string(row) {
+        return Ok(Row { key: Held::new(row, at)?, bytes: None, requests: None });
+    }
+    let refuse = |message: String| raise(row.py(), ErrorKind::InvalidWorkload.error(message).at(format!("load[{at}]")));
+    let fields = row.cast::<PyMapping>().map_err(|_| {
+        wrong_type(&format!("load[{at}]"), row, "a key, or a dict with `key` and any of `bytes` and `requests`")
+    })?;
+    let (mut key, mut bytes, mut requests) = (None, None, None);
+    for field in fields.items()? {
+        let (name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = field.extract()?;
+        let figure = || match value.extract::<u64>() {
+            _ if value.is_none() => Ok(None),
+            Ok(figure) => Ok(Some(figure)),
+            Err(_) => numbers::whole(&format!("load[{at}].{name}"), &value, u64::MAX).map(Some),
+        };
+        match name.extract().unwrap_or("") {
+            "key" => key = Some(Held::new(&value, at)?),
+            "bytes" => bytes = figure()?,
+            "requests" => requests = figure()?,
+            _ => return Err(refuse(format!("got the field {}, expected `key`, `bytes` or `requests`", name.repr()?))),
+        }
+    }
+    Ok(Row { key: key.ok_or_else(|| refuse("got a row with no `key`".into()))?, bytes, requests })
+}

@@ -1,0 +1,50 @@
+//! Whole numbers, into and out of Python.
+
+use std::hint::black_box;
+
+use pyo3::{
+    prelude::*,
+    sync::PyOnceLock,
+    types::{PyBool, PyInt, PyList},
+};
+use shardroute::{ErrorKind, Slot};
+
+use crate::error::{raise, wrong_type};
+
+/// Making an int costs more than computing a slot (`benches/python/run`), so lists share one of each small number.
+fn shared(py: Python<'_>) -> &[Py<PyInt>] {
+    static NUMBERS: PyOnceLock<Vec<Py<PyInt>>> = PyOnceLock::new();
+    NUMBERS.get_or_init(py, || (0..Slot::COUNT).map(|number| PyInt::new(py, number).unbind()).collect())
+}
+
+/// A list of slots or positions.
+pub fn list<'py, N: Copy + Into<usize>>(py: Python<'py>, numbers: &[N]) -> PyResult<Bound<'py, PyList>> {
+    let shared = shared(py);
+    let find = |&number: &N| shared.get(number.into()).map(|int| int.bind(py));
+    // Other work pushes them out of the cache between batches. In a loop this tight, the misses overlap.
+    black_box(numbers.iter().filter_map(find).fold(0, |seen, int| seen ^ int.get_type_ptr().addr()));
+    PyList::new(
+        py,
+        numbers.iter().map(|number| find(number).map_or_else(|| PyInt::new(py, (*number).into()), Bound::clone)),
+    )
+}
+
+/// An argument that is a whole number from 0 to `most`.
+pub fn whole(place: &str, value: &Bound<'_, PyAny>, most: u64) -> PyResult<u64> {
+    match value.extract() {
+        Ok(number) if number <= most && !value.is_instance_of::<PyBool>() => Ok(number),
+        _ if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? => Err(wrong_type(place, value, "int")),
+        _ => {
+            let expected = if most == u64::MAX { "0 or more, in 64 bits".into() } else { format!("0 to {most}") };
+            Err(raise(
+                value.py(),
+                ErrorKind::InvalidArgument.error(format!("got {value}, expected {expected}")).at(place),
+            ))
+        }
+    }
+}
+
+/// An argument that is a slot of a scheme with `count` slots.
+pub fn slot(value: &Bound<'_, PyAny>, count: Option<usize>) -> PyResult<u16> {
+    Ok(whole("slot", value, count.unwrap_or(Slot::COUNT as usize) as u64 - 1)? as u16)
+}

@@ -1,0 +1,105 @@
+"""Diffs, plans, analyses and capacity: each equals the command line's --json."""
+
+import functools
+import io
+import json
+import pickle
+import subprocess
+import sys
+
+import pytest
+
+from shardroute import Analyzer, Error, Router, analyze, capacity, diff, plan, plan_script
+
+ROWS = [{"key": f"{{t{n % 40}}}:{n}", "bytes": n + 1, "requests": n * n} for n in range(300)]
+CLUSTER = Router(
+    {
+        "scheme": "redis-cluster",
+        "nodes": [{"addr": f"n{n}:1", "slots": [[n * 4096, n * 4096 + 4095]]} for n in range(4)],
+    }
+)
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cluster.json").write_text(json.dumps(CLUSTER.to_dict()))
+    lines = ["Key;Bytes;Requests", *(";".join(map(str, row.values())) for row in ROWS)]
+    (tmp_path / "load.csv").write_text("\r\n".join(lines), encoding="utf-8-sig")
+
+
+def cli(words):
+    command = [sys.executable, "-m", "shardroute", *words.split(), "--json"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def test_diff_takes_the_commands_options():
+    ours = diff(CLUSTER, add=["n4:1"], load="load.csv", qps=10_000, hit_rate="99%", db_capacity=500, max_moved=0.9)
+    options = "--load load.csv --qps 10000 --hit-rate 99% --db-capacity 500 --max-moved 90%"
+    assert ours == cli(f"diff cluster.json --add n4:1 {options}")
+    assert diff(CLUSTER, fail=CLUSTER.nodes[:1]) == cli("diff cluster.json --fail n0:1")
+
+
+def test_diff_lists_the_keys_that_move():
+    moved = diff(CLUSTER, keys=iter(["foo", "bar"]), fail=["n2:1"], list=True)["list"]
+    assert [(key["key"], key["from"], key["to"]) for key in moved] == [("foo", "n2:1", None)]
+
+
+def test_plan_takes_the_commands_options():
+    assert plan(CLUSTER, add=["n4:1"]) == cli("plan cluster.json --add n4:1")
+    ours = plan(CLUSTER, add=["n4:1"], load=ROWS, by="requests", batch=2, bandwidth="100Mbit/s")
+    assert ours["batches"]
+    assert ours == cli("plan cluster.json --add n4:1 --load load.csv --by requests --batch 2 --bandwidth 100Mbit/s")
+    assert "SETSLOT" in plan_script(ours).upper()
+
+
+def test_a_workload_is_a_path_a_file_or_rows(tmp_path):
+    expected, path = cli("analyze cluster.json --load load.csv --top 3"), tmp_path / "load.csv"
+    for load in path, "load.csv", io.BytesIO(path.read_bytes()), io.StringIO(path.read_text("utf-8")), iter(ROWS):
+        assert analyze(CLUSTER, load, top=3) == expected
+
+
+def test_parts_pickle_and_merge():
+    parts = [Analyzer(CLUSTER) for _ in range(3)]
+    for number, part in enumerate(parts):
+        part.add(ROWS[number::3])
+    merged, whole = functools.reduce(Analyzer.merge, pickle.loads(pickle.dumps(parts))).result(), analyze(CLUSTER, ROWS)
+    assert (merged["nodes"], merged["hot_keys"]) == (whole["nodes"], whole["hot_keys"])
+    with pytest.raises(Error, match="another topology"):
+        parts[0].merge(Analyzer(CLUSTER.edit(add=["n4:1"])))
+
+
+def test_a_failed_add_counts_nothing():
+    analyzer = Analyzer(CLUSTER)
+    analyzer.add(["a"])
+    with pytest.raises(TypeError, match=r"load\[5000\]: got int"):
+        analyzer.add(["b"] * 5000 + [1])
+    assert analyzer.result()["rows"] == 1
+
+
+@pytest.mark.parametrize(
+    ("load", "kind", "message"),
+    [
+        ([], Error, "got no keys"),
+        ({"a": 5}, TypeError, "load: got dict"),
+        ([{"key": "a", "size": 1}], Error, r"load\[0\]: got the field 'size'"),
+        ([{"key": "a", "bytes": -1}], Error, r"load\[0\].bytes: got -1"),
+        (["a"] * 5000 + [{"key": "a", "bytes": 1}], Error, "first 4096 rows lack"),
+        ("missing.csv", FileNotFoundError, "missing.csv"),
+    ],
+)
+def test_a_bad_workload_is_named(load, kind, message):
+    with pytest.raises(kind, match=message):
+        analyze(CLUSTER, load)
+
+
+def test_capacity_takes_text_or_numbers():
+    assert capacity(data="40GB", qps=120_000, copies=2, shards=None) == cli(
+        "capacity --data 40GB --qps 120000 --copies 2"
+    )
+
+
+@pytest.mark.parametrize("call", [diff, plan])
+def test_a_misspelt_keyword_is_refused(call):
+    with pytest.raises(Error, match="wieghts"):
+        call(CLUSTER, wieghts={"n0:1": 2})
