@@ -231,6 +231,7 @@ class Router:
         """A digest of the placement: routers that share it send every key to the same address."""
     def to_dict(self) -> dict[str, Any]:
         """The topology document, with every option spelt out."""
+    def _repr_html_(self) -> str: ...
 
 @final
 class Group(Generic[_K]):

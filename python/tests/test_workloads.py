@@ -59,6 +59,15 @@ def test_a_workload_is_a_path_a_file_or_rows(tmp_path):
         assert analyze(CLUSTER, load, top=3) == expected
 
 
+def test_results_draw_themselves_and_pickle_as_plain_dicts():
+    results = [diff(CLUSTER, add=["<b>:1"]), plan(CLUSTER, add=["<b>:1"]), analyze(CLUSTER, ["<b>"] * 2)]
+    for drawn in *results, CLUSTER.edit(add=["<b>:1"]):
+        html = drawn._repr_html_()
+        assert "&lt;b&gt;" in html
+        assert "<b>:1" not in html
+    assert [(type(copy), copy) for copy in pickle.loads(pickle.dumps(results))] == [(dict, r) for r in results]
+
+
 def test_parts_pickle_and_merge():
     parts = [Analyzer(CLUSTER) for _ in range(3)]
     for number, part in enumerate(parts):

@@ -8,9 +8,10 @@ use shardroute::{
     ErrorKind,
     analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP},
 };
+use shardroute_report::Report;
 
 use crate::{
-    bridge,
+    bridge, drawn,
     edit::Argument,
     error::{OrRaise, raise},
     json, load, numbers, topology,
@@ -52,7 +53,8 @@ impl Analyzer {
     #[pyo3(signature = (*, top=None))]
     fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
         let top = read_top(top)?;
-        json::result(py, &py.detach(|| self.core.clone().finish(top)).or_raise(py)?)
+        let (router, analysis) = (self.router.clone(), py.detach(|| self.core.clone().finish(top)).or_raise(py)?);
+        drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&router, analysis, &[])))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

@@ -10,12 +10,13 @@ use shardroute::{
 };
 
 use shardroute_formats::workload::Summary;
+use shardroute_report::Report;
 
 use crate::{
-    bridge,
+    bridge, drawn,
     edit::{self, Argument},
     error::{OrRaise, raise},
-    json, keys, load, topology,
+    keys, load, topology,
 };
 
 /// What moves between two topologies, or after an edit or a failure. With `keys` or `load`, it is counted on those.
@@ -55,7 +56,7 @@ pub fn diff<'py>(
     };
     traffic.map(|traffic| diff.estimate_database(traffic)).transpose().or_raise(py)?;
     max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("max_moved"))).transpose().or_raise(py)?;
-    json::result(py, &diff)
+    drawn::result(py, diff, move |diff| Ok(Report::diff(&before, &after, diff, &[])))
 }
 
 /// Counts the rows that `read` hands to its argument.

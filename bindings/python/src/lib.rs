@@ -6,6 +6,7 @@ mod bridge;
 mod column;
 mod command;
 mod diff;
+mod drawn;
 mod edit;
 mod error;
 mod group;

@@ -8,9 +8,10 @@ use shardroute::{
     plan::{BalanceBy, Options, Planner},
     units,
 };
+use shardroute_report::Report;
 
 use crate::{
-    bridge,
+    bridge, drawn,
     edit::{self, Argument},
     error::OrRaise,
     json, load, topology,
@@ -42,7 +43,7 @@ pub fn plan<'py>(
     let notes = summary.transpose()?.into_iter().flat_map(|summary| summary.notes);
     let mut plan = py.detach(|| planner.finish()).or_raise(py)?;
     plan.warnings.extend(notes);
-    json::result(py, &plan)
+    drawn::result(py, plan, |plan| Report::plan(plan, &[]))
 }
 
 fn read(request: &Value) -> Result<(Edit, Options)> {

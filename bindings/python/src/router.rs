@@ -6,6 +6,7 @@ use pyo3::{
 };
 use shardroute::cluster::View;
 use shardroute_formats::ParseOptions;
+use shardroute_report::Report;
 
 use crate::{
     column,
@@ -255,6 +256,10 @@ impl Router {
         let core = py.detach(|| shardroute::Router::from_json(document)).or_raise(py)?;
         let known = core.warnings();
         Self::wrap(py, core.with_warnings(warnings.into_iter().filter(|warning| !known.contains(warning))))
+    }
+
+    fn _repr_html_(&self, py: Python<'_>) -> String {
+        py.detach(|| Report::topology(&self.core, &[]).fragment())
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
