@@ -6,6 +6,7 @@ Usage: python examples/mget.py TOPOLOGY KEY...    (needs redis-py)
 import sys
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import cast
 
 from redis import Redis
 
@@ -25,7 +26,7 @@ def mget(router: Router, clients: Mapping[str, Redis], keys: Sequence[str | byte
     values: list[bytes | None] = [None] * len(keys)
 
     def fetch(group: Group[str | bytes]) -> None:
-        replies = clients[group.node.addr].execute_command("MGET", *group.keys)
+        replies = cast("list[bytes | None]", clients[group.node.addr].mget(group.keys))
         for position, value in zip(group.positions, replies, strict=True):
             values[position] = value
 

@@ -97,7 +97,7 @@ def beside_ring(name: str, package: str, ring: Any, document: dict[str, object])
 
 
 def beside_uhashring(name: str, **options: str) -> Case:
-    document = {"scheme": "uhashring", **options, "nodes": SERVERS}
+    document: dict[str, object] = {"scheme": "uhashring", **options, "nodes": SERVERS}
     return beside_ring(name, "uhashring", uhashring.HashRing(SERVERS, **options), document)
 
 

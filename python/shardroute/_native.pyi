@@ -1,3 +1,4 @@
+import sys
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -172,7 +173,7 @@ class Router:
     def route_many(self, keys: Iterable[_Key] | _Column) -> list[Node | None]:
         """The node that owns each key, in order, with None for a key that has no owner."""
     @overload
-    def route_indexes(self, keys: _Column, unowned: int | None = None) -> IndexColumn: ...  # type: ignore[overload-overlap]
+    def route_indexes(self, keys: _Column, unowned: int | None = None) -> IndexColumn: ...
     @overload
     def route_indexes(self, keys: Iterable[_Key], unowned: int | None = None) -> array[int]:
         """Each key's owner as an index into `nodes`, in an int32 array. A key with none raises, or gets `unowned`."""
@@ -275,7 +276,8 @@ class IndexColumn:
     def __getitem__(self, index: int, /) -> int: ...
     def __iter__(self) -> Iterator[int]: ...
     def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
-    def __buffer__(self, flags: int, /) -> memoryview: ...
+    if sys.version_info >= (3, 12):
+        def __buffer__(self, flags: int, /) -> memoryview: ...
 
 @final
 class Route:
@@ -416,7 +418,7 @@ def slot_many(keys: Iterable[_Key] | _Column) -> list[int]:
     """The Redis Cluster slot of each key, in order."""
 
 @overload
-def slot_indexes(keys: _Column, null: int | None = None) -> IndexColumn: ...  # type: ignore[overload-overlap]
+def slot_indexes(keys: _Column, null: int | None = None) -> IndexColumn: ...
 @overload
 def slot_indexes(keys: Iterable[_Key], null: int | None = None) -> array[int]:
     """The same in an int32 array. A null in a column raises, or gets `null`."""

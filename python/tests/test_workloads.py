@@ -1,6 +1,7 @@
 """Diffs, plans, analyses and capacity: each equals the command line's --json."""
 
 import functools
+import html
 import io
 import json
 import pickle
@@ -60,11 +61,11 @@ def test_a_workload_is_a_path_a_file_or_rows(tmp_path):
 
 
 def test_results_draw_themselves_and_pickle_as_plain_dicts():
-    results = [diff(CLUSTER, add=["<b>:1"]), plan(CLUSTER, add=["<b>:1"]), analyze(CLUSTER, ["<b>"] * 2)]
+    results = [diff(CLUSTER, add=["<b>:1"]), plan(CLUSTER, add=["<b>:1"]), analyze(CLUSTER, ["<b>:1"] * 2)]
     for drawn in *results, CLUSTER.edit(add=["<b>:1"]):
-        html = drawn._repr_html_()
-        assert "&lt;b&gt;" in html
-        assert "<b>:1" not in html
+        page = drawn._repr_html_()
+        assert "<b>:1" in html.unescape(page)
+        assert "<b>:1" not in page
     assert [(type(copy), copy) for copy in pickle.loads(pickle.dumps(results))] == [(dict, r) for r in results]
 
 
