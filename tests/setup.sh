@@ -44,9 +44,9 @@ need_debian() {
 
 # Debian's Redis 7, and the newer servers from conda-forge.
 need_servers() {
-    need_debian redis-server nutcracker openssl
-    need_conda_server redis8 'redis-server>=8.4,<9'
-    need_conda_server valkey9 'valkey-server=9'
+    need_debian redis-server memcached nutcracker openssl
+    need_conda_server redis8 'redis-server=8.8'
+    need_conda_server valkey9 'valkey-server=9.1'
 }
 
 need_conda_server() {

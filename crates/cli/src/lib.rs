@@ -10,11 +10,12 @@ mod status;
 use std::{ffi::OsString, io::Write};
 
 use clap::{CommandFactory, FromArgMatches, Parser, error::ErrorKind};
+use clap_complete::Shell;
 
 use commands::Command;
 use input::secrets;
 use output::{Output, stderr};
-use status::Status;
+use status::{Outcome, Status};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -28,9 +29,13 @@ Exit status:
 /// Where a key goes in sharded Redis or memcached, and what a change would move
 #[derive(Parser)]
 #[command(name = "shardroute", bin_name = "shardroute", version, after_help = AFTER_HELP)]
+#[command(arg_required_else_help = true, args_conflicts_with_subcommands = true)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    /// Print the completion script for a shell
+    #[arg(long, value_name = "SHELL")]
+    completions: Option<Shell>,
 }
 
 /// Runs a command line, whose first argument is the program's name, and gives the exit status.
@@ -42,10 +47,13 @@ pub fn run(args: Vec<OsString>) -> u8 {
     let mut definition = Cli::command();
     let parsed = definition.try_get_matches_from_mut(&args);
     let status = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {
-        Ok((Cli { command }, matches)) => {
+        Ok((Cli { command, completions }, matches)) => {
             let mut out = Output::stdout();
             let outcome = match secrets::refuse_misplaced_urls(&definition, &matches) {
-                Ok(()) => command.run(&mut out),
+                Ok(()) => match command {
+                    Some(command) => command.run(&mut out),
+                    None => print_completions(completions, &mut out),
+                },
                 Err(error) => Err(error.into()),
             };
             let flushed = out.flush();
@@ -54,6 +62,15 @@ pub fn run(args: Vec<OsString>) -> u8 {
         Err(error) => print_usage(&error, &args),
     };
     status as u8
+}
+
+fn print_completions(shell: Option<Shell>, out: &mut Output) -> Outcome {
+    let shell = shell.ok_or_else(|| shardroute::ErrorKind::InvalidArgument.error("got no command; see --help"))?;
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "shardroute", &mut script);
+    out.write_all(&script)?;
+    Ok(Status::Success)
 }
 
 /// Prints help, the version, or what is wrong with the arguments.

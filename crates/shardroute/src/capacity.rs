@@ -34,13 +34,13 @@ impl Demand {
         Self { data, qps, copies: 2, buffer: 10 * GB, overhead: 2 * GB, shards: None }
     }
 
-    fn to_spread(&self) -> u128 {
+    fn spread(&self) -> u128 {
         (u128::from(self.data) + u128::from(self.buffer)) * u128::from(self.copies)
     }
 
     /// The bytes for a shard with all its copies, and for each instance, rounded up.
     fn memory(&self, shards: u64) -> (u64, u64) {
-        let shard = self.to_spread().div_ceil(shards.into()) + u128::from(self.overhead);
+        let shard = self.spread().div_ceil(shards.into()) + u128::from(self.overhead);
         let shard = u64::try_from(shard).unwrap_or(u64::MAX);
         (shard, shard.div_ceil(self.copies))
     }
@@ -229,7 +229,7 @@ fn shards_to_fit(demand: &Demand, tier: &Tier) -> Result<u64> {
         );
         return Err(ErrorKind::InvalidArgument.error(message).at("overhead"));
     };
-    let shards = u32::try_from(demand.to_spread().div_ceil(room.into())).map_err(|_| {
+    let shards = u32::try_from(demand.spread().div_ceil(room.into())).map_err(|_| {
         ErrorKind::InvalidArgument.error("this would take billions of shards; check the units of the sizes")
     })?;
     Ok(tier.fewest_shards.max(shards.into()))

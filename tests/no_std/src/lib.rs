@@ -1,4 +1,4 @@
-//! Proves that nothing in the core or the formats links std: if it did, this panic handler would clash with std's.
+//! Proves that nothing in the core, the formats, the reports or the bridge links std: if it did, this panic handler would clash with std's.
 
 #![no_std]
 

@@ -165,3 +165,11 @@ fn every_command_has_json_and_help_with_an_example() {
     assert_eq!(run(&["--version"]).text(), concat!("shardroute ", env!("CARGO_PKG_VERSION"), "\n"));
     assert_eq!(run(&[]).exits(2), "");
 }
+
+#[test]
+fn completions_know_the_commands_and_their_options() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = run(&["--completions", shell]);
+        assert!(script.text().contains("migrate") && script.text().contains("on-conflict"), "{shell}");
+    }
+}

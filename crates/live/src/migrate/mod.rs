@@ -34,8 +34,8 @@ pub struct Options {
 pub struct Migration(Job);
 
 enum Job {
-    Cluster(cluster::Job),
-    Pool(pool::Job),
+    Cluster(Box<cluster::Job>),
+    Pool(Box<pool::Job>),
 }
 
 impl Migration {
@@ -49,10 +49,10 @@ impl Migration {
             }
             ("redis-cluster", "redis-cluster") => {
                 options.pool.refuse_for_cluster()?;
-                Job::Cluster(cluster::Job::prepare(plan, access, options, observer)?)
+                Job::Cluster(cluster::Job::prepare(plan, access, options, observer)?.into())
             }
             ("redis-cluster", _) => return decline("moving keys out of a Redis Cluster is not supported"),
-            _ => Job::Pool(pool::Job::prepare(before, after, access, options, observer)?),
+            _ => Job::Pool(pool::Job::prepare(before, after, access, options, observer)?.into()),
         }))
     }
 

@@ -4,13 +4,15 @@ use std::collections::BTreeSet;
 
 use redis::cmd;
 use shardroute::{ErrorKind, Result, text, units};
-use shardroute_formats::{ParseOptions, parse};
 
 use super::{
     Job, PoolMode,
     decide::{Need, ServerId},
 };
-use crate::migrate::{Observer, probe};
+use crate::{
+    cluster::read_view,
+    migrate::{Observer, probe},
+};
 
 /// How many of a source's keys are weighed to estimate the rest.
 const SAMPLE: usize = 2000;
@@ -60,22 +62,20 @@ impl Job {
         for server in self.servers.iter_mut().filter(|server| !server.is_source) {
             let addr = server.info.addr.clone();
             let refuse = |problem: String| Err(ErrorKind::Unsafe.error(problem).at(&addr));
-            let (state, nodes): (String, String) = (
-                server.connection.query(cmd("CLUSTER").arg("INFO"))?,
-                server.connection.query(cmd("CLUSTER").arg("NODES"))?,
-            );
+            let state: String = server.connection.query(cmd("CLUSTER").arg("INFO"))?;
             if !state.contains("cluster_state:ok") {
                 return refuse("its cluster is down, or has not been created; see `shardroute check`".into());
             }
-            let own_line = nodes.lines().find(|line| line.contains("myself")).unwrap_or_default();
-            if own_line.contains('[') {
+            // Its own entry gives the slots that it owns, whatever address the plan knows it by.
+            let view = read_view(&mut server.connection)?;
+            let Some(own) = view.myself() else { return refuse("it does not let us run CLUSTER NODES".into()) };
+            if !own.migrations.is_empty() {
                 return refuse("it has a slot migration open; finish that first".into());
             }
-            // Its own line alone gives the slots that it owns, whatever address the plan knows it by.
-            let owned = parse(own_line.as_bytes(), &ParseOptions::default())?;
             let planned =
                 |slot| self.after.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|owner| owner.addr == addr));
-            let differs = |&slot: &u16| planned(slot) != owned.owner(slot).is_ok_and(|owner| owner.is_some());
+            let differs =
+                |&slot: &u16| planned(slot) != own.slots.iter().any(|&[first, last]| (first..=last).contains(&slot));
             if let Some(slot) = (0..shardroute::Slot::COUNT as u16).find(differs) {
                 let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
                 return refuse(format!(
