@@ -69,7 +69,7 @@ impl Job {
             // Its own entry gives the slots that it owns, whatever address the plan knows it by.
             let view = read_view(&mut server.connection)?;
             let Some(own) = view.myself() else { return refuse("it does not let us run CLUSTER NODES".into()) };
-            if !own.migrations.is_empty() {
+            if !own.open_slots.is_empty() {
                 return refuse("it has a slot migration open; finish that first".into());
             }
             let planned =
