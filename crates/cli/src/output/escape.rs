@@ -2,11 +2,7 @@
 
 use std::{borrow::Cow, fmt::Write};
 
-/// Control characters, and those that break a line or reorder the text around them.
-pub fn is_unsafe(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-}
+pub use shardroute_report::words::is_unsafe;
 
 /// A sentence, with its unsafe characters escaped.
 pub fn prose(text: &str) -> String {
