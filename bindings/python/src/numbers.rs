@@ -46,5 +46,5 @@ pub fn whole(place: &str, value: &Bound<'_, PyAny>, most: u64) -> PyResult<u64> 
 
 /// An argument that is a slot of a scheme with `count` slots.
 pub fn slot(value: &Bound<'_, PyAny>, count: Option<usize>) -> PyResult<u16> {
-    Ok(whole("slot", value, count.unwrap_or(Slot::COUNT as usize) as u64 - 1)? as u16)
+    Ok(whole("slot", value, count.unwrap_or(Slot::COUNT) as u64 - 1)? as u16)
 }

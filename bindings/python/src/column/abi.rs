@@ -153,12 +153,11 @@ impl Array {
 
     /// A bit for each row, set where it is not null; or nothing, if no row is.
     pub fn validity(&self) -> &[u8] {
-        // SAFETY: in every format that we read, the first buffer is that bitmap or is absent.
         if self.null_count == 0 {
-            &[]
-        } else {
-            unsafe { self.buffer::<1>(0, self.rows().end.div_ceil(8)) }.as_flattened()
+            return &[];
         }
+        // SAFETY: in every format that we read, the first buffer is that bitmap or is absent.
+        unsafe { self.buffer::<1>(0, self.rows().end.div_ceil(8)) }.as_flattened()
     }
 }
 
