@@ -1,21 +1,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { test } from "node:test";
 
-import { chromium } from "playwright-core";
-
+import { launchChromium } from "./chromium.js";
 import { root, vectorFiles } from "./support.js";
-
-function findChromium() {
-  const paths = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    process.env.PATH.split(delimiter).map((directory) => join(directory, name)),
-  );
-  return paths.find((path) => existsSync(path)) ?? assert.fail("these tests need chromium on PATH");
-}
 
 async function serve(request, response) {
   const { pathname } = new URL(request.url, "http://127.0.0.1");
@@ -32,7 +23,7 @@ test("Chromium loads the package with no bundler", async (t) => {
   const server = createServer(serve).listen(0, "127.0.0.1");
   t.after(() => server.close());
   await once(server, "listening");
-  const browser = await chromium.launch({ executablePath: findChromium() });
+  const browser = await launchChromium();
   t.after(() => browser.close());
   const page = await browser.newPage();
   await page.goto(`http://127.0.0.1:${server.address().port}/`);
