@@ -1,0 +1,163 @@
+//! Which slots to move next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shardroute::{ErrorKind, Result};
+
+use super::{
+    atomic::Dialect,
+    goal::{Goal, ShardId, SlotMove},
+    state::{Stage, State, slot_set},
+    survey::Survey,
+};
+
+/// From a source to a target.
+pub(super) type Route = (ShardId, ShardId);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    /// Only the last step of the classic protocol.
+    Close,
+    Classic,
+    Atomic(Dialect),
+}
+
+/// Moves that can be made at once.
+///
+/// No shard both gives and takes. So `MIGRATE`s cannot wait on each other in a cycle, and no source raises its epoch
+/// while it still claims a slot that it has given. All have one method, since a server refuses to mix them.
+#[derive(Debug, PartialEq)]
+pub(super) struct Round {
+    pub method: Method,
+    /// The last batch that it draws on.
+    pub batch: usize,
+    pub routes: BTreeMap<Route, Vec<u16>>,
+}
+
+/// What the schedule needs to know of the servers and their data.
+pub(super) trait Terrain {
+    fn method(&self, route: Route) -> Method;
+
+    /// Whether the shard's master would stay one without slots.
+    fn stays_master(&self, shard: ShardId) -> bool;
+
+    fn bytes(&self, slot: u16) -> u64;
+
+    /// A round of atomic migration, whose jobs are slow to start, takes in further batches until it is this large.
+    fn least_atomic_bytes(&self) -> u64;
+}
+
+#[derive(Default)]
+struct Builder {
+    round: Option<Round>,
+    givers: BTreeSet<ShardId>,
+    takers: BTreeSet<ShardId>,
+}
+
+impl Builder {
+    fn add(&mut self, &SlotMove { slot, batch, from, to }: &SlotMove, method: Method) -> bool {
+        let round = self.round.get_or_insert_with(|| Round { method, batch, routes: BTreeMap::new() });
+        let fits = round.method == method && !self.takers.contains(&from) && !self.givers.contains(&to);
+        if fits {
+            round.batch = batch;
+            round.routes.entry((from, to)).or_default().push(slot);
+            self.givers.insert(from);
+            self.takers.insert(to);
+        }
+        fits
+    }
+}
+
+fn at<'a>(goal: &'a Goal, state: &'a State, stage: Stage) -> impl Iterator<Item = &'a SlotMove> {
+    goal.moves.iter().zip(&state.stages).filter(move |(_, other)| **other == stage).map(|(step, _)| step)
+}
+
+/// The slots that were left half moved, which come before all else.
+pub(super) fn repairs(goal: &Goal, state: &State) -> Option<Round> {
+    let mut builder = Builder::default();
+    at(goal, state, Stage::Closing).for_each(|step| _ = builder.add(step, Method::Close));
+    at(goal, state, Stage::Open).for_each(|step| _ = builder.add(step, Method::Classic));
+    builder.round
+}
+
+/// The half-moved slots that their target gives to neither end's master.
+pub(super) fn misattributed(goal: &Goal, survey: &Survey, state: &State) -> BTreeMap<Route, Vec<u16>> {
+    let mut routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for step in at(goal, state, Stage::Open).chain(at(goal, state, Stage::Closing)) {
+        let (Some(source), Some(target)) = (&state.masters[step.from], &state.masters[step.to]) else { continue };
+        let owner = survey.members.get(target).and_then(|seen| seen.view.owner(step.slot));
+        if owner.is_some_and(|owner| ![source, target].contains(&&owner.id)) {
+            routes.entry((step.from, step.to)).or_default().push(step.slot);
+        }
+    }
+    routes
+}
+
+/// The next of the slots that are waiting, unless none is.
+pub(super) fn next(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result<Option<Round>> {
+    let mut left: Vec<_> = state.owned.iter().map(|slots| slots.len()).collect();
+    let expecting: BTreeSet<_> = at(goal, state, Stage::Waiting).map(|step| step.to).collect();
+    let (mut builder, mut bytes, mut held_back, mut is_whole) = (Builder::default(), 0, None, true);
+    for step in at(goal, state, Stage::Waiting) {
+        if let Some(round) = builder.round.as_ref().filter(|round| round.batch != step.batch) {
+            let is_small = matches!(round.method, Method::Atomic(_)) && bytes < terrain.least_atomic_bytes();
+            if !(is_small && is_whole) {
+                break;
+            }
+        }
+        // Without its last slot it would turn into a replica, and could take no more.
+        if left[step.from] == 1 && expecting.contains(&step.from) && !terrain.stays_master(step.from) {
+            held_back = Some(step.from);
+            continue;
+        }
+        let method = terrain.method((step.from, step.to));
+        if !builder.add(step, method) {
+            is_whole = false;
+            continue;
+        }
+        left[step.from] -= 1;
+        bytes += terrain.bytes(step.slot);
+        // Some clients fail on an ASK to a master that has no slots, and so is not in their map.
+        if method == Method::Classic && state.owned[step.to].is_empty() {
+            break;
+        }
+    }
+    match held_back.filter(|_| builder.round.is_none()) {
+        None => Ok(builder.round),
+        Some(shard) => Err(ErrorKind::Unsafe
+            .error(
+                "it has to give up its last slot before it gets another, which would make it a replica; \
+                 set cluster-allow-replica-migration to no on it",
+            )
+            .at(&goal.shards[shard].addr)),
+    }
+}
+
+/// The most that each shard's data grows on the way, found by going through the rounds that are left.
+pub(super) fn peak_growth(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result<Vec<u64>> {
+    let mut state = state.clone();
+    let (mut growth, mut peaks) = (vec![0; goal.shards.len()], vec![0; goal.shards.len()]);
+    let places: BTreeMap<_, _> = goal.moves.iter().enumerate().map(|(place, step)| (step.slot, place)).collect();
+    while let Some(round) = repairs(goal, &state).map_or_else(|| next(goal, &state, terrain), |r| Ok(Some(r)))? {
+        for ((from, to), slots) in round.routes {
+            let bytes = slots.iter().map(|&slot| terrain.bytes(slot)).sum::<u64>() as i64;
+            growth[from] -= bytes;
+            growth[to] += bytes;
+            peaks[to] = peaks[to].max(growth[to].max(0) as u64);
+            slots.iter().for_each(|slot| state.stages[places[slot]] = Stage::Done);
+            let slots = slot_set(slots);
+            (state.owned[from], state.owned[to]) = (&state.owned[from] - &slots, &state.owned[to] | &slots);
+        }
+    }
+    Ok(peaks)
+}
+
+/// The longest start of `items` that has at most `most` of them, and weighs at most `bytes`, but never none.
+pub(super) fn portion<T>(items: &[T], most: usize, bytes: u64, weigh: impl Fn(&T) -> u64) -> &[T] {
+    let mut total = 0u64;
+    let fits = |item: &&T| {
+        total = total.saturating_add(weigh(item));
+        total <= bytes
+    };
+    &items[..items.iter().take(most).take_while(fits).count().max(1).min(items.len())]
+}

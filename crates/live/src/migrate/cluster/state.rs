@@ -1,0 +1,218 @@
+//! How far a plan has come, told from what the nodes say. There is no other record.
+
+use std::collections::{BTreeMap, HashMap};
+
+use shardroute::{
+    Error, ErrorKind, Result, Slot,
+    cluster::{Direction, SlotSet},
+    text,
+};
+
+use super::{
+    goal::{Goal, Shard, ShardId, SlotMove},
+    survey::{Seen, Survey},
+};
+
+/// How many differences a refusal spells out.
+const SHOWN: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stage {
+    /// The source owns the slot, and neither end is marked.
+    Waiting,
+    /// The source owns it, and an end is marked, so its keys may be on both.
+    Open,
+    /// An end has recorded the new owner, and the other has not, or is still marked.
+    Closing,
+    Done,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct State {
+    /// The ID of each shard's master. There is none for a shard that has yet to join, or was drained and is gone.
+    pub masters: Vec<Option<String>>,
+    /// The slots that each of them claims.
+    pub owned: Vec<SlotSet>,
+    /// One for each of the goal's moves.
+    pub stages: Vec<Stage>,
+}
+
+impl State {
+    /// Refuses a cluster that the plan does not fit.
+    pub fn assess(goal: &Goal, survey: &Survey) -> Result<Self> {
+        if let Some(master) = survey.lost_masters().next() {
+            return Err(survey.silence(&survey.addr_of(&master.id)));
+        }
+        let mut ids = goal.founders().filter_map(|shard| shard.id.as_ref()).peekable();
+        if ids.peek().is_some() && ids.all(|id| survey.roster.member(id).is_none()) {
+            return Err(stale("none of its node IDs is in the cluster that is at its addresses"));
+        }
+        let masters = find_masters(goal, survey)?;
+        let owned: Vec<_> =
+            masters.iter().map(|seen| seen.map(|seen| seen.me.slot_set()).unwrap_or_default()).collect();
+        let moves: HashMap<_, _> = goal.moves.iter().map(|step| (step.slot, step)).collect();
+        let marked = find_marks(survey, &masters, &moves)?;
+
+        let stage = |&SlotMove { slot, from, to, .. }: &SlotMove| {
+            let is_given_up = || {
+                let owner = masters[from].and_then(|source| source.view.owner(slot));
+                owner.zip(masters[to]).is_some_and(|(owner, target)| owner.id == target.me.id)
+            };
+            match (owned[from].contains(slot), owned[to].contains(slot), marked.contains(slot)) {
+                (true, false, false) => Some(Stage::Waiting),
+                (true, false, true) => Some(Stage::Open),
+                (false, true, false) => Some(Stage::Done),
+                (_, true, _) | (false, false, true) => Some(Stage::Closing),
+                (false, false, false) => is_given_up().then_some(Stage::Closing),
+            }
+        };
+        let stages: Vec<_> = goal.moves.iter().map(stage).collect();
+        let closing = goal.moves.iter().zip(&stages).filter(|(_, stage)| **stage == Some(Stage::Closing));
+        require_fit(goal, survey, &masters, &slot_set(closing.map(|(step, _)| step.slot)))?;
+        let masters = masters.iter().map(|seen| seen.map(|seen| seen.me.id.clone())).collect();
+        // A slot with no stage has no owner, and was refused above.
+        Ok(Self { masters, owned, stages: stages.into_iter().flatten().collect() })
+    }
+
+    pub fn count(&self, stage: Stage) -> usize {
+        self.stages.iter().filter(|&&other| other == stage).count()
+    }
+
+    /// The answer of a shard's master, or of the server that will be that once it has joined.
+    pub fn master<'a>(&self, goal: &Goal, survey: &'a Survey, shard: ShardId) -> Result<&'a Seen> {
+        self.masters[shard].as_ref().map_or_else(|| survey.at(&goal.shards[shard].addr), |id| survey.member(id))
+    }
+
+    /// Refuses a node's view unless it has every slot where the plan leaves it, and none open.
+    pub fn require_final(&self, goal: &Goal, seen: &Seen) -> Result<()> {
+        let differs = |(shard, master): (&Shard, &Option<String>)| {
+            let line = master.as_ref().and_then(|id| seen.view.member(id));
+            let wrong = &line.map(|line| line.slot_set()).unwrap_or_default() ^ &shard.after;
+            (!wrong.is_empty()).then(|| format!("it does not agree on whether {} owns {}", shard.addr, name(&wrong)))
+        };
+        let problem = (goal.shards.iter().zip(&self.masters).find_map(differs))
+            .or_else(|| seen.me.open_slots.first().map(|open| format!("it has slot {} open", open.slot)))
+            .or_else(|| (!seen.is_up).then(|| "it sees the cluster as down".into()));
+        problem.map_or(Ok(()), |problem| Err(ErrorKind::Unsafe.error(problem).at(&seen.addr)))
+    }
+}
+
+pub(super) fn slot_set(slots: impl IntoIterator<Item = u16>) -> SlotSet {
+    slots.into_iter().filter_map(Slot::new).collect()
+}
+
+/// `slot 7`, or `slots 0-99 200`, cut short if there are many ranges.
+pub(super) fn name(slots: &SlotSet) -> String {
+    let ranges = slots.ranges();
+    let shown: Vec<_> = ranges.iter().take(SHOWN).copied().map(text::slot_range).collect();
+    let more = if ranges.len() > SHOWN { format!(" and others, {} in all", slots.len()) } else { String::new() };
+    format!("slot{} {}{more}", if slots.len() == 1 { "" } else { "s" }, shown.join(" "))
+}
+
+fn stale(difference: &str) -> Error {
+    ErrorKind::Unsafe.error(format!("the plan is stale: {difference}; plan again from the cluster's URL"))
+}
+
+fn find_masters<'a>(goal: &Goal, survey: &'a Survey) -> Result<Vec<Option<&'a Seen>>> {
+    let mut masters: Vec<Option<&Seen>> = Vec::new();
+    let mut heads = HashMap::new();
+    for (index, shard) in goal.shards.iter().enumerate() {
+        let head = shard.id.as_ref().and_then(|id| survey.roster.member(id));
+        let head = head.or_else(|| survey.listed_at(&shard.lineage[0]));
+        if let Some(other) = head.and_then(|head| heads.insert(&head.id, &shard.addr)) {
+            return Err(ErrorKind::Unsafe.error(format!("{other} and {} are the same server", shard.addr)));
+        }
+        // A server that has yet to join has no successor.
+        let others = shard.lineage[1..].iter().filter(|_| head.is_some() || !shard.before.is_empty());
+        let successor = || {
+            let masters = others.filter_map(|addr| survey.master_over(&survey.listed_at(addr)?.id));
+            masters.into_iter().find(|master| !master.me.slots.is_empty() || !master.me.open_slots.is_empty())
+        };
+        let master = head.and_then(|head| survey.master_over(&head.id)).or_else(successor);
+        let master = master.or_else(|| head.and_then(|_| unnamed_successor(goal, survey, shard)));
+        if let Some(head) = head.filter(|_| master.is_none() && !shard.after.is_empty()) {
+            return Err(survey.silence(&survey.addr_of(head.master.as_ref().unwrap_or(&head.id))));
+        }
+        masters.push(master);
+
+        // A drained master replicates the one that took its last slot, and that is no failover.
+        let is_same = |other: &Option<&Seen>| other.zip(master).is_some_and(|(a, b)| a.me.id == b.me.id);
+        if let Some(other) = masters[..index].iter().position(is_same) {
+            let is_own = master.zip(head).is_some_and(|(master, head)| master.me.id == head.id);
+            match (goal.shards[other].after.is_empty(), shard.after.is_empty()) {
+                (true, true) if is_own => masters[other] = None,
+                (_, true) => masters[index] = None,
+                (true, false) => masters[other] = None,
+                (false, false) => {
+                    let other = &goal.shards[other].addr;
+                    return Err(stale(&format!("it has {other} and {} as masters, and one is a replica", shard.addr)));
+                }
+            }
+        }
+    }
+    Ok(masters)
+}
+
+/// A replica that the plan does not list is known, once its master has died, by having that shard's slots and no others.
+fn unnamed_successor<'a>(goal: &Goal, survey: &'a Survey, shard: &Shard) -> Option<&'a Seen> {
+    let (ever, always) = (&shard.before | &shard.after, &shard.before & &shard.after);
+    let is_named =
+        |id: &String| goal.shards.iter().flat_map(|other| &other.lineage).any(|addr| survey.ids.get(addr) == Some(id));
+    survey.masters().find(|seen| {
+        let slots = seen.me.slot_set();
+        !slots.is_empty() && slots.is_subset(&ever) && slots.is_superset(&always) && !is_named(&seen.me.id)
+    })
+}
+
+/// The slots that are open as the plan would open them. Any other open slot is refused.
+fn find_marks(survey: &Survey, masters: &[Option<&Seen>], moves: &HashMap<u16, &SlotMove>) -> Result<SlotSet> {
+    let is = |shard: ShardId, id: &str| masters[shard].is_some_and(|master| master.me.id == id);
+    let mut marked = Vec::new();
+    for (seen, open) in survey.masters().flat_map(|seen| seen.me.open_slots.iter().map(move |open| (seen, open))) {
+        let is_leaving = open.direction == Direction::Migrating;
+        let is_planned = moves.get(&open.slot).is_some_and(|step| {
+            let (here, there) = if is_leaving { (step.from, step.to) } else { (step.to, step.from) };
+            // On Redis, a mark goes on naming a master that has since been failed over.
+            let was_master = || !survey.masters().any(|master| master.me.id == open.peer);
+            is(here, &seen.me.id) && (is(there, &open.peer) || was_master())
+        });
+        if !is_planned {
+            let way = if is_leaving { "leaving for" } else { "arriving from" };
+            let message = format!(
+                "slot {} is open, {way} {}, in a migration that is not this plan's; finish that first",
+                open.slot,
+                survey.addr_of(&open.peer)
+            );
+            return Err(ErrorKind::Unsafe.error(message).at(&seen.addr));
+        }
+        marked.push(open.slot);
+    }
+    Ok(slot_set(marked))
+}
+
+/// Every slot has to be with the shard that has it before or after, unless it is `closing` and so with neither.
+fn require_fit(goal: &Goal, survey: &Survey, masters: &[Option<&Seen>], closing: &SlotSet) -> Result<()> {
+    let mut misplaced = Vec::new();
+    let mut unclaimed = &goal.shards.iter().fold(SlotSet::new(), |all, shard| &all | &shard.before) - closing;
+    for seen in survey.masters() {
+        let shard = masters.iter().position(|master| master.is_some_and(|master| master.me.id == seen.me.id));
+        let allowed = shard.map(|shard| &goal.shards[shard].before | &goal.shards[shard].after).unwrap_or_default();
+        let claimed = seen.me.slot_set();
+        misplaced.extend((&claimed - &allowed).iter().map(|slot| (slot, seen.addr.as_str())));
+        unclaimed = &unclaimed - &claimed;
+    }
+    misplaced.extend(unclaimed.iter().map(|slot| (slot, "no node")));
+
+    let mut groups: BTreeMap<_, Vec<u16>> = BTreeMap::new();
+    for (slot, found) in misplaced {
+        let planned = goal.shards.iter().filter(|shard| shard.before.contains(slot) || shard.after.contains(slot));
+        groups.entry((found, planned.map(|shard| shard.addr.as_str()).collect::<Vec<_>>())).or_default().push(slot);
+    }
+    let describe = |((found, planned), slots): (&(&str, Vec<&str>), &Vec<u16>)| {
+        let planned = if planned.is_empty() { "no node".into() } else { text::list(planned, "or") };
+        format!("{found} owns {}, expected {planned}", name(&slot_set(slots.iter().copied())))
+    };
+    let mut differences: Vec<_> = groups.iter().take(SHOWN).map(describe).collect();
+    differences.extend((groups.len() > SHOWN).then(|| format!("and {} more", groups.len() - SHOWN)));
+    if differences.is_empty() { Ok(()) } else { Err(stale(&differences.join("; "))) }
+}

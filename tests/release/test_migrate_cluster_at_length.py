@@ -1,0 +1,130 @@
+"""The long forms of the cluster migration's tests."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from processes import FLAVOURS, wait_for
+from resharding import Resharding, Writer, add_drain_and_rebalance, kill_at_random, lose_a_master
+
+REDIS7, REDIS8, VALKEY9 = FLAVOURS
+
+
+@pytest.fixture(
+    params=[(flavour, ["--classic"]) for flavour in FLAVOURS] + [(REDIS8, []), (VALKEY9, [])],
+    ids=lambda way: f"{way[0].name}-{'classic' if way[1] else 'atomic'}",
+)
+def way(request):
+    """Each server with each protocol that it has: a flavour, and the options."""
+    return request.param
+
+
+def test_adding_draining_and_rebalancing_with_a_password_and_tls(servers, cli, way):
+    add_drain_and_rebalance(Resharding(servers, cli, way[0], replicas=1, password="a secret", tls=True), *way[1])
+
+
+def test_twenty_five_kills_at_random_moments_lose_nothing(servers, cli, way, rng):
+    kill_at_random(Resharding(servers, cli, way[0], replicas=1, keys=30_000), 25, rng, *way[1])
+
+
+@pytest.mark.parametrize("how", ["kill", "failover"])
+@pytest.mark.parametrize("end", ["source", "target"])
+def test_losing_a_master_mid_run_loses_nothing(servers, cli, way, end, how):
+    lose_a_master(Resharding(servers, cli, way[0], replicas=1, keys=20_000, node_timeout=2000), end, how, *way[1])
+
+
+@pytest.mark.parametrize("end", [0, 1], ids=["source", "target"])
+def test_a_master_with_no_replica_is_killed_and_restarted(servers, cli, way, end):
+    cluster = Resharding(servers, cli, way[0], masters=2, keys=20_000, options=["--appendonly", "yes"])
+    source, target = cluster.masters
+    cluster.plan_moves((range(1000), source, target))
+    process = cluster.launch("--bandwidth", "30kB/s", *way[1], until=lambda: 0 in cluster.owned(target))
+    cluster.masters[end].kill()
+    said = process.communicate(timeout=60)[1]
+    assert (process.returncode, cluster.masters[end].addr in said) == (3, True), said
+    cluster.masters[end].start()
+    cluster.masters[end].ready()
+    cluster.migrate(*way[1])
+    cluster.verify()
+
+
+def test_the_bandwidth_holds_and_ctrl_c_leaves_no_slot_open(servers, cli, way):
+    cluster = Resharding(servers, cli, way[0], masters=2, keys=8000, size=1000, options=["--rdbcompression", "no"])
+    source, target = cluster.masters
+    cluster.plan_moves((range(8000), source, target))
+    process = cluster.launch("--bandwidth", "1MB/s", *way[1], until=lambda: 0 in cluster.owned(target))
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert (process.returncode, cluster.marks()) == (3, [])
+    held = target.call("DBSIZE")
+    report = json.loads(cluster.migrate("--bandwidth", "1MB/s", "--json", *way[1]).stdout)
+    # No machine is too slow for this bound.
+    assert (target.call("DBSIZE") - held) * 1000 / report["seconds"] < 1_100_000
+    cluster.verify()
+
+
+def test_a_host_is_replaced_while_a_master_is_added(servers, cli, flavour):
+    cluster = Resharding(servers, cli, flavour, replicas=1, password="a secret")
+    old, (heir, new) = cluster.masters[0], cluster.outsiders(2)
+    for master in cluster.masters:
+        master.call("FUNCTION", "LOAD", "#!lua name=mine\nredis.register_function('one', function() return 1 end)")
+    cluster.plan("--replace", f"{old.addr}={heir.addr}", "--add", new.addr)
+    heir.call("CONFIG", "SET", "masterauth", "")
+    assert "no masterauth" in cluster.refusal()
+    heir.call("CONFIG", "SET", "masterauth", "a secret")
+    with Writer(cluster):
+        cluster.migrate()
+    cluster.verify()
+    assert new.call("FCALL", "one", 0) == 1
+
+
+def test_a_redis_job_from_an_earlier_run_is_waited_for(servers, cli):
+    cluster = Resharding(servers, cli, REDIS8, options=["--rdb-key-save-delay", 30_000])
+    source, target, other = cluster.masters
+    cluster.plan_moves((range(1000), source, other))
+    target.call("CLUSTER", "MIGRATION", "IMPORT", 0, 499)
+    assert "an atomic migration of slots 0-499" in cluster.migrate(status=2).stderr
+    cluster.plan_moves((range(510), source, target))
+    assert "did not work" not in cluster.migrate().stderr
+    cluster.verify()
+
+
+def test_redis_7_moves_to_a_newer_server(servers, cli):
+    cluster = Resharding(servers, cli, REDIS7)
+    cluster.flavour = REDIS8
+    cluster.plan("--add", cluster.outsiders()[0].addr)
+    assert "by the classic protocol" in cluster.migrate().stderr
+    cluster.verify()
+
+
+def test_a_node_with_data_or_too_few_databases_and_a_dead_replica_are_refused(servers, cli):
+    cluster = Resharding(servers, cli, VALKEY9, masters=2, replicas=1, options=["--cluster-databases", 4])
+    [narrow], [used] = cluster.start(1, "--cluster-databases", 2), cluster.start(1, "--enable-debug-command", "yes")
+    used.call("DEBUG", "POPULATE", 3)
+    cluster.plan("--add", used.addr)
+    assert "holds data (3 keys)" in cluster.refusal()
+    cluster.masters[0].client(db=3).set("b", 1)
+    cluster.plan_moves((cluster.masters[0].slots[:5000], cluster.masters[0], narrow))
+    assert "lacks database 3" in cluster.refusal()
+    cluster.replicas[0].kill()
+    assert "bring this replica back" in cluster.refusal()
+
+
+def test_memory_does_not_grow_with_the_keys_of_a_slot(servers, cli):
+    cluster = Resharding(servers, cli, REDIS7, masters=2, keys=0)
+    source, target = cluster.masters
+    source.call("EVAL", "for n = 1, 1500000 do redis.call('SET', '{b}' .. n, n) end", 1, "{b}")
+    cluster.plan_moves((range(3300, 3301), source, target))
+    process = cluster.launch()
+
+    def peak():
+        size = subprocess.run(["ps", "-o", "rss=", "-p", str(process.pid)], capture_output=True, check=False).stdout
+        sizes.append(int(size or 0))
+        return process.poll() is not None
+
+    sizes = []
+    wait_for(peak, "the migration", 300)
+    assert process.returncode == 0, process.communicate()
+    assert target.call("CLUSTER", "COUNTKEYSINSLOT", 3300) >= 1_500_000
+    assert 0 < max(sizes) < 50_000
