@@ -8,7 +8,6 @@ pub(crate) mod fold;
 pub(crate) mod simd;
 #[cfg(test)]
 pub(crate) mod testing;
-#[cfg(feature = "tuned")]
 pub(crate) mod words;
 
 /// Runs plain Rust, inlined into `work`, with the widest vectors that the processor has.

@@ -3,6 +3,7 @@
 use alloc::{boxed::Box, format, string::String};
 
 use crate::{
+    cpu::words::is_short_and_clear,
     hash::{Hash, crc32, md5},
     tag::TagRule,
     text::quote_bytes,
@@ -33,7 +34,9 @@ impl Spelling {
     pub fn leaves_alone(&self, key: &[u8]) -> bool {
         match self {
             Self::AsIs => true,
-            Self::Repaired => key.is_ascii() || core::str::from_utf8(key).is_ok(),
+            Self::Repaired => {
+                is_short_and_clear(key, |word| word) || key.is_ascii() || core::str::from_utf8(key).is_ok()
+            }
             Self::Shortened { prefix, .. } => prefix.is_empty() && key.len() <= LONGEST_KEY,
             Self::Prefixed(_) | Self::Printed => false,
         }

@@ -2,6 +2,8 @@
 
 use alloc::{format, string::String};
 
+use crate::cpu::words::{ONES, TOP_BITS, is_short_and_clear};
+
 /// A rule that picks the bytes of a key to hash.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum TagRule {
@@ -35,6 +37,7 @@ impl TagRule {
                 between(key, b'{', b'}')?;
                 between(&key[..find(0, key).unwrap_or(key.len())], b'{', b'}')
             }
+            Self::UntilNul if is_short_and_clear(key, zero_bytes) => None,
             Self::UntilNul => find(0, key).map(|nul| &key[..nul]),
             Self::Jedis => jedis(key),
         }
@@ -107,21 +110,35 @@ fn jedis(mut key: &[u8]) -> Option<&[u8]> {
 /// The first place of a byte. Most keys are too short for `memchr`'s vectors, and fit two overlapping words.
 #[inline]
 pub(crate) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::from_le_bytes([1; 8]);
     let (Some(first), Some(last), ..=16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
         return memchr::memchr(byte, bytes);
     };
-    // A borrow can mark later bytes wrongly, but never the first match.
     let place_in = |word: &[u8; 8]| {
-        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
-        let matches = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        let matches = zero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(byte)));
         (matches != 0).then(|| matches.trailing_zeros() as usize / 8)
     };
     place_in(first).or_else(|| Some(bytes.len() - 8 + place_in(last)?))
 }
 
+/// The top bit of each byte that is zero. A borrow can mark later bytes wrongly, but never the first.
+#[inline(always)]
+fn zero_bytes(word: u64) -> u64 {
+    word.wrapping_sub(ONES) & !word & TOP_BITS
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_key_ends_at_a_nul_wherever_that_is() {
+        for len in 0..60 {
+            assert_eq!(super::TagRule::UntilNul.find(&std::vec![0x80; len]), None);
+            for place in 0..len {
+                let key: std::vec::Vec<_> = (0..len).map(|at| u8::from(at != place)).collect();
+                assert_eq!(super::TagRule::UntilNul.find(&key), Some(&key[..place]));
+            }
+        }
+    }
+
     #[test]
     fn find_agrees_with_a_scan() {
         let mut rng = fastrand::Rng::with_seed(4);

@@ -15,6 +15,8 @@ use super::words::chunk_or_zeros;
 
 /// The fewest bytes that can be folded.
 pub const SHORTEST: usize = 8;
+/// The most bytes of a short input, which is three words and takes half the multiplications.
+const LONGEST_SHORT: usize = 24;
 /// The most bytes that fit in [`Pieces`].
 pub const LONGEST_IN_PIECES: usize = 48;
 
@@ -51,6 +53,19 @@ impl Pieces {
         }
     }
 
+    /// Whether an input of this length is short.
+    #[inline(always)]
+    pub fn fit_short(len: usize) -> bool {
+        (SHORTEST..=LONGEST_SHORT).contains(&len)
+    }
+
+    /// As [`load`](Self::load) for a short input, of whose last bytes only 8 are needed.
+    #[inline(always)]
+    pub fn load_short(cpu: Carryless, bytes: &[u8]) -> Self {
+        let last = u64::from_le_bytes(chunk_or_zeros(bytes, bytes.len()));
+        Self { middle: cpu.words([0; 2]), tail: cpu.words([0, last]), ..Self::load(cpu, bytes) }
+    }
+
     #[inline(always)]
     fn head_len(len: usize) -> usize {
         select_unpredictable(len < 16, len, 16)
@@ -68,8 +83,7 @@ impl Pieces {
         let head = self.head.simd_eq(byte).to_bitmask();
         let middle = self.middle.simd_eq(byte).to_bitmask();
         let tail = self.tail.simd_eq(byte).to_bitmask();
-        let tail_start = (self.len as u32).wrapping_sub(16);
-        (head & 0xff) | (head >> 8) << (Self::head_len(self.len) - 8) | middle << 16 | tail.wrapping_shl(tail_start)
+        (head & 0xff) | (head >> 8) << (Self::head_len(self.len) - 8) | middle << 16 | tail << self.len >> 16
     }
 }
 
@@ -158,9 +172,20 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     #[inline(always)]
     pub fn fold_pieces(&self, cpu: Carryless, initial: u32, pieces: Pieces) -> Vector {
         let plan = &self.plans[pieces.len];
-        let head = cpu.shuffle(pieces.head ^ cpu.words([initial.into(), 0]), plan.head_order);
         let middle = cpu.shuffle(pieces.middle, Self::WHOLE_ORDER);
-        scale(cpu, head, plan.head_factors) ^ self.fold_end(cpu, plan, middle, pieces.tail)
+        Self::scale_head(cpu, plan, initial, pieces) ^ self.fold_end(cpu, plan, middle, pieces.tail)
+    }
+
+    /// As [`fold_pieces`](Self::fold_pieces) for a short input.
+    #[inline(always)]
+    pub fn fold_short(&self, cpu: Carryless, initial: u32, pieces: Pieces) -> Vector {
+        let plan = &self.plans[pieces.len];
+        Self::scale_head(cpu, plan, initial, pieces) ^ Self::last_word(cpu.shuffle(pieces.tail, plan.tail_order))
+    }
+
+    #[inline(always)]
+    fn scale_head(cpu: Carryless, plan: &Plan, initial: u32, pieces: Pieces) -> Vector {
+        scale(cpu, cpu.shuffle(pieces.head ^ cpu.words([initial.into(), 0]), plan.head_order), plan.head_factors)
     }
 
     /// As [`fold_pieces`](Self::fold_pieces), with less work for an input that is known to be at most 16 bytes.
@@ -193,15 +218,17 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
         scale(cpu, middle, plan.middle_factors) ^ self.fold_last(cpu, cpu.shuffle(tail, plan.tail_order))
     }
 
-    /// The last word needs multiplying by x^64 only, which is a shift.
     #[inline(always)]
     fn fold_last(&self, cpu: Carryless, last: Vector) -> Vector {
         let factors = cpu.words(self.tail_factors);
-        if REFLECTED {
-            cpu.multiply_first(last, factors) ^ last.shift_elements_left::<8>(0)
-        } else {
-            cpu.multiply_second(last, factors) ^ last.shift_elements_right::<8>(0)
-        }
+        let earlier = if REFLECTED { cpu.multiply_first(last, factors) } else { cpu.multiply_second(last, factors) };
+        earlier ^ Self::last_word(last)
+    }
+
+    /// The last word needs multiplying by x^64 only, which is a shift.
+    #[inline(always)]
+    fn last_word(last: Vector) -> Vector {
+        if REFLECTED { last.shift_elements_left::<8>(0) } else { last.shift_elements_right::<8>(0) }
     }
 
     /// The remainder of a folded input: the CRC is its top bits, or if reflected its bottom bits.

@@ -1,12 +1,14 @@
 //! Reading keys a word at a time, without a loop over bytes and without straying outside them.
 
-use core::hint::select_unpredictable;
+/// A 1 in every byte.
+pub const ONES: u64 = u64::from_le_bytes([1; 8]);
+pub const TOP_BITS: u64 = ONES << 7;
 
-/// Up to seven bytes as a little-endian number.
+/// Up to eight bytes as a little-endian number.
 #[inline(always)]
-pub fn short_word(bytes: &[u8]) -> u64 {
+pub fn little_endian(bytes: &[u8]) -> u64 {
     let len = bytes.len();
-    debug_assert!(len < 8);
+    debug_assert!(len <= 8);
     if let (Some(first), Some(last)) = (bytes.first_chunk(), bytes.last_chunk()) {
         u64::from(u32::from_le_bytes(*first)) | u64::from(u32::from_le_bytes(*last)) << (8 * (len - 4))
     } else if len > 0 {
@@ -17,19 +19,30 @@ pub fn short_word(bytes: &[u8]) -> u64 {
     }
 }
 
+/// Whether the input has 8 to 48 bytes, and `marks` sets no byte's top bit in any of six words that cover it.
+///
+/// It rules out a rare byte with no branch on the length, where a wrong guess would stall the hash that follows.
+#[inline(always)]
+pub fn is_short_and_clear(bytes: &[u8], marks: impl Fn(u64) -> u64) -> bool {
+    let word = |index: usize| u64::from_le_bytes(bytes[(8 * index).min(bytes.len() - 8)..].as_chunks().0[0]);
+    (8..=48).contains(&bytes.len()) && (0..6).fold(0, |all, index| all | marks(word(index))) & TOP_BITS == 0
+}
+
 /// The `N` bytes before `end`, or zeros if they are not all there.
 ///
 /// It does not branch: among keys of mixed lengths, a wrong guess costs more than hashing zeros.
+#[cfg(feature = "tuned")]
 #[inline(always)]
 pub fn chunk_or_zeros<const N: usize>(bytes: &[u8], end: usize) -> [u8; N] {
     let inside = (N <= end) & (end <= bytes.len());
     let start = bytes.as_ptr().wrapping_add(end.wrapping_sub(N));
     let zeros: &[u8; N] = const { &[0; N] };
     // SAFETY: `start` is chosen only if the `N` bytes from it lie in `bytes`, and arrays of bytes need no alignment.
-    unsafe { *select_unpredictable(inside, start, zeros.as_ptr()).cast() }
+    unsafe { *core::hint::select_unpredictable(inside, start, zeros.as_ptr()).cast() }
 }
 
 /// The indexes of the bits that are set, lowest first.
+#[cfg(feature = "tuned")]
 #[inline(always)]
 pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     core::iter::from_fn(

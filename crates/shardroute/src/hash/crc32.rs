@@ -3,7 +3,11 @@
 /// zlib's CRC-32.
 #[inline]
 pub fn crc32(bytes: &[u8]) -> u32 {
-    resume(0, bytes)
+    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    if let Some(cpu) = crate::cpu::carryless::Carryless::detect() {
+        return folded::crc32(cpu, bytes);
+    }
+    plain(0, bytes)
 }
 
 /// The CRC-32 of some earlier bytes, whose own was `crc`, followed by `bytes`.
@@ -27,24 +31,40 @@ fn plain(crc: u32, bytes: &[u8]) -> u32 {
 mod folded {
     use crate::cpu::carryless::Carryless;
     use crate::cpu::fold::{Folder, Pieces, SHORTEST};
+    use crate::cpu::words::little_endian;
 
     static FOLDER: Folder<true> = Folder::new(0x04c1_1db7, 32);
 
-    pub fn resume(cpu: Carryless, crc: u32, bytes: &[u8]) -> u32 {
-        if bytes.len() < SHORTEST {
-            return super::plain(crc, bytes);
-        }
+    /// Apart from [`resume`], so that all that it takes is passed in registers.
+    #[inline]
+    pub fn crc32(cpu: Carryless, bytes: &[u8]) -> u32 {
         cpu.enter(
             #[inline(always)]
-            move || {
-                let folded = if Pieces::fit(bytes.len()) {
-                    FOLDER.fold_pieces(cpu, !crc, Pieces::load(cpu, bytes))
-                } else {
-                    FOLDER.fold_long(cpu, !crc, bytes, None).expect("nothing stops the fold")
-                };
-                !(FOLDER.remainder(cpu, folded) as u32)
-            },
+            move || checksum(cpu, 0, bytes),
         )
+    }
+
+    pub fn resume(cpu: Carryless, crc: u32, bytes: &[u8]) -> u32 {
+        cpu.enter(
+            #[inline(always)]
+            move || checksum(cpu, crc, bytes),
+        )
+    }
+
+    #[inline(always)]
+    fn checksum(cpu: Carryless, crc: u32, bytes: &[u8]) -> u32 {
+        let folded = if Pieces::fit_short(bytes.len()) {
+            FOLDER.fold_short(cpu, !crc, Pieces::load_short(cpu, bytes))
+        } else if Pieces::fit(bytes.len()) {
+            FOLDER.fold_pieces(cpu, !crc, Pieces::load(cpu, bytes))
+        } else if bytes.len() < SHORTEST {
+            // Less than a word is folded already, once it is in place.
+            let placed = u128::from(little_endian(bytes) ^ u64::from(!crc)) << (64 - 8 * bytes.len());
+            cpu.words([placed as u64, (placed >> 64) as u64])
+        } else {
+            FOLDER.fold_long(cpu, !crc, bytes, None).expect("nothing stops the fold")
+        };
+        !(FOLDER.remainder(cpu, folded) as u32)
     }
 }
 

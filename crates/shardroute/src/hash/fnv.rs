@@ -1,6 +1,6 @@
 //! FNV-1 and FNV-1a as twemproxy and libmemcached compute them: 32 bits wide, on signed bytes.
 
-use super::sign_extended;
+use super::bytewise::Bytewise;
 
 /// The constants of one width of FNV.
 #[derive(Clone, Copy, Debug)]
@@ -16,12 +16,42 @@ pub const BITS_64: Constants = Constants { start: 0x8422_2325, prime: 0x1B3 };
 
 /// FNV-1.
 #[inline]
-pub fn fnv1(Constants { start, prime }: Constants, bytes: &[u8]) -> u32 {
-    bytes.iter().fold(start, |hash, &byte| hash.wrapping_mul(prime) ^ sign_extended(byte))
+pub fn fnv1(constants: Constants, bytes: &[u8]) -> u32 {
+    Fnv1(constants).of(bytes)
 }
 
 /// FNV-1a.
 #[inline]
-pub fn fnv1a(Constants { start, prime }: Constants, bytes: &[u8]) -> u32 {
-    bytes.iter().fold(start, |hash, &byte| (hash ^ sign_extended(byte)).wrapping_mul(prime))
+pub fn fnv1a(constants: Constants, bytes: &[u8]) -> u32 {
+    Fnv1a(constants).of(bytes)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fnv1(pub Constants);
+
+impl Bytewise for Fnv1 {
+    #[inline(always)]
+    fn start(self) -> u32 {
+        self.0.start
+    }
+
+    #[inline(always)]
+    fn step(self, state: u32, byte: u32) -> u32 {
+        state.wrapping_mul(self.0.prime) ^ byte
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fnv1a(pub Constants);
+
+impl Bytewise for Fnv1a {
+    #[inline(always)]
+    fn start(self) -> u32 {
+        self.0.start
+    }
+
+    #[inline(always)]
+    fn step(self, state: u32, byte: u32) -> u32 {
+        (state ^ byte).wrapping_mul(self.0.prime)
+    }
 }

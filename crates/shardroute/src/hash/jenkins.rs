@@ -1,16 +1,33 @@
 //! Bob Jenkins's two hashes.
 
-use super::{little_endian, sign_extended};
+use super::{bytewise::Bytewise, little_endian};
 
 /// One-at-a-time, on signed bytes.
 #[inline]
 pub fn one_at_a_time(bytes: &[u8]) -> u32 {
-    let hash = bytes.iter().fold(0u32, |hash, &byte| {
-        let hash = hash.wrapping_add(sign_extended(byte)).wrapping_mul(1025);
-        hash ^ (hash >> 6)
-    });
-    let hash = hash.wrapping_mul(9);
-    (hash ^ (hash >> 11)).wrapping_mul(32769)
+    OneAtATime.of(bytes)
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct OneAtATime;
+
+impl Bytewise for OneAtATime {
+    #[inline(always)]
+    fn start(self) -> u32 {
+        0
+    }
+
+    #[inline(always)]
+    fn step(self, state: u32, byte: u32) -> u32 {
+        let state = state.wrapping_add(byte).wrapping_mul(1025);
+        state ^ (state >> 6)
+    }
+
+    #[inline(always)]
+    fn finish(self, state: u32) -> u32 {
+        let state = state.wrapping_mul(9);
+        (state ^ (state >> 11)).wrapping_mul(32769)
+    }
 }
 
 /// lookup3's `hashlittle`.
@@ -31,8 +48,10 @@ pub fn lookup3(bytes: &[u8], seed: u32) -> u32 {
             state[y] = state[y].wrapping_add(state[z]);
         }
     }
-    for (register, word) in state.iter_mut().zip(last.chunks(4)) {
-        *register = register.wrapping_add(little_endian(word) as u32);
+    let (first_two, third) = last.split_at(last.len().min(8));
+    let first_two = little_endian(first_two);
+    for (register, word) in state.iter_mut().zip([first_two, first_two >> 32, little_endian(third)]) {
+        *register = register.wrapping_add(word as u32);
     }
     for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
         let (x, y) = ((step + 2) % 3, (step + 1) % 3);

@@ -1,5 +1,6 @@
 //! The hash functions, each as the systems that we match compute it.
 
+mod bytewise;
 pub mod crc16;
 pub mod crc32;
 pub mod fnv;
@@ -7,6 +8,10 @@ pub mod hsieh;
 pub mod jenkins;
 pub mod md5;
 pub mod murmur;
+
+use bytewise::Bytewise;
+
+use crate::cpu::words::little_endian;
 
 /// The most keys that go through the batch kernels at once. Their scratch space is on the stack.
 pub(crate) const BATCH: usize = 256;
@@ -64,16 +69,24 @@ impl Hash {
 
     /// Hashes up to [`BATCH`] inputs.
     pub fn of_each(self, inputs: &[&[u8]], out: &mut [u64]) {
-        if self == Self::Md5 {
-            let words = &mut [0; BATCH][..inputs.len()];
-            md5::first_words(inputs, words);
-            out.iter_mut().zip(words).for_each(|(out, word)| *out = (*word).into());
-        } else if self == Self::Md5Wide {
-            let digests = &mut [[0; 4]; BATCH][..inputs.len()];
-            md5::digests(inputs, digests);
-            out.iter_mut().zip(digests).for_each(|(out, digest)| *out = self.of_md5(*digest));
-        } else {
-            out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = self.of(bytes));
+        match self {
+            Self::Md5 => {
+                let words = &mut [0; BATCH][..inputs.len()];
+                md5::first_words(inputs, words);
+                out.iter_mut().zip(words).for_each(|(out, word)| *out = (*word).into());
+            }
+            Self::Md5Wide => {
+                let digests = &mut [[0; 4]; BATCH][..inputs.len()];
+                md5::digests(inputs, digests);
+                out.iter_mut().zip(digests).for_each(|(out, digest)| *out = self.of_md5(*digest));
+            }
+            Self::Fnv1_32 => fnv::Fnv1(fnv::BITS_32).of_each(inputs, out),
+            Self::Fnv1a32 => fnv::Fnv1a(fnv::BITS_32).of_each(inputs, out),
+            Self::Fnv1_64 => fnv::Fnv1(fnv::BITS_64).of_each(inputs, out),
+            Self::Fnv1a64 => fnv::Fnv1a(fnv::BITS_64).of_each(inputs, out),
+            Self::OneAtATime => jenkins::OneAtATime.of_each(inputs, out),
+            Self::Crc32 => out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = crc32::crc32(bytes).into()),
+            _ => out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = self.of(bytes)),
         }
     }
 
@@ -126,10 +139,4 @@ impl Hash {
 #[inline]
 fn sign_extended(byte: u8) -> u32 {
     byte as i8 as u32
-}
-
-/// Up to eight bytes as a little-endian number.
-#[inline]
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| (number << 8) | u64::from(byte))
 }

@@ -41,13 +41,13 @@ pub fn murmur64a(bytes: &[u8], seed: u64) -> u64 {
 pub fn murmur3(bytes: &[u8], seed: u32) -> u32 {
     let mut hash = Murmur3::new(seed);
     hash.write(bytes);
-    hash.finish()
+    hash.finish()[0]
 }
 
-/// MurmurHash3_x86_32 of an input that comes in pieces.
+/// MurmurHash3_x86_32 of an input that comes in pieces, or of several that differ only in their earlier words.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Murmur3 {
-    state: u32,
+pub(crate) struct Murmur3<const LANES: usize = 1> {
+    states: [u32; LANES],
     /// The bytes after the last whole word.
     pending: u64,
     len: u32,
@@ -55,10 +55,27 @@ pub(crate) struct Murmur3 {
 
 impl Murmur3 {
     pub fn new(seed: u32) -> Self {
-        Self { state: seed, pending: 0, len: 0 }
+        Self { states: [seed], pending: 0, len: 0 }
     }
 
-    #[inline]
+    /// All that decides the hash of whatever follows.
+    pub fn id(&self) -> [u32; 3] {
+        [self.states[0], self.pending as u32, self.len]
+    }
+
+    /// What hashes must have in common to go on side by side.
+    pub fn phase(&self) -> (u32, u64) {
+        (self.len, self.pending)
+    }
+}
+
+impl<const LANES: usize> Murmur3<LANES> {
+    /// Takes hashes of one [`phase`](Murmur3::phase).
+    pub fn side_by_side(hashes: [Murmur3; LANES]) -> Self {
+        Self { states: hashes.map(|hash| hash.states[0]), pending: hashes[0].pending, len: hashes[0].len }
+    }
+
+    #[inline(always)]
     pub fn write(&mut self, bytes: &[u8]) {
         let (held, (words, rest)) = (self.len % 4 * 8, bytes.as_chunks());
         for word in words {
@@ -72,23 +89,25 @@ impl Murmur3 {
         self.len = self.len.wrapping_add(bytes.len() as u32);
     }
 
-    #[inline]
+    #[inline(always)]
     fn absorb(&mut self) {
-        self.state = (self.state ^ scramble(self.pending)).rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64);
+        let word = scramble(self.pending);
+        for state in &mut self.states {
+            *state = (*state ^ word).rotate_left(13).wrapping_mul(5).wrapping_add(0xE654_6B64);
+        }
         self.pending >>= 32;
     }
 
-    #[inline]
-    pub fn finish(&self) -> u32 {
-        let hash = self.state ^ scramble(self.pending) ^ self.len;
-        let hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
-        let hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
-        hash ^ (hash >> 16)
-    }
-
-    /// All that decides the hash of whatever follows.
-    pub fn id(&self) -> [u32; 3] {
-        [self.state, self.pending as u32, self.len]
+    #[inline(always)]
+    pub fn finish(mut self) -> [u32; LANES] {
+        let last = scramble(self.pending) ^ self.len;
+        for state in &mut self.states {
+            let hash = *state ^ last;
+            let hash = (hash ^ (hash >> 16)).wrapping_mul(0x85EB_CA6B);
+            let hash = (hash ^ (hash >> 13)).wrapping_mul(0xC2B2_AE35);
+            *state = hash ^ (hash >> 16);
+        }
+        self.states
     }
 }
 

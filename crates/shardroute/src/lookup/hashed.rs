@@ -33,6 +33,7 @@ impl Hashed {
             (Placement::Ring(ring), Some(Hash::Md5)) if !key.is_empty() => ring.owner(md5::first_word(key)),
             (Placement::Ring(ring), Some(Hash::Crc32)) if !key.is_empty() => ring.owner(crc32::crc32(key)),
             (Placement::Slots(table), _) if self.by_slot => table.owner(slot(key).get().into()),
+            (Placement::Modulo(modulo), Some(hash)) if !key.is_empty() => modulo.owner(hash.of(key)),
             _ => self.owner_by_locator(key),
         }
     }
@@ -53,29 +54,29 @@ impl Hashed {
 
     /// Whether this many keys are quicker to take a step at a time than a key at a time.
     ///
-    /// MD5 runs in SIMD lanes. Other hashes only gain what a tighter loop saves, less the scratch space that it clears.
+    /// A batch must first clear its scratch space, and fill enough lanes.
     pub fn pays_to_batch(&self, keys: usize) -> bool {
-        keys >= if self.locator.hash.is_md5() { 4 } else { 64 }
+        keys >= if self.locator.hash.is_md5() { 4 } else { 32 }
     }
 
     /// The owners of up to [`BATCH`] keys. It may change `keys`.
     pub fn owners(&self, keys: &mut [&[u8]], owners: &mut [Owner]) {
-        let positions = &mut [0; BATCH][..keys.len()];
+        if let (Placement::Slots(table), true) = (&self.placement, self.by_slot) {
+            let slots = &mut [0; BATCH][..keys.len()];
+            slots_into(keys, slots);
+            return owners.iter_mut().zip(slots).for_each(|(owner, slot)| *owner = table.owner((*slot).into()));
+        }
         let is_plain = |key: &&[u8]| {
             (self.locator.empty_key == EmptyKey::Hashed || !key.is_empty()) && self.locator.spelling.leaves_alone(key)
         };
-        if self.by_slot {
-            let slots = &mut [0; BATCH][..keys.len()];
-            slots_into(keys, slots);
-            positions.iter_mut().zip(slots).for_each(|(position, slot)| *position = (*slot).into());
-        } else if keys.iter().all(is_plain) {
-            if self.locator.tag != TagRule::Whole {
-                keys.iter_mut().for_each(|key| *key = self.locator.tag.apply(key));
-            }
-            self.locator.hash.of_each(keys, positions);
-        } else {
+        if !keys.iter().all(is_plain) {
             return owners.iter_mut().zip(keys).for_each(|(owner, key)| *owner = self.owner(key));
         }
+        if self.locator.tag != TagRule::Whole {
+            keys.iter_mut().for_each(|key| *key = self.locator.tag.apply(key));
+        }
+        let positions = &mut [0; BATCH][..keys.len()];
+        self.locator.hash.of_each(keys, positions);
         self.placement.owners(positions, owners);
     }
 

@@ -38,10 +38,15 @@ pub(crate) enum Level {
 
 impl Layers {
     /// Splits a key. The last field takes the rest, and a key with too few gives `None`.
-    #[inline]
-    pub fn split<'a>(&self, mut key: &'a [u8]) -> Option<[&'a [u8]; MAX_FIELDS]> {
-        let (separator, last) = (self.separator.as_bytes(), self.fields.len() - 1);
+    pub fn split<'a>(&self, key: &'a [u8]) -> Option<[&'a [u8]; MAX_FIELDS]> {
         let mut fields = [&[][..]; MAX_FIELDS];
+        self.split_into(key, &mut fields).map(|()| fields)
+    }
+
+    /// In place, since moving the array costs more than filling it.
+    #[inline(always)]
+    fn split_into<'a>(&self, mut key: &'a [u8], fields: &mut [&'a [u8]; MAX_FIELDS]) -> Option<()> {
+        let (separator, last) = (self.separator.as_bytes(), self.fields.len() - 1);
         for field in &mut fields[..last] {
             let end = match separator {
                 &[byte] => crate::tag::find(byte, key)?,
@@ -50,11 +55,12 @@ impl Layers {
             (*field, key) = (&key[..end], &key[end + separator.len()..]);
         }
         fields[last] = key;
-        Some(fields)
+        Some(())
     }
 
     pub fn owner(&self, key: &[u8]) -> Owner {
-        self.split(key).map_or(NO_OWNER, |fields| self.leaf(&fields).owner(key))
+        let mut fields = [&[][..]; MAX_FIELDS];
+        self.split_into(key, &mut fields).map_or(NO_OWNER, |()| self.leaf(&fields).owner(key))
     }
 
     #[inline]
@@ -77,7 +83,11 @@ impl Level {
                 Some((Some(bucket), &buckets[bucket]))
             }
             Self::Match { field, cases, otherwise } => {
-                let case = cases.binary_search_by(|(text, _)| text.as_bytes().cmp(fields[*field])).ok();
+                // Among a few, the lengths alone rule most out.
+                let case = match cases.len() {
+                    ..=8 => cases.iter().position(|(text, _)| text.as_bytes() == fields[*field]),
+                    _ => cases.binary_search_by(|(text, _)| text.as_bytes().cmp(fields[*field])).ok(),
+                };
                 Some((case, case.map_or(otherwise, |case| &cases[case].1)))
             }
             Self::Node(_) | Self::Pool(..) => None,

@@ -12,6 +12,7 @@ mod table;
 mod xorshift;
 
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 
 pub(crate) use jump::jump;
 pub(crate) use layered::{Layers, Level, MAX_FIELDS};
@@ -62,6 +63,8 @@ impl Placement {
         match self {
             Self::Slots(table) => each.for_each(|(owner, &position)| *owner = table.owner(position)),
             Self::Ring(ring) => each.for_each(|(owner, &position)| *owner = ring.owner(position as u32)),
+            Self::Modulo(modulo) => each.for_each(|(owner, &position)| *owner = modulo.owner(position)),
+            Self::Jump(buckets) => jump::jump_each(positions, buckets, owners),
             _ => each.for_each(|(owner, &position)| *owner = self.owner(position)),
         }
     }
@@ -79,11 +82,16 @@ impl Placement {
 }
 
 /// The least `count` items, in order, without sorting the rest.
-fn least<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> core::cmp::Ordering) -> impl Iterator<Item = T> {
-    if count < items.len() {
-        items.select_nth_unstable_by(count, &order);
-        items.truncate(count);
-    }
+fn least<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) -> impl Iterator<Item = T> {
+    keep_least(&mut items, count, &order);
     items.sort_unstable_by(order);
     items.into_iter()
+}
+
+/// Drops all but the least `count` items, which are left in any order.
+fn keep_least<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
+    if count < items.len() {
+        items.select_nth_unstable_by(count, order);
+        items.truncate(count);
+    }
 }

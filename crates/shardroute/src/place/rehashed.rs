@@ -2,15 +2,27 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{NO_OWNER, Owner};
+use super::{NO_OWNER, Owner, least};
 use crate::{hash::murmur::Murmur3, spelling};
+
+const LANES: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rehashed {
     /// Each node's hash so far, by ascending label: the greater label wins a tie.
     nodes: Vec<(Murmur3, Owner)>,
+    blocks: Vec<Block>,
     /// Whether a key is hashed as Python prints `bytes`.
     pub printed: bool,
+}
+
+/// Nodes whose labels are as long and end alike, as most in a pool do. A short block repeats its last node.
+#[derive(Clone, Debug)]
+struct Block {
+    hashes: Murmur3<LANES>,
+    /// Where each is among all the nodes.
+    places: [u32; LANES],
+    count: usize,
 }
 
 impl Rehashed {
@@ -22,36 +34,73 @@ impl Rehashed {
             hash.write(b"-");
             (hash, owner)
         };
-        Self { nodes: labels.into_iter().map(start).collect(), printed }
+        let nodes: Vec<_> = labels.into_iter().map(start).collect();
+        let hash = |place: u32| nodes[place as usize].0;
+        let block = |some: &[u32]| {
+            let places = core::array::from_fn(|lane| some[lane.min(some.len() - 1)]);
+            Block { hashes: Murmur3::side_by_side(places.map(hash)), places, count: some.len() }
+        };
+        let mut places: Vec<_> = (0..nodes.len() as u32).collect();
+        places.sort_by_key(|&place| hash(place).phase());
+        let alike = places.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase());
+        let blocks = alike.flat_map(|places| places.chunks(LANES)).map(block).collect();
+        Self { nodes, blocks, printed }
     }
 
     pub fn owner(&self, key: &[u8]) -> Owner {
-        let mut best = (0, NO_OWNER);
-        self.score(key, |score, owner| best = core::hint::select_unpredictable(score >= best.0, (score, owner), best));
-        best.1
+        let mut best = (0, 0);
+        self.score_blocks(
+            key,
+            #[inline(always)]
+            |block, scores| {
+                let top = scores.iter().fold(0, |top, &score| score.max(top));
+                if top >= best.0 {
+                    let place = |lane: usize| if scores[lane] == top { block.places[lane] } else { 0 };
+                    best = best.max((top, (0..LANES).map(place).fold(0, u32::max)));
+                }
+            },
+        );
+        self.nodes.get(best.1 as usize).map_or(NO_OWNER, |node| node.1)
     }
 
-    /// Every owner, best first.
-    pub fn ranking(&self, key: &[u8]) -> Vec<Owner> {
-        let mut scores = Vec::new();
-        self.score(key, |score, owner| scores.push((score, owner)));
-        scores.sort_by_key(|&(score, _)| score);
-        scores.into_iter().rev().map(|(_, owner)| owner).collect()
+    /// The best `count` owners, best first.
+    pub fn ranking(&self, key: &[u8], count: usize) -> impl Iterator<Item = Owner> {
+        let mut claims = Vec::with_capacity(self.nodes.len());
+        self.score(key, |score, place| claims.push((score, place)));
+        least(claims, count, |a, b| b.cmp(a)).map(|(_, place)| self.nodes[place as usize].1)
     }
 
-    /// Each node's score for a key, by ascending label.
-    pub fn score(&self, key: &[u8], mut visit: impl FnMut(u32, Owner)) {
-        // The key is respelt once for each group of nodes, which keeps their states on the stack.
-        for nodes in self.nodes.chunks(64) {
-            let mut hashes: [_; 64] = core::array::from_fn(|node| nodes[node.min(nodes.len() - 1)].0);
-            let write = &mut |bytes: &[u8]| hashes[..nodes.len()].iter_mut().for_each(|hash| hash.write(bytes));
-            if self.printed {
-                spelling::printed(key, write)
-            } else {
-                low_bytes(key, write)
-            }
-            hashes.iter().zip(nodes).for_each(|(hash, node)| visit(hash.finish(), node.1));
-        }
+    /// Each node's score for a key, with its place among [`nodes`](Self::nodes).
+    pub fn score(&self, key: &[u8], mut visit: impl FnMut(u32, u32)) {
+        self.score_blocks(key, |block, scores| {
+            (0..block.count).for_each(|lane| visit(scores[lane], block.places[lane]))
+        });
+    }
+
+    #[inline(always)]
+    fn score_blocks(&self, key: &[u8], mut visit: impl FnMut(&Block, &[u32; LANES])) {
+        let as_it_is = !self.printed && key.is_ascii();
+        crate::cpu::widest(
+            #[inline(always)]
+            || {
+                for block in &self.blocks {
+                    let mut hashes = block.hashes;
+                    if as_it_is {
+                        hashes.write(key);
+                    } else {
+                        hashes = self.write_respelt(hashes, key);
+                    }
+                    visit(block, &hashes.finish());
+                }
+            },
+        );
+    }
+
+    #[inline(never)]
+    fn write_respelt(&self, mut hashes: Murmur3<LANES>, key: &[u8]) -> Murmur3<LANES> {
+        let respell = if self.printed { spelling::printed } else { low_bytes };
+        respell(key, &mut |bytes| hashes.write(bytes));
+        hashes
     }
 
     pub fn nodes(&self) -> &[(Murmur3, Owner)] {

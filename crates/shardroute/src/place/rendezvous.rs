@@ -4,12 +4,14 @@
 //! divided by the node's weight, and the shortest wait wins. Among equal weights that is simply the highest draw, so a
 //! lookup finds each weight's highest in SIMD lanes, and works out a wait for those alone.
 
+#[cfg(feature = "tuned")]
+mod lanes;
+
 use alloc::vec::Vec;
 use core::cmp::Ordering;
+use core::ops::{BitXor, Shr};
 
-use super::{NO_OWNER, Owner, least};
-
-const LANES: usize = 16;
+use super::{NO_OWNER, Owner, keep_least, least};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rendezvous {
@@ -21,8 +23,8 @@ pub(crate) struct Rendezvous {
 struct Class {
     weight: f64,
     nodes: Vec<(u64, Owner)>,
-    /// The low and the high halves of the seeds. The last block is filled up with copies of the last seed.
-    blocks: Vec<[[u32; LANES]; 2]>,
+    #[cfg(feature = "tuned")]
+    seeds: lanes::Seeds,
 }
 
 /// A node's claim to a position. The least one wins.
@@ -49,12 +51,11 @@ impl Rendezvous {
     pub fn new(nodes: impl IntoIterator<Item = (u64, f64, Owner)>) -> Self {
         let mut nodes: Vec<_> = nodes.into_iter().filter(|&(_, weight, _)| weight > 0.0).collect();
         nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let class = |nodes: &[(u64, f64, Owner)]| {
-            let halves = |block: &[(u64, f64, Owner)]| {
-                [0, 32].map(|shift| core::array::from_fn(|lane| (block[lane.min(block.len() - 1)].0 >> shift) as u32))
-            };
-            let blocks = nodes.chunks(LANES).map(halves).collect();
-            Class { weight: nodes[0].1, nodes: nodes.iter().map(|&(seed, _, owner)| (seed, owner)).collect(), blocks }
+        let class = |nodes: &[(u64, f64, Owner)]| Class {
+            weight: nodes[0].1,
+            nodes: nodes.iter().map(|&(seed, _, owner)| (seed, owner)).collect(),
+            #[cfg(feature = "tuned")]
+            seeds: lanes::Seeds::new(&nodes.iter().map(|node| node.0).collect::<Vec<_>>()),
         };
         Self { classes: nodes.chunk_by(|a, b| a.1 == b.1).map(class).collect() }
     }
@@ -79,8 +80,13 @@ impl Rendezvous {
 
     /// The best `count` owners, best first.
     pub fn ranking(&self, position: u64, count: usize) -> impl Iterator<Item = Owner> {
-        let claim = |(seed, weight, owner)| Claim::new(draw_of(position, seed), weight, (seed, owner));
-        least(self.nodes().map(claim).collect(), count, Claim::order).map(|claim| claim.owner)
+        let (mut claims, mut draws) = (Vec::new(), Vec::new());
+        for class @ Class { weight, nodes, .. } in &self.classes {
+            draws.extend(class.draws(position));
+            keep_least(&mut draws, count, |a, b| b.cmp(a));
+            claims.extend(draws.drain(..).map(unranked).map(|(draw, index)| Claim::new(draw, *weight, nodes[index])));
+        }
+        least(claims, count, Claim::order).map(|claim| claim.owner)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (u64, f64, Owner)> {
@@ -92,15 +98,18 @@ impl Class {
     /// The highest draw, and the first node that has it.
     #[inline]
     fn highest(&self, position: u64) -> (u32, (u64, Owner)) {
-        let best = if self.nodes.len() <= LANES / 2 {
-            self.nodes.iter().zip(0..).map(|(node, index)| ranked(draw_of(position, node.0), index)).fold(0, u64::max)
-        } else {
-            crate::cpu::widest(
-                #[inline(always)]
-                || highest_in_lanes(&self.blocks, position),
-            )
-        };
-        ((best >> 32) as u32, self.nodes[!(best as u32) as usize])
+        let (draw, index) = unranked(match self.nodes.len() {
+            #[cfg(feature = "tuned")]
+            9.. => self.seeds.highest(crate::cpu::simd::best(), position),
+            _ => self.draws(position).fold(0, u64::max),
+        });
+        (draw, self.nodes[index])
+    }
+
+    /// Each node's draw, [`ranked`].
+    #[inline]
+    fn draws(&self, position: u64) -> impl Iterator<Item = u64> {
+        self.nodes.iter().zip(0..).map(move |(node, index)| ranked(draw_of(position, node.0), index))
     }
 }
 
@@ -110,20 +119,9 @@ fn ranked(draw: u32, index: u32) -> u64 {
     u64::from(draw) << 32 | u64::from(!index)
 }
 
-/// Plain loops over lanes, which the compiler turns into vectors of whatever width it is given.
 #[inline(always)]
-fn highest_in_lanes(blocks: &[[[u32; LANES]; 2]], position: u64) -> u64 {
-    let (mut highest, mut firsts) = ([0; LANES], [0; LANES]);
-    for ([low, high], first) in blocks.iter().zip((0u32..).step_by(LANES)) {
-        for lane in 0..LANES {
-            let draw = draw(position as u32 ^ low[lane], (position >> 32) as u32 ^ high[lane]);
-            firsts[lane] = if draw > highest[lane] { first } else { firsts[lane] };
-            highest[lane] = highest[lane].max(draw);
-        }
-    }
-    let top = highest.into_iter().fold(0, u32::max);
-    let index = |lane: usize| if highest[lane] == top { firsts[lane] + lane as u32 } else { u32::MAX };
-    ranked(top, (0..LANES).map(index).fold(u32::MAX, u32::min))
+fn unranked(ranked: u64) -> (u32, usize) {
+    ((ranked >> 32) as u32, !(ranked as u32) as usize)
 }
 
 #[inline(always)]
@@ -132,10 +130,29 @@ fn draw_of(position: u64, seed: u64) -> u32 {
 }
 
 #[inline(always)]
-fn draw(low: u32, high: u32) -> u32 {
-    let mixed = low.wrapping_mul(0x9E37_79B1);
-    let mixed = (mixed ^ (mixed >> 16)).wrapping_add(high).wrapping_mul(0x85EB_CA6B);
-    (mixed ^ (mixed >> 15)).wrapping_mul(0xC2B2_AE35)
+fn draw<W: Word>(low: W, high: W) -> W {
+    let mixed = low.times(0x9E37_79B1);
+    let mixed = (mixed ^ (mixed >> 16)).plus(high).times(0x85EB_CA6B);
+    (mixed ^ (mixed >> 15)).times(0xC2B2_AE35)
+}
+
+/// A 32-bit word, or a vector of them, with arithmetic that wraps.
+trait Word: Copy + BitXor<Output = Self> + Shr<u32, Output = Self> {
+    fn plus(self, other: Self) -> Self;
+
+    fn times(self, factor: u32) -> Self;
+}
+
+impl Word for u32 {
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    #[inline(always)]
+    fn times(self, factor: u32) -> Self {
+        self.wrapping_mul(factor)
+    }
 }
 
 /// Close to `-ln(x)` for `x = (draw + 1) / 2^32`, and never rising with the draw.
@@ -172,7 +189,9 @@ mod tests {
                 let placement =
                     Rendezvous::new((0..count).map(|owner| (rng.u64(..), rng.u32(1..=weights).into(), owner)));
                 for position in (0..200).map(|_| rng.u64(..)) {
-                    assert_eq!(placement.owner(position), placement.ranking(position, 1).next().unwrap_or(NO_OWNER));
+                    let all: Vec<_> = placement.ranking(position, usize::MAX).collect();
+                    assert_eq!(placement.owner(position), all.first().copied().unwrap_or(NO_OWNER));
+                    assert!(placement.ranking(position, 3).eq(all.into_iter().take(3)));
                 }
             }
         }

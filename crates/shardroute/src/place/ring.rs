@@ -74,25 +74,13 @@ impl<P: Point> Ring<P> {
         let mut rivals = None;
         let bucket_bits = made.len().next_power_of_two().ilog2().max(1);
         let shift = P::BITS - bucket_bits;
-        let (mut sorted, mut buckets) = sort_into_buckets(made, bucket_bits);
-        let mut points = Vec::with_capacity(made.len() + WINDOW);
-        let mut owners = Vec::with_capacity(made.len() + 1);
-        let mut start = 0;
-        for bucket in &mut buckets {
-            let end = core::mem::replace(bucket, points.len() as u32) as usize;
-            let inside = &mut sorted[core::mem::replace(&mut start, end)..end];
-            inside.sort_by_key(|&(point, _)| point);
-            for equal in inside.chunk_by(|a, b| a.0 == b.0) {
-                let ((point, first), (_, last)) = (equal[0], equal[equal.len() - 1]);
-                let owner = if on_collision == OnCollision::FirstWins { first } else { last };
-                if first != last {
-                    rivals.get_or_insert([first, last]);
-                }
-                points.push(point);
-                owners.push(owner);
+        let (mut points, mut owners) = sorted_without_repeats(made, bucket_bits, |first, last| {
+            if first != last {
+                rivals.get_or_insert([first, last]);
             }
-        }
-        buckets.push(points.len() as u32);
+            if on_collision == OnCollision::FirstWins { first } else { last }
+        });
+        let buckets = starts(points.iter().map(|point| point.bucket(shift)), 1 << bucket_bits);
         owners.push(owners.first().copied().unwrap_or(NO_OWNER));
         points.extend([P::MAX; WINDOW]);
         Self { points, owners, buckets, shift, search: Search::AtOrAbove, rivals }
@@ -124,7 +112,7 @@ impl<P: Point> Ring<P> {
     }
 
     /// How many points lie below a position.
-    #[inline]
+    #[inline(always)]
     fn rank(&self, position: P) -> usize {
         let bucket = position.bucket(self.shift);
         let first = self.buckets[bucket] as usize;
@@ -138,11 +126,13 @@ impl<P: Point> Ring<P> {
         first + self.points[first..end].partition_point(|&point| point < position)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn owner(&self, position: P) -> Owner {
         // The owner is nearly always in this cache line, which now loads alongside the points and not after them.
-        core::hint::black_box(self.owners[self.buckets[position.bucket(self.shift)] as usize]);
-        self.owners[self.rank(position)]
+        let nearby = self.owners[self.buckets[position.bucket(self.shift)] as usize];
+        let owner = self.owners[self.rank(position)];
+        core::hint::black_box(nearby);
+        owner
     }
 
     /// The point that decides a position, unless the ring is empty.
@@ -159,9 +149,8 @@ impl<P: Point> Ring<P> {
     pub fn walk(&self, position: P) -> impl Iterator<Item = Owner> {
         let (count, rank) = (self.points().len(), self.rank(position));
         let stride = if self.search == Search::AtOrBelow { count.saturating_sub(1) } else { 1 };
-        core::iter::successors(Some(rank), move |at| (at + stride).checked_rem(count))
-            .take(count)
-            .map(|at| self.owners[at])
+        let next = move |at: &usize| Some((at + stride).checked_sub(count).unwrap_or(at + stride));
+        core::iter::successors(Some(rank), next).take(count).map(|at| self.owners[at])
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (u64, Owner)> {
@@ -169,20 +158,65 @@ impl<P: Point> Ring<P> {
     }
 }
 
-/// A stable counting sort by the top `bits` bits. Gives the points, and where each bucket ends.
-fn sort_into_buckets<P: Point>(made: &[(P, Owner)], bits: u32) -> (Vec<(P, Owner)>, Vec<u32>) {
-    let shift = P::BITS - bits;
-    let mut cursors = Vec::with_capacity((1 << bits) + 1);
-    cursors.resize(1 << bits, 0u32);
-    made.iter().for_each(|(point, _)| cursors[point.bucket(shift)] += 1);
-    cursors.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
-    let mut sorted = vec![(P::MAX, NO_OWNER); made.len()];
-    for &entry in made {
-        let cursor = &mut cursors[entry.0.bucket(shift)];
-        sorted[*cursor as usize] = entry;
+/// The points in order, and their owners. `settle` picks between the first and the last to make the same point.
+///
+/// It compares hardly any. One counting sort cuts the ring into parts that fit the fastest cache, and two more order
+/// each part by a few more bits than a bucket has.
+fn sorted_without_repeats<P: Point>(
+    made: &[(P, Owner)],
+    bucket_bits: u32,
+    mut settle: impl FnMut(Owner, Owner) -> Owner,
+) -> (Vec<P>, Vec<Owner>) {
+    let part_bits = bucket_bits.saturating_sub(10).max(1);
+    let digit_bits = (bucket_bits - part_bits) / 2 + 3;
+    let shift = P::BITS - part_bits - 2 * digit_bits;
+    let (mut points, mut owners) = (vec![P::MAX; made.len() + WINDOW], vec![NO_OWNER; made.len() + 1]);
+    let ends = sort_by_digit(made, P::BITS - part_bits, part_bits, |at, entry| (points[at], owners[at]) = entry);
+    let (mut part, mut scratch, mut start, mut kept) = (Vec::new(), Vec::new(), 0, 0);
+    for end in ends {
+        let span = core::mem::replace(&mut start, end as usize)..end as usize;
+        part.clear();
+        part.extend(points[span.clone()].iter().copied().zip(owners[span].iter().copied()));
+        scratch.resize(part.len(), (P::MAX, NO_OWNER));
+        sort_by_digit(&part, shift, digit_bits, |at, entry| scratch[at] = entry);
+        sort_by_digit(&scratch, shift + digit_bits, digit_bits, |at, entry| part[at] = entry);
+        for close in part.chunk_by_mut(|a, b| a.0.bucket(shift) == b.0.bucket(shift)) {
+            close.sort_by_key(|&(point, _)| point);
+            for equal in close.chunk_by(|a, b| a.0 == b.0) {
+                (points[kept], owners[kept]) = (equal[0].0, settle(equal[0].1, equal[equal.len() - 1].1));
+                kept += 1;
+            }
+        }
+    }
+    points.truncate(kept);
+    owners.truncate(kept);
+    (points, owners)
+}
+
+/// A stable counting sort by the `bits` bits above the lowest `shift`. Gives where each digit's points end.
+#[inline]
+fn sort_by_digit<P: Point>(
+    from: &[(P, Owner)],
+    shift: u32,
+    bits: u32,
+    mut put: impl FnMut(usize, (P, Owner)),
+) -> Vec<u32> {
+    let digit = |&(point, _): &(P, Owner)| point.bucket(shift) & ((1 << bits) - 1);
+    let mut cursors = starts(from.iter().map(digit), 1 << bits);
+    for entry in from {
+        let cursor = &mut cursors[digit(entry)];
+        put(*cursor as usize, *entry);
         *cursor += 1;
     }
-    (sorted, cursors)
+    cursors
+}
+
+/// How many of the numbers are less than each of `0..=limit`.
+fn starts(numbers: impl Iterator<Item = usize>, limit: usize) -> Vec<u32> {
+    let mut starts = vec![0; limit + 1];
+    numbers.for_each(|number| starts[number] += 1);
+    starts.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
+    starts
 }
 
 #[cfg(test)]

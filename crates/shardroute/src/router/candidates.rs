@@ -25,7 +25,7 @@ impl Router {
         let key = key.as_ref();
         let hashed = match self.lookup() {
             Lookup::Hashed(hashed) => hashed,
-            Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key), count),
+            Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key, count), count),
             Lookup::Ranges(ranges) => return self.distinct(self.listed_from(ranges.owner(key)), count),
             Lookup::Layers(layers) => {
                 // A tenant's own pool is the only place for its keys.
@@ -60,16 +60,22 @@ impl Router {
     }
 
     fn distinct(&self, owners: impl IntoIterator<Item = Owner>, count: usize) -> Vec<&Node> {
-        let mut seen = vec![0u64; self.nodes().len().div_ceil(64)];
-        let is_new = |node: &&Node| {
-            let (word, bit) = (&mut seen[node.index / 64], 1 << (node.index % 64));
-            core::mem::replace(word, *word | bit) & bit == 0
-        };
-        owners
-            .into_iter()
-            .filter_map(|owner| self.node(owner))
-            .filter(is_new)
-            .take(count.min(self.nodes().len()))
-            .collect()
+        let count = count.min(self.nodes().len());
+        let mut found: Vec<&Node> = Vec::with_capacity(count);
+        // A few are quicker to look through than a set is to allocate.
+        let mut seen = vec![false; if count <= 8 { 0 } else { self.nodes().len() }];
+        let mut nodes = owners.into_iter().filter_map(|owner| self.node(owner));
+        while found.len() < count
+            && let Some(node) = nodes.next()
+        {
+            let repeats = match seen.get_mut(node.index) {
+                Some(seen) => core::mem::replace(seen, true),
+                None => found.iter().any(|earlier| earlier.index == node.index),
+            };
+            if !repeats {
+                found.push(node);
+            }
+        }
+        found
     }
 }

@@ -3,7 +3,7 @@
 //! XMODEM starts from zero, so leading zeros change nothing. The ragged bytes go first, padded, and leave no tail.
 
 use super::POLYNOMIAL;
-use crate::{cpu::words::short_word, tag::hash_tag};
+use crate::{cpu::words::little_endian, tag::hash_tag};
 
 /// `TABLES[n][byte]` is the CRC of `byte` followed by `n` zeros.
 static TABLES: [[u16; 256]; 16] = {
@@ -34,7 +34,7 @@ pub fn of_hash_tag(key: &[u8]) -> u16 {
 #[inline(always)]
 fn checksum<const STOP_AT_BRACE: bool>(bytes: &[u8]) -> Option<u16> {
     let Some(first) = bytes.first_chunk() else {
-        let word = checked::<STOP_AT_BRACE>(short_word(bytes))?;
+        let word = checked::<STOP_AT_BRACE>(little_endian(bytes))?;
         return Some(of_word::<0>(word << 8 << (56 - 8 * bytes.len())));
     };
     let ragged = (bytes.len() - 1) % 8 + 1;

@@ -3,7 +3,7 @@
 use core::hint::black_box;
 use core::ops::{Add, BitAnd, BitOr, BitXor, Not};
 
-use crate::cpu::words::{chunk_or_zeros, short_word};
+use crate::cpu::words::{chunk_or_zeros, little_endian};
 
 pub const INITIAL_STATE: [u32; 4] = [0x6745_2301, 0xefcd_ab89, 0x98ba_dcfe, 0x1032_5476];
 pub const BLOCK_LEN: usize = 64;
@@ -50,7 +50,7 @@ pub fn read_block(bytes: &[u8], start: usize, mut put: impl FnMut(usize, u64)) -
 fn ragged_end(bytes: &[u8]) -> u64 {
     match bytes.last_chunk() {
         Some(last) => (u64::from_le_bytes(*last) >> 8 | 0x80 << 56) >> (56 - 8 * (bytes.len() % 8)),
-        None => short_word(bytes) | 0x80 << (8 * bytes.len()),
+        None => little_endian(bytes) | 0x80 << (8 * bytes.len()),
     }
 }
 
