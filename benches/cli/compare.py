@@ -1,10 +1,12 @@
 """Checks that `shardroute route` and a Python loop over a peer print the same lines, then times them in turn.
 
-Our time is that of the whole process, with its start and the building of its ring. The peer's is its loop alone.
+Our time is that of the whole process, with its start and the building of its ring, on a file of about 100 MB. The
+peer's is its loop alone, on the 100,000 keys that the file repeats. Both are processor time, user and system.
 """
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
@@ -12,12 +14,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
-from time import perf_counter_ns
+from random import Random
+from time import process_time_ns
 
 import pylibmc
 from redis.crc import key_slot
 
-ROUNDS = 5
+ROUNDS = 3
+LARGE_FILE_BYTES = 100_000_000
 # Labels only: nothing connects to them.
 SERVERS = [f"10.0.0.{number}:11211" for number in range(1, 101)]
 
@@ -46,35 +50,83 @@ def ketama() -> Case:
 
 def time_peer(case: Case, keys: Path, output: Path) -> int:
     position, endings = case.position, [f"\t{addr}\n".encode() for addr in case.addrs]
-    start = perf_counter_ns()
+    start = process_time_ns()
     with keys.open("rb") as lines, output.open("wb") as out:
         for line in lines:
             key = line[:-1]
             out.write(key + endings[position(key)])
-    return perf_counter_ns() - start
+    return process_time_ns() - start
 
 
-def time_ours(command: list[str | Path], output: Path) -> int:
+def children_time_ns() -> int:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return round((usage.ru_utime + usage.ru_stime) * 1e9)
+
+
+def time_process(command: list[str | Path], output: Path) -> int:
     with output.open("wb") as out:
-        start = perf_counter_ns()
+        start = children_time_ns()
         subprocess.run(command, stdout=out, check=True)
-        return perf_counter_ns() - start
+        return children_time_ns() - start
 
 
 def measure(binary: str, case: Case, keys: Path, scratch: Path) -> None:
     topology, ours, theirs, nowhere = scratch / "topology.json", scratch / "ours", scratch / "theirs", Path(os.devnull)
     topology.write_text(json.dumps(case.topology))
-    command: list[str | Path] = [binary, "route", topology, "--keys", keys]
-    time_ours(command, ours)
+    command: list[str | Path] = [binary, "route", topology, "--keys"]
+    time_process([*command, keys], ours)
     time_peer(case, keys, theirs)
     if ours.read_bytes() != theirs.read_bytes():
         sys.exit(f"{case.name}, {keys.stem}: our lines differ from those of {case.peer}")
 
-    rounds = [(time_ours(command, nowhere), time_peer(case, keys, nowhere)) for _ in range(ROUNDS)]
-    count = ours.read_bytes().count(b"\n")
+    large, text = scratch / "large", keys.read_bytes()
+    count, copies = text.count(b"\n"), LARGE_FILE_BYTES // len(text)
+    large.write_bytes(text * copies)
+    rounds = [
+        (time_process([*command, large], nowhere) / copies, time_peer(case, keys, nowhere)) for _ in range(ROUNDS)
+    ]
     ours_ns, peer_ns = (round(min(times) / count, 2) for times in zip(*rounds, strict=True))
-    row = {"interface": "CLI", "case": case.name, "mode": "key file", "workload": keys.stem}
-    print(json.dumps(row | {"ours_ns": ours_ns, "peer": case.peer, "peer_ns": peer_ns}), flush=True)
+    report(case=case.name, mode="key file", workload=keys.stem, ours_ns=ours_ns, peer=case.peer, peer_ns=peer_ns)
+
+
+def measure_start(binary: str, scratch: Path) -> None:
+    script = "from redis.crc import key_slot; print('foo', key_slot(b'foo'), sep='\\t')"
+    ours, theirs = scratch / "ours", scratch / "theirs"
+    rounds = [
+        (time_process([binary, "slot", "foo"], ours), time_process([sys.executable, "-c", script], theirs))
+        for _ in range(ROUNDS)
+    ]
+    if ours.read_bytes() != theirs.read_bytes():
+        sys.exit("our slot of foo differs from redis-py's")
+    ours_ns, peer_ns = map(min, zip(*rounds, strict=True))
+    report(job="start, and print one slot", unit="ns", ours=ours_ns, peer=f"Python, {slot().peer}", theirs=peer_ns)
+
+
+def measure_analyze(binary: str, keys: Path, scratch: Path) -> None:
+    """Every key is new, which is the hardest case, and requests have a long tail."""
+    topology, table, result = scratch / "topology.json", scratch / "workload.csv", scratch / "result"
+    topology.write_text(json.dumps(slot().topology))
+    random = Random(0)
+    rows = [(key, random.randint(50, 5000), int(random.paretovariate(1))) for key in keys.read_text().splitlines()]
+    template = "".join(f"{key}#,{size},{requests}\n" for key, size, requests in rows)
+
+    def fastest(copies: int, rounds: int) -> int:
+        with table.open("w") as out:
+            out.write("key,bytes,requests\n")
+            out.writelines(template.replace("#", f":{copy}") for copy in range(copies))
+        taken = min(
+            time_process([binary, "analyze", topology, "--load", table, "--json"], result) for _ in range(rounds)
+        )
+        if json.loads(result.read_bytes())["requests"] != copies * sum(row[2] for row in rows):
+            sys.exit("analyze did not count every request")
+        return taken
+
+    tenfold = fastest(100, 1) if os.environ.get("BENCH_FULL") == "1" else None
+    report(job="analyze a CSV file, a million rows", unit="ns", ours=fastest(10, ROUNDS), ours_10x=tenfold)
+
+
+def report(**row: object) -> None:
+    print(json.dumps({"interface": "CLI", **row}), flush=True)
 
 
 def main(binary: str, keys_dir: str) -> None:
@@ -82,6 +134,8 @@ def main(binary: str, keys_dir: str) -> None:
         for case in (slot(), ketama()):
             for keys in sorted(Path(keys_dir).glob("*.txt")):
                 measure(binary, case, keys, Path(scratch))
+        measure_start(binary, Path(scratch))
+        measure_analyze(binary, Path(keys_dir, "mix.txt"), Path(scratch))
 
 
 if __name__ == "__main__":

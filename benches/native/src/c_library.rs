@@ -1,12 +1,11 @@
 //! Our installed shared library, called as a C program calls it.
 
+use std::cell::RefCell;
 use std::ffi::{OsStr, c_char, c_int, c_void};
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
-
-use crate::contest::ROUND;
 
 type Handle = *mut c_void;
 type Keys = *const *const u8;
@@ -17,6 +16,8 @@ pub struct CLibrary {
     parse: unsafe extern "C" fn(*const u8, usize, *const c_char, *mut Handle, *mut Handle) -> c_int,
     route: unsafe extern "C" fn(Handle, *const u8, usize) -> i32,
     route_many: unsafe extern "C" fn(Handle, Keys, *const usize, usize, *mut i32, *mut Handle) -> c_int,
+    /// Where each key of a batch starts, and its length.
+    arrays: RefCell<(Vec<*const u8>, Vec<usize>)>,
     _library: Library,
 }
 
@@ -31,6 +32,7 @@ impl CLibrary {
                 parse: *library.get(b"shardroute_router_parse")?,
                 route: *library.get(b"shardroute_router_route")?,
                 route_many: *library.get(b"shardroute_router_route_many")?,
+                arrays: RefCell::default(),
                 _library: library,
             })
         }
@@ -42,12 +44,21 @@ impl CLibrary {
         unsafe { (self.slot)(key.as_ptr(), key.len()) }
     }
 
-    pub fn slot_many(&self, keys: &[&[u8]; ROUND], slots: &mut [u16; ROUND]) {
-        let (starts, lens) = as_c_arrays(keys);
-        // SAFETY: each array has `ROUND` entries, and the keys are slices.
-        let status =
-            unsafe { (self.slot_many)(starts.as_ptr(), lens.as_ptr(), ROUND, slots.as_mut_ptr(), ptr::null_mut()) };
-        assert_eq!(status, 0);
+    pub fn slot_many(&self, keys: &[&[u8]], slots: &mut [u16]) {
+        self.batch(keys, slots, |starts, lens, slots| {
+            // SAFETY: each array has an entry for each key, and the keys are slices.
+            unsafe { (self.slot_many)(starts, lens, keys.len(), slots, ptr::null_mut()) }
+        });
+    }
+
+    /// Making the arrays counts against our time, though a C caller may have them already.
+    fn batch<A>(&self, keys: &[&[u8]], answers: &mut [A], call: impl Fn(Keys, *const usize, *mut A) -> c_int) {
+        let (starts, lens) = &mut *self.arrays.borrow_mut();
+        starts.clear();
+        starts.extend(keys.iter().map(|key| key.as_ptr()));
+        lens.clear();
+        lens.extend(keys.iter().map(|key| key.len()));
+        assert_eq!(call(starts.as_ptr(), lens.as_ptr(), answers[..keys.len()].as_mut_ptr()), 0);
     }
 
     pub fn router(&self, topology: &str) -> Result<CRouter<'_>> {
@@ -73,17 +84,10 @@ impl CRouter<'_> {
         unsafe { (self.library.route)(self.handle, key.as_ptr(), key.len()) }
     }
 
-    pub fn route_many(&self, keys: &[&[u8]; ROUND], indexes: &mut [i32; ROUND]) {
-        let (starts, lens) = as_c_arrays(keys);
-        let (route_many, indexes) = (self.library.route_many, indexes.as_mut_ptr());
-        // SAFETY: the handle is live, each array has `ROUND` entries, and the keys are slices.
-        let status =
-            unsafe { route_many(self.handle, starts.as_ptr(), lens.as_ptr(), ROUND, indexes, ptr::null_mut()) };
-        assert_eq!(status, 0);
+    pub fn route_many(&self, keys: &[&[u8]], indexes: &mut [i32]) {
+        self.library.batch(keys, indexes, |starts, lens, indexes| {
+            // SAFETY: the handle is live, each array has an entry for each key, and the keys are slices.
+            unsafe { (self.library.route_many)(self.handle, starts, lens, keys.len(), indexes, ptr::null_mut()) }
+        });
     }
-}
-
-/// Making these counts against our time, though a C caller may have them already.
-fn as_c_arrays(keys: &[&[u8]; ROUND]) -> ([*const u8; ROUND], [usize; ROUND]) {
-    (std::array::from_fn(|at| keys[at].as_ptr()), std::array::from_fn(|at| keys[at].len()))
 }

@@ -1,110 +1,137 @@
 //! Times the Rust crate and the C library beside their peers. `benches/native/run` builds and starts it.
 
+mod by_hand;
 mod c_library;
+mod calls;
 mod contest;
+mod jobs;
 mod peers;
+mod schemes;
 
-use std::hint::black_box;
 use std::path::Path;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
-use shardroute::Router;
 
-use c_library::{CLibrary, CRouter};
-use contest::{Contender, Contest, ROUND};
-use peers::Libmemcached;
+use c_library::CLibrary;
+use contest::{Answer, Contender, Contest, Peer, ROUND};
 
 const WORKLOADS: [&str; 6] = ["short", "medium", "tagged", "long", "mix", "unicode"];
-const NODES: usize = 100;
-const PORT: u16 = 11211;
+const HEADLINES: [&str; 3] = ["slot", "ketama", "CRC-32 ring"];
+const USUAL_NODES: usize = 100;
 const CALL: &str = "call";
-const FRESH: &str = "call, key just written";
 const BATCH: &str = "batch 1000";
+
+type Batch<'a, A> = &'a dyn Fn(&[&[u8]], &mut [A]);
+
+struct Matrix {
+    /// Each workload's name, and its keys one to a line.
+    workloads: Vec<(&'static str, String)>,
+    /// Left out to time the crate alone.
+    library: Option<CLibrary>,
+    full: bool,
+}
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = env::args_os().skip(1).collect();
-    let [keys_folder, library] = &arguments[..] else { bail!("usage: shardroute-bench KEYS_DIR SHARED_LIBRARY") };
-
-    // Addresses kept for documentation. They only label the nodes.
-    let hosts: Vec<_> = (1..=NODES).map(|number| format!("192.0.2.{number}")).collect();
-    let nodes: Vec<_> = hosts.iter().map(|host| format!("{host}:{PORT}")).collect();
-    let topology = json!({"scheme": "libmemcached", "ketama_weighted": true, "nodes": nodes}).to_string();
-    let router = Router::from_json(&topology)?;
-    let library = CLibrary::load(library)?;
-    let c_router = library.router(&topology)?;
-    let libmemcached = Libmemcached::new(&hosts, PORT)?;
-
-    for workload in WORKLOADS {
+    let [keys_folder, library @ ..] = &arguments[..] else {
+        bail!("usage: shardroute-bench KEYS_DIR [SHARED_LIBRARY]")
+    };
+    let read = |workload| {
         let path = Path::new(keys_folder).join(workload).with_extension("txt");
         let text = fs::read_to_string(&path).with_context(|| format!("reading {}", path.display()))?;
-        let keys: Vec<&[u8]> = text.lines().map(str::as_bytes).collect();
-        ensure!(keys.len() >= ROUND, "{}: got {} keys, expected {ROUND} or more", path.display(), keys.len());
-        let contest = |interface, case| Contest { interface, case, workload, keys: &keys };
-
-        rust_slot(&contest("Rust", "slot"))?;
-        rust_ketama(&contest("Rust", "ketama"), &router, &libmemcached)?;
-        c_slot(&contest("C", "slot"), &library)?;
-        c_ketama(&contest("C", "ketama"), &c_router, &libmemcached)?;
+        ensure!(text.lines().count() == 100 * ROUND, "{}: expected 100,000 keys", path.display());
+        Ok((workload, text))
+    };
+    let matrix = Matrix {
+        workloads: WORKLOADS.map(read).into_iter().collect::<Result<_>>()?,
+        library: library.first().map(|path| CLibrary::load(path)).transpose()?,
+        full: env::var_os("BENCH_FULL").is_some_and(|value| value == "1"),
+    };
+    matrix.slots()?;
+    for nodes in [USUAL_NODES, 3, 1000].into_iter().take(if matrix.full { 3 } else { 1 }) {
+        matrix.routers(nodes)?;
     }
-    Ok(())
+    matrix.for_each_workload("jobs", 0, None, |contest| jobs::run(contest.keys))
 }
 
-fn rust_slot(contest: &Contest) -> Result<()> {
-    let slot = |key: &[u8]| shardroute::slot(key).get();
-    contest.run(
-        vec![Contender::call(CALL, slot), Contender::batch(BATCH, |keys, slots| shardroute::slots_into(keys, slots))],
-        vec![
-            Contender::call(peers::CRC16, peers::slot_by_crc16),
-            Contender::call(peers::CRC, peers::slot_by_crc),
-            Contender::call(peers::CRC_FAST, peers::slot_by_crc_fast),
-        ],
-    )?;
-    contest.run(
-        vec![Contender::call_on_fresh_key(FRESH, slot)],
-        vec![
-            Contender::call_on_fresh_key(peers::CRC16, peers::slot_by_crc16),
-            Contender::call_on_fresh_key(peers::CRC, peers::slot_by_crc),
-            Contender::call_on_fresh_key(peers::CRC_FAST, peers::slot_by_crc_fast),
-        ],
-    )
-}
+impl Matrix {
+    fn slots(&self) -> Result<()> {
+        let peers = peers::slots();
+        self.for_each_workload("slot", USUAL_NODES, None, |contest| {
+            let call = |key: &[u8]| shardroute::slot(key).get();
+            self.modes(contest, call, &|keys, slots| shardroute::slots_into(keys, slots), &peers)?;
+            let Some(c) = &self.library else { return Ok(()) };
+            self.modes(Contest { interface: "C", ..contest }, |key| c.slot(key), &|k, s| c.slot_many(k, s), &peers)
+        })
+    }
 
-fn rust_ketama(contest: &Contest, router: &Router, libmemcached: &Libmemcached) -> Result<()> {
-    let route = |key: &[u8]| router.route_index(key).map_or(-1, |index| index as i32);
-    contest.run(
-        vec![Contender::call(CALL, route), Contender::batch(BATCH, |keys, indexes| router.route_into(keys, indexes))],
-        vec![Contender::call(&libmemcached.name, |key| libmemcached.route(key))],
-    )?;
-    contest.run(
-        vec![Contender::call_on_fresh_key(FRESH, route)],
-        vec![Contender::call_on_fresh_key(&libmemcached.name, |key| libmemcached.route(key))],
-    )
-}
+    fn routers(&self, nodes: usize) -> Result<()> {
+        for case in schemes::all(nodes)? {
+            let (router, peers) = (&case.router, std::slice::from_ref(&case.peer));
+            let is_headline = HEADLINES.contains(&&*case.name);
+            let library = self.library.as_ref().filter(|_| is_headline || (self.full && nodes == USUAL_NODES));
+            let c_router = library.map(|library| library.router(&router.to_json())).transpose()?;
+            self.for_each_workload(&case.name, nodes, case.reshape, |contest| {
+                let unstable_ties = case.peer.name == peers::PINGORA;
+                let contest = Contest { nodes: router.nodes().len(), unstable_ties, ..contest };
+                let call = |key: &[u8]| router.route_index(key).map_or(-1, |index| index as i32);
+                self.modes(contest, call, &|keys, indexes| router.route_into(keys, indexes), peers)?;
+                if ["ketama", "redis-cluster"].contains(&&*case.name) && contest.workload == "mix" {
+                    calls::group(contest, &case)?;
+                }
+                let Some(c) = &c_router else { return Ok(()) };
+                self.modes(Contest { interface: "C", ..contest }, |key| c.route(key), &|k, i| c.route_many(k, i), peers)
+            })?;
+        }
+        self.for_each_workload("calls", nodes, None, |contest| {
+            [calls::candidates, calls::commands, calls::redirects].iter().try_for_each(|call| call(contest))
+        })
+    }
 
-/// The peers are called through a pointer, as they would be from a shared library.
-fn c_slot(contest: &Contest, library: &CLibrary) -> Result<()> {
-    let behind_pointer = |name, slot: fn(&[u8]) -> u16| Contender::call(name, black_box(slot));
-    contest.run(
-        vec![
-            Contender::call(CALL, |key| library.slot(key)),
-            Contender::batch(BATCH, |keys, slots| library.slot_many(keys, slots)),
-        ],
-        vec![
-            behind_pointer(peers::CRC16, peers::slot_by_crc16),
-            behind_pointer(peers::CRC, peers::slot_by_crc),
-            behind_pointer(peers::CRC_FAST, peers::slot_by_crc_fast),
-        ],
-    )
-}
+    fn for_each_workload(
+        &self,
+        case: &str,
+        nodes: usize,
+        reshape: Option<fn(&[u8]) -> String>,
+        run: impl Fn(Contest) -> Result<()>,
+    ) -> Result<()> {
+        let on_every_shape = nodes == USUAL_NODES && (self.full || HEADLINES.contains(&case));
+        for (workload, text) in self.workloads.iter().filter(|(name, _)| on_every_shape || *name == "mix") {
+            let reshaped = reshape.map(|reshape| text.lines().map(|key| reshape(key.as_bytes()) + "\n").collect());
+            let keys: Vec<_> = reshaped.as_ref().unwrap_or(text).lines().map(str::as_bytes).collect();
+            run(Contest { interface: "Rust", case, nodes, workload, keys: &keys, round: ROUND, unstable_ties: false })?;
+        }
+        Ok(())
+    }
 
-fn c_ketama(contest: &Contest, router: &CRouter, libmemcached: &Libmemcached) -> Result<()> {
-    contest.run(
-        vec![
-            Contender::call(CALL, |key| router.route(key)),
-            Contender::batch(BATCH, |keys, indexes| router.route_many(keys, indexes)),
-        ],
-        vec![Contender::call(&libmemcached.name, |key| libmemcached.route(key))],
-    )
+    fn modes<A: Answer>(
+        &self,
+        contest: Contest,
+        call: impl Fn(&[u8]) -> A,
+        batch: Batch<A>,
+        peers: &[Peer<A>],
+    ) -> Result<()> {
+        let theirs = || peers.iter().map(if contest.interface == "C" { Peer::behind_pointer } else { Peer::inlined });
+        let mut ours = vec![Contender::call(CALL, &call)];
+        ours.extend(self.full.then(|| {
+            Contender::batch("batch 8", |keys, all| {
+                keys.chunks(8).zip(all.chunks_mut(8)).for_each(|(k, a)| batch(k, a))
+            })
+        }));
+        ours.push(Contender::batch(BATCH, batch));
+        contest.run(ours, theirs())?;
+        if !self.full {
+            return Ok(());
+        }
+        let on_fresh_keys = peers.iter().map(|peer| Contender::call_on_fresh_key(&peer.name, &*peer.call));
+        contest.run(vec![Contender::call_on_fresh_key("call, key just written", &call)], on_fresh_keys)?;
+        if contest.nodes == USUAL_NODES && (contest.workload == "mix" || HEADLINES.contains(&contest.case)) {
+            let text = contest.keys.repeat(10).join(&b'\n');
+            let keys: Vec<_> = text.split(|&byte| byte == b'\n').collect();
+            let million = Contest { keys: &keys, round: keys.len(), ..contest };
+            million.run(vec![Contender::batch("batch 1000000", batch)], theirs())?;
+        }
+        Ok(())
+    }
 }
