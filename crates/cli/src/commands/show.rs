@@ -71,6 +71,8 @@ fn write_summary(out: &mut Output, router: &Router) -> io::Result<()> {
     let topology = router.topology();
     let options = topology.options.iter().filter(|(_, value)| !value.is_null()).map(|(option, value)| match value {
         Value::String(text) => format!("{option}={}", escape::value(text.as_bytes())),
+        // Ranges and layers would fill the screen.
+        Value::Array(_) | Value::Object(_) if value.to_string().len() > 60 => format!("{option}=(see --json)"),
         other => format!("{option}={other}"),
     });
     let configured = || router.nodes().iter().filter(|node| node.is_configured());
