@@ -49,5 +49,6 @@ def draw(timings: list[Timing]) -> str:
     for place, (name, interfaces) in enumerate(panels.items()):
         shapes += panel(20 + PANEL_WIDTH * place, name, interfaces)
     font = "system-ui, Segoe UI, Helvetica, Arial, sans-serif"
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" role="img" font-family="{font}">'
+    size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} role="img" font-family="{font}">'
     return "\n".join([opening, f"<title>{title}</title>", *shapes, "</svg>\n"])

@@ -19,14 +19,15 @@ pub(super) trait Bytewise: Copy {
 
     /// Hashes up to [`BATCH`](super::BATCH) inputs.
     fn of_each(self, inputs: &[&[u8]], out: &mut [u64]) {
-        #[cfg(feature = "tuned")]
+        #[cfg(all(feature = "tuned", not(target_family = "wasm")))]
         lanes::hash(crate::cpu::simd::best(), self, inputs, out);
-        #[cfg(not(feature = "tuned"))]
+        #[cfg(not(all(feature = "tuned", not(target_family = "wasm"))))]
         out.iter_mut().zip(inputs).for_each(|(out, bytes)| *out = self.of(bytes).into());
     }
 }
 
-#[cfg(feature = "tuned")]
+/// Left out of WebAssembly, for which the compiler does not turn these loops into vectors.
+#[cfg(all(feature = "tuned", not(target_family = "wasm")))]
 mod lanes {
     use fearless_simd::{Level, dispatch};
 
@@ -94,7 +95,7 @@ mod lanes {
     }
 }
 
-#[cfg(all(test, feature = "tuned"))]
+#[cfg(all(test, feature = "tuned", not(target_family = "wasm")))]
 mod tests {
     use std::vec::Vec;
 
