@@ -104,8 +104,9 @@ def main() -> int:
         if part not in known:
             parser.error(f"no part is named {part!r}; expected any of {', '.join(known)}")
 
+    failed: list[str] = []
     if options.load:
-        lines, failed = options.load.read_text(encoding="utf-8").splitlines(), []
+        lines = options.load.read_text(encoding="utf-8").splitlines()
     else:
         lines, failed = run_parts(options.parts or known, options.seed, options.full)
     timings, costs = read_rows(lines)
