@@ -222,8 +222,9 @@ def lose_a_master(cluster, end, how, *options):
     else:
         heir.call("CLUSTER", "FAILOVER")
     said = process.communicate(timeout=120)[1]
-    assert process.returncode == 3, said
-    assert victim.addr in said
+    # A Redis target imports from whichever master has the slots, so a batch can outlast its source's failover.
+    if (process.returncode, how) != (0, "failover"):
+        assert (process.returncode, victim.addr in said) == (3, True), said
     wait_for(lambda: cluster.is_master(heir) and all(map(cluster.is_up, cluster.running)), "the failover")
     assert f"{heir.addr} is now the master in place of {victim.addr}" in cluster.migrate(*options).stderr
     cluster.verify({victim: heir})

@@ -24,7 +24,7 @@ use std::{
     time::Instant,
 };
 
-use shardroute::{ErrorKind, Result, plan::Plan, text, units};
+use shardroute::{ErrorKind, Result, cluster::Direction, plan::Plan, text, units};
 
 use self::{
     atomic::Dialect,
@@ -54,7 +54,7 @@ pub struct ClusterOptions {
 }
 
 impl ClusterOptions {
-    /// The default window, chosen by `benches/run migrate` to keep a client's p99 under 10 ms.
+    /// The default window. `benches/migrate/run . --window N` shows what another does to a client's p99.
     pub const WINDOW: usize = 32;
 }
 
@@ -136,7 +136,8 @@ impl Job {
             };
             let state = State::assess(&self.goal, &survey)?;
             // A target may see it as down only for want of what `Job::name_successors` will tell it.
-            let is_witness = |seen: &&Seen| !seen.me.slots.is_empty() && seen.me.open_slots.is_empty();
+            let imports = |seen: &Seen| seen.me.open_slots.iter().any(|open| open.direction == Direction::Importing);
+            let is_witness = |seen: &&Seen| !seen.me.slots.is_empty() && !imports(seen);
             if let Some(seen) = survey.masters().filter(is_witness).find(|seen| !seen.is_up) {
                 return Err(ErrorKind::Unsafe
                     .error("it sees the cluster as down; see `shardroute check`")
