@@ -60,3 +60,17 @@ __all__ = [
     "slot_indexes",
     "slot_many",
 ]
+
+# Type checkers know this name, and importing it from `typing` would take longer than all the rest.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from . import pymemcache as pymemcache
+else:
+
+    def __getattr__(name: str) -> object:
+        """Loads `shardroute.pymemcache` on first use."""
+        if name != "pymemcache":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import importlib
+
+        return importlib.import_module(f"{__name__}.{name}")

@@ -79,3 +79,7 @@ def test_the_manuals_examples_are_true(monkeypatch):
     failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
     assert attempted
     assert not failed
+
+
+def test_the_pymemcache_module_needs_no_import_of_its_own():
+    assert run(sys.executable, "-c", "import shardroute; shardroute.pymemcache.hasher").returncode == 0

@@ -58,6 +58,7 @@ pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
     match json {
         Some(Ok(export)) if codis::recognises(&export) => return single(codis::read(&export)),
         Some(Ok(value)) if value.is_object() => return single(Topology::from_value(&value).and_then(Router::new)),
+        Some(Err(error)) if error.kind() == ErrorKind::Limit => return Err(error),
         _ => {}
     }
     if let Some(view) = cluster::recognise(text) {
