@@ -44,7 +44,8 @@ def commands() -> list[bytes]:
 
 def timed(command: list[str], cluster: Any) -> Run:
     """The client overwrites a key each millisecond. A request that fails counts with the time that it took."""
-    client, done, waits = cluster.client(), threading.Event(), []
+    client, done = cluster.client(), threading.Event()
+    waits: list[float] = []
 
     def write() -> None:
         while not done.wait(0.001):
@@ -95,7 +96,9 @@ def main() -> None:
     for flavour in FLAVOURS:
         if not flavour.is_installed or flavour.name not in (options.server or [flavour.name]):
             continue
-        ours = {"classic": ["--classic"]} | ({} if flavour.name == "redis7" else {"atomic": []})
+        ours = {"classic": ["--classic"]}
+        if flavour.name != "redis7":
+            ours["atomic"] = []
         ours |= {f"classic, window {size}": ["--classic", "--window", size] for size in options.window}
         runs = {}
         for name, arguments in (ours | PEERS).items():

@@ -107,9 +107,11 @@ impl Job {
     /// Whether any master could have had one. A master that does not answer is the next survey's concern.
     fn wait_for_jobs(&self, survey: &Survey, observer: &dyn Observer) -> bool {
         let slots = slot_set(self.goal.moves.iter().map(|step| step.slot));
-        let able = survey.masters().filter_map(|seen| Some((seen, self.dialect(seen).ok()??)));
-        able.map(|(seen, dialect)| self.nodes.with(&seen.addr, |server| dialect.wait(server, &slots, observer))).count()
-            > 0
+        let able: Vec<_> = survey.masters().filter_map(|seen| Some((seen, self.dialect(seen).ok()??))).collect();
+        for (seen, dialect) in &able {
+            _ = self.nodes.with(&seen.addr, |server| dialect.wait(server, &slots, observer));
+        }
+        !able.is_empty()
     }
 
     fn node_timeout(&self, survey: &Survey) -> Duration {
