@@ -125,6 +125,7 @@ def test_memory_does_not_grow_with_the_keys_of_a_slot(servers, cli):
 
     sizes = []
     wait_for(peak, "the migration", 300)
-    assert process.returncode == 0, process.communicate()
+    said = process.communicate()[1]
+    assert process.returncode == 0, said
     assert target.call("CLUSTER", "COUNTKEYSINSLOT", 3300) >= 1_500_000
     assert 0 < max(sizes) < 50_000
