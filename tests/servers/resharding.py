@@ -100,9 +100,10 @@ class Resharding(Cluster):
         self.nodes += self.start(count, *options)
         return self.nodes[-count:]
 
-    def plan(self, *edits):
+    def plan(self, *edits, leaving_out=None):
         first = next(node for node in self.running if self.owned(node))
-        self.file.write_text(self.cli("plan", "-", *edits, "--json", input=first.call("CLUSTER", "NODES")).stdout)
+        view = "\n".join(" ".join(line) for id, line in self.view(first).items() if id != leaving_out)
+        self.file.write_text(self.cli("plan", "-", *edits, "--json", input=view).stdout)
         return json.loads(self.file.read_text())
 
     def plan_moves(self, *moves):
@@ -181,7 +182,9 @@ def add_drain_and_rebalance(cluster, *options):
     rows = (f"{key.decode()},{2 if slot_of(key) in hot else 1}\n" for key in cluster.strings)
     load.write_text("key,requests\n" + "".join(rows))
     with Writer(cluster):
-        assert cluster.plan("--load", load, "--by", "requests")["summary"]["slots"] > 0
+        # The drained master may still be one, and turn into a replica at any moment.
+        plan = cluster.plan("--load", load, "--by", "requests", leaving_out=cluster.masters[0].id)
+        assert plan["summary"]["slots"] > 0
         cluster.migrate(*options)
     cluster.verify()
 
