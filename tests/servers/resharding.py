@@ -168,7 +168,7 @@ def add_drain_and_rebalance(cluster, *options):
         report = json.loads(cluster.migrate("--json", *options).stdout)
         assert (report["finished"], report["slots"]) == (True, 4096)
         assert report["keys"] > len(cluster.strings) / 5
-        assert cluster.line(its_replica)[3] == new.id
+        assert {cluster.view(master)[its_replica.id][3] for master in cluster.masters} == {new.id}
     cluster.verify()
 
     with Writer(cluster):

@@ -16,7 +16,7 @@ use super::{
     nodes::{GOSSIP, MOMENT, interruptibly, lock, patiently, pause},
     schedule::{self, Method, Round},
     state::{Stage, State, name, slot_set},
-    survey::Survey,
+    survey::{Seen, Survey},
     watch::Watch,
 };
 use crate::migrate::Observer;
@@ -193,6 +193,9 @@ impl Job {
             if Arrivals::find(&self.goal, &survey, &state)? != Arrivals::default() {
                 return Err(ErrorKind::Unsafe.error("a server that the plan brings in has lost its place"));
             }
+            if with_replicas {
+                require_roles_known(&survey)?;
+            }
             Ok(survey.masters().count())
         };
         let masters = interruptibly(GOSSIP, observer, || agreement(true)).or_else(|error| {
@@ -201,6 +204,20 @@ impl Job {
         observer.note(&format!("all {masters} masters agree with the plan on every slot's owner, and no slot is open"));
         Ok(())
     }
+}
+
+/// Until gossip has gone round, a new replica looks like an empty master, and the next plan would give it slots.
+fn require_roles_known(survey: &Survey) -> Result<()> {
+    for asked in survey.members.values() {
+        let is_mistaken =
+            |other: &&Seen| asked.view.member(&other.me.id).is_some_and(|line| line.is_master != other.me.is_master);
+        if let Some(other) = survey.members.values().find(is_mistaken) {
+            return Err(ErrorKind::Unsafe
+                .error(format!("it has not heard of the new role of {}", other.addr))
+                .at(&asked.addr));
+        }
+    }
+    Ok(())
 }
 
 fn with_open_slots(error: Option<Error>, survey: &Survey) -> Error {
