@@ -3,8 +3,10 @@
 use core::cmp::Ordering;
 
 /// Splits `host:port` at its last colon, if digits follow it. An IPv6 host may come without brackets.
+#[inline]
 pub fn split_port(addr: &str) -> Option<(&str, &str)> {
-    addr.rsplit_once(':').filter(|(_, port)| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit()))
+    let (host, port) = addr.split_at(addr.len() - addr.bytes().rev().take_while(u8::is_ascii_digit).count());
+    Some((host.strip_suffix(':')?, port)).filter(|_| !port.is_empty())
 }
 
 /// The host of `host:port`, or all of an address with no port.

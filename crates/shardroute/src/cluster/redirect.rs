@@ -5,7 +5,7 @@ use alloc::{format, string::String};
 use serde::Serialize;
 
 use super::member::UNKNOWN_HOST;
-use crate::{ErrorKind, Result, Router, Slot, address, text::quote};
+use crate::{ErrorKind, Result, Router, Slot, address, tag, text::quote};
 
 /// A cluster's reason for not running a command, and what to do next.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -70,7 +70,11 @@ const KINDS: [(RedirectKind, &str, &str); 5] = [
 /// assert_eq!(parse_redirect("-ERR unknown command", None), None);
 /// ```
 pub fn parse_redirect(reply: impl AsRef<[u8]>, host: Option<&str>) -> Option<Redirect> {
-    let (kind, detail) = kind_and_detail(core::str::from_utf8(reply.as_ref()).ok()?.trim())?;
+    parse(reply.as_ref(), host)
+}
+
+fn parse(reply: &[u8], host: Option<&str>) -> Option<Redirect> {
+    let (kind, detail) = kind_and_detail(core::str::from_utf8(reply).ok()?.trim())?;
     let mut redirect = Redirect {
         kind,
         slot: None,
@@ -89,30 +93,41 @@ pub fn parse_redirect(reply: impl AsRef<[u8]>, host: Option<&str>) -> Option<Red
             (redirect.wait, redirect.refresh) = (true, true);
         } else {
             let host = if named.is_empty() { host.unwrap_or_default() } else { named };
-            (redirect.addr, redirect.host) = (Some(format!("{host}:{port}")), Some(host.into()));
+            let mut addr = String::with_capacity(host.len() + ":65535".len());
+            addr.push_str(host);
+            addr.push(':');
+            addr.push_str(itoa::Buffer::new().format(port));
+            (redirect.addr, redirect.host) = (Some(addr), Some(host.into()));
         }
     }
     Some(redirect)
 }
 
 fn kind_and_detail(reply: &str) -> Option<(RedirectKind, &str)> {
-    let first_word = |text| str::split_once(text, ' ').unwrap_or((text, ""));
-    let (mut word, mut rest) = first_word(reply.strip_prefix('-').unwrap_or(reply));
-    let class = word.strip_suffix(':').and_then(|path| path.rsplit('.').next()).unwrap_or_default();
-    if let Some(&(kind, ..)) = KINDS.iter().find(|known| known.2 == class) {
-        return Some((kind, rest));
+    let on_the_wire = |(word, rest)| KINDS.iter().find(|known| known.1 == word).map(|known| (known.0, rest));
+    let (word, rest) = first_word(reply.strip_prefix('-').unwrap_or(reply));
+    let Some(path) = word.strip_suffix(':') else {
+        return on_the_wire(if word == "(error)" { first_word(rest) } else { (word, rest) });
+    };
+    let class = path.rsplit('.').next()?;
+    match KINDS.iter().find(|known| known.2 == class) {
+        Some(known) => Some((known.0, rest)),
+        None => on_the_wire(first_word(rest)).filter(|_| class.ends_with("Error")),
     }
-    if word == "(error)" || class.ends_with("Error") {
-        (word, rest) = first_word(rest);
-    }
-    KINDS.iter().find(|known| known.1 == word).map(|known| (known.0, rest))
+}
+
+/// The words are too short for `split_once` to pay for its start.
+#[inline]
+fn first_word(text: &str) -> (&str, &str) {
+    tag::find(b' ', text.as_bytes()).map_or((text, ""), |space| (&text[..space], &text[space + 1..]))
 }
 
 fn target(detail: &str) -> Option<(Slot, &str, u16)> {
-    let (slot, addr) = detail.split_once(' ').filter(|(slot, _)| slot.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let (slot, addr) = Some(first_word(detail)).filter(|(slot, _)| !slot.starts_with('+'))?;
     let (host, port) = address::split_port(addr)?;
     let host = host.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).unwrap_or(host);
-    let is_word = !host.contains(|c: char| c.is_whitespace() || c.is_control());
+    let is_word = host.bytes().all(|byte| byte.is_ascii_graphic())
+        || !host.contains(|c: char| c.is_whitespace() || c.is_control());
     is_word.then_some((Slot::new(slot.parse().ok()?)?, host, port.parse().ok()?))
 }
 

@@ -37,6 +37,7 @@ static INDEX: [Entry; BUCKETS] = {
 };
 
 /// The same for a name in any case.
+#[inline]
 const fn bucket(mut name: &[u8]) -> usize {
     let mut hash = 0u32;
     while let [byte, rest @ ..] = name {
@@ -47,7 +48,7 @@ const fn bucket(mut name: &[u8]) -> usize {
 }
 
 /// The command with this name, in any case. A subcommand is named like `object|encoding`.
-#[inline]
+#[inline(always)]
 pub(super) fn find(name: &[u8]) -> Option<&'static Spec> {
     let mut at = bucket(name);
     loop {
@@ -56,7 +57,9 @@ pub(super) fn find(name: &[u8]) -> Option<&'static Spec> {
             return None;
         }
         let (spec, names) = &GROUPS[usize::from(group)];
-        if names.as_bytes()[start.into()..][..length.into()].eq_ignore_ascii_case(name) {
+        // A byte at a time, since names are too short for the slices' own comparison to pay.
+        let known = &names.as_bytes()[start.into()..][..length.into()];
+        if known.len() == name.len() && known.iter().zip(name).all(|(known, byte)| known.eq_ignore_ascii_case(byte)) {
             return Some(spec);
         }
         at = (at + 1) % BUCKETS;

@@ -9,14 +9,19 @@ use crate::{Result, text::quote_bytes};
 /// `args` has the command's arity.
 #[inline]
 pub(super) fn find<A: AsRef<[u8]>>(spec: &Spec, args: &[A]) -> Result<Positions> {
-    let mut found = Positions::default();
-    match *spec.keys {
-        [KeySpec::Range { first, last: 0, .. }] if usize::from(first) < args.len() => {
-            found.push_run(first.into(), 1, 1)
-        }
-        _ => spec.keys.iter().try_for_each(|keys| add(keys, 0, args, &mut found))?,
+    if let Some(at) = only(spec, args) {
+        return Ok(Positions::one(at));
     }
+    let mut found = Positions::default();
+    spec.keys.iter().try_for_each(|keys| add(keys, 0, args, &mut found))?;
     Ok(found)
+}
+
+/// The place of the key, if the command always has just one.
+#[inline]
+pub(super) fn only<A>(spec: &Spec, args: &[A]) -> Option<usize> {
+    let [KeySpec::Range { first, last: 0, .. }] = *spec.keys else { return None };
+    Some(first.into()).filter(|&first| first < args.len())
 }
 
 /// Adds the keys of one spec, whose positions count from `base`.

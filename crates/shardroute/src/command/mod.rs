@@ -46,6 +46,7 @@ impl Router {
     /// Where a command goes, given its name and arguments. One key, or a run of keys in one slot, allocates nothing.
     ///
     /// It knows the commands of Redis and Valkey. For those of modules, see [`CommandTable`].
+    #[inline]
     pub fn route_command<'a, A: AsRef<[u8]>>(&self, args: &'a [A]) -> Result<Route<'a>> {
         table::BUILT_IN.route(self, args)
     }

@@ -34,6 +34,11 @@ impl Positions {
     }
 
     #[inline]
+    pub(super) const fn one(at: usize) -> Self {
+        Self { first: at, step: 1, count: 1, rest: Vec::new() }
+    }
+
+    #[inline]
     pub(super) fn push_run(&mut self, first: usize, count: usize, step: usize) {
         if self.is_empty() {
             (self.first, self.count, self.step) = (first, count, step);

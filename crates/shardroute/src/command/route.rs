@@ -14,6 +14,18 @@ impl CommandTable {
     /// Like [`Router::route_command`], with this table's commands.
     #[inline]
     pub fn route<'a, A: AsRef<[u8]>>(&self, router: &Router, args: &'a [A]) -> Result<Route<'a>> {
+        let spec = self.spec(args)?;
+        // Most commands have one key, and need none of the rest.
+        if let Some(at) = keys::only(spec, args).filter(|_| !spec.has(CHANNELS))
+            && let Place { slot, node: node @ Some(_) } = Place::of(router, args[at].as_ref())
+        {
+            return Ok(Route {
+                node,
+                slot,
+                keys: Positions::one(at),
+                ..Route::new(RouteKind::Node, spec.has(READ_ONLY))
+            });
+        }
         self.decide(router, args, true)
     }
 

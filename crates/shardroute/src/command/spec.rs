@@ -25,6 +25,14 @@ impl Spec {
         Self { arity, flags, request, merge, keys: Cow::Borrowed(keys) }
     }
 
+    /// Whether it may have this many words.
+    #[inline]
+    pub fn takes(&self, words: usize) -> bool {
+        let fewest = usize::from(self.arity.unsigned_abs());
+        words == fewest || (words > fewest && self.arity <= 0)
+    }
+
+    #[inline]
     pub fn has(&self, flag: u8) -> bool {
         self.flags & flag != 0
     }

@@ -70,32 +70,44 @@ impl CommandTable {
     }
 
     /// The description of a command that has the right number of arguments.
-    #[inline]
+    #[inline(always)]
     pub(super) fn spec<A: AsRef<[u8]>>(&self, args: &[A]) -> Result<&Spec> {
+        let name = args.first().map_or(&[][..], A::as_ref);
+        match self.find(name) {
+            Some(spec) if !spec.has(CONTAINER) && spec.takes(args.len()) => Ok(spec),
+            found => self.subcommand_or_error(found, args),
+        }
+    }
+
+    #[inline(never)]
+    fn subcommand_or_error<'a, A: AsRef<[u8]>>(&'a self, found: Option<&'a Spec>, args: &[A]) -> Result<&'a Spec> {
         let Some(name) = args.first().map(A::as_ref) else {
             return Err(ErrorKind::InvalidCommand.error("got no arguments, expected a command's name first"));
         };
-        let mut spec = self.find(name).filter(|_| !name.contains(&b'|')).ok_or_else(|| unknown(None, name))?;
-        let mut words = 1;
+        let (mut spec, mut words) = (found.ok_or_else(|| unknown(None, name))?, 1);
         if spec.has(CONTAINER)
             && let Some(sub) = args.get(1).map(A::as_ref)
         {
             spec = self.find_joined(&[name, b"|", sub]).ok_or_else(|| unknown(Some(name_of(args)), sub))?;
             words = 2;
         }
-        let wanted = usize::from(spec.arity.unsigned_abs());
-        if args.len() < wanted || (spec.arity > 0 && args.len() > wanted) {
+        if !spec.takes(args.len()) {
             let sub = if words == 2 { name_of(&args[1..]) + " " } else { String::new() };
             let (got, more) = (args.len() - words, if spec.arity < 0 { " or more" } else { "" });
-            let (plural, wanted) = (if got == 1 { "" } else { "s" }, wanted.saturating_sub(words));
+            let plural = if got == 1 { "" } else { "s" };
+            let wanted = usize::from(spec.arity.unsigned_abs()).saturating_sub(words);
             return Err(invalid(args, format_args!("{sub}got {got} argument{plural}, expected {wanted}{more}")));
         }
         Ok(spec)
     }
 
-    #[inline]
+    /// A command, and never a subcommand.
+    #[inline(always)]
     fn find(&self, name: &[u8]) -> Option<&Spec> {
-        if self.added.is_empty() && name.len() <= LONGEST_NAME { index::find(name) } else { self.find_joined(&[name]) }
+        if name.len() > LONGEST_NAME || name.iter().fold(name.is_empty(), |found, &byte| found | (byte == b'|')) {
+            return None;
+        }
+        if self.added.is_empty() { index::find(name) } else { self.find_joined(&[name]) }
     }
 
     fn find_joined(&self, pieces: &[&[u8]]) -> Option<&Spec> {
