@@ -31,8 +31,9 @@ pub fn candidates(contest: Contest) -> Result<()> {
     let router = router(json!({"scheme": "nginx", "consistent": true}), contest.nodes)?;
     let continuum = peers::continuum(contest.nodes);
     let ours = Contender::call(CALL, |key| {
-        let nodes = router.candidates(key, 3);
-        [0, 1, 2].map(|at| nodes[at].index as i32)
+        let mut found = [-1; 3];
+        router.candidates_into(key, &mut found);
+        found
     });
     let theirs = Contender::call(peers::PINGORA, |key| {
         let (mut found, mut walk) = ([-1; 3], continuum.node_iter(key).map(|&addr| peers::index_of(addr)));

@@ -75,7 +75,7 @@ pub fn run(keys: &[&[u8]]) -> Result<()> {
     time("read nutcracker.yml, 1,000 servers", NODES, |nodes| parsing(nutcracker(nodes)), None)?;
 
     let diffing = |nodes| {
-        let (before, after) = (router(ketama.clone(), nodes)?, router(ketama.clone(), nodes - 1)?);
+        let (before, after) = (router(nginx.clone(), nodes)?, router(nginx.clone(), nodes - 1)?);
         job(move || Ok(diff(&before, &after)))
     };
     time("diff two rings, 1,000 nodes", NODES, diffing, None)?;

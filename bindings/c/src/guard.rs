@@ -16,8 +16,8 @@ pub(crate) const OK: Status = 0;
 
 /// Runs an entry point that returns a plain value. Until something panics this adds no instruction.
 #[inline(always)]
-pub(crate) fn value<T>(fallback: T, body: impl FnOnce() -> Option<T>) -> T {
-    catch(body).ok().flatten().unwrap_or(fallback)
+pub(crate) fn value<T: Copy>(fallback: T, body: impl FnOnce() -> Option<T>) -> T {
+    catch(|| body().unwrap_or(fallback)).unwrap_or(fallback)
 }
 
 /// Runs an entry point that returns a status, and hands over the error if the caller asked for it.

@@ -105,11 +105,10 @@ pub unsafe extern "C" fn shardroute_router_candidates(
 ) -> usize {
     guard::value(0, || {
         // SAFETY: the caller promises `len` bytes.
-        let nodes = router?.router.candidates(unsafe { pointer::try_array(key, len) }?, count);
-        // SAFETY: the caller promises room for `count`, and there are no more nodes than that.
-        let indexes = unsafe { pointer::array_mut(indexes, nodes.len(), "indexes") }.ok()?;
-        indexes.iter_mut().zip(&nodes).for_each(|(index, node)| *index = node.index as i32);
-        Some(nodes.len())
+        let (router, key) = (&router?.router, unsafe { pointer::try_array(key, len) }?);
+        // SAFETY: the caller promises room for `count`.
+        let indexes = unsafe { pointer::array_mut(indexes, count.min(router.nodes().len()), "indexes") }.ok()?;
+        Some(router.candidates_into(key, indexes))
     })
 }
 

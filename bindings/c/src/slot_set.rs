@@ -14,6 +14,7 @@ use crate::{
 ///
 /// Functions that only read a set take NULL for the empty one.
 #[repr(C)]
+#[derive(Clone, Copy)]
 pub struct SlotBitmap {
     /// Slot `n` is bit `n % 8` of byte `n / 8`.
     bits: [u8; 2048],

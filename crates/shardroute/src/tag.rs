@@ -85,6 +85,9 @@ pub fn hash_tag(key: &[u8]) -> &[u8] {
 /// The bytes between the first `open` and the first `close` after it, which may be none at all.
 #[inline]
 fn between(key: &[u8], open: u8, close: u8) -> Option<&[u8]> {
+    if is_short_and_clear(key, |word| zero_bytes(word ^ (ONES * u64::from(open)))) {
+        return None;
+    }
     let rest = &key[find(open, key)? + 1..];
     Some(&rest[..find(close, rest)?])
 }
@@ -107,17 +110,21 @@ fn jedis(mut key: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// The first place of a byte. Most keys are too short for `memchr`'s vectors, and fit two overlapping words.
+/// The first place of a byte. It is mostly in the first two words, where `memchr` would still be getting ready.
 #[inline]
 pub(crate) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
-    let (Some(first), Some(last), ..=16) = (bytes.first_chunk(), bytes.last_chunk(), bytes.len()) else {
-        return memchr::memchr(byte, bytes);
+    let head = &bytes[..bytes.len().min(16)];
+    let (Some(first), Some(second)) = (head.first_chunk(), head.last_chunk()) else {
+        return bytes.iter().position(|&found| found == byte);
     };
-    let place_in = |word: &[u8; 8]| {
-        let matches = zero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(byte)));
-        (matches != 0).then(|| matches.trailing_zeros() as usize / 8)
-    };
-    place_in(first).or_else(|| Some(bytes.len() - 8 + place_in(last)?))
+    let place_in =
+        |word: &[u8; 8]| zero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(byte))).trailing_zeros() / 8;
+    let (first, second) = (place_in(first) as usize, head.len() - 8 + place_in(second) as usize);
+    match core::hint::select_unpredictable(first < 8, first, second) {
+        place if place < head.len() => Some(place),
+        _ if head.len() == bytes.len() => None,
+        _ => memchr::memchr(byte, bytes),
+    }
 }
 
 /// The top bit of each byte that is zero. A borrow can mark later bytes wrongly, but never the first.
@@ -143,8 +150,8 @@ mod tests {
     fn find_agrees_with_a_scan() {
         let mut rng = fastrand::Rng::with_seed(4);
         for _ in 0..20_000 {
-            let bytes: std::vec::Vec<u8> = (0..rng.usize(..20)).map(|_| rng.u8(..8).wrapping_mul(127)).collect();
-            let byte = rng.u8(..8).wrapping_mul(127);
+            let bytes: std::vec::Vec<u8> = (0..rng.usize(..40)).map(|_| rng.u8(..16).wrapping_mul(127)).collect();
+            let byte = rng.u8(..16).wrapping_mul(127);
             assert_eq!(super::find(byte, &bytes), bytes.iter().position(|&found| found == byte));
         }
     }

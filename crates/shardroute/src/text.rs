@@ -7,6 +7,8 @@ use alloc::{
 };
 use core::fmt::Display;
 
+pub use crate::cpu::places::places_of;
+
 /// A user's text as a message shows it: in quotes, with control characters escaped, and cut if long.
 pub fn quote(text: &str) -> String {
     match text.char_indices().nth(80) {

@@ -82,6 +82,11 @@ fn candidates_are_distinct_and_start_with_the_owner() {
             assert_eq!(all.first().copied(), router.route(key));
             assert_eq!(all.iter().map(|node| node.index).collect::<std::collections::BTreeSet<_>>().len(), all.len());
             assert_eq!(router.candidates(key, 2), all[..all.len().min(2)]);
+            let mut indexes = [-1; 12];
+            let found = router.candidates_into(key, &mut indexes);
+            assert!(
+                indexes[..found].iter().map(|&index| index as usize).eq(all.iter().take(12).map(|node| node.index))
+            );
             assert!(all.is_empty() || all.len() >= owning || router.topology().scheme == "layered");
         }
     }

@@ -1,5 +1,7 @@
 //! Carry-less multiplication: PCLMULQDQ on x86-64 and PMULL on AArch64.
 
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use fearless_simd::{prelude::*, u8x16, u64x2};
 
 /// Sixteen bytes in a register.
@@ -10,10 +12,28 @@ pub type Vector = u8x16<arch::Token>;
 pub struct Carryless(());
 
 impl Carryless {
-    /// The proof, if it holds. Only the first call asks the processor.
+    /// The proof, if it holds.
     #[inline(always)]
     pub fn detect() -> Option<Self> {
         (cfg!(target_endian = "little") && arch::supported()).then_some(Self(()))
+    }
+
+    /// Gives `input` to `kernel` if the processor can run it, and otherwise to `portable`.
+    ///
+    /// Detection is out of line so that callers save no registers for it, which shows in a slot's few nanoseconds.
+    #[inline(always)]
+    pub fn choose<I, R>(input: I, kernel: impl FnOnce(Self, I) -> R, portable: impl FnOnce(I) -> R) -> R {
+        static DETECTED: AtomicBool = AtomicBool::new(false);
+
+        #[cold]
+        #[inline(never)]
+        fn undecided<I, R>(input: I, kernel: impl FnOnce(Carryless, I) -> R, portable: impl FnOnce(I) -> R) -> R {
+            let Some(cpu) = Carryless::detect() else { return portable(input) };
+            DETECTED.store(true, Relaxed);
+            kernel(cpu, input)
+        }
+
+        if DETECTED.load(Relaxed) { kernel(Self(()), input) } else { undecided(input, kernel, portable) }
     }
 
     /// Runs `kernel` with the instructions enabled. It and all that it calls must be `#[inline(always)]` to gain.

@@ -12,8 +12,7 @@ use plain as portable;
 #[cfg(feature = "tuned")]
 use table as portable;
 
-#[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-use crate::cpu::carryless::Carryless;
+use crate::cpu::carryless_or;
 
 /// x^16 + x^12 + x^5 + 1, without its top term.
 #[cfg(feature = "tuned")]
@@ -22,30 +21,25 @@ const POLYNOMIAL: u16 = 0x1021;
 /// CRC-16/XMODEM, the checksum behind Redis Cluster's slots.
 #[inline]
 pub fn xmodem(bytes: &[u8]) -> u16 {
-    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    if let Some(cpu) = Carryless::detect() {
-        return folded::xmodem(cpu, bytes);
-    }
-    portable::xmodem(bytes)
+    carryless_or!(bytes, folded::xmodem, portable::xmodem)
 }
 
 /// [`xmodem`] of the part of a key that Redis Cluster hashes. The kernels look for the tag as they go.
 #[inline]
 pub(crate) fn of_hash_tag(key: &[u8]) -> u16 {
-    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    if let Some(cpu) = Carryless::detect() {
-        return folded::of_hash_tag(cpu, key);
-    }
-    portable::of_hash_tag(key)
+    carryless_or!(key, folded::of_hash_tag, portable::of_hash_tag)
 }
 
 /// [`of_hash_tag`] of each key.
 pub(crate) fn of_hash_tags<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
-    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    if let Some(cpu) = Carryless::detect() {
-        return folded::of_hash_tags(cpu, keys, crcs);
+    let one_by_one = |(keys, crcs): (&[K], &mut [u16])| {
+        keys.iter().zip(crcs).for_each(|(key, crc)| *crc = of_hash_tag(key.as_ref()));
+    };
+    // Sorting so few by kind would cost more than it saves.
+    if keys.len() < 32 {
+        return one_by_one((keys, crcs));
     }
-    keys.iter().zip(crcs).for_each(|(key, crc)| *crc = portable::of_hash_tag(key.as_ref()));
+    carryless_or!((keys, crcs), |cpu, (keys, crcs)| folded::of_hash_tags(cpu, keys, crcs), one_by_one)
 }
 
 /// twemproxy's `crc16`, whose register is never cut to 16 bits.

@@ -1,23 +1,23 @@
 //! CRC-32 as zlib computes it.
 
+use crate::{cpu::carryless_or, tag::TagRule};
+
 /// zlib's CRC-32.
 #[inline]
 pub fn crc32(bytes: &[u8]) -> u32 {
-    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    if let Some(cpu) = crate::cpu::carryless::Carryless::detect() {
-        return folded::crc32(cpu, bytes);
-    }
-    plain(0, bytes)
+    carryless_or!(bytes, folded::crc32, |bytes| plain(0, bytes))
+}
+
+/// The CRC-32 of what a rule picks from a key. The kernel rules a tag out in the registers that it has loaded anyway.
+#[inline]
+pub(crate) fn of_tag(rule: TagRule, key: &[u8]) -> u32 {
+    carryless_or!((rule, key), folded::of_tag, |(rule, key): (TagRule, _)| plain(0, rule.apply(key)))
 }
 
 /// The CRC-32 of some earlier bytes, whose own was `crc`, followed by `bytes`.
 #[inline]
 pub fn resume(crc: u32, bytes: &[u8]) -> u32 {
-    #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    if let Some(cpu) = crate::cpu::carryless::Carryless::detect() {
-        return folded::resume(cpu, crc, bytes);
-    }
-    plain(crc, bytes)
+    carryless_or!((crc, bytes), folded::resume, |(crc, bytes)| plain(crc, bytes))
 }
 
 fn plain(crc: u32, bytes: &[u8]) -> u32 {
@@ -29,9 +29,10 @@ fn plain(crc: u32, bytes: &[u8]) -> u32 {
 /// Without `std`, `crc32fast` cannot detect the processor, and takes a key a byte at a time.
 #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod folded {
-    use crate::cpu::carryless::Carryless;
+    use crate::cpu::carryless::{Carryless, Vector};
     use crate::cpu::fold::{Folder, Pieces, SHORTEST};
     use crate::cpu::words::little_endian;
+    use crate::tag::TagRule;
 
     static FOLDER: Folder<true> = Folder::new(0x04c1_1db7, 32);
 
@@ -44,11 +45,26 @@ mod folded {
         )
     }
 
-    pub fn resume(cpu: Carryless, crc: u32, bytes: &[u8]) -> u32 {
+    pub fn resume(cpu: Carryless, (crc, bytes): (u32, &[u8])) -> u32 {
         cpu.enter(
             #[inline(always)]
             move || checksum(cpu, crc, bytes),
         )
+    }
+
+    #[inline]
+    pub fn of_tag(cpu: Carryless, (rule, key): (TagRule, &[u8])) -> u32 {
+        let untagged = match rule.delimiters() {
+            Some([open @ 1..=u8::MAX, _]) if Pieces::fit(key.len()) => cpu.enter(
+                #[inline(always)]
+                move || {
+                    let pieces = Pieces::load(cpu, key);
+                    if pieces.contains(open) { None } else { Some(finish(cpu, FOLDER.fold_pieces(cpu, !0, pieces))) }
+                },
+            ),
+            _ => None,
+        };
+        untagged.unwrap_or_else(|| crc32(cpu, rule.apply(key)))
     }
 
     #[inline(always)]
@@ -64,6 +80,11 @@ mod folded {
         } else {
             FOLDER.fold_long(cpu, !crc, bytes, None).expect("nothing stops the fold")
         };
+        finish(cpu, folded)
+    }
+
+    #[inline(always)]
+    fn finish(cpu: Carryless, folded: Vector) -> u32 {
         !(FOLDER.remainder(cpu, folded) as u32)
     }
 }
@@ -82,6 +103,9 @@ mod tests {
     fn the_kernel_agrees_on_every_length_and_alignment() {
         for_every_length_and_alignment(|bytes| {
             assert_eq!(crc32(bytes), plain(0, bytes), "{bytes:?}");
+            for rule in [TagRule::Whole, TagRule::Between([0, 7]), TagRule::Between([200, 7]), TagRule::AnyBraces] {
+                assert_eq!(of_tag(rule, bytes), plain(0, rule.apply(bytes)), "{bytes:?}");
+            }
             let (earlier, later) = bytes.split_at(bytes.len() / 3);
             assert_eq!(resume(crc32(earlier), later), plain(0, bytes), "{bytes:?}");
         });

@@ -39,7 +39,7 @@ impl Lookup {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn owner(&self, key: &[u8]) -> Owner {
         match self {
             Self::Hashed(hashed) => hashed.owner(key),

@@ -15,7 +15,7 @@ impl Walk {
     fn next(self) -> Self {
         let state = self.state.wrapping_mul(2_862_933_555_777_941_757).wrapping_add(1);
         // Divide, then multiply, as the paper's code does: the other order differs on rare keys, which vectors pin.
-        let bucket = f64::from(self.bucket + 1) * (2_147_483_648.0 / ((state >> 33) as i64 + 1) as f64);
+        let bucket = (f64::from(self.bucket) + 1.0) * (2_147_483_648.0 / ((state >> 33) as i64 + 1) as f64);
         Self { state, bucket: bucket as u32 }
     }
 }
@@ -23,13 +23,16 @@ impl Walk {
 /// The bucket of a position, below `buckets`.
 #[inline]
 pub(crate) fn jump(position: u64, buckets: usize) -> usize {
-    let mut walk = Walk { state: position, bucket: 0 };
-    loop {
-        match walk.next() {
-            next if (next.bucket as usize) < buckets => walk = next,
-            _ => return walk.bucket as usize,
-        }
+    let (mut walk, mut last) = (Walk { state: position, bucket: 0 }, 0);
+    // Most walks are over within this many steps. Taking them all costs less than guessing where each one ends.
+    for _ in 0..=buckets.ilog2() {
+        walk = walk.next();
+        last = core::hint::select_unpredictable((walk.bucket as usize) < buckets, walk.bucket, last);
     }
+    while (walk.bucket as usize) < buckets {
+        (last, walk) = (walk.bucket, walk.next());
+    }
+    last as usize
 }
 
 /// The owners of up to [`BATCH`] positions. All jump once in each round, so no branch has to guess where one stops.

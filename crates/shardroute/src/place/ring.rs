@@ -128,11 +128,16 @@ impl<P: Point> Ring<P> {
 
     #[inline(always)]
     pub fn owner(&self, position: P) -> Owner {
-        // The owner is nearly always in this cache line, which now loads alongside the points and not after them.
+        self.after_ranking(position, |rank| self.owners[rank])
+    }
+
+    /// The owner is nearly always in its bucket's first cache line, which so loads alongside the points and not after.
+    #[inline(always)]
+    fn after_ranking<R>(&self, position: P, read: impl FnOnce(usize) -> R) -> R {
         let nearby = self.owners[self.buckets[position.bucket(self.shift)] as usize];
-        let owner = self.owners[self.rank(position)];
+        let found = read(self.rank(position));
         core::hint::black_box(nearby);
-        owner
+        found
     }
 
     /// The point that decides a position, unless the ring is empty.
@@ -146,11 +151,15 @@ impl<P: Point> Ring<P> {
     }
 
     /// The owner of every point, in the order that a search from this position meets them.
+    #[inline]
     pub fn walk(&self, position: P) -> impl Iterator<Item = Owner> {
-        let (count, rank) = (self.points().len(), self.rank(position));
+        let (count, mut next) = (self.points().len(), self.after_ranking(position, |rank| rank));
         let stride = if self.search == Search::AtOrBelow { count.saturating_sub(1) } else { 1 };
-        let next = move |at: &usize| Some((at + stride).checked_sub(count).unwrap_or(at + stride));
-        core::iter::successors(Some(rank), next).take(count).map(|at| self.owners[at])
+        (0..count).map(move |_| {
+            let owner = self.owners[next];
+            next = (next + stride).checked_sub(count).unwrap_or(next + stride);
+            owner
+        })
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (u64, Owner)> {

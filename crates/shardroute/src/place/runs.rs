@@ -17,7 +17,8 @@ impl Runs {
     /// Joins neighbours, and drops the positions that a hash of this many bits cannot reach.
     pub fn new(ends: impl IntoIterator<Item = (u64, Owner)>, bits: u32) -> Self {
         let top = u64::MAX >> (64 - bits);
-        let mut runs: Vec<(u64, Owner)> = Vec::new();
+        let ends = ends.into_iter();
+        let mut runs: Vec<(u64, Owner)> = Vec::with_capacity(ends.size_hint().0);
         for (last, owner) in ends {
             let last = last.min(top);
             match runs.last_mut() {

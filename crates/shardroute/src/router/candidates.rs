@@ -9,6 +9,9 @@ use crate::{
     place::{Level, Owner, Placement, jump},
 };
 
+/// So few nodes are quicker to look through than a set is to allocate.
+const FEW: usize = 8;
+
 impl Router {
     /// Up to `count` distinct nodes for a key, in fallback order. The first is its owner, if that is up.
     ///
@@ -22,33 +25,44 @@ impl Router {
     /// # Ok::<(), shardroute::Error>(())
     /// ```
     pub fn candidates(&self, key: impl AsRef<[u8]>, count: usize) -> Vec<&Node> {
-        let key = key.as_ref();
+        let count = count.min(self.nodes().len());
+        let (mut few, mut many) = ([NO_OWNER; FEW], vec![NO_OWNER; if count <= FEW { 0 } else { count }]);
+        let indexes = few.get_mut(..count).unwrap_or(&mut many);
+        let found = self.candidates_into(key.as_ref(), indexes);
+        indexes[..found].iter().map(|&index| &self.nodes()[index as usize]).collect()
+    }
+
+    /// Writes the indexes of as many [`candidates`](Self::candidates) as there is room for, and says how many.
+    ///
+    /// Up to eight of them allocate nothing, unless the scheme ranks every node or is layered.
+    pub fn candidates_into(&self, key: &[u8], found: &mut [i32]) -> usize {
+        let count = found.len();
         let hashed = match self.lookup() {
             Lookup::Hashed(hashed) => hashed,
-            Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key, count), count),
-            Lookup::Ranges(ranges) => return self.distinct(self.listed_from(ranges.owner(key)), count),
+            Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key, count), found),
+            Lookup::Ranges(ranges) => return self.distinct(self.listed_from(ranges.owner(key)), found),
             Lookup::Layers(layers) => {
                 // A tenant's own pool is the only place for its keys.
                 return match layers.split(key).map(|fields| layers.leaf(&fields)) {
                     Some(Level::Pool(pool, owners)) => {
-                        self.distinct(pool.candidates(key, usize::MAX).iter().map(|node| owners[node.index]), count)
+                        self.distinct(pool.candidates(key, usize::MAX).iter().map(|node| owners[node.index]), found)
                     }
-                    _ => self.distinct(self.listed_from(layers.owner(key)), count),
+                    _ => self.distinct(self.listed_from(layers.owner(key)), found),
                 };
             }
         };
-        let Some(position) = hashed.locator.position(key) else { return Vec::new() };
+        let Some(position) = hashed.position(key) else { return 0 };
         match &hashed.placement {
-            Placement::Ring(ring) => self.distinct(ring.walk(position as u32), count),
-            Placement::WideRing(ring) => self.distinct(ring.walk(position), count),
-            Placement::Rendezvous(rendezvous) => self.distinct(rendezvous.ranking(position, count), count),
-            Placement::Xorshift(xorshift) => self.distinct(xorshift.ranking(position, count), count),
-            Placement::Modulo(modulo) => self.distinct(modulo.walk(position), count),
+            Placement::Ring(ring) => self.distinct(ring.walk(position as u32), found),
+            Placement::WideRing(ring) => self.distinct(ring.walk(position), found),
+            Placement::Rendezvous(rendezvous) => self.distinct(rendezvous.ranking(position, count), found),
+            Placement::Xorshift(xorshift) => self.distinct(xorshift.ranking(position, count), found),
+            Placement::Modulo(modulo) => self.distinct(modulo.walk(position), found),
             Placement::Jump(owners) => {
                 let (before, after) = owners.split_at(jump(position, owners.len()));
-                self.distinct(after.iter().chain(before).copied(), count)
+                self.distinct(after.iter().chain(before).copied(), found)
             }
-            Placement::Slots(table) => self.distinct(self.listed_from(table.owner(position)), count),
+            Placement::Slots(table) => self.distinct(self.listed_from(table.owner(position)), found),
         }
     }
 
@@ -59,23 +73,22 @@ impl Router {
         after.iter().chain(before).map(Node::owner)
     }
 
-    fn distinct(&self, owners: impl IntoIterator<Item = Owner>, count: usize) -> Vec<&Node> {
-        let count = count.min(self.nodes().len());
-        let mut found: Vec<&Node> = Vec::with_capacity(count);
-        // A few are quicker to look through than a set is to allocate.
-        let mut seen = vec![false; if count <= 8 { 0 } else { self.nodes().len() }];
-        let mut nodes = owners.into_iter().filter_map(|owner| self.node(owner));
-        while found.len() < count
-            && let Some(node) = nodes.next()
+    #[inline]
+    fn distinct(&self, owners: impl IntoIterator<Item = Owner>, found: &mut [Owner]) -> usize {
+        let (wanted, mut count) = (found.len().min(self.nodes().len()), 0);
+        let mut seen = vec![false; if wanted <= FEW { 0 } else { self.nodes().len() }];
+        let mut owners = owners.into_iter().filter(|&owner| owner != NO_OWNER);
+        while count < wanted
+            && let Some(owner) = owners.next()
         {
-            let repeats = match seen.get_mut(node.index) {
+            let repeats = match seen.get_mut(owner as usize) {
                 Some(seen) => core::mem::replace(seen, true),
-                None => found.iter().any(|earlier| earlier.index == node.index),
+                None => found[..count].iter().any(|&earlier| earlier == owner),
             };
             if !repeats {
-                found.push(node);
+                (found[count], count) = (owner, count + 1);
             }
         }
-        found
+        count
     }
 }

@@ -95,7 +95,7 @@ impl Router {
     }
 
     /// The index of the node that owns a key, or `None` if none does.
-    #[inline]
+    #[inline(always)]
     pub fn route_index(&self, key: impl AsRef<[u8]>) -> Option<usize> {
         self.0.lookup.owner(key.as_ref()).try_into().ok()
     }
