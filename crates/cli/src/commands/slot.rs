@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let format = KeyFormat::choose(out, &args.keys, args.json)?;
     let mut slots = Vec::new();
-    args.keys.for_each_batch(|keys| {
+    args.keys.answer(out, |out, keys| {
         slots.resize(keys.len(), 0);
         shardroute::slots_into(keys, &mut slots);
         Ok(format.write_lines(out, keys, &slots, |out, slot| {

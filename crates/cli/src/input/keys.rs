@@ -1,13 +1,19 @@
 //! Keys from arguments or from a key file, handed over in batches.
 
-use std::ffi::{OsStr, OsString};
+use std::{
+    ffi::{OsStr, OsString},
+    io::Write,
+};
 
-use shardroute::Result;
-use shardroute_formats::workload::decode_hex;
+use shardroute::{Result, limits};
+use shardroute_formats::workload::{KeyList, decode_hex};
 
 pub use super::key_file::read_key_file;
-use super::source::Source;
-use crate::status::Outcome;
+use super::{
+    key_file::{for_each_chunk, within},
+    source::Source,
+};
+use crate::{output::Output, status::Outcome};
 
 /// The arguments of a command that answers for each key.
 #[derive(clap::Args)]
@@ -36,13 +42,24 @@ impl KeyArgs {
         listed.find(|key| !self.hex && memchr::memchr2(b'\n', b'\r', key).is_some())
     }
 
-    /// Calls `each` on the keys as they arrive.
-    pub fn for_each_batch(&self, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
+    /// Has `answer` write its lines as the keys arrive, and flushes them before it waits for more.
+    pub fn answer(
+        &self,
+        out: &mut Output,
+        mut answer: impl FnMut(&mut Output, &[&[u8]]) -> Outcome<()>,
+    ) -> Outcome<()> {
         if let Some(source) = self.source() {
-            return read_key_file(source, self.hex, each);
+            let mut list = KeyList::new(self.hex, limits::KEY);
+            let pushed = for_each_chunk(source, |chunk| {
+                list.push(chunk, |keys| answer(out, keys))?;
+                Ok(out.flush()?)
+            });
+            within(source, pushed.and_then(|()| list.finish(|keys| answer(out, keys))))?;
+        } else {
+            let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
+            answer(out, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         }
-        let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
-        each(&keys.iter().map(Vec::as_slice).collect::<Vec<_>>())
+        Ok(out.flush()?)
     }
 }
 

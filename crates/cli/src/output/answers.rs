@@ -36,7 +36,7 @@ impl KeyFormat {
         })
     }
 
-    /// Writes each key, has `finish_line` write its answer, and flushes, since more keys may be slow to come.
+    /// Writes each key, and has `finish_line` write its answer.
     pub fn write_lines<A: Copy>(
         self,
         out: &mut Output,
@@ -54,7 +54,7 @@ impl KeyFormat {
             }
             finish_line(out, answer)?;
         }
-        out.flush()
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! What commands write: results on standard output, and all else on standard error.
 
 pub mod answers;
+mod buffer;
 pub mod diff;
 pub mod escape;
 pub mod html;
@@ -11,21 +12,23 @@ pub mod table;
 
 use std::{
     fmt::Display,
-    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    io::{self, IsTerminal, StdoutLock, Write},
 };
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 pub use shardroute_report::words::{counted, grouped};
 
+use buffer::Buffer;
+
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 
-/// Buffered standard output.
+/// Buffered standard output, which must be flushed.
 pub struct Output {
-    writer: BufWriter<StdoutLock<'static>>,
+    writer: Buffer<StdoutLock<'static>>,
     terminal: bool,
     colour: bool,
 }
@@ -34,7 +37,7 @@ impl Output {
     pub fn stdout() -> Self {
         let terminal = io::stdout().is_terminal();
         let colour = terminal && AutoStream::auto(io::stdout()).current_choice() == ColorChoice::AlwaysAnsi;
-        Self { writer: BufWriter::with_capacity(256 << 10, io::stdout().lock()), terminal, colour }
+        Self { writer: Buffer::new(io::stdout().lock()), terminal, colour }
     }
 
     /// Text in a style, if colour is on.
@@ -45,12 +48,12 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
+        self.write_all(bytes).map(|()| bytes.len())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        self.writer.write_all(bytes)
+        self.writer.push(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {

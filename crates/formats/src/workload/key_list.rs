@@ -72,7 +72,7 @@ impl KeyLines {
 
     fn keys<'a>(&mut self, lines: &'a [u8], decoded: &'a mut Vec<u8>) -> (Vec<&'a [u8]>, Result<()>) {
         if !self.hex {
-            let mut keys = Vec::with_capacity(lines.len().min(CHUNK) / 8);
+            let mut keys = Vec::with_capacity(lines.len().min(CHUNK) / 24);
             let outcome = self.split(lines, |key| {
                 keys.push(key);
                 Ok(())
@@ -96,17 +96,27 @@ impl KeyLines {
         if self.line == 1 {
             refuse_utf16_mark(lines)?;
         }
-        let any_returns = memchr::memchr(b'\r', lines).is_some();
-        for line in lines::split(lines) {
-            match if any_returns { strip_return(line)? } else { line } {
-                [] => {}
-                // UTF-16 with no mark has one beside every line end.
-                [0, ..] | [.., 0] => return Err(utf16(NUL_AT_LINE_END)),
-                line if line.len() > self.limit.max => _ = self.limit.check(line.len())?,
-                line => found(line)?,
-            }
-            self.line += 1;
+        // One search of the whole block spares each line its own.
+        if memchr::memchr2(b'\r', 0, lines).is_none() && lines.len() <= self.limit.max {
+            return self.each_line(lines, |line| if line.is_empty() { Ok(()) } else { found(line) });
         }
+        let limit = self.limit;
+        self.each_line(lines, |line| match strip_return(line)? {
+            [] => Ok(()),
+            // UTF-16 with no mark has one beside every line end.
+            [0, ..] | [.., 0] => Err(utf16(NUL_AT_LINE_END)),
+            line => limit.check(line.len()).and_then(|_| found(line)),
+        })
+    }
+
+    #[inline(always)]
+    fn each_line<'a>(&mut self, lines: &'a [u8], mut each: impl FnMut(&'a [u8]) -> Result<()>) -> Result<()> {
+        let mut done = 0;
+        for line in lines::split(lines) {
+            each(line).inspect_err(|_| self.line += done)?;
+            done += 1;
+        }
+        self.line += done;
         Ok(())
     }
 }
