@@ -32,9 +32,10 @@ def analyze(table: DataFrame, router: shardroute.Router) -> Analysis:
     def summarise(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         part = shardroute.Analyzer(router)
         for batch in batches:
-            part.add(batch.to_pylist())
+            part.add(batch)
         yield pa.record_batch({"part": [pickle.dumps(part)]})
 
-    rows = table.mapInArrow(summarise, "part binary").toLocalIterator()
+    # The shuffle lets every partition be counted at once, while the driver still holds few summaries at a time.
+    rows = table.mapInArrow(summarise, "part binary").repartition(8).toLocalIterator()
     parts: Iterator[shardroute.Analyzer] = (pickle.loads(row.part) for row in rows)
     return reduce(shardroute.Analyzer.merge, parts).result()

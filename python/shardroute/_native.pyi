@@ -60,9 +60,9 @@ _K = TypeVar("_K", bound=_Key)
 _Argument: TypeAlias = _Key | int | float
 _ReadFrom: TypeAlias = Literal["master", "replica", "any"]
 _Topology: TypeAlias = Router | _Document
-_Load: TypeAlias = str | PathLike[str] | PathLike[bytes] | _File | Iterable[_Key | Mapping[str, object]]
-_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor"]
 _Column: TypeAlias = _ArrowArray | _ArrowStream
+_Load: TypeAlias = str | PathLike[str] | PathLike[bytes] | _File | _Column | Iterable[_Key | Mapping[str, object]]
+_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor"]
 
 class _File(Protocol):
     def read(self, size: int, /) -> str | bytes: ...

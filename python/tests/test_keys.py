@@ -71,6 +71,27 @@ def test_text_is_hashed_as_utf8(single, key):
     assert single(key) == single(key.encode())
 
 
+@pytest.mark.parametrize("repeats", [1, 30, 255, 256, 257, 5000])
+def test_text_of_any_width_and_length_is_hashed_as_utf8(repeats):
+    edges = [0x7F, 0x80, 0xFF, 0x100, 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF]
+    texts = [(chr(a) + tail) * repeats for a in edges for tail in ["", "a", *map(chr, edges)]]
+    expected = [slot(text.encode()) for text in texts]
+    assert (slot_many(texts), list(map(slot, texts))) == (expected, expected)
+
+
+def test_every_character_is_hashed_as_utf8():
+    texts = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
+    assert slot_many(texts) == slot_many([text.encode() for text in texts])
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 15) or sys.maxsize < 2**32, reason="the interpreter encodes text there")
+def test_a_lookup_leaves_no_copy_in_the_key():
+    key = "".join(["用户", ":1"])
+    size = sys.getsizeof(key)
+    slot(key), slot_many([key])
+    assert sys.getsizeof(key) == size
+
+
 @pytest.mark.parametrize("key", [1000, 1.5, None, True, ["a"]])
 def test_other_types_are_refused(single, key):
     with pytest.raises(TypeError, match=f"^key: got {type(key).__name__}, expected str, bytes, bytearray or memory"):
@@ -164,6 +185,7 @@ def test_calls_leak_no_references(router):
     before = [sys.getrefcount(value) for value in watched]
     for _ in range(100):
         list(map(slot, keys)), list(map(router.route, keys)), slot_many(keys), router.route_many(iter(keys))
+        router.group(keys), router.candidates(keys[0], 3)
         with pytest.raises(TypeError):
             router.route_many([*keys, None])
     assert [sys.getrefcount(value) for value in watched] == before

@@ -5,7 +5,7 @@ use pyo3::{
     types::{PyByteArray, PyIterator, PyList, PyMemoryView, PyTuple},
 };
 
-use crate::{keys, numbers, router::Router};
+use crate::{keys, numbers, raw, router::Router};
 
 /// The keys that one node owns, or that none does.
 #[pyclass(frozen, get_all, generic, module = "shardroute")]
@@ -33,14 +33,10 @@ pub fn group(router: &Router, keys: &Bound<'_, PyAny>) -> PyResult<Groups> {
     let (py, keys) = (keys.py(), to_list(keys)?);
     let marks = keys::answers(&keys, |keys, marks| router.core.mark_into(keys, marks))?;
     let groups = router.core.group_marks(&marks);
-    let mut picked = Vec::with_capacity(marks.len());
-    let mut wrap = |owner: Option<usize>, positions: &[usize], slots: Option<&[u16]>| {
-        for &position in positions {
-            picked.push(keys.get_item(position)?);
-        }
+    let wrap = |owner: Option<usize>, positions: &[usize], slots: Option<&[u16]>| {
         let group = Group {
             node: router.node_at(py, owner).unbind(),
-            keys: PyList::new(py, picked.drain(..))?.unbind(),
+            keys: raw::pick(&keys, positions)?.unbind(),
             positions: numbers::list(py, positions)?.unbind(),
             slots: slots.map(|slots| numbers::list(py, slots)).transpose()?.map(Bound::unbind),
         };

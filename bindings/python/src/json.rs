@@ -4,6 +4,7 @@
 
 use pyo3::{
     prelude::*,
+    sync::PyOnceLock,
     types::{PyBool, PyFloat, PyList, PyMapping, PySet, PyString, PyTuple},
 };
 use serde::Serialize;
@@ -20,7 +21,8 @@ use crate::{
 
 /// JSON text as dicts and lists.
 pub fn to_python<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-    py.import("json")?.call_method1("loads", (text,))
+    static LOADS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    LOADS.import(py, "json", "loads")?.call1((text,))
 }
 
 /// One of the core's results as dicts and lists.

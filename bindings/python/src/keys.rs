@@ -1,7 +1,10 @@
 //! Which Python values are keys, and how a batch of them is read.
 
+use std::borrow::Cow;
+
 use pyo3::{
     exceptions::PyTypeError,
+    intern,
     prelude::*,
     pybacked::{PyBackedBytes, PyBackedStr},
     types::{PyByteArray, PyBytes, PyIterator, PyList, PyMemoryView, PyString, PyTuple},
@@ -32,6 +35,17 @@ pub fn to_bytes<'py>(key: &Bound<'py, PyAny>, position: Option<usize>) -> PyResu
     }
 }
 
+/// One key's bytes, in place where it is immutable.
+pub fn read<'a>(key: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, [u8]>> {
+    if let Ok(Ok(text)) = key.cast::<PyString>().map(|text| text.to_str()) {
+        Ok(text.as_bytes().into())
+    } else if let Ok(bytes) = key.cast::<PyBytes>() {
+        Ok(bytes.as_bytes().into())
+    } else {
+        Ok(to_bytes(key, None)?.as_bytes().to_vec().into())
+    }
+}
+
 /// Whether a value is of one of the types that [`to_bytes`] takes.
 pub fn is_string(value: &Bound<'_, PyAny>) -> bool {
     value.is_instance_of::<PyString>()
@@ -40,11 +54,19 @@ pub fn is_string(value: &Bound<'_, PyAny>) -> bool {
         || value.is_instance_of::<PyMemoryView>()
 }
 
+/// Whether a value is a data frame. Iterating over one gives its labels or its columns, never its rows.
+pub fn is_frame(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(!value.is_exact_instance_of::<PyList>() && value.get_type().hasattr(intern!(value.py(), "columns"))?)
+}
+
 /// Iterates over an argument that should hold several `things`. One string is refused, though Python can iterate it.
 pub fn iterate<'py>(value: &Bound<'py, PyAny>, argument: &str, things: &str) -> PyResult<Bound<'py, PyIterator>> {
     let refuse = |hint| wrong_type(argument, value, &format!("an iterable of {things}{hint}"));
     if is_string(value) {
         return Err(refuse("; put a single one in a list"));
+    }
+    if is_frame(value)? {
+        return Err(refuse("; pick one of its columns"));
     }
     value.try_iter().map_err(|error| {
         let not_iterable = error.is_instance_of::<PyTypeError>(value.py()) && error.traceback(value.py()).is_none();

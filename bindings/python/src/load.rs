@@ -1,4 +1,4 @@
-//! A workload: a path, an open file, or an iterable of keys or rows. Each is streamed.
+//! A workload: a path, an open file, an Arrow column or table, or an iterable of keys or rows. Each is streamed.
 
 use pyo3::{
     intern,
@@ -12,20 +12,21 @@ use shardroute::{
 use shardroute_formats::workload::{CHUNK, Options, Reader, Summary};
 
 use crate::{
+    column,
     error::{OrRaise, raise, wrong_type},
     keys::{self, Held},
     numbers,
 };
 
-const BATCH: usize = 4096;
-const WORKLOAD: &str = "a path, an open file, or an iterable of keys or of dicts with `key`, `bytes` and `requests`";
+pub const BATCH: usize = 4096;
+const WORKLOAD: &str = "a path, an open file, or keys, dicts or a table with `key`, `bytes` and `requests`";
 
 /// What takes a workload's rows, with the GIL released.
 pub trait Sink: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send {}
 impl<F: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send> Sink for F {}
 
 /// `format` and `hex` say how to read a file.
-pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, each: impl Sink) -> PyResult<Summary> {
+pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, mut each: impl Sink) -> PyResult<Summary> {
     let py = load.py();
     let format = format.map(str::parse).transpose().map_err(|error: shardroute::Error| error.at("load_format"));
     let options = Options { format: format.or_raise(py)?, hex, named_as_table: false };
@@ -41,11 +42,16 @@ pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, each: im
         read_file(load, options, each)?.or_raise(py)
     } else if options.format.is_some() || hex {
         Err(raise(py, ErrorKind::InvalidArgument.error("`load_format` and `hex` are for a file; got keys or rows")))
-    } else if keys::is_string(load) || load.cast::<PyMapping>().is_ok() || load.hasattr("columns")? {
-        // Iterating over a dict or a data frame would count its labels as keys.
+    } else if keys::is_string(load) || load.cast::<PyMapping>().is_ok() {
+        // Iterating over a dict would count its labels as keys.
         Err(wrong_type("load", load, WORKLOAD))
     } else {
-        Ok(Summary { measures: read_rows(load, each)?, notes: Vec::new() })
+        match column::workload::stream(load, &mut each)?.map_or_else(|| read_rows(load, each), Ok)? {
+            (0, _) => {
+                Err(raise(py, ErrorKind::InvalidWorkload.error(format!("got no keys, expected {WORKLOAD}")).at("load")))
+            }
+            (_, measures) => Ok(Summary { measures, notes: Vec::new() }),
+        }
     }
 }
 
@@ -71,18 +77,19 @@ struct Row {
     requests: Option<u64>,
 }
 
-/// The first batch says which figures the workload has.
-fn read_rows(load: &Bound<'_, PyAny>, mut each: impl Sink) -> PyResult<Measures> {
+/// How many rows there were, and which figures they have. The first batch says which.
+fn read_rows(load: &Bound<'_, PyAny>, mut each: impl Sink) -> PyResult<(usize, Measures)> {
     let py = load.py();
     let refuse = |message: String| Err(raise(py, ErrorKind::InvalidWorkload.error(message).at("load")));
     let mut rows = keys::iterate(load, "load", "keys or rows")?.enumerate().map(|(at, row)| read_row(&row?, at));
-    let mut known = None;
+    let (mut count, mut known) = (0, None);
     loop {
         py.check_signals()?;
         let batch = rows.by_ref().take(BATCH).collect::<PyResult<Vec<_>>>()?;
         if batch.is_empty() {
-            return known.map_or_else(|| refuse(format!("got no keys, expected {WORKLOAD}")), Ok);
+            return Ok((count, known.unwrap_or_default()));
         }
+        count += batch.len();
         let (bytes, requests) = (batch.iter().any(|r| r.bytes.is_some()), batch.iter().any(|r| r.requests.is_some()));
         let measures = *known.get_or_insert(Measures { keys: true, bytes, requests });
         if (bytes && !measures.bytes) || (requests && !measures.requests) {

@@ -16,7 +16,7 @@ pub struct Node {
     index: Py<PyAny>,
     /// Its address, as written.
     #[pyo3(get)]
-    addr: Py<PyString>,
+    pub addr: Py<PyString>,
     /// Its name, if it has one. In a cluster, the node ID.
     #[pyo3(get)]
     name: Py<PyAny>,

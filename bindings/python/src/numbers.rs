@@ -9,7 +9,10 @@ use pyo3::{
 };
 use shardroute::{ErrorKind, Slot};
 
-use crate::error::{raise, wrong_type};
+use crate::{
+    error::{raise, wrong_type},
+    raw,
+};
 
 /// Making an int costs more than computing a slot (`benches/python/run`), so lists share one of each small number.
 fn shared(py: Python<'_>) -> &[Py<PyInt>] {
@@ -20,13 +23,14 @@ fn shared(py: Python<'_>) -> &[Py<PyInt>] {
 /// A list of slots or positions.
 pub fn list<'py, N: Copy + Into<usize>>(py: Python<'py>, numbers: &[N]) -> PyResult<Bound<'py, PyList>> {
     let shared = shared(py);
-    let find = |&number: &N| shared.get(number.into()).map(|int| int.bind(py));
     // Other work pushes them out of the cache between batches. In a loop this tight, the misses overlap.
-    black_box(numbers.iter().filter_map(find).fold(0, |seen, int| seen ^ int.get_type_ptr().addr()));
-    PyList::new(
-        py,
-        numbers.iter().map(|number| find(number).map_or_else(|| PyInt::new(py, (*number).into()), Bound::clone)),
-    )
+    let ints = numbers.iter().filter_map(|&number| shared.get(number.into()));
+    black_box(ints.fold(0, |seen, int| seen ^ int.bind(py).get_type_ptr().addr()));
+    raw::list_of(py, numbers, |&number| {
+        Ok(shared
+            .get(number.into())
+            .map_or_else(|| PyInt::new(py, number.into()).into_any(), |int| raw::share(int.bind(py))))
+    })
 }
 
 /// An argument that is a whole number from 0 to `most`.

@@ -16,7 +16,7 @@ use crate::{
     group::{self, Groups},
     json, keys,
     node::Node,
-    numbers,
+    numbers, raw,
     redirect::Redirect,
     schemes, topology,
 };
@@ -26,7 +26,7 @@ use crate::{
 pub struct Router {
     pub core: shardroute::Router,
     /// Made once, in the core's order, so that a lookup only hands out a reference.
-    nodes: Vec<Py<Node>>,
+    pub nodes: Vec<Py<Node>>,
     node_tuple: Py<PyTuple>,
 }
 
@@ -50,7 +50,7 @@ impl Router {
     /// The node with this index, or `None` for no owner.
     #[inline]
     pub fn node_at<'py>(&self, py: Python<'py>, index: Option<usize>) -> Bound<'py, PyAny> {
-        index.map_or_else(|| py.None().into_bound(py), |index| self.nodes[index].bind(py).clone().into_any())
+        index.map_or_else(|| py.None().into_bound(py), |index| raw::share(self.nodes[index].bind(py)))
     }
 
     /// Each key's owner, and whether the keys came as an Arrow column.
@@ -102,14 +102,16 @@ impl Router {
     /// The node that owns each key, in order, with None for a key that has no owner.
     fn route_many<'py>(&self, keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         let py = keys.py();
-        PyList::new(py, self.owners(keys)?.0.into_iter().map(|owner| self.node_at(py, owner.try_into().ok())))
+        raw::list_of(py, &self.owners(keys)?.0, |&owner| Ok(self.node_at(py, owner.try_into().ok())))
     }
 
     /// Each key's owner as an index into `nodes`, in an int32 array. A key with none raises, or gets `unowned`.
     #[pyo3(signature = (keys, unowned=None))]
     fn route_indexes<'py>(&self, keys: &Bound<'py, PyAny>, unowned: Option<i32>) -> PyResult<Bound<'py, PyAny>> {
         let (mut owners, is_column) = self.owners(keys)?;
-        if column::fill_gaps(&mut owners, unowned).is_some() && unowned.is_none() {
+        let mut fill_gaps = || column::fill_gaps(&mut owners, unowned);
+        let first_gap = if is_column { keys.py().detach(fill_gaps) } else { fill_gaps() };
+        if first_gap.is_some() && unowned.is_none() {
             shardroute::require_owners(&owners).or_raise(keys.py())?;
         }
         column::int32_array(keys.py(), owners, is_column)
@@ -117,7 +119,7 @@ impl Router {
 
     /// Each step from a key to its node.
     fn explain<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        json::result(key.py(), &self.core.explain(keys::to_bytes(key, None)?.as_bytes()))
+        json::result(key.py(), &self.core.explain(&*keys::read(key)?))
     }
 
     /// The keys sorted by owner, each with its position, so that replies can be put back in order.
@@ -128,13 +130,13 @@ impl Router {
     /// Up to `n` distinct nodes for a key, in fallback order.
     fn candidates<'py>(&self, key: &Bound<'py, PyAny>, n: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
         let count = numbers::whole("n", n, u64::MAX)?.try_into().unwrap_or(usize::MAX);
-        let nodes = self.core.candidates(keys::to_bytes(key, None)?.as_bytes(), count);
-        PyList::new(key.py(), nodes.iter().map(|node| &self.nodes[node.index]))
+        let nodes = self.core.candidates(&*keys::read(key)?, count);
+        raw::list_of(key.py(), &nodes, |node| Ok(self.node_at(key.py(), Some(node.index))))
     }
 
     /// A key's slot in this router's scheme, or None if the scheme has no slots.
     fn slot(&self, key: &Bound<'_, PyAny>) -> PyResult<Option<u16>> {
-        Ok(self.core.slot(keys::to_bytes(key, None)?.as_bytes()))
+        Ok(self.core.slot(&*keys::read(key)?))
     }
 
     /// The node that owns a slot, or None if no node does.
@@ -177,7 +179,7 @@ impl Router {
     /// The address that takes a read of a key. Count `turn` up, or draw it at random, to spread reads.
     #[pyo3(signature = (key, read_from="replica", turn=0))]
     fn route_read(&self, key: &Bound<'_, PyAny>, read_from: &str, turn: usize) -> PyResult<Option<&str>> {
-        Ok(self.core.route_read(keys::to_bytes(key, None)?.as_bytes(), read_from.parse().or_raise(key.py())?, turn))
+        Ok(self.core.route_read(&*keys::read(key)?, read_from.parse().or_raise(key.py())?, turn))
     }
 
     /// Where a command goes, given its name and arguments.

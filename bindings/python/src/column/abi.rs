@@ -93,7 +93,17 @@ impl Schema {
         unsafe { CStr::from_ptr(self.format) }.to_bytes()
     }
 
-    pub fn children(&self) -> &[&Self] {
+    pub fn name(&self) -> &[u8] {
+        // SAFETY: it owns its name, if it has one.
+        if self.name.is_null() { b"" } else { unsafe { CStr::from_ptr(self.name) }.to_bytes() }
+    }
+
+    /// A table's columns, each with its place among the children. pandas adds a frame's row labels, which are left out.
+    pub fn columns(&self) -> impl Iterator<Item = (usize, &Self)> {
+        self.children().iter().copied().enumerate().filter(|(_, column)| !column.name().starts_with(b"__index_level_"))
+    }
+
+    fn children(&self) -> &[&Self] {
         // SAFETY: it owns that many children.
         unsafe { items(self.children.cast(), self.n_children as usize) }
     }

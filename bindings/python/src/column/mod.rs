@@ -4,6 +4,7 @@
 mod abi;
 mod indexes;
 mod read;
+pub mod workload;
 
 use abi::{Array, Exported, Schema, Stream};
 pub use indexes::{IndexColumn, int32_array};
@@ -14,9 +15,9 @@ use pyo3::{
     types::{PyCapsule, PyList, PyTuple},
 };
 use read::Layout;
-use shardroute::ErrorKind;
+use shardroute::{Error, ErrorKind, Result};
 
-use crate::error::{OrRaise, raise};
+use crate::{error::OrRaise, keys};
 
 /// One of the core's batch calls.
 pub trait Fill: Fn(&[&[u8]], &mut [i32]) + Sync {}
@@ -24,32 +25,46 @@ impl<F: Fn(&[&[u8]], &mut [i32]) + Sync> Fill for F {}
 
 /// An answer for each row, and -1 for a null, worked out with the GIL released. `None` if `keys` is no column.
 pub fn answers(keys: &Bound<'_, PyAny>, fill: impl Fill) -> PyResult<Option<Vec<i32>>> {
-    let (py, fill, mut answers) = (keys.py(), &fill, Vec::new());
-    let at_keys = |error: shardroute::Error| raise(py, error.at("keys"));
-    if keys.is_exact_instance_of::<PyList>() || keys.is_exact_instance_of::<PyTuple>() {
-        return Ok(None);
-    } else if let Some(export) = keys.getattr_opt(intern!(py, "__arrow_c_array__"))? {
+    let mut answers = Vec::new();
+    let layout = each_array(keys, "keys", Layout::of_keys, |layout, array| {
+        // SAFETY: `each_array` gives arrays with what was made of their own schema.
+        unsafe { layout.open(array) }
+            .and_then(|keys| keys.answer(&fill, &mut answers))
+            .map_err(|error| error.at("keys"))
+    })?;
+    Ok(layout.map(|_| answers))
+}
+
+/// Gives `read` each array of an argument, with the GIL released, and what `describe` makes of their schema.
+/// `None` if the argument is no column or table.
+fn each_array<D: Send + Sync>(
+    value: &Bound<'_, PyAny>,
+    argument: &str,
+    describe: fn(&Schema) -> Result<D>,
+    mut read: impl FnMut(&D, &Array) -> Result<()> + Send,
+) -> PyResult<Option<D>> {
+    let (py, at) = (value.py(), |error: Error| error.at(argument));
+    if value.is_exact_instance_of::<PyList>() || value.is_exact_instance_of::<PyTuple>() {
+        Ok(None)
+    } else if let Some(export) = value.getattr_opt(intern!(py, "__arrow_c_array__"))? {
         let (schema, array) = export.call0()?.extract()?;
-        let (layout, array) = (Layout::of(&take::<Schema>(&schema)?).map_err(at_keys)?, take::<Array>(&array)?);
-        let answers = &mut answers;
-        // SAFETY: the schema came with the array.
-        py.detach(move || unsafe { layout.answer(&array, fill, answers) }).map_err(at_keys)?;
-    } else if let Some(export) = keys.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
+        let (described, array) = (describe(&take(&schema)?).map_err(at).or_raise(py)?, take::<Array>(&array)?);
+        py.detach(move || read(&described, &array).map(|()| Some(described))).or_raise(py)
+    } else if let Some(export) = value.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
         let mut stream: Stream = match export.call0() {
-            // pandas exports through pyarrow, and is a plain iterable without it.
-            Err(error) if error.is_instance_of::<PyImportError>(py) => return Ok(None),
+            // pandas exports through pyarrow, and without it a series is a plain iterable.
+            Err(error) if error.is_instance_of::<PyImportError>(py) && !keys::is_frame(value)? => return Ok(None),
             capsule => take(&capsule?)?,
         };
-        let layout = py.detach(|| Layout::of(&stream.schema()?)).map_err(at_keys)?;
-        // SAFETY: a stream's arrays have its schema.
-        let mut next = || stream.next()?.map(|array| unsafe { layout.answer(&array, fill, &mut answers) }).transpose();
-        while py.detach(&mut next).map_err(at_keys)?.is_some() {
+        let described = py.detach(|| describe(&stream.schema()?)).map_err(at).or_raise(py)?;
+        let mut next = || stream.next().map_err(at)?.map(|array| read(&described, &array)).transpose();
+        while py.detach(&mut next).or_raise(py)?.is_some() {
             py.check_signals()?;
         }
+        Ok(Some(described))
     } else {
-        return Ok(None);
+        Ok(None)
     }
-    Ok(Some(answers))
 }
 
 /// Moves a structure out of its capsule.

@@ -1,6 +1,6 @@
-//! The keys of one Arrow array, in place.
+//! The values of one Arrow array, in place.
 
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
 use shardroute::{Error, ErrorKind, NO_OWNER, Result, text::quote_bytes};
 
@@ -10,11 +10,11 @@ use super::{
 };
 
 /// Enough keys to fill the SIMD lanes, and few enough to stay in the cache.
-const BATCH: usize = 256;
+const BATCH: usize = 1024;
 /// A view of up to this many bytes holds them itself.
 const INLINE: usize = 12;
 
-/// How a column's type lays out its keys.
+/// How a column's type lays out its values.
 pub enum Layout {
     Offsets32,
     Offsets64,
@@ -23,134 +23,209 @@ pub enum Layout {
     Nulls,
     /// Indexes of so many bytes, into another array.
     Dictionary(usize, Box<Layout>),
-    /// A table of one column, as DuckDB gives.
-    Table(Box<Layout>),
+    /// The child at this place in a table.
+    Child(usize, Box<Layout>),
 }
 
 impl Layout {
-    pub fn of(schema: &Schema) -> Result<Self> {
+    /// For strings or bytes, or a table of one such column, as DuckDB gives.
+    pub fn of_keys(schema: &Schema) -> Result<Self> {
         let fixed = |format: &[u8]| str::from_utf8(format.strip_prefix(b"w:")?).ok()?.parse().ok();
         let refuse =
             |found| ErrorKind::InvalidArgument.error(format!("got {found}, expected one string or binary column"));
-        Ok(match (schema.format(), schema.dictionary(), schema.children()) {
-            (b"c" | b"C", Some(values), _) => Self::Dictionary(1, Self::of(values)?.into()),
-            (b"s" | b"S", Some(values), _) => Self::Dictionary(2, Self::of(values)?.into()),
-            (b"i" | b"I", Some(values), _) => Self::Dictionary(4, Self::of(values)?.into()),
-            (b"l" | b"L", Some(values), _) => Self::Dictionary(8, Self::of(values)?.into()),
-            (b"u" | b"z", ..) => Self::Offsets32,
-            (b"U" | b"Z", ..) => Self::Offsets64,
-            (b"vu" | b"vz", ..) => Self::Views,
-            (b"n", ..) => Self::Nulls,
-            (b"+s", _, [column]) => Self::Table(Self::of(column)?.into()),
-            (b"+s", _, columns) => return Err(refuse(format!("a table of {} columns", columns.len()))),
-            (other, ..) => {
-                Self::Fixed(fixed(other).ok_or_else(|| refuse(format!("the Arrow type {}", quote_bytes(other))))?)
-            }
+        if let Some((values, size)) = schema.dictionary().zip(integer_size(schema.format())) {
+            return Ok(Self::Dictionary(size, Self::of_keys(values)?.into()));
+        }
+        Ok(match schema.format() {
+            b"u" | b"z" => Self::Offsets32,
+            b"U" | b"Z" => Self::Offsets64,
+            b"vu" | b"vz" => Self::Views,
+            b"n" => Self::Nulls,
+            b"+s" => match schema.columns().collect::<Vec<_>>()[..] {
+                [(place, column)] => Self::Child(place, Self::of_keys(column)?.into()),
+                ref columns => return Err(refuse(format!("a table of {} columns", columns.len()))),
+            },
+            other => Self::Fixed(fixed(other).ok_or_else(|| refuse(format!("the Arrow type {}", quote_bytes(other))))?),
         })
     }
 
-    /// Appends an answer for each row, and [`NO_OWNER`] for a null.
-    ///
     /// # Safety
     ///
     /// This is the layout of the array's own schema.
-    pub unsafe fn answer(&self, array: &Array, fill: &impl Fill, answers: &mut Vec<i32>) -> Result<()> {
-        let start = answers.len();
-        answers.resize(start + array.rows().len(), NO_OWNER);
+    pub unsafe fn open<'a>(&self, array: &'a Array) -> Result<Column<'a>> {
         // SAFETY: as the caller promises.
-        unsafe { self.answer_rows(array, array.rows(), fill, &mut answers[start..]) }.ok_or_else(damaged)
+        unsafe { self.values(array) }
+            .map(|values| Column { rows: array.rows(), validity: array.validity(), values })
+            .ok_or_else(damaged)
     }
 
     /// # Safety
     ///
-    /// As for [`answer`](Self::answer).
-    unsafe fn answer_rows(
-        &self,
-        array: &Array,
-        rows: Range<usize>,
-        fill: &impl Fill,
-        answers: &mut [i32],
-    ) -> Option<()> {
-        if rows.is_empty() || rows.end > array.rows().end {
-            return rows.is_empty().then_some(());
-        }
-        let validity = array.validity();
-        let is_null = |row: usize| validity.get(row / 8).is_some_and(|bits| bits >> (row % 8) & 1 == 0);
+    /// As for [`open`](Self::open).
+    unsafe fn values<'a>(&self, array: &'a Array) -> Option<Values<'a>> {
+        let end = array.rows().end;
         // SAFETY: each arm reads the buffers that the Arrow format gives its layout, at the sizes given there.
         unsafe {
-            match self {
-                Self::Offsets32 => by_offsets(array, &rows, |end| i32::from_ne_bytes(end).into(), fill, answers)?,
-                Self::Offsets64 => by_offsets(array, &rows, i64::from_ne_bytes, fill, answers)?,
+            let bytes = |index, size| array.buffer::<1>(index, size).as_flattened();
+            Some(match self {
+                _ if array.rows().is_empty() => Values::Nulls,
+                Self::Offsets32 => {
+                    let offsets = array.buffer(1, end + 1);
+                    Values::Offsets32(offsets, bytes(2, i32::from_ne_bytes(*offsets.last()?).try_into().ok()?))
+                }
+                Self::Offsets64 => {
+                    let offsets = array.buffer(1, end + 1);
+                    Values::Offsets64(offsets, bytes(2, i64::from_ne_bytes(*offsets.last()?).try_into().ok()?))
+                }
                 Self::Views => {
                     let count = array.buffer_count().checked_sub(3)?;
                     let sizes = array.buffer(count + 2, count).iter().map(|&size| i64::from_ne_bytes(size) as usize);
-                    let data: Vec<_> =
-                        sizes.zip(2..).map(|(size, at)| array.buffer::<1>(at, size).as_flattened()).collect();
-                    let views = array.buffer(1, rows.end).get(rows.clone())?.iter().zip(rows.clone());
-                    // A null's view may hold anything.
-                    in_batches(
-                        views.map(|(view, row)| viewed(view, &data).or_else(|| is_null(row).then_some(&[]))),
-                        fill,
-                        answers,
-                    )?;
+                    Values::Views(array.buffer(1, end), sizes.zip(2..).map(|(size, at)| bytes(at, size)).collect())
                 }
-                &Self::Fixed(size) => {
-                    let data = array.buffer::<1>(1, rows.end * size).as_flattened();
-                    in_batches(rows.clone().map(|row| data.get(row * size..(row + 1) * size)), fill, answers)?;
-                }
-                Self::Nulls => {}
+                &Self::Fixed(size) => Values::Fixed(size, bytes(1, end * size)),
+                Self::Nulls => Values::Nulls,
                 Self::Dictionary(size, values) => {
-                    let mut known = Vec::new();
-                    values.answer(array.dictionary()?, fill, &mut known).ok()?;
-                    let indexes = array.buffer::<1>(1, rows.end * size).as_flattened();
-                    for (row, answer) in rows.clone().zip(&mut *answers).filter(|&(row, _)| !is_null(row)) {
-                        *answer = *known.get(index(indexes.get(row * size..(row + 1) * size)?)?)?;
-                    }
+                    Values::Dictionary(*size, bytes(1, end * size), values.open(array.dictionary()?).ok()?.into())
                 }
-                Self::Table(layout) => {
-                    let column = array.children().first()?;
-                    let skipped = column.rows().start;
-                    layout.answer_rows(column, rows.start + skipped..rows.end + skipped, fill, answers)?;
+                Self::Child(place, layout) => {
+                    let child = layout.open(array.children().get(*place)?).ok()?;
+                    Values::Child(Some(child).filter(|child| end <= child.len())?.into())
+                }
+            })
+        }
+    }
+}
+
+/// An array whose buffers have been found. Reading it gives `None` where it points outside them.
+pub struct Column<'a> {
+    /// Which rows of the buffers it covers.
+    rows: Range<usize>,
+    validity: &'a [u8],
+    values: Values<'a>,
+}
+
+enum Values<'a> {
+    Offsets32(&'a [[u8; 4]], &'a [u8]),
+    Offsets64(&'a [[u8; 8]], &'a [u8]),
+    Views(&'a [[u8; 16]], Vec<&'a [u8]>),
+    Fixed(usize, &'a [u8]),
+    Nulls,
+    Dictionary(usize, &'a [u8], Box<Column<'a>>),
+    Child(Box<Column<'a>>),
+}
+
+impl<'a> Column<'a> {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn is_null(&self, row: usize) -> bool {
+        self.validity.get(row / 8).is_some_and(|bits| bits >> (row % 8) & 1 == 0)
+    }
+
+    /// The bytes at an index, or `Some(None)` for a null.
+    pub fn get(&self, index: usize) -> Option<Option<&'a [u8]>> {
+        let row = self.rows.clone().nth(index)?;
+        match &self.values {
+            _ if self.is_null(row) => Some(None),
+            Values::Offsets32(offsets, data) => between(offsets.get(row..row + 2)?, data).map(Some),
+            Values::Offsets64(offsets, data) => between(offsets.get(row..row + 2)?, data).map(Some),
+            Values::Views(views, data) => viewed(views.get(row)?, data).map(Some),
+            Values::Fixed(size, data) => nth(data, *size, row).map(Some),
+            Values::Nulls => Some(None),
+            Values::Dictionary(size, indexes, values) => values.get(unsigned(nth(indexes, *size, row)?)? as usize),
+            Values::Child(child) => child.get(row),
+        }
+    }
+
+    /// Appends an answer for each key, and [`NO_OWNER`] for a null.
+    pub fn answer(&self, fill: &impl Fill, answers: &mut Vec<i32>) -> Result<()> {
+        let start = answers.len();
+        answers.resize(start + self.len(), 0);
+        self.answer_from(0, fill, &mut answers[start..]).ok_or_else(damaged)
+    }
+
+    fn answer_from(&self, first: usize, fill: &impl Fill, answers: &mut [i32]) -> Option<()> {
+        let rows = self.rows.start + first..self.rows.start + first + answers.len();
+        match &self.values {
+            Values::Offsets32(offsets, data) => {
+                in_batches(offsets.get(rows.start..)?.windows(2).map(|ends| between(ends, data)), fill, answers)?;
+            }
+            Values::Offsets64(offsets, data) => {
+                in_batches(offsets.get(rows.start..)?.windows(2).map(|ends| between(ends, data)), fill, answers)?;
+            }
+            Values::Views(views, data) => {
+                // A null's view may hold anything.
+                let key = |(view, row)| viewed(view, data).or_else(|| self.is_null(row).then_some(&[]));
+                in_batches(views.get(rows.clone())?.iter().zip(rows.clone()).map(key), fill, answers)?;
+            }
+            Values::Fixed(size, data) => in_batches(rows.clone().map(|row| nth(data, *size, row)), fill, answers)?,
+            Values::Nulls => answers.fill(NO_OWNER),
+            Values::Dictionary(size, indexes, values) if values.len() <= rows.len() => {
+                let mut known = Vec::new();
+                values.answer(fill, &mut known).ok()?;
+                for (row, answer) in rows.clone().zip(&mut *answers).filter(|&(row, _)| !self.is_null(row)) {
+                    *answer = *known.get(unsigned(nth(indexes, *size, row)?)? as usize)?;
                 }
             }
+            // Many small chunks may share one large dictionary, which must not be hashed for each.
+            Values::Dictionary(..) => {
+                let keys = (first..).take(rows.len()).map(|index| self.get(index)).collect::<Option<Vec<_>>>()?;
+                in_batches(keys.iter().map(|key| key.or(Some(&[]))), fill, answers)?;
+                keys.iter().zip(&mut *answers).filter(|(key, _)| key.is_none()).for_each(|(_, gap)| *gap = NO_OWNER);
+            }
+            Values::Child(child) => child.answer_from(rows.start, fill, answers)?,
         }
-        if !validity.is_empty() {
-            rows.zip(answers).filter(|&(row, _)| is_null(row)).for_each(|(_, answer)| *answer = NO_OWNER);
+        if !self.validity.is_empty() {
+            rows.zip(answers).filter(|&(row, _)| self.is_null(row)).for_each(|(_, answer)| *answer = NO_OWNER);
         }
         Some(())
     }
 }
 
-/// # Safety
-///
-/// The array has offsets of `N` bytes, and then data.
-unsafe fn by_offsets<const N: usize>(
-    array: &Array,
-    rows: &Range<usize>,
-    read: impl Fn([u8; N]) -> i64,
-    fill: &impl Fill,
-    answers: &mut [i32],
-) -> Option<()> {
-    // SAFETY: there is an offset after the last row.
-    let offsets = unsafe { array.buffer(1, rows.end + 1) }.get(rows.start..)?;
-    // SAFETY: the data reaches that offset.
-    let data = unsafe { array.buffer::<1>(2, read(*offsets.last()?).try_into().ok()?) }.as_flattened();
-    in_batches(offsets.windows(2).map(|ends| data.get(read(ends[0]) as usize..read(ends[1]) as usize)), fill, answers)
+/// How many bytes an integer of this Arrow type has.
+pub fn integer_size(format: &[u8]) -> Option<usize> {
+    match format {
+        b"c" | b"C" => Some(1),
+        b"s" | b"S" => Some(2),
+        b"i" | b"I" => Some(4),
+        b"l" | b"L" => Some(8),
+        _ => None,
+    }
 }
 
-/// A view is a length, and then the key itself, or else a prefix, a buffer's index and an offset.
-fn viewed<'a>(view: &'a [u8; 16], data: &[&'a [u8]]) -> Option<&'a [u8]> {
-    let word = |at: usize| u32::from_ne_bytes(view.as_chunks().0[at]) as usize;
-    if word(0) <= INLINE { view.get(4..4 + word(0)) } else { data.get(word(2))?.get(word(3)..)?.get(..word(0)) }
-}
-
-fn index(bytes: &[u8]) -> Option<usize> {
+/// An integer of any size, if it fits.
+#[inline]
+pub fn unsigned(bytes: &[u8]) -> Option<u64> {
     match *bytes {
         [byte] => Some(byte.into()),
         [a, b] => Some(u16::from_ne_bytes([a, b]).into()),
-        [a, b, c, d] => u32::from_ne_bytes([a, b, c, d]).try_into().ok(),
-        _ => u64::from_ne_bytes(bytes.try_into().ok()?).try_into().ok(),
+        [a, b, c, d] => Some(u32::from_ne_bytes([a, b, c, d]).into()),
+        _ if bytes.len() == 8 => bytes.try_into().ok().map(u64::from_ne_bytes),
+        _ => u128::from_ne_bytes(bytes.try_into().ok()?).try_into().ok(),
     }
+}
+
+#[inline]
+fn nth(data: &[u8], size: usize, row: usize) -> Option<&[u8]> {
+    data.get(row * size..(row + 1) * size)
+}
+
+#[inline]
+fn between<'a, const N: usize>(ends: &[[u8; N]], data: &'a [u8]) -> Option<&'a [u8]> {
+    data.get(unsigned(&ends[0])? as usize..unsigned(&ends[1])? as usize)
+}
+
+/// A view is a length, and then the key itself, or else a prefix, a buffer's index and an offset.
+#[inline]
+fn viewed<'a>(view: &'a [u8; 16], data: &[&'a [u8]]) -> Option<&'a [u8]> {
+    let word = |at: usize| u32::from_ne_bytes(view.as_chunks().0[at]) as usize;
+    // Real keys fall on both sides of the limit, so a branch would often be guessed wrongly.
+    let is_inline = word(0) <= INLINE;
+    let (own, none): (&[u8], &[u8]) = (view, &[]);
+    let shared = data.get(select_unpredictable(is_inline, 0, word(2))).unwrap_or(&none);
+    let (buffer, start) = (*select_unpredictable(is_inline, &own, shared), select_unpredictable(is_inline, 4, word(3)));
+    buffer.get(start..)?.get(..word(0))
 }
 
 fn in_batches<'a>(
@@ -158,7 +233,7 @@ fn in_batches<'a>(
     fill: &impl Fill,
     answers: &mut [i32],
 ) -> Option<()> {
-    let mut batch: [&[u8]; BATCH] = [&[]; BATCH];
+    let mut batch: Vec<&[u8]> = vec![&[]; answers.len().min(BATCH)];
     for answers in answers.chunks_mut(BATCH) {
         let batch = &mut batch[..answers.len()];
         for key in batch.iter_mut() {
@@ -169,6 +244,6 @@ fn in_batches<'a>(
     Some(())
 }
 
-fn damaged() -> Error {
+pub fn damaged() -> Error {
     ErrorKind::InvalidArgument.error("got an Arrow array whose offsets or indexes lie outside its data")
 }

@@ -54,6 +54,9 @@ fn read_arg(arg: &Bound<'_, PyAny>, place: &str, at: usize) -> PyResult<Held> {
     if keys::is_string(arg) {
         return Held::new(arg, at);
     }
+    if arg.is_exact_instance_of::<PyInt>() {
+        return Held::new(arg.repr()?.as_any(), at);
+    }
     // The base class's own `repr`, since an enum's or NumPy's is not a number.
     let class = if arg.is_instance_of::<PyInt>() && !arg.is_instance_of::<PyBool>() {
         py.get_type::<PyInt>()

@@ -2,7 +2,7 @@
 
 use pyo3::{
     prelude::*,
-    types::{PyBytes, PyList},
+    types::{PyBytes, PyList, PyString},
 };
 use shardroute::command;
 
@@ -67,8 +67,8 @@ impl Route {
 
     /// That node's address.
     #[getter]
-    fn addr(&self) -> Option<&str> {
-        self.owner().map(|node| node.addr.as_str())
+    fn addr(&self) -> Option<&Py<PyString>> {
+        self.core.node.map(|index| &self.router.get().nodes[index].get().addr)
     }
 
     /// The slot, if it goes to one node of a slot scheme.

@@ -4,14 +4,21 @@
 //! `Router.route` are plain `METH_O` entries. All of this relies on the GIL, which the abi3 wheel always runs under.
 #![allow(unsafe_code)]
 
+mod borrow;
+mod layout;
+mod lists;
+
 use std::{
     any::Any,
     ffi::CStr,
+    mem::MaybeUninit,
     panic::{AssertUnwindSafe, catch_unwind},
-    ptr, slice,
+    ptr,
 };
 
-use pyo3::{ffi, panic::PanicException, prelude::*, types::PyList};
+pub use borrow::lend;
+pub use lists::{list_of, pick, share};
+use pyo3::{ffi, panic::PanicException, prelude::*};
 
 use crate::{keys, router::Router};
 
@@ -30,6 +37,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
         let route = ffi::PyDescr_NewMethod(class.as_type_ptr(), define(c"route", route, ROUTE_DOC));
         (slot, Bound::from_owned_ptr_or_err(py, route)?)
     };
+    layout::detect(py)?;
     module.add("slot", slot)?;
     class.setattr("route", route)
 }
@@ -72,7 +80,7 @@ unsafe extern "C" fn route(router: *mut ffi::PyObject, key: *mut ffi::PyObject) 
 unsafe fn enter(key: *mut ffi::PyObject, answer: impl Fn(&[u8]) -> *mut ffi::PyObject) -> *mut ffi::PyObject {
     // SAFETY: the caller's duties cover all three calls, and `key` outlives the borrowed bytes.
     unsafe {
-        catch_unwind(AssertUnwindSafe(|| match borrow_plain(key) {
+        catch_unwind(AssertUnwindSafe(|| match borrow::plain(key, &mut &mut [MaybeUninit::uninit(); 1024][..]) {
             Some(bytes) => answer(bytes),
             None => enter_slowly(key, &answer),
         }))
@@ -107,48 +115,4 @@ unsafe fn raise_panic(payload: Box<dyn Any + Send>) -> *mut ffi::PyObject {
     // SAFETY: the caller holds the GIL.
     unsafe { Python::attach_unchecked(|py| error.restore(py)) };
     ptr::null_mut()
-}
-
-/// The bytes of an exact `str` or `bytes`, in place. Anything else, and text with no UTF-8 form, gives `None`.
-///
-/// # Safety
-///
-/// The GIL is held, and `key` stays alive for `'a`. Both types are immutable, so that is enough.
-#[inline(always)]
-unsafe fn borrow_plain<'a>(key: *mut ffi::PyObject) -> Option<&'a [u8]> {
-    let mut len = 0;
-    // SAFETY: each accessor follows the check of its type, and on success gives `len` bytes that `key` owns.
-    unsafe {
-        let mut data = ptr::null_mut();
-        if ffi::PyUnicode_CheckExact(key) != 0 {
-            data = ffi::PyUnicode_AsUTF8AndSize(key, &mut len).cast_mut();
-            if data.is_null() {
-                ffi::PyErr_Clear();
-                return None;
-            }
-        } else if ffi::PyBytes_CheckExact(key) != 0 {
-            ffi::PyBytes_AsStringAndSize(key, &mut data, &mut len);
-        } else {
-            return None;
-        }
-        Some(slice::from_raw_parts(data.cast(), len as usize))
-    }
-}
-
-/// Lends `read` up to `most` keys of a list from `start`, in place. If any cannot be borrowed, it gets none.
-///
-/// The list may change as soon as Python code runs, so `read` must be a plain computation: being `Send` keeps it from
-/// holding a Python token.
-pub fn lend<R>(list: &Bound<'_, PyList>, start: usize, most: usize, read: impl FnOnce(&[&[u8]]) -> R + Send) -> R {
-    let indexes = start..list.len().min(start + most);
-    let mut keys = Vec::with_capacity(indexes.len());
-    for index in indexes {
-        // SAFETY: `index` is in range, and no Python code runs until `read` returns, so the list keeps its items.
-        // A failed borrow may run the collector, so nothing is lent after one.
-        match unsafe { borrow_plain(ffi::PyList_GetItem(list.as_ptr(), index as ffi::Py_ssize_t)) } {
-            Some(bytes) => keys.push(bytes),
-            None => return read(&[]),
-        }
-    }
-    read(&keys)
 }

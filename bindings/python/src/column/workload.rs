@@ -1,0 +1,119 @@
+//! A workload as a column of keys, or as a table with `key` and any of `bytes` and `requests`.
+
+use pyo3::prelude::*;
+use shardroute::{
+    Error, ErrorKind, Result,
+    text::quote_bytes,
+    workload::{Entry, Measures},
+};
+
+use super::{
+    abi::{Array, Schema},
+    each_array,
+    read::{Column, Layout, damaged, integer_size, unsigned},
+};
+use crate::load::{BATCH, Sink};
+
+/// Streams the rows with the GIL released, and says how many there were. `None` if `load` is no column or table.
+pub fn stream(load: &Bound<'_, PyAny>, each: &mut impl Sink) -> PyResult<Option<(usize, Measures)>> {
+    let mut rows = 0;
+    // SAFETY: `each_array` gives arrays with what was made of their own schema.
+    let table = each_array(load, "load", Table::of, |table, array| unsafe { table.read(array, &mut rows, each) })?;
+    Ok(table.map(|table| (rows, table.measures())))
+}
+
+struct Table {
+    key: Layout,
+    bytes: Option<Figure>,
+    requests: Option<Figure>,
+}
+
+/// A column of whole numbers.
+struct Figure {
+    layout: Layout,
+    most: u64,
+}
+
+fn refuse(message: impl Into<String>) -> Error {
+    ErrorKind::InvalidWorkload.error(message.into())
+}
+
+impl Table {
+    fn of(schema: &Schema) -> Result<Self> {
+        let (mut key, mut bytes, mut requests) = (None, None, None);
+        if schema.format() != b"+s" {
+            return Ok(Self { key: Layout::of_keys(schema)?, bytes, requests });
+        }
+        for (place, column) in schema.columns() {
+            match column.name() {
+                b"key" if key.is_none() => key = Some(Layout::Child(place, Layout::of_keys(column)?.into())),
+                b"bytes" if bytes.is_none() => bytes = Figure::of(place, column)?,
+                b"requests" if requests.is_none() => requests = Figure::of(place, column)?,
+                other => {
+                    let expected = "expected `key`, `bytes` or `requests`, each once";
+                    return Err(refuse(format!("got the column {}, {expected}", quote_bytes(other))));
+                }
+            }
+        }
+        Ok(Self { key: key.ok_or_else(|| refuse("got a table with no `key` column"))?, bytes, requests })
+    }
+
+    fn measures(&self) -> Measures {
+        Measures { keys: true, bytes: self.bytes.is_some(), requests: self.requests.is_some() }
+    }
+
+    /// # Safety
+    ///
+    /// The array has the schema that this was made of.
+    unsafe fn read(&self, array: &Array, rows: &mut usize, each: &mut impl Sink) -> Result<()> {
+        // SAFETY: as the caller promises.
+        let open = |layout: &Layout| unsafe { layout.open(array) }.map_err(|error| error.at("load"));
+        let figures = |figure: &Option<Figure>| figure.as_ref().map(|f| Ok((open(&f.layout)?, f.most))).transpose();
+        let (keys, bytes, requests) = (open(&self.key)?, figures(&self.bytes)?, figures(&self.requests)?);
+        let mut entries = Vec::with_capacity(keys.len().min(BATCH));
+        for index in 0..keys.len() {
+            let row = *rows + index;
+            let at = |field: &'static str| move |error: Error| error.at(format!("load[{row}]{field}"));
+            let key = keys.get(index).ok_or_else(damaged);
+            let key = key.and_then(|key| key.ok_or_else(|| refuse("got a null, expected a key")));
+            entries.push(Entry {
+                bytes: figure(bytes.as_ref(), index).map_err(at(".bytes"))?,
+                requests: figure(requests.as_ref(), index).map_err(at(".requests"))?,
+                ..Entry::key(key.map_err(at(""))?)
+            });
+            if entries.len() == BATCH || index + 1 == keys.len() {
+                each(&entries, self.measures())?;
+                entries.clear();
+            }
+        }
+        *rows += keys.len();
+        Ok(())
+    }
+}
+
+impl Figure {
+    /// `None` for a column of the null type.
+    fn of(place: usize, column: &Schema) -> Result<Option<Self>> {
+        let format = column.format();
+        let (size, most) = match integer_size(format).filter(|_| column.dictionary().is_none()) {
+            Some(size) => (size, u64::MAX >> (64 - 8 * size) >> u8::from(format[0].is_ascii_lowercase())),
+            // What DuckDB's `sum` gives.
+            None if matches!(format, b"d:38,0" | b"d:38,0,128") => (16, u64::MAX),
+            None if format == b"n" => return Ok(None),
+            None => {
+                let (name, kind) = (quote_bytes(column.name()), quote_bytes(format));
+                return Err(refuse(format!("got the Arrow type {kind} in the column {name}, expected integers")));
+            }
+        };
+        Ok(Some(Self { layout: Layout::Child(place, Layout::Fixed(size).into()), most }))
+    }
+}
+
+/// A figure that is null or absent is 0.
+fn figure(column: Option<&(Column<'_>, u64)>, index: usize) -> Result<u64> {
+    let Some((column, most)) = column else { return Ok(0) };
+    let number = column.get(index).ok_or_else(damaged)?.map_or(Some(0), unsigned);
+    number
+        .filter(|number| number <= most)
+        .ok_or_else(|| refuse("got a number out of range, expected 0 or more, in 64 bits"))
+}
