@@ -44,11 +44,24 @@ export function withAddress(router, call) {
  * @returns {T}
  */
 export function derive(router, call) {
-  return Reflect.construct(router.constructor, [new Handle(withAddress(router, call))]);
+  return Reflect.construct(router.constructor, [new Derived(withAddress(router, call), router)]);
+}
+
+/** A router that comes from another. Copying the nodes that they share is far quicker than reading them again. */
+class Derived {
+  /**
+   * @param {number} address
+   * @param {BaseRouter} parent
+   */
+  constructor(address, parent) {
+    this.handle = new Handle(address);
+    this.parent = parent;
+  }
 }
 
 /** @param {unknown} document */
 function build(document) {
+  if (document instanceof Handle) return document;
   if (!isRecord(document)) throw wrongType("document", document, "an object; Router.parse reads text");
   const json = toJson(document);
   return new Handle(guarded(() => bindings.router_new(json)));
@@ -58,7 +71,10 @@ export class BaseRouter {
   #handle;
   /** @type {readonly Node[]} */
   #nodes;
-  /** The answer for each index from -1 up. Not frozen, since V8 reads frozen arrays slowly. */
+  /**
+   * The answer for each index from -1 up. Not frozen, since V8 reads frozen arrays slowly.
+   * @type {(Node | null)[]}
+   */
   #owners;
   /** @type {string[] | undefined} */
   #fieldNames;
@@ -68,13 +84,16 @@ export class BaseRouter {
     ownersOf = (router) => router.#owners;
   }
 
-  /** @param {Public.Topology | Handle} document */
+  /** @param {Public.Topology | Handle | Derived} document */
   constructor(document) {
-    this.#handle = document instanceof Handle ? document : build(document);
-    /** @type {Public.Node[]} */
-    const nodes = JSON.parse(withAddress(this, bindings.router_nodes));
-    this.#nodes = Object.freeze(nodes.map((fields) => new Node(fields)));
-    this.#owners = [null, ...this.#nodes];
+    const { handle, parent } = document instanceof Derived ? document : { handle: build(document), parent: null };
+    this.#handle = handle;
+    const known = parent ? parent.#owners : [];
+    /** @type {(Public.Node | null)[]} */
+    const changed = JSON.parse(guarded(() => bindings.router_nodes(handle.address, parent ? addressOf(parent) : 0)));
+    const nodes = changed.map((fields, i) => new Node(fields ?? /** @type {Node} */ (known[i + 1])));
+    this.#owners = [null, ...nodes];
+    this.#nodes = Object.freeze(nodes);
   }
 
   /**
@@ -111,9 +130,9 @@ export class BaseRouter {
    * @param {Public.Keys | Public.PackedKeys} keys
    * @param {Public.RouteIndexesOptions} [options]
    */
-  routeIndexes(keys, options = {}) {
-    checkOptions(options, ["unowned"]);
-    const unowned = options.unowned === undefined ? undefined : int32("unowned", options.unowned);
+  routeIndexes(keys, options) {
+    if (options !== undefined) checkOptions(options, ["unowned"]);
+    const unowned = options?.unowned === undefined ? undefined : int32("unowned", options.unowned);
     const batches = toBatches(keys);
     const result = new Int32Array(batches.length);
     batches.forEach((count, first) => result.set(this.#routeBatch(count).subarray(0, count), first));

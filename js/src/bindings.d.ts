@@ -24,7 +24,7 @@ export function block_free(block: Address, length: number): void;
 
 export function router_new(document: string): Address;
 export function router_free(router: Address): void;
-export function router_nodes(router: Address): string;
+export function router_nodes(router: Address, parent: Address): string;
 export function router_document(router: Address): string;
 export function router_without(router: Address, nodes: string[]): Address;
 
@@ -42,7 +42,7 @@ export function router_from_reply(reply: string, host?: string): Address;
 export function router_owner(router: Address, slot: number): number;
 export function router_moved(router: Address, isMoved: boolean, slot?: number, addr?: string): Address;
 export function router_reader(router: Address, index: number, from: string, turn: number): number;
-export function parse_redirect(reply: Uint8Array, host?: string): string;
+export function parse_redirect(texts: Address, count: number): Address;
 
 // Only with the cargo feature `full`.
 export function router_parse(text: Uint8Array, pool?: string, host?: string): Address;

@@ -7,13 +7,12 @@ import { addressOf, ownersOf } from "./base-router.js";
 import * as bindings from "./bindings.js";
 import { DISPOSE, Handle, resource } from "./handle.js";
 import { withList } from "./list.js";
-import { guarded, wasm } from "./module.js";
+import { guarded } from "./module.js";
 import { replyToJson } from "./replies.js";
 import { checkOptions, isBytes, toList, wrongType } from "./values.js";
-import { Words } from "./words.js";
+import { Words, readText } from "./words.js";
 
 const TABLE = resource("command table", bindings.table_free);
-const decoder = new TextDecoder();
 /** The module's names for kinds of route and of merge, by number, as far as they have come up. */
 const [KINDS, MERGES] = /** @type {string[][]} */ ([[], []]);
 
@@ -127,7 +126,7 @@ function readRoute(words, router, args) {
   const slot = words.optional();
   const keys = words.list();
   const channels = words.list();
-  const read_only = words.next() === 1;
+  const read_only = words.flag();
   const parts = [];
   for (let count = words.next(); count > 0; count--) parts.push(readPart(words, owners, args));
   return { kind, node, addr: node && node.addr, slot, keys, channels, read_only, merge, parts };
@@ -146,7 +145,7 @@ function readPart(words, owners, original) {
   const args = [];
   for (let count = words.next(); count > 0; count--) {
     const position = words.next();
-    args.push(position < 0 ? decoder.decode(Uint8Array.from(words.list())) : original[position]);
+    args.push(position < 0 ? words.text() : original[position]);
   }
   return { node, addr: node.addr, slot, args, positions };
 }
@@ -159,5 +158,5 @@ function readName(words, names) {
   const number = words.next();
   const address = words.next();
   const length = words.next();
-  return (names[number] ??= decoder.decode(new Uint8Array(wasm.memory.buffer, address, length)));
+  return (names[number] ??= readText(address, length));
 }

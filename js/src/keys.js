@@ -31,17 +31,17 @@ export const KEY_TYPES = "a string or Uint8Array";
 export function writeKey(key) {
   if (typeof key !== "string") return writeBytes(key);
   const { length } = key;
-  if (length <= SHORT_TEXT && writeAscii(key, 0)) return length;
+  if (length <= SHORT_TEXT) return writeAscii(key, 0) ? length : writeUtf8(key, 0);
   return length <= TEXT_CAPACITY ? encoder.encodeInto(key, views.bytes).written : -1;
 }
 
 /**
- * Copies text, unless it turns out not to be ASCII.
+ * Copies text four characters at a time, unless it is shorter than that or turns out not to be ASCII.
  * @param {string} text
  * @param {number} at
  */
 function writeAscii(text, at) {
-  if (text.length < 4) return writeTinyAscii(text, at);
+  if (text.length < 4) return false;
   // The last word overlaps the one before, which leaves no tail.
   const last = text.length - 4;
   for (let i = 0; ; i = Math.min(i + 4, last)) {
@@ -56,16 +56,36 @@ function writeAscii(text, at) {
 }
 
 /**
+ * Does what `encodeInto` does, without the cost of calling it, and returns how many bytes it wrote.
  * @param {string} text
- * @param {number} at
+ * @param {number} at with room for three bytes a unit
  */
-function writeTinyAscii(text, at) {
+function writeUtf8(text, at) {
+  const { bytes } = views;
+  let end = at;
   for (let i = 0; i < text.length; i++) {
-    const code = text.charCodeAt(i);
-    if (code >= 0x80) return false;
-    views.bytes[at + i] = code;
+    let code = text.charCodeAt(i);
+    if (code < 0x80) {
+      bytes[end++] = code;
+      continue;
+    }
+    if ((code & 0xf800) === 0xd800) {
+      code = /** @type {number} */ (text.codePointAt(i));
+      if (code > 0xffff) i++;
+      else code = 0xfffd;
+    }
+    if (code < 0x800) bytes[end++] = 0xc0 | (code >> 6);
+    else {
+      if (code < 0x10000) bytes[end++] = 0xe0 | (code >> 12);
+      else {
+        bytes[end++] = 0xf0 | (code >> 18);
+        bytes[end++] = 0x80 | ((code >> 12) & 0x3f);
+      }
+      bytes[end++] = 0x80 | ((code >> 6) & 0x3f);
+    }
+    bytes[end++] = 0x80 | (code & 0x3f);
   }
-  return true;
+  return end - at;
 }
 
 /**
@@ -81,9 +101,8 @@ export function writeFew(keys) {
     let { length } = key;
     if (used + (typeof key === "string" ? 3 * length : length) > CAPACITY) return false;
     if (typeof key !== "string") bytes.set(key, used);
-    else if (length > SHORT_ARGUMENT || !writeAscii(key, used)) {
-      length = encoder.encodeInto(key, used === 0 ? bytes : bytes.subarray(used)).written;
-    }
+    else if (length > SHORT_ARGUMENT) length = encoder.encodeInto(key, bytes.subarray(used)).written;
+    else if (!writeAscii(key, used)) length = writeUtf8(key, used);
     spans[2 * i] = BYTES_AT + used;
     spans[2 * i + 1] = length;
     used += length;
@@ -115,11 +134,41 @@ export function asBatch(key) {
 export function forEachBatch(keys, visit) {
   for (let first = 0; first < keys.length; ) {
     const end = Math.min(keys.length, first + MOST_KEYS);
-    const count = typeof keys[first] === "string" ? writeTexts(keys, first, end) : writeByteArrays(keys, first, end);
+    const key = keys[first];
+    const write = typeof key !== "string" ? writeByteArrays : isShortAndWide(key) ? writeEachText : writeTexts;
+    const count = write(keys, first, end);
     if (count > 0) visit(count, first);
-    else visitLongKey(toBytes(`keys[${first}]`, keys[first], LONGEST_KEY), first, visit);
+    else visitLongKey(toBytes(`keys[${first}]`, key, LONGEST_KEY), first, visit);
     first += Math.max(count, 1);
   }
+}
+
+/**
+ * Whether a batch that starts with this key is likely to be quicker key by key, since engines are slow to encode
+ * text that is not ASCII.
+ * @param {string} key
+ */
+function isShortAndWide(key) {
+  return key.length <= SHORT_TEXT && !writeAscii(key, 0) && writeUtf8(key, 0) > key.length;
+}
+
+/**
+ * Writes as many strings as fit, one by one, and returns how many.
+ * @param {readonly Key[]} keys
+ * @param {number} first
+ * @param {number} end
+ */
+function writeEachText(keys, first, end) {
+  const { spans } = views;
+  let used = 0;
+  let count = 0;
+  for (; first + count < end; count++) {
+    const key = keys[first + count];
+    if (typeof key !== "string" || used + 3 * key.length > CAPACITY) break;
+    spans[2 * count] = BYTES_AT + used;
+    used += spans[2 * count + 1] = writeUtf8(key, used);
+  }
+  return count;
 }
 
 /**
@@ -142,10 +191,8 @@ function writeTexts(keys, first, end) {
     text += key;
   }
   const { written } = encoder.encodeInto(text, bytes);
-  if (written === used || wasm.measure_utf8(written, count)) return count;
-  // Joining made a pair of two lone surrogates, each of which has to be U+FFFD.
-  const repaired = keys.slice(first, first + count).map((key) => String(key).toWellFormed());
-  return writeTexts(repaired, 0, count);
+  // Joining may have made a pair of two lone surrogates, each of which has to be U+FFFD.
+  return written === used || wasm.measure_utf8(written, count) ? count : writeEachText(keys, first, end);
 }
 
 /**

@@ -21,6 +21,7 @@ function createViews() {
     slots: new Uint16Array(memory.buffer, answersAt, mostKeys),
     indexes: new Int32Array(memory.buffer, answersAt, mostKeys),
     heap: new Int32Array(memory.buffer),
+    heapBytes: new Uint8Array(memory.buffer),
   };
 }
 

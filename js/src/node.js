@@ -10,9 +10,11 @@ export class Node {
     this.addr = fields.addr;
     this.name = fields.name;
     this.weight = fields.weight;
-    this.replicas = Object.freeze(fields.replicas);
+    this.replicas = fields.replicas;
     this.state = fields.state;
-    this.slots = fields.slots && Object.freeze(fields.slots.map((range) => Object.freeze(range)));
+    this.slots = fields.slots;
+    // Freezing is slow, and another Node's lists need none.
+    if (!(fields instanceof Node)) [this.replicas, this.slots, ...(this.slots ?? [])].forEach(Object.freeze);
     Object.freeze(this);
   }
 

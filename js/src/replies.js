@@ -5,13 +5,15 @@
 import { parse_redirect } from "./bindings.js";
 import { ShardrouteError, tooLong } from "./errors.js";
 import { toBytes } from "./keys.js";
-import { guarded } from "./module.js";
+import { withList } from "./list.js";
 import { checkOptions, int32, isBytes, isRecord, optionalText, tagOf, wrongType } from "./values.js";
+import { Words } from "./words.js";
 
 // The core's own limits, checked here too: the module never gives back the memory that a copy took, and a cycle
 // would never reach it.
 export const LONGEST_TEXT = 64 * 2 ** 20;
 const DEEPEST = 32;
+/** @type {Public.RedirectKind[]} in the order of the core's `RedirectKind` */
 const REDIRECT_KINDS = ["moved", "ask", "tryagain", "crossslot", "clusterdown"];
 
 const decoder = new TextDecoder();
@@ -71,12 +73,42 @@ function rawSlotRange({ from, to, master, replicas }) {
 }
 
 /** @type {typeof Public.parseRedirect} */
-export function parseRedirect(reply, options = {}) {
-  checkOptions(options, ["host"]);
-  const text = reply instanceof Error || tagOf(reply) === "Error" ? /** @type {Error} */ (reply).message : reply;
+export function parseRedirect(reply, options) {
+  if (options !== undefined) checkOptions(options, ["host"]);
+  const [text, host] = [redirectText(reply), optionalText("host", options?.host)];
+  const texts = host === undefined ? [text] : [text, host];
+  const written = withList(texts, (list) => parse_redirect(list, texts.length));
+  return written === 0 ? null : readRedirect(new Words(written));
+}
+
+/** @param {unknown} reply */
+function redirectText(reply) {
+  const isError = typeof reply !== "string" && (reply instanceof Error || tagOf(reply) === "Error");
+  const text = isError ? /** @type {Error} */ (reply).message : reply;
   if (typeof text !== "string" && !isBytes(text)) throw wrongType("reply", reply, "a string, Uint8Array or Error");
-  const [bytes, host] = [toBytes("reply", text, LONGEST_TEXT), optionalText("host", options.host)];
-  return JSON.parse(guarded(() => parse_redirect(bytes, host)));
+  return 3 * text.length <= LONGEST_TEXT ? text : toBytes("reply", text, LONGEST_TEXT);
+}
+
+/**
+ * @param {Words} words
+ * @returns {Public.Redirect}
+ */
+function readRedirect(words) {
+  const kind = REDIRECT_KINDS[words.next()];
+  const slot = words.optional();
+  const addr = words.text();
+  const hostLength = words.optional();
+  return {
+    kind,
+    slot,
+    addr: addr || null,
+    host: hostLength === null ? null : addr.slice(0, hostLength),
+    port: words.optional(),
+    retry: words.flag(),
+    asking: words.flag(),
+    wait: words.flag(),
+    refresh: words.flag(),
+  };
 }
 
 /** @param {Public.Redirect} redirect */

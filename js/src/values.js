@@ -38,7 +38,7 @@ export function isBytes(value) {
  * @returns {value is Record<string, unknown>}
  */
 export function isRecord(value) {
-  return tagOf(value) === "Object";
+  return Object.prototype.toString.call(value) === "[object Object]";
 }
 
 /**

@@ -2,6 +2,10 @@
 
 import { views } from "./module.js";
 
+// Up to this length, a loop is faster than a call to the decoder.
+const SHORT_TEXT = 48;
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
 export class Words {
   /** @param {number} address */
   constructor(address) {
@@ -18,6 +22,17 @@ export class Words {
     return number < 0 ? null : number;
   }
 
+  flag() {
+    return this.next() === 1;
+  }
+
+  text() {
+    const length = this.next();
+    const start = 4 * this.at;
+    this.at += (length >>> 2) + 1;
+    return readText(start, length);
+  }
+
   list() {
     const count = this.next();
     const { heap, at } = this;
@@ -28,4 +43,20 @@ export class Words {
     for (let i = 0; i < count; i++) numbers[i] = heap[at + i];
     return numbers;
   }
+}
+
+/**
+ * UTF-8 in the module's memory.
+ * @param {number} start
+ * @param {number} length
+ */
+export function readText(start, length) {
+  const { heapBytes } = views;
+  if (length <= SHORT_TEXT) {
+    const codes = Array(length);
+    let all = 0;
+    for (let i = 0; i < length; i++) all |= codes[i] = heapBytes[start + i];
+    if (all < 0x80) return String.fromCharCode.apply(null, codes);
+  }
+  return decoder.decode(heapBytes.subarray(start, start + length));
 }

@@ -50,11 +50,25 @@ for (const [entry, { Router, parseRedirect }] of Object.entries({ full, core }))
       assert.throws(() => parseRedirect(null), TypeError);
     });
 
+    test("gives each field of a redirect, whatever its host", () => {
+      for (const host of ["db", "größe.😀", "h".repeat(100_000)]) {
+        const flags = { retry: true, asking: false, wait: false, refresh: true };
+        const expected = { kind: "moved", slot: 0, addr: `${host}:1`, host, port: 1, ...flags };
+        assert.deepEqual([parseRedirect(`MOVED 0 ${host}:1`), parseRedirect("MOVED 0 :1", { host })], [expected, expected]);
+      }
+      const { addr, host, port } = parseRedirect("MOVED 0 ?:1");
+      assert.deepEqual([addr, host, port], [null, null, 1]);
+      const kinds = ["tryagain", "crossslot", "clusterdown"];
+      assert.deepEqual(kinds.map((kind) => parseRedirect(`${kind.toUpperCase()} text`).kind), kinds);
+    });
+
     test("follows MOVED to a new node, and leaves the old router alone", () => {
       const router = new Router(cluster);
       const next = router.moved(parseRedirect("MOVED 12182 d:1"));
       assert.ok(next instanceof Router);
       assert.deepEqual([next.route("foo").index, next.owner(12183).addr, router.route("foo").addr], [3, "c:1", "c:1"]);
+      assert.deepEqual(next.nodes, new Router(next.toJSON()).nodes);
+      assert.ok(next.nodes.every((node, i) => node !== router.nodes[i] && Object.isFrozen(node.slots[0])));
       for (const reply of ["ASK 12182 d:1", "TRYAGAIN later", "CROSSSLOT Keys", "CLUSTERDOWN The cluster is down"]) {
         assert.deepEqual(router.moved(parseRedirect(reply)).toJSON(), router.toJSON());
       }

@@ -42,6 +42,13 @@ test("a lone surrogate is U+FFFD, even beside its other half in the next key", (
   assertHashedAsNodeEncodes(["a\ud83d", "\ude00b", "\ud83d", "", "\ude00", "😀", "\ude00\ud83d", "é"]);
 });
 
+test("every UTF-16 unit, and the ends of each plane, are encoded as Node encodes them", () => {
+  const planes = Array.from({ length: 16 }, (_, i) => [0x10000 * (i + 1), 0x10000 * (i + 2) - 1]);
+  const characters = [...Array(0x10000).keys(), ...planes.flat()].map((code) => String.fromCodePoint(code));
+  assertHashedAsNodeEncodes(characters.map((character) => `é${character}x${character}`));
+  assertHashedAsNodeEncodes(["ascii", "a\ud83d", "\ude00b", "é"]);
+});
+
 test("lists of any length keep their order", () => {
   for (const length of [0, 1, 1023, 1024, 1025, 5000]) {
     assertHashedAsNodeEncodes(Array.from({ length }, (_, i) => `user:${i}`));

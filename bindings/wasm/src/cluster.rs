@@ -9,7 +9,9 @@ use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    router::{export, json},
+    list::{self, List},
+    router::export,
+    words::{self, Written},
 };
 
 /// Builds a router from a cluster's reply, given as JSON.
@@ -35,10 +37,28 @@ fn narrow(slot: i32) -> shardroute::Result<u16> {
     slot.try_into().map_err(wrong)
 }
 
-/// The redirect in an error reply, or null, as JSON.
+/// The redirect in an error reply, in the order that `js/src/replies.js` reads, or null. The list holds the reply, and
+/// may go on to the host that gave it.
+///
+/// # Safety
+///
+/// As for [`list::items`].
 #[wasm_bindgen]
-pub fn parse_redirect(reply: &[u8], host: Option<String>) -> String {
-    json(&cluster::parse_redirect(reply, host.as_deref()))
+pub unsafe fn parse_redirect(texts: *const List, count: usize) -> Written {
+    // SAFETY: the caller promises a list or a batch.
+    let texts = unsafe { list::items(texts, count) };
+    let host = texts.get(1).and_then(|host| str::from_utf8(host.as_ref()).ok());
+    let Some(redirect) = cluster::parse_redirect(&texts[0], host) else { return std::ptr::null() };
+    words::write(|words| {
+        words.push(redirect.kind as usize);
+        words.optional(redirect.slot);
+        words.text(redirect.addr.unwrap_or_default().as_bytes());
+        words.optional(redirect.host.map(|host| host.encode_utf16().count()));
+        words.optional(redirect.port);
+        for flag in [redirect.retry, redirect.asking, redirect.wait, redirect.refresh] {
+            words.push(flag.into());
+        }
+    })
 }
 
 /// The router after a redirect with these fields. Only `MOVED` changes one, so the other kinds are not told apart.

@@ -1,6 +1,6 @@
 //! Routing commands. A `table` is null for the built-in one, or came from [`table_new`] and has not been freed.
 
-use std::{borrow::Cow, collections::BTreeMap};
+use std::borrow::Cow;
 
 use shardroute::{
     Router,
@@ -122,17 +122,19 @@ fn write_name(words: &mut Words, number: usize, name: &'static str) {
 /// new, -1 and its bytes.
 fn write_parts(words: &mut Words, parts: &[Part<'_>], args: &[Span]) {
     let place = |arg: &[u8]| (arg.as_ptr(), arg.len());
-    let originals: BTreeMap<_, _> = args.iter().map(|arg| place(arg.as_ref())).zip(0usize..).collect();
+    let mut originals: Vec<_> = args.iter().map(|arg| place(arg.as_ref())).zip(0usize..).collect();
+    originals.sort_unstable();
+    let position = |arg: &[u8]| Some(originals[originals.binary_search_by_key(&place(arg), |found| found.0).ok()?].1);
     for part in parts {
         words.push(part.node);
         words.optional(part.slot);
         words.list(part.positions.iter().copied());
         words.push(part.args.len());
         for arg in &part.args {
-            let original = matches!(arg, Cow::Borrowed(_)).then(|| originals.get(&place(arg)).copied()).flatten();
+            let original = matches!(arg, Cow::Borrowed(_)).then(|| position(arg)).flatten();
             words.optional(original);
             if original.is_none() {
-                words.list(arg.iter().copied());
+                words.text(arg);
             }
         }
     }

@@ -89,6 +89,9 @@ pub unsafe extern "C" fn measure_utf8(len: usize, count: usize) -> bool {
     let mut end = 0;
     for span in spans {
         let (start, mut units) = (end, 0);
+        if text.get(start..start + span.len).is_some_and(<[u8]>::is_ascii) {
+            (end, units) = (start + span.len, span.len);
+        }
         while units < span.len && end < len {
             let width = text[end].leading_ones().max(1) as usize;
             end += width;

@@ -35,15 +35,16 @@ pub unsafe fn router_free(router: *mut Router) {
     drop(unsafe { Box::from_raw(router) });
 }
 
-/// The router's nodes, as JSON.
+/// The router's nodes as JSON, with null for each that is the same in `parent`.
 ///
 /// # Safety
 ///
-/// `router` is live.
+/// `router` is live, and `parent` is live or null.
 #[wasm_bindgen]
-pub unsafe fn router_nodes(router: *const Router) -> String {
-    // SAFETY: the caller promises a live address.
-    json(&unsafe { &*router }.nodes())
+pub unsafe fn router_nodes(router: *const Router, parent: *const Router) -> String {
+    // SAFETY: the caller promises both.
+    let (nodes, known) = unsafe { ((*router).nodes(), parent.as_ref().map_or(&[][..], Router::nodes)) };
+    json(&nodes.iter().map(|node| (known.get(node.index) != Some(node)).then_some(node)).collect::<Vec<_>>())
 }
 
 /// The router's topology document.

@@ -29,9 +29,16 @@ impl Words {
     }
 
     /// A number, or -1.
-    #[cfg(feature = "full")]
     pub fn optional(&mut self, number: Option<impl Into<usize>>) {
         self.0.push(number.map_or(-1, |number| number.into() as i32));
+    }
+
+    /// How many bytes there are, and then the bytes, four to a word.
+    pub fn text(&mut self, bytes: &[u8]) {
+        self.push(bytes.len());
+        let (whole, rest) = bytes.as_chunks();
+        self.0.extend(whole.iter().map(|&word| i32::from_le_bytes(word)));
+        self.0.push(rest.iter().rfold(0, |word, &byte| word << 8 | i32::from(byte)));
     }
 
     /// How many numbers there are, and then each.
