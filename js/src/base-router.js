@@ -48,20 +48,29 @@ export function derive(router, call) {
 }
 
 /** A router that comes from another. Copying the nodes that they share is far quicker than reading them again. */
-class Derived {
+class Derived extends Handle {
+  /** @type {BaseRouter | null} */
+  #parent;
+
   /**
    * @param {number} address
    * @param {BaseRouter} parent
    */
   constructor(address, parent) {
-    this.handle = new Handle(address);
-    this.parent = parent;
+    super(address);
+    this.#parent = parent;
+  }
+
+  /** Lets go of it too, or a router would keep all its ancestors alive. */
+  takeParent() {
+    const parent = this.#parent;
+    this.#parent = null;
+    return parent;
   }
 }
 
 /** @param {unknown} document */
 function build(document) {
-  if (document instanceof Handle) return document;
   if (!isRecord(document)) throw wrongType("document", document, "an object; Router.parse reads text");
   const json = toJson(document);
   return new Handle(guarded(() => bindings.router_new(json)));
@@ -84,10 +93,10 @@ export class BaseRouter {
     ownersOf = (router) => router.#owners;
   }
 
-  /** @param {Public.Topology | Handle | Derived} document */
+  /** @param {Public.Topology | Handle} document */
   constructor(document) {
-    const { handle, parent } = document instanceof Derived ? document : { handle: build(document), parent: null };
-    this.#handle = handle;
+    const handle = (this.#handle = document instanceof Handle ? document : build(document));
+    const parent = handle instanceof Derived ? handle.takeParent() : null;
     const known = parent ? parent.#owners : [];
     /** @type {(Public.Node | null)[]} */
     const changed = JSON.parse(guarded(() => bindings.router_nodes(handle.address, parent ? addressOf(parent) : 0)));

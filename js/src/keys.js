@@ -17,10 +17,10 @@ const CAPACITY = views.bytes.length;
 const MOST_KEYS = views.indexes.length;
 // A UTF-16 unit takes up to three bytes.
 const TEXT_CAPACITY = Math.floor(CAPACITY / 3);
-// Up to this length, a loop is faster than a call into the engine.
-const SHORT_TEXT = 28;
+// Up to this length, a loop is faster than a call into the engine. In Chromium that call costs four times Node's.
+const SHORT_TEXT = globalThis.process?.versions?.node ? 28 : 256;
 // The same, where that call also needs a new view.
-const SHORT_ARGUMENT = 64;
+const SHORT_ARGUMENT = Math.max(SHORT_TEXT, 64);
 export const LONGEST_KEY = 512 * 2 ** 20;
 export const KEY_TYPES = "a string or Uint8Array";
 
