@@ -174,7 +174,15 @@ impl<'a> Keys<'a> {
     /// Has `answer` fill in one result for each key, a stack buffer of keys at a time.
     #[inline]
     pub(crate) fn answer<T>(&self, results: &mut [T], answer: impl Fn(&[&[u8]], &mut [T])) {
-        let mut buffer: [&[u8]; BATCH] = [&[]; BATCH];
+        // Clearing the large buffer takes as long as routing a dozen keys.
+        let (mut small, mut large);
+        let buffer: &mut [&[u8]] = if results.len() <= 4 * FEW {
+            small = [&[][..]; 4 * FEW];
+            &mut small
+        } else {
+            large = [&[][..]; BATCH];
+            &mut large
+        };
         for (first, results) in (0..).step_by(BATCH).zip(results.chunks_mut(BATCH)) {
             let keys = &mut buffer[..results.len()];
             self.gather(first, keys);
