@@ -81,7 +81,7 @@ def hardware() -> str:
 
 
 def publish(timings: list[Timing], costs: list[Cost]) -> None:
-    figures = f"\nMeasured on {hardware()}.\n\n{tables.render(timings, costs)}\n\n"
+    figures = f"\nMeasured on {hardware()}.\n\n{tables.summary(timings, costs)}\n\n"
     page, count = GENERATED.subn(lambda _: figures, PAGE.read_text(encoding="utf-8"))
     if count != 1:
         sys.exit(f"{PAGE} has lost the two comments between which the tables go")
@@ -110,7 +110,7 @@ def main() -> int:
     else:
         lines, failed = run_parts(options.parts or known, options.seed, options.full)
     timings, costs = read_rows(lines)
-    print("\n".join(lines) if options.json else tables.render(timings, costs))
+    print("\n".join(lines) if options.json else tables.every_cell(timings, costs))
     if failed:
         print(f"failed: {', '.join(failed)}", file=sys.stderr)
     elif options.publish:

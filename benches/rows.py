@@ -6,7 +6,6 @@ from typing import TypeVar
 
 USUAL_NODES = 100
 MODES = ("call", "call, key just written", "batch 8", "batch 1000", "batch 1000000")
-HEADLINES = ("slot", "ketama", "CRC-32 ring")
 
 Row = TypeVar("Row")
 Label = TypeVar("Label", bound=Hashable)

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterable
 
-from rows import HEADLINES, MODES, USUAL_NODES, Cost, Timing, against_fastest_peer, grouped
+from rows import MODES, USUAL_NODES, Cost, Timing, against_fastest_peer, grouped
 from workloads import WORKLOADS
 
+USUAL_MODES = ("call", "batch 1000")
+TARGETS = ("slot", "slot, beside a bare CRC", "ketama", "CRC-32 ring", "split")
+CELL = "A cell gives our nanoseconds a key, and how many times faster that is than the fastest peer."
 UNITS = {"ns": ("ns", "µs", "ms", "s"), "bytes": ("B", "kB", "MB", "GB")}
 
 
@@ -35,10 +38,8 @@ def cells(rows: list[Timing], columns: Iterable[str], column_of: Callable[[Timin
 
 
 def by_shape(timings: list[Timing]) -> str:
-    """The headline cases, and whatever has a mode of its own."""
-    shown = [row for row in timings if row.mode not in MODES or (row.case in HEADLINES and row.nodes == USUAL_NODES)]
     lines = []
-    for rows in grouped(shown, lambda row: row.case).values():
+    for rows in grouped(timings, lambda row: row.case).values():
         for same in grouped(rows, lambda row: (row.interface, row.nodes, row.mode)).values():
             row = same[0]
             case = row.case if row.nodes == USUAL_NODES else f"{row.case}, {row.nodes:,} nodes"
@@ -47,32 +48,81 @@ def by_shape(timings: list[Timing]) -> str:
 
 
 def by_mode(timings: list[Timing]) -> str:
-    """Every case on the mixed keys, or else on the first keys that it was given."""
-    lines = []
-    for (case, nodes), rows in grouped(timings, lambda row: (row.case, row.nodes)).items():
-        rows = [row for row in rows if row.workload == "mix"] or [r for r in rows if r.workload == rows[0].workload]
-        lines.append([case, f"{nodes:,}", peers(rows), *cells(rows, MODES, lambda row: row.mode)])
-    return markdown(["case", "nodes", "fastest peer"], MODES, lines)
+    def column(row: Timing) -> str:
+        return row.mode if row.nodes == USUAL_NODES else f"{row.mode}, {row.nodes:,} nodes"
+
+    columns = [*(mode for mode in MODES if mode not in USUAL_MODES), "call, 3 nodes", "call, 1,000 nodes"]
+    lines = [
+        [case, interface, *cells(same, columns, column)]
+        for case, rows in grouped(timings, lambda row: row.case).items()
+        for interface, same in grouped(rows, lambda row: row.interface).items()
+    ]
+    return markdown(["case", "interface"], columns, lines)
+
+
+def by_interface(timings: list[Timing]) -> str:
+    def cell(rows: list[Timing]) -> str:
+        by_hand = any(row.peer.startswith("by hand") for row in rows)
+        return " / ".join(figure(row.ratio) for row in rows) + "†" * by_hand
+
+    interfaces = list(grouped(timings, lambda row: row.interface))
+    lines = [
+        [case, *(cell([row for row in rows if row.interface == interface]) for interface in interfaces)]
+        for case, rows in grouped(timings, lambda row: row.case).items()
+    ]
+    return markdown(["case"], interfaces, lines)
 
 
 def whole_jobs(costs: list[Cost]) -> str:
-    lines = []
-    for cost in costs:
-        growth = f"{amount(cost.ours_10x, cost.unit)} ({figure(cost.ours_10x / cost.ours)}x)" if cost.ours_10x else ""
-        theirs = f"{amount(cost.theirs, cost.unit)} ({figure(cost.theirs / cost.ours)}x)" if cost.theirs else ""
-        lines.append([cost.job, cost.interface, cost.peer or "", amount(cost.ours, cost.unit), theirs, growth])
-    return markdown(["job", "interface", "peer"], ["ours", "the peer", "ours, at ten times the size"], lines)
+    def cell(cost: Cost) -> str:
+        return amount(cost.ours, cost.unit) + (f" ({figure(cost.ours_10x / cost.ours)})" if cost.ours_10x else "")
+
+    interfaces = list(grouped(costs, lambda cost: cost.interface))
+    lines = [
+        [job, *("".join(cell(cost) for cost in same if cost.interface == interface) for interface in interfaces)]
+        for job, same in grouped(costs, lambda cost: cost.job).items()
+    ]
+    return markdown(["job"], interfaces, lines)
 
 
-def render(timings: list[Timing], costs: list[Cost]) -> str:
+def jobs_beside_peers(costs: list[Cost]) -> str:
+    lines = [
+        [cost.job, cost.interface, cost.peer, amount(cost.theirs, cost.unit), f"{figure(cost.theirs / cost.ours)}x"]
+        for cost in costs
+        if cost.peer and cost.theirs
+    ]
+    return markdown(["job", "interface", "peer"], ["the peer", "over ours"], lines)
+
+
+def document(sections: list[tuple[str, str, str]]) -> str:
+    """Each section's title, note and table, unless the table has only its two lines of header."""
+    return "\n\n".join(f"### {title}\n\n{note}\n\n{table}" for title, note, table in sections if table.count("\n") > 1)
+
+
+def job_sections(costs: list[Cost]) -> list[tuple[str, str, str]]:
+    return [
+        ("Whole jobs", "In brackets, how many times as much a job of ten times the size takes.", whole_jobs(costs)),
+        ("Whole jobs that have a peer", "The peer's figure, and its ratio to ours above.", jobs_beside_peers(costs)),
+    ]
+
+
+def every_cell(timings: list[Timing], costs: list[Cost]) -> str:
+    return document([("By the key", CELL, by_shape(against_fastest_peer(timings))), *job_sections(costs)])
+
+
+def summary(timings: list[Timing], costs: list[Cost]) -> str:
+    """What the manual has room for."""
     timings = against_fastest_peer(timings)
-    sections = []
-    if timings:
-        sections += ["A cell gives our nanoseconds a key, and how many times faster that is than the fastest peer."]
-        sections += ["### By shape of key", by_shape(timings)]
-    for interface, rows in grouped((row for row in timings if row.mode in MODES), lambda row: row.interface).items():
-        if any(row.case not in HEADLINES or row.nodes != USUAL_NODES for row in rows):
-            sections += [f"### {interface}, on mixed keys", by_mode(rows)]
-    if costs:
-        sections += ["### Whole jobs", whole_jobs(costs)]
-    return "\n\n".join(sections)
+    usual = [row for row in timings if row.nodes == USUAL_NODES and (row.mode in USUAL_MODES or row.mode not in MODES)]
+    headlines = [row for row in usual if row.case in TARGETS]
+    others = [row for row in usual if row.case not in TARGETS and row.workload == "mix"]
+    mixed = [row for row in timings if row.case in ("slot", "ketama") and row.workload == "mix" and row.mode in MODES]
+    ratios = "Times faster on mixed keys and 100 nodes, per call / in batches of 1,000. † is against a loop by hand."
+    return document(
+        [
+            ("By shape of key", CELL, by_shape(headlines)),
+            ("Other batches and pools", "The same on mixed keys.", by_mode(mixed)),
+            ("Every other scheme and call", ratios, by_interface(others)),
+            *job_sections(costs),
+        ]
+    )

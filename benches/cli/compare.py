@@ -20,10 +20,18 @@ from time import process_time_ns
 import pylibmc
 from redis.crc import key_slot
 
+import cases
+
 ROUNDS = 3
 LARGE_FILE_BYTES = 100_000_000
 # Labels only: nothing connects to them.
 SERVERS = [f"10.0.0.{number}:11211" for number in range(1, 101)]
+FULL = os.environ.get("BENCH_FULL") == "1"
+FEW = 2000
+LOOP = """def loop(lines, out):
+    for line in lines:
+        key = line[:-1]
+        out.write(key + endings[{}])"""
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,32 @@ def measure(binary: str, case: Case, keys: Path, scratch: Path) -> None:
     report(case=case.name, mode="key file", workload=keys.stem, ours_ns=ours_ns, peer=case.peer, peer_ns=peer_ns)
 
 
+def measure_other_schemes(binary: str, keys: Path, scratch: Path) -> None:
+    """Beside the peers of benches/python, which take text and get fewer keys."""
+    topology, few, large, ours = (scratch / name for name in ("topology.json", "few", "large", "ours"))
+    command: list[str | Path] = [binary, "route", topology, "--keys"]
+    for case in cases.at_size(len(SERVERS)):
+        if not case.batch or case.name in ("ketama", "redis-cluster"):
+            continue
+        lines = [f"{case.reshape(key) if case.reshape else key!s}\n" for key in keys.read_text().splitlines()]
+        few.write_text("".join(lines[:FEW]))
+        large.write_text("".join(lines) * 10)
+        router = case.names["router"]
+        topology.write_text(json.dumps(router.to_dict()))
+        endings = {owner: f"\t{node.addr}\n" for node in router.nodes for owner in (node.index, node.addr)}
+        names = cases.NAMES | case.names | {"endings": endings}
+        exec(LOOP.format(case.peer), names)
+        with few.open() as read, (scratch / "theirs").open("w") as out:
+            start = process_time_ns()
+            names["loop"](read, out)
+            peer_ns = (process_time_ns() - start) / FEW
+        time_process([*command, few], ours)
+        if ours.read_bytes() != (scratch / "theirs").read_bytes():
+            sys.exit(f"{case.name}: our lines differ from those of {case.peer_name}")
+        ours_ns = min(time_process([*command, large], Path(os.devnull)) for _ in range(ROUNDS)) / (10 * len(lines))
+        report(case=case.name, mode="key file", workload="mix", ours_ns=ours_ns, peer=case.peer_name, peer_ns=peer_ns)
+
+
 def measure_start(binary: str, scratch: Path) -> None:
     script = "from redis.crc import key_slot; print('foo', key_slot(b'foo'), sep='\\t')"
     ours, theirs = scratch / "ours", scratch / "theirs"
@@ -121,7 +155,7 @@ def measure_analyze(binary: str, keys: Path, scratch: Path) -> None:
             sys.exit("analyze did not count every request")
         return taken
 
-    tenfold = fastest(100, 1) if os.environ.get("BENCH_FULL") == "1" else None
+    tenfold = fastest(100, 1) if FULL else None
     report(job="analyze a CSV file, a million rows", unit="ns", ours=fastest(10, ROUNDS), ours_10x=tenfold)
 
 
@@ -134,6 +168,8 @@ def main(binary: str, keys_dir: str) -> None:
         for case in (slot(), ketama()):
             for keys in sorted(Path(keys_dir).glob("*.txt")):
                 measure(binary, case, keys, Path(scratch))
+        if FULL:
+            measure_other_schemes(binary, Path(keys_dir, "mix.txt"), Path(scratch))
         measure_start(binary, Path(scratch))
         measure_analyze(binary, Path(keys_dir, "mix.txt"), Path(scratch))
 
