@@ -14,6 +14,9 @@ import { COMMANDS, HASHRING, KEY_SLOT, addresses, build, cluster, slotOwners } f
 export function calls(nodes) {
   const addrs = addresses(nodes);
   const [ring, hashring, masters] = [build("node-hashring", nodes), new HashRing(addrs), cluster(nodes)];
+  // hashring's walk meets both nodes that share a point, and ours only the one that owns it. A large ring has a few.
+  hashring.ring = hashring.ring.filter((point, i, all) => point.value !== all[i - 1]?.value);
+  hashring.size = hashring.ring.length;
   const owners = slotOwners(masters);
   return [
     {
