@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from time import thread_time
 from timeit import timeit
 
 import pyarrow as pa
@@ -56,8 +57,8 @@ def table(keys: list[str]) -> dict[str, tuple[int, Callable[[int], Job]]]:
 
 
 def fastest(job: Job) -> int:
-    times = [timeit(job, number=1)]
-    times += [timeit(job, number=1) for _ in range(min(200, int(0.6 / times[0])))]
+    times = [timeit(job, number=1, timer=thread_time)]
+    times += [timeit(job, number=1, timer=thread_time) for _ in range(min(200, int(0.6 / times[0])))]
     return round(min(times) * 1e9)
 
 

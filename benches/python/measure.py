@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from time import perf_counter_ns
+from time import perf_counter_ns, thread_time_ns
 from typing import Any
 
 import pyarrow as pa
@@ -45,10 +45,11 @@ def function(case: Case, body: str, expression: str | None) -> Callable[[Any], A
     return run
 
 
-def timed(run: Callable[[Any], object], given: object) -> int:
-    start = perf_counter_ns()
+def timed(run: Callable[[Any], object], given: object, now: Callable[[], int] = perf_counter_ns) -> int:
+    """Long runs go by `thread_time_ns`, which costs more to read but leaves out other programs' turns."""
+    start = now()
     run(given)
-    return perf_counter_ns() - start
+    return now() - start
 
 
 def fresh(keys: Keys, copies: int = 1) -> Keys:
@@ -121,7 +122,7 @@ class Contest:
         # The peer does the same work for each key however many there are, so its time for fewer stands.
         if FULL and (is_headline or self.row["workload"] == "mix") and ours < 1000:
             keys = fresh(self.keys, 1_000_000 // len(self.keys) + 1)[:1_000_000]
-            self.report("batch 1000000", min(timed(batch, keys) for _ in range(2)) / len(keys), peer)
+            self.report("batch 1000000", min(timed(batch, keys, thread_time_ns) for _ in range(2)) / len(keys), peer)
             self.check("batch 1000000", batch(keys))
         if is_headline and not case.peer_name.startswith("uhashring"):
             self.columns(peer)
@@ -131,7 +132,7 @@ class Contest:
         for mode, kind in ("Arrow column", pa.string()), ("Arrow column of views", pa.string_view()):
             column = pa.array(self.keys, kind)
             self.check(mode, run(column))
-            self.report(mode, min(timed(run, column) for _ in range(10)) / len(column), peer)
+            self.report(mode, min(timed(run, column, thread_time_ns) for _ in range(10)) / len(column), peer)
         if self.row["workload"] == "mix":
             work = [pa.array(self.keys * 5)] * 2
             with ThreadPoolExecutor(2) as pool:
