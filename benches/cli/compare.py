@@ -16,6 +16,7 @@ from importlib.metadata import version
 from pathlib import Path
 from random import Random
 from time import process_time_ns
+from typing import Any
 
 import pylibmc
 from redis.crc import key_slot
@@ -110,7 +111,7 @@ def measure_other_schemes(binary: str, keys: Path, scratch: Path) -> None:
         router = case.names["router"]
         topology.write_text(json.dumps(router.to_dict()))
         endings = {owner: f"\t{node.addr}\n" for node in router.nodes for owner in (node.index, node.addr)}
-        names = cases.NAMES | case.names | {"endings": endings}
+        names: dict[str, Any] = cases.NAMES | case.names | {"endings": endings}
         exec(LOOP.format(case.peer), names)
         with few.open() as read, (scratch / "theirs").open("w") as out:
             start = process_time_ns()

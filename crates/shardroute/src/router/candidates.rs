@@ -83,7 +83,7 @@ impl Router {
         {
             let repeats = match seen.get_mut(owner as usize) {
                 Some(seen) => core::mem::replace(seen, true),
-                None => found[..count].iter().any(|&earlier| earlier == owner),
+                None => found[..count].iter().fold(false, |any, &earlier| any | (earlier == owner)),
             };
             if !repeats {
                 (found[count], count) = (owner, count + 1);
