@@ -2,22 +2,27 @@
 
 use pyo3::{
     prelude::*,
+    sync::PyOnceLock,
     types::{PyByteArray, PyIterator, PyList, PyMemoryView, PyTuple},
 };
 
 use crate::{keys, numbers, raw, router::Router};
 
 /// The keys that one node owns, or that none does.
-#[pyclass(frozen, get_all, generic, module = "shardroute")]
+#[pyclass(frozen, generic, module = "shardroute")]
 pub struct Group {
     /// Their owner, or None for the keys that have none.
+    #[pyo3(get)]
     node: Py<PyAny>,
     /// The keys as they were given, in their order.
+    #[pyo3(get)]
     keys: Py<PyList>,
     /// Where each was among the keys given.
+    #[pyo3(get)]
     positions: Py<PyList>,
-    /// The slot of each, in a slot scheme.
-    slots: Option<Py<PyList>>,
+    slots: Option<Box<[u16]>>,
+    /// Few callers want the slots, so they become a list only when asked for.
+    slot_list: PyOnceLock<Py<PyList>>,
 }
 
 /// A `Group` for each node that owns any of the keys, by index.
@@ -38,7 +43,8 @@ pub fn group(router: &Router, keys: &Bound<'_, PyAny>) -> PyResult<Groups> {
             node: router.node_at(py, owner).unbind(),
             keys: raw::pick(&keys, positions)?.unbind(),
             positions: numbers::list(py, positions)?.unbind(),
-            slots: slots.map(|slots| numbers::list(py, slots)).transpose()?.map(Bound::unbind),
+            slots: slots.map(Into::into),
+            slot_list: PyOnceLock::new(),
         };
         Py::new(py, group)
     };
@@ -67,9 +73,16 @@ fn to_list<'py>(keys: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
 
 #[pymethods]
 impl Group {
-    fn __repr__(&self) -> String {
-        let slots = self.slots.as_ref().map(|slots| format!(", slots={slots}")).unwrap_or_default();
-        format!("Group(node={}, keys={}, positions={}{slots})", self.node, self.keys, self.positions)
+    /// The slot of each, in a slot scheme.
+    #[getter]
+    fn slots(&self, py: Python<'_>) -> PyResult<Option<&Py<PyList>>> {
+        let Some(slots) = &self.slots else { return Ok(None) };
+        self.slot_list.get_or_try_init(py, || Ok(numbers::list(py, slots)?.unbind())).map(Some)
+    }
+
+    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
+        let slots = self.slots(py)?.map(|slots| format!(", slots={slots}")).unwrap_or_default();
+        Ok(format!("Group(node={}, keys={}, positions={}{slots})", self.node, self.keys, self.positions))
     }
 }
 
