@@ -10,7 +10,7 @@ environment it adds the other modes, the other workloads, and 3 and 1,000 nodes 
 
 A line is one of two kinds:
 
-- A `rows.Timing`, for work that is counted by the key. `case` is a scheme or a call ("jump", "group, slot"), spelt
+- A `rows.Timing`, for work that is counted by the key. `case` is a scheme or a call ("jump", "group, ketama"), spelt
   alike in every part. `mode` is one of `rows.MODES`, or any other words, which get a row of their own ("Arrow column").
   `nodes` may be left out for 100. There is a line for each peer, and the tables show the fastest. Where no library does
   the job, `peer` starts with "by hand: " and names the loop that a user would write.

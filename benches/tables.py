@@ -6,7 +6,7 @@ from rows import MODES, USUAL_NODES, Cost, Timing, against_fastest_peer, grouped
 from workloads import WORKLOADS
 
 USUAL_MODES = ("call", "batch 1000")
-TARGETS = ("slot", "slot, beside a bare CRC", "ketama", "CRC-32 ring", "split")
+TARGETS = ("slot", "slot, beside a bare CRC", "ketama", "split")
 CELL = "A cell gives our nanoseconds a key, and how many times faster that is than the fastest peer."
 UNITS = {"ns": ("ns", "µs", "ms", "s"), "bytes": ("B", "kB", "MB", "GB")}
 
@@ -110,12 +110,16 @@ def every_cell(timings: list[Timing], costs: list[Cost]) -> str:
     return document([("By the key", CELL, by_shape(against_fastest_peer(timings))), *job_sections(costs)])
 
 
+def has_target(row: Timing) -> bool:
+    return row.case in TARGETS or (row.case == "CRC-32 ring" and row.interface in ("Rust", "C"))
+
+
 def summary(timings: list[Timing], costs: list[Cost]) -> str:
     """What the manual has room for."""
     timings = against_fastest_peer(timings)
     usual = [row for row in timings if row.nodes == USUAL_NODES and (row.mode in USUAL_MODES or row.mode not in MODES)]
-    headlines = [row for row in usual if row.case in TARGETS]
-    others = [row for row in usual if row.case not in TARGETS and row.workload == "mix"]
+    headlines = [row for row in usual if has_target(row)]
+    others = [row for row in usual if not has_target(row) and row.workload == "mix"]
     mixed = [row for row in timings if row.case in ("slot", "ketama") and row.workload == "mix" and row.mode in MODES]
     ratios = "Times faster on mixed keys and 100 nodes, per call / in batches of 1,000. † is against a loop by hand."
     return document(

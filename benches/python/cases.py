@@ -78,7 +78,7 @@ def routing(name: str, topology: dict[str, object], peer_name: str, peer: str, *
 
 def libraries(count: int) -> Iterator[Case]:
     addrs = servers(count)
-    behaviors: dict[str, dict[str, object]] = {"libmemcached, modula": {}}
+    behaviors: dict[str, dict[str, object]] = {"libmemcached, modula, default": {}}
     # The library aborts on a larger ring.
     if count <= 100:
         behaviors = {"ketama": {"ketama_weighted": True}, "libmemcached, consistent": {"ketama": True}, **behaviors}

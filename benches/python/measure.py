@@ -148,7 +148,7 @@ class Contest:
         expected = {self.plain(owner): group for owner, group in peer(keys).items()}
         if {group.node.index: (group.keys, group.positions) for group in ours(keys)} != expected:
             sys.exit(f"{self.row}: the groups differ")
-        name, how = case.name.replace("redis-cluster", "slot"), case.peer_name.removeprefix("by hand: ")
+        name, how = case.name, case.peer_name.removeprefix("by hand: ")
         self.report("batch 1000", *self.rounds(ours, peer), case=f"group, {name}", peer=f"by hand: a loop over {how}")
 
 
