@@ -19,11 +19,27 @@ need_npm() {
     once node_modules/.installed package-lock.json npm ci --ignore-scripts --no-audit --no-fund --silent
 }
 
+has_rust_target() {
+    compgen -G "$(rustc --print target-libdir --target "$1")/libcore-*.rlib" >/dev/null
+}
+
+need_conda_rust() {
+    [[ -x .toolchain/bin/rustc ]] || micromamba create --yes --quiet --prefix "$PWD/.toolchain" --file environment.yml
+}
+
 # Without micromamba, the JavaScript build asks rustup, or says what to install.
 need_wasm_rust() {
-    compgen -G "$(rustc --print target-libdir --target wasm32-unknown-unknown)/libcore-*.rlib" >/dev/null && return
-    [[ -x .toolchain/bin/rustc ]] || ! command -v micromamba >/dev/null ||
-        micromamba create --yes --quiet --prefix "$PWD/.toolchain" --file environment.yml
+    has_rust_target wasm32-unknown-unknown || ! command -v micromamba >/dev/null || need_conda_rust
+}
+
+need_go_and_java() {
+    need_debian pkg-config
+    command -v mvn >/dev/null || need_debian default-jdk-headless maven
+    if ! command -v go >/dev/null; then
+        [[ -x .servers/go/bin/go ]] ||
+            micromamba create --yes --quiet --prefix "$PWD/.servers/go" --override-channels --channel conda-forge 'go-nocgo>=1.26'
+        export PATH=$PWD/.servers/go/bin:$PATH CGO_ENABLED=1 CC=cc
+    fi
 }
 
 # These cannot go inside the checkout, so they are installed only for root, or in CI.

@@ -1,75 +1,121 @@
-// The tarball, installed outside the checkout.
+// The tarball, installed outside the checkout. Wherever it runs, it routes keys as a real twemproxy did.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { root } from "./support.js";
+import { launchChromium, serve } from "./chromium.js";
+import { root, sample } from "./support.js";
 
 const project = mkdtempSync(join(tmpdir(), "shardroute-"));
+const write = (file, text) => writeFileSync(join(project, file), text);
 const run = (program, ...args) => String(execFileSync(program, args, { cwd: project, stdio: "pipe" })).trim();
+const tool = (name, ...args) => run(join(root, "node_modules/.bin", name), ...args);
 
-const USE = `
-const router = new Router({ scheme: "modulo", hash: "crc16", nodes: ["a:6379", "b:6379", "c:6379"] });
-console.log(\`\${slot("foo")} \${router.route("foo")?.addr}\`);
-`;
-// CRC-16 of "foo" is 44950, which leaves 1 when divided by 3.
-const ANSWER = "12182 b:6379";
+const OWNERS = readFileSync(sample("twemproxy/web-shop.carts.tsv"), "utf8").trim();
+const KEYS = JSON.stringify(OWNERS.match(/^[^\t]+/gm));
+const PARSE = `Router.parse(${JSON.stringify(readFileSync(sample("twemproxy/web-shop.yml"), "utf8"))}, { pool: "carts" })`;
 const FOR_WORKERD = ["--bundle", "--format=esm", "--conditions=workerd", "--loader:.wasm=copy", "--asset-names=module"];
 
-before(() => {
+let topology;
+let browser;
+
+before(async () => {
   // Packing rebuilds js/dist, which is why test files run one at a time.
   const tarball = run("npm", "pack", "--silent", root);
-  writeFileSync(join(project, "package.json"), "{}");
+  write("package.json", "{}");
   run("npm", "install", "--offline", "--no-audit", `./${tarball}`);
+  topology = run(process.execPath, "--print", `JSON.stringify(require("shardroute").${PARSE})`);
+  browser = await launchChromium();
 });
-after(() => rmSync(project, { recursive: true }));
 
-for (const entry of ["shardroute", "shardroute/core"]) {
+after(async () => {
+  await browser?.close();
+  rmSync(project, { recursive: true });
+});
+
+/** Code that logs the keys' owners. The core entry reads no nutcracker.yml, so it gets the pool's document. */
+const routeKeys = (entry) => `
+  const router = ${entry === "shardroute" ? PARSE : `new Router(${topology})`};
+  console.log(${KEYS}.map((key) => key + "\\t" + router.route(key)?.addr).join("\\n"));`;
+
+const writePage = (script) => write("index.html", `<!doctype html><script type="module" src="${script}"></script>`);
+
+/** What a folder's index.html logs, or throws. */
+async function visit(t, folder) {
+  const [page, url] = await Promise.all([browser.newPage(), serve(t, folder)]);
+  const logged = new Promise((resolve, reject) => {
+    page.on("console", (message) => message.type() === "log" && resolve(message.text())).on("pageerror", reject);
+  });
+  return (await Promise.all([logged, page.goto(`${url}/index.html`)]))[0];
+}
+
+for (const [entry, file] of [
+  ["shardroute", "index.js"],
+  ["shardroute/core", "core/core.js"],
+]) {
+  const writeModule = (from) => write("use.mjs", `import { Router } from "${from}";${routeKeys(entry)}`);
+
   test(`${entry}: import works`, () => {
-    writeFileSync(join(project, "use.mjs"), `import { Router, slot } from "${entry}";${USE}`);
-    assert.equal(run(process.execPath, "use.mjs"), ANSWER);
+    writeModule(entry);
+    assert.equal(run(process.execPath, "use.mjs"), OWNERS);
   });
 
   test(`${entry}: require works`, () => {
-    writeFileSync(join(project, "use.cjs"), `const { Router, slot } = require("${entry}");${USE}`);
-    assert.equal(run(process.execPath, "use.cjs"), ANSWER);
+    write("use.cjs", `const { Router } = require("${entry}");${routeKeys(entry)}`);
+    assert.equal(run(process.execPath, "use.cjs"), OWNERS);
   });
 
-  test(`${entry}: a bundle for the browser needs no plugin`, () => {
-    writeFileSync(join(project, "page.mjs"), `import { Router, slot } from "${entry}";${USE}`);
-    run(join(root, "node_modules/.bin/esbuild"), "page.mjs", "--bundle", "--minify", "--outfile=page.cjs");
-    assert.equal(run(process.execPath, "page.cjs"), ANSWER);
+  test(`${entry}: esbuild bundles it with no plugin`, () => {
+    writeModule(entry);
+    tool("esbuild", "use.mjs", "--bundle", "--minify", "--outfile=bundle.cjs");
+    assert.equal(run(process.execPath, "bundle.cjs"), OWNERS);
+  });
+
+  test(`${entry}: a Vite build with no configuration runs in Chromium`, { timeout: 120_000 }, async (t) => {
+    writeModule(entry);
+    writePage("/use.mjs");
+    tool("vite", "build");
+    assert.equal(await visit(t, join(project, "dist")), OWNERS);
+  });
+
+  test(`${entry}: a plain module script runs in Chromium`, { timeout: 120_000 }, async (t) => {
+    writeModule(`./node_modules/shardroute/js/dist/${file}`);
+    writePage("/use.mjs");
+    assert.equal(await visit(t, project), OWNERS);
   });
 
   test(`${entry}: workerd gets an entry that it can start`, () => {
-    const worker = `import { Router, slot } from "${entry}"; export default { test() {${USE}} };`;
-    writeFileSync(join(project, "worker.mjs"), worker);
-    run(join(root, "node_modules/.bin/esbuild"), "worker.mjs", ...FOR_WORKERD, "--outfile=bundle.js");
+    write("worker.mjs", `import { Router } from "${entry}"; export default { test() {${routeKeys(entry)}} };`);
+    tool("esbuild", "worker.mjs", ...FOR_WORKERD, "--outfile=bundle.js");
     cpSync(join(root, "js/test/workerd.capnp"), join(project, "workerd.capnp"));
-    assert.equal(run(join(root, "node_modules/.bin/workerd"), "test", "workerd.capnp"), ANSWER);
+    assert.equal(tool("workerd", "test", "workerd.capnp"), OWNERS);
   });
 }
 
-test("the types take right uses and refuse wrong ones", () => {
-  const source = `import { Router, diff, slot, slotMany, type Diff } from "shardroute";${USE}
-    using copy = new Router(router.toJSON());
-    const change: Diff = diff(router, copy.edit({ add: ["d:6379"] }), { keys: new Set(["foo"]) });
-    // @ts-expect-error
-    change.moved.length;
-    // @ts-expect-error
-    slot(5);
-    // @ts-expect-error
-    slotMany("foo");
-    const strings: string[] = router.group(["foo"]).groups[0].keys;
-    router.without([]).routeCommand(["SET", "foo", 1]).node?.addr;
+test("tsc takes right uses and refuses wrong ones, and its output runs", () => {
+  const source = `import { Router, diff, slot, slotMany, type Diff } from "shardroute";
     import * as core from "shardroute/core";
-    // @ts-expect-error
-    core.Router.fromReply([]).explain("foo");`;
-  const files = ["use.mts", "use.cts"];
-  for (const file of files) writeFileSync(join(project, file), source);
-  assert.equal(run(join(root, "node_modules/.bin/tsc"), "--strict", "--noEmit", "--module", "nodenext", ...files), "");
+    ${routeKeys("shardroute")}
+    export function neverCalled() {
+      using copy = new Router(router.toJSON());
+      const change: Diff = diff(router, copy.edit({ add: ["d:6379"] }), { keys: new Set(["foo"]) });
+      // @ts-expect-error
+      change.moved.length;
+      // @ts-expect-error
+      slot(5);
+      // @ts-expect-error
+      slotMany("foo");
+      const strings: string[] = router.group(["foo"]).groups[0].keys;
+      router.without([]).routeCommand(["SET", "foo", 1]).node?.addr;
+      // @ts-expect-error
+      core.Router.fromReply([]).explain("foo");
+    }`;
+  const files = ["typed.mts", "typed.cts"];
+  for (const file of files) write(file, source);
+  assert.equal(tool("tsc", "--strict", "--module", "nodenext", "--target", "es2024", "--lib", "esnext,dom", ...files), "");
+  for (const file of ["typed.mjs", "typed.cjs"]) assert.equal(run(process.execPath, file), OWNERS);
 });

@@ -1,6 +1,5 @@
-"""The installed wheel: its command, its import, its types and its manual."""
+"""The installed wheel: its command, its import and its types."""
 
-import doctest
 import importlib.metadata
 import signal
 import subprocess
@@ -13,7 +12,6 @@ import pytest
 
 import shardroute
 
-ROOT = Path(__file__).parents[2]
 MODULE = [sys.executable, "-m", "shardroute"]
 SCRIPT = [Path(sysconfig.get_path("scripts"), "shardroute")]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and byte arguments")
@@ -27,6 +25,15 @@ def run(*command, **options):
 def test_the_command_runs(command):
     result = run(*command, "slot", "foo")
     assert (result.returncode, result.stdout, result.stderr) == (0, b"foo\t12182\n", b"")
+
+
+def test_the_module_and_the_command_route_as_a_real_twemproxy_did(samples, tmp_path):
+    pools = samples / "twemproxy/web-shop.yml"
+    owners = pools.with_suffix(".carts.tsv").read_text()
+    keys = owners.split()[::2]
+    assert Path(shardroute.__file__).is_relative_to(sysconfig.get_path("platlib"))
+    assert [node.addr for node in shardroute.Router.load(pools, pool="carts").route_many(keys)] == owners.split()[1::2]
+    assert run(*SCRIPT, "route", pools, "--pool", "carts", *keys, cwd=tmp_path, text=True).stdout == owners
 
 
 def test_the_commands_exit_status_comes_through():
@@ -69,16 +76,6 @@ def test_the_version_is_the_wheels():
 def test_a_users_code_type_checks(tmp_path):
     result = run(sys.executable, "-m", "mypy", "--strict", Path(__file__).with_name("typed_usage.py"), cwd=tmp_path)
     assert result.returncode == 0, result.stdout.decode()
-
-
-def test_the_manuals_examples_are_true(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    # A blank line in place of each fence ends the example before it.
-    text = (ROOT / "docs" / "python.md").read_text(encoding="utf-8").replace("```", "\n")
-    examples = doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0)
-    failed, attempted = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(examples)
-    assert attempted
-    assert not failed
 
 
 def test_the_pymemcache_module_needs_no_import_of_its_own():

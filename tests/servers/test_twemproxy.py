@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 import redis
-from processes import wait_for
+from processes import ROOT, wait_for
 
 import shardroute
 
@@ -46,6 +46,20 @@ def test_keys_land_where_we_say_under_every_hash(servers, rng, distribution):
         pool = ["redis: true", f"hash: {name}", f"distribution: {distribution}", *tag, *server_lines(rng, backends)]
         proxy, keys = servers.nutcracker(pool), random_keys(rng, 1000)
         assert where_they_land(proxy, backends, keys) == predicted(shardroute.Router.load(proxy.config), keys), pool
+
+
+def test_the_owners_that_every_install_is_checked_against_are_the_real_proxys(servers):
+    pools = ROOT / "tests/samples/twemproxy/web-shop.yml"
+    owners = dict(line.split("\t") for line in pools.with_suffix(".carts.tsv").read_text().splitlines())
+    # The pool's names are hashed, so servers of ours can stand in for its addresses.
+    backends = dict(zip(sorted(set(owners.values())), servers.redis(3), strict=True))
+    pool = pools.read_text().partition("carts:\n")[2].partition("\n#")[0]
+    for label, backend in backends.items():
+        pool = pool.replace(label, backend.addr)
+    assert "127.21." not in pool
+    proxy = servers.nutcracker([line[2:] for line in pool.splitlines() if "listen:" not in line])
+    proxy.client().mset(dict.fromkeys(owners, 1))
+    assert {key.decode(): label for label, each in backends.items() for key in each.client(db=2).keys("*")} == owners
 
 
 @pytest.mark.parametrize("eject", ["true", "false"])
