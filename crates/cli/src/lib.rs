@@ -57,7 +57,7 @@ pub fn run(args: Vec<OsString>) -> u8 {
                 Err(error) => Err(error.into()),
             };
             let flushed = out.flush();
-            status::conclude(outcome.and_then(|status| Ok(flushed.map(|()| status)?)))
+            status::conclude(outcome.and_then(|status| status.after(flushed)))
         }
         Err(error) => print_usage(&error, &args),
     };

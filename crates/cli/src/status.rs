@@ -1,6 +1,6 @@
 //! How a command ends.
 
-use std::io;
+use std::{fmt::Display, io};
 
 use shardroute::Error;
 
@@ -20,6 +20,14 @@ impl Status {
     pub fn finding_if(found: bool) -> Self {
         if found { Self::Finding } else { Self::Success }
     }
+
+    /// This status, given how writing the result went. A reader that leaves early does not undo a finding.
+    pub fn after(self, written: io::Result<()>) -> Outcome {
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(self),
+        }
+    }
 }
 
 /// Why a command could not finish.
@@ -28,6 +36,16 @@ pub enum Failure {
     Input(Error),
     /// Writing the results failed. A failed read is an `Input` that names its source.
     Output(io::Error),
+}
+
+impl Failure {
+    /// Names the source in an error about the input.
+    pub fn within(self, source: impl Display) -> Self {
+        match self {
+            Self::Input(error) => error.within(source).into(),
+            other => other,
+        }
+    }
 }
 
 pub type Outcome<T = Status> = Result<T, Failure>;

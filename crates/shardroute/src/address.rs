@@ -14,6 +14,11 @@ pub fn host(addr: &str) -> &str {
     split_port(addr).map_or(addr, |(host, _)| host)
 }
 
+/// Whether a name is a Redis Cluster node's ID.
+pub fn is_node_id(name: &str) -> bool {
+    name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// The order that people expect: runs of digits compare as numbers, so `node9` comes before `node10`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     fn pieces(text: &str) -> impl Iterator<Item = (usize, &[u8])> {

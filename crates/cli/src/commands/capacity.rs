@@ -8,6 +8,7 @@ use shardroute::{
 };
 
 use crate::{
+    input::at_flag,
     output::{FAINT, Output, STRONG, counted, json},
     status::{Outcome, Status},
 };
@@ -55,10 +56,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         shards: args.shards,
         ..usual
     };
-    let size = capacity(&demand).map_err(|error| match error.location().map(|option| format!("--{option}")) {
-        Some(option) => error.at(option),
-        None => error,
-    })?;
+    let options = ["data", "qps", "copies", "buffer", "overhead", "shards"];
+    let size = capacity(&demand).map_err(|error| at_flag(error, &options))?;
     if args.json { json::document(out, &size) } else { write(out, &size) }?;
     Ok(Status::Success)
 }

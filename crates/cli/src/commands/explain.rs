@@ -1,6 +1,9 @@
 //! `shardroute explain`
 
-use std::{ffi::OsString, io::Write};
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+};
 
 use anstyle::Style;
 use shardroute::Step;
@@ -41,15 +44,14 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if args.hex {
         (explanation.key, explanation.key_hex) = (None, Some(hex::encode(&key)));
     }
-    if args.json {
-        json::document(out, &explanation)?;
-    } else {
-        let width = explanation.steps.iter().map(|step| step.name.len()).max().unwrap_or(0);
-        for Step { name, text } in &explanation.steps {
-            let text = out.paint(if name == "node" { STRONG } else { Style::new() }, escape::prose(text));
-            let name = out.paint(FAINT, format_args!("{name:width$}"));
-            writeln!(out, "{name}  {text}")?;
-        }
-    }
-    Ok(Status::finding_if(explanation.node.is_none()))
+    let written = if args.json { json::document(out, &explanation) } else { write(out, &explanation.steps) };
+    Status::finding_if(explanation.node.is_none()).after(written)
+}
+
+fn write(out: &mut Output, steps: &[Step]) -> io::Result<()> {
+    let width = steps.iter().map(|step| step.name.len()).max().unwrap_or(0);
+    steps.iter().try_for_each(|Step { name, text }| {
+        let text = out.paint(if name == "node" { STRONG } else { Style::new() }, escape::prose(text));
+        writeln!(out, "{}  {text}", out.paint(FAINT, format_args!("{name:width$}")))
+    })
 }

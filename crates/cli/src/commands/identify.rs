@@ -52,8 +52,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let (hint, source, mut identifier) = (read_hint(&args)?, &args.observed, Identifier::default());
     let read = source.read(limits::TEXT).and_then(|bytes| read_observed(&bytes, args.hex, &mut identifier));
     let found = read.and_then(|()| identifier.identify(hint.as_ref())).map_err(|error| error.within(source))?;
-    if args.json { json::document(out, &found) } else { write(out, &found) }?;
-    Ok(Status::finding_if(found.verdict == Verdict::Nothing))
+    let written = if args.json { json::document(out, &found) } else { write(out, &found) };
+    Status::finding_if(found.verdict == Verdict::Nothing).after(written)
 }
 
 fn read_hint(args: &Args) -> Result<Option<Topology>> {

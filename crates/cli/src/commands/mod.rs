@@ -1,4 +1,4 @@
-//! The commands. Each file has its arguments, its help, and a `run`.
+//! The commands. Each has its arguments, its help and a `run`, and a `view` if it has much to show.
 
 mod analyze;
 mod capacity;

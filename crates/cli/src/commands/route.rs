@@ -6,8 +6,8 @@ use shardroute::{NO_OWNER, Node};
 
 use crate::{
     input::{keys::KeyArgs, source::check_one_stdin, topology::TopologyArgs},
-    output::{Output, answers::KeyFormat, counted, escape, grouped, json, stderr},
-    status::{Outcome, Status},
+    output::{Output, counted, escape, grouped, json, stderr},
+    status::{Failure, Outcome, Status},
 };
 
 const EXAMPLES: &str = "\
@@ -33,25 +33,29 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([("the topology", Some(&args.topology.source)), ("the keys", args.keys.source())])?;
-    let format = KeyFormat::choose(out, &args.keys, args.json)?;
+    let format = args.keys.format(out, args.json)?;
     let router = args.topology.load()?;
     stderr::warnings(router.warnings());
 
     let owners = (NO_OWNER..router.nodes().len() as i32).map(|index| router.node(index));
     let endings = owners.map(|owner| line_ending(owner, args.json)).collect::<io::Result<Vec<_>>>()?;
     let (mut indexes, mut total, mut unowned) = (Vec::new(), 0, 0);
-    args.keys.answer(out, |out, keys| {
+    let answered = args.keys.answer(out, |out, keys| {
         indexes.resize(keys.len(), NO_OWNER);
         router.route_into(keys, &mut indexes);
         total += keys.len() as u64;
         unowned += indexes.iter().filter(|&&index| index == NO_OWNER).count() as u64;
         Ok(format
             .write_lines(out, keys, &indexes, |out, index| out.write_all(&endings[(index - NO_OWNER) as usize]))?)
-    })?;
+    });
+    let written = match answered {
+        Err(Failure::Output(error)) => Err(error),
+        answered => Ok(answered?),
+    };
     if unowned > 0 {
         stderr::warning(format_args!("no node owns {} of {}", grouped(unowned), counted(total, "key")));
     }
-    Ok(Status::finding_if(unowned > 0))
+    Status::finding_if(unowned > 0).after(written)
 }
 
 /// All that follows the key on a line.

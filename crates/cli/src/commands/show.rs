@@ -2,7 +2,12 @@
 
 use std::io::{self, Write};
 
-use shardroute::{Node, Router, State, document::Value, text::percent};
+use shardroute::{
+    Node, Router, State,
+    address::is_node_id,
+    document::Value,
+    text::{percent, slot_range},
+};
 use shardroute_report::Report;
 
 use crate::{
@@ -121,12 +126,12 @@ fn write_nodes(out: &mut Output, router: &Router) -> io::Result<()> {
         };
         [
             Cell::new(node.index).styled(FAINT),
-            Cell::new(escape::owner(Some(&node.addr))),
+            Cell::addr(&node.addr),
             Cell::optional(node.name.as_deref().map(short_name)),
             Cell::new(state).styled(CAUTION),
             Cell::optional(node.weight.as_ref()),
             Cell::optional(slot_count(node).map(grouped)),
-            Cell::optional(node.slots.as_ref().map(|ranges| table::few(ranges.iter().map(slot_range)))),
+            Cell::optional(node.slots.as_ref().map(|ranges| table::few(ranges.iter().copied().map(slot_range)))),
             Cell::new(table::few(node.replicas.iter().map(|addr| escape::owner(Some(addr))))),
             Cell::new(percent(share)),
             Cell::bar(share, largest),
@@ -139,12 +144,7 @@ fn slot_count(node: &Node) -> Option<u64> {
     Some(node.slots.as_ref()?.iter().map(|&[first, last]| u64::from(last - first) + 1).sum())
 }
 
-fn slot_range(&[first, last]: &[u16; 2]) -> String {
-    if first == last { first.to_string() } else { format!("{first}-{last}") }
-}
-
 /// A cluster's node IDs would fill half of the line.
 fn short_name(name: &str) -> String {
-    let is_node_id = name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if is_node_id { format!("{}…", &name[..8]) } else { escape::value(name.as_bytes()).into() }
+    if is_node_id(name) { format!("{}…", &name[..8]) } else { escape::value(name.as_bytes()).into() }
 }

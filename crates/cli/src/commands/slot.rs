@@ -4,7 +4,7 @@ use std::io::Write;
 
 use crate::{
     input::keys::KeyArgs,
-    output::{Output, answers::KeyFormat},
+    output::Output,
     status::{Outcome, Status},
 };
 
@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let format = KeyFormat::choose(out, &args.keys, args.json)?;
+    let format = args.keys.format(out, args.json)?;
     let mut slots = Vec::new();
     args.keys.answer(out, |out, keys| {
         slots.resize(keys.len(), 0);

@@ -7,6 +7,8 @@ use shardroute::{
 };
 use shardroute_formats::plain_value;
 
+use super::at_flag;
+
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
 pub const NODE_FORM: &str = "ADDR[,name=N][,weight=W][,replica=ADDR]";
 
@@ -54,15 +56,18 @@ pub fn apply(router: Router, edit: &Edit) -> Result<Router> {
     if edit.is_empty() {
         return Ok(router);
     }
-    router.edit(edit).map_err(|error| match error.location() {
-        Some(flag @ ("add" | "remove" | "replace")) => {
-            let flag = format!("--{flag}");
-            error.at(flag)
-        }
-        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
-        Some(_) => error.within("after the edits"),
-        None => error,
+    router.edit(edit).map_err(|error| at_edit_flag(error, edit)).map_err(|error| match error.location() {
+        Some(field) if !field.starts_with("--") => error.within("after the edits"),
+        _ => error,
     })
+}
+
+/// Points an error about a part of the edit to its flag.
+pub fn at_edit_flag(error: Error, edit: &Edit) -> Error {
+    match error.location() {
+        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
+        _ => at_flag(error, &["add", "remove", "replace"]),
+    }
 }
 
 /// Reads the values of `--set`.

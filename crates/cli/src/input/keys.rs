@@ -8,12 +8,11 @@ use std::{
 use shardroute::{Result, limits};
 use shardroute_formats::workload::{KeyList, decode_hex};
 
-pub use super::key_file::read_key_file;
-use super::{
-    key_file::{for_each_chunk, within},
-    source::Source,
+use super::source::Source;
+use crate::{
+    output::{Output, answers::KeyFormat},
+    status::Outcome,
 };
-use crate::{output::Output, status::Outcome};
 
 /// The arguments of a command that answers for each key.
 #[derive(clap::Args)]
@@ -36,10 +35,11 @@ impl KeyArgs {
         self.file.as_ref().or(from_stdin.then_some(&Source::Stdin))
     }
 
-    /// Whether a key holds a line end, as only an argument that is not hex can.
-    pub fn find_line_end(&self) -> Option<&[u8]> {
-        let mut listed = self.listed.iter().map(|key| key.as_encoded_bytes());
-        listed.find(|key| !self.hex && memchr::memchr2(b'\n', b'\r', key).is_some())
+    /// How to write the keys back. Only one that is an argument can hold a line end.
+    pub fn format(&self, out: &Output, json: bool) -> Result<KeyFormat> {
+        let format = KeyFormat::new(out, json, self.hex);
+        format.check(self.listed.iter().map(|key| key.as_encoded_bytes())).map_err(|error| error.at("KEY"))?;
+        Ok(format)
     }
 
     /// Has `answer` write its lines as the keys arrive, and flushes them before it waits for more.
@@ -50,17 +50,24 @@ impl KeyArgs {
     ) -> Outcome<()> {
         if let Some(source) = self.source() {
             let mut list = KeyList::new(self.hex, limits::KEY);
-            let pushed = for_each_chunk(source, |chunk| {
+            let pushed = source.for_each_chunk(|chunk| {
                 list.push(chunk, |keys| answer(out, keys))?;
                 Ok(out.flush()?)
             });
-            within(source, pushed.and_then(|()| list.finish(|keys| answer(out, keys))))?;
+            pushed.and_then(|()| list.finish(|keys| answer(out, keys))).map_err(|failure| failure.within(source))?;
         } else {
             let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
             answer(out, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
         }
         Ok(out.flush()?)
     }
+}
+
+/// Streams a key file through `each`. The keys before a bad line are handed over, and a file with none is an error.
+pub fn read_key_file(source: &Source, hex: bool, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
+    let mut list = KeyList::new(hex, limits::KEY);
+    let pushed = source.for_each_chunk(|chunk| list.push(chunk, &mut each));
+    pushed.and_then(|()| list.finish(each)).map_err(|failure| failure.within(source))
 }
 
 pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {

@@ -9,11 +9,7 @@ use shardroute_live::{
     sample::{self, SampleOptions},
 };
 
-use super::{
-    key_file::{for_each_chunk, within},
-    live::AccessArgs,
-    source::Source,
-};
+use super::{live::AccessArgs, source::Source};
 use crate::{
     output::{progress::Progress, stderr},
     status::Outcome,
@@ -61,7 +57,7 @@ impl LoadArgs {
             Source::File(url) if source.url_scheme().is_some() => self.sample(access, &url.to_string_lossy(), each),
             _ => self.read_file(source, hex, each),
         };
-        within(source, summary).map(Some)
+        summary.map(Some).map_err(|failure| failure.within(source))
     }
 
     fn sample(
@@ -88,7 +84,7 @@ impl LoadArgs {
         let mut reader = Reader::new(Options { format: self.load_format, hex, named_as_table });
         let size = path.and_then(|path| path.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len());
         let mut progress = Progress::bytes(size);
-        for_each_chunk(source, |chunk| {
+        source.for_each_chunk(|chunk| {
             progress.advance(chunk.len() as u64);
             reader.push(chunk, &mut each)
         })?;

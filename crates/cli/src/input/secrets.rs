@@ -35,9 +35,11 @@ pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<
     let Some((name, matches)) = matches.subcommand() else { return Ok(()) };
     for argument in command.find_subcommand(name).into_iter().flat_map(Command::get_arguments) {
         let (id, value_name) = (argument.get_id().as_str(), argument.get_value_names().and_then(<[_]>::first));
-        let takes_urls = matches.try_get_many::<Source>(id).is_ok() || value_name.is_some_and(|name| name == "URL");
-        let mut values = matches.try_get_raw(id).into_iter().flatten().flatten();
-        if !takes_urls && values.any(|value| is_login(&value.to_string_lossy())) {
+        let values: Vec<_> = matches.try_get_raw(id).into_iter().flatten().flatten().collect();
+        // One hint is a topology, and several are nodes.
+        let takes_urls = matches.try_get_many::<Source>(id).is_ok()
+            || value_name.is_some_and(|name| name == "URL" || (name == "HINT" && values.len() == 1));
+        if !takes_urls && values.iter().any(|value| is_login(&value.to_string_lossy())) {
             let place = argument
                 .get_long()
                 .map_or_else(|| value_name.map_or(id, |name| name).into(), |long| format!("--{long}"));

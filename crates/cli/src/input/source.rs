@@ -9,9 +9,10 @@ use std::{
 };
 
 use shardroute::{Error, ErrorKind, Result, limits::Limit};
+use shardroute_formats::workload::CHUNK;
 
 use super::secrets::masked;
-use crate::output::stderr;
+use crate::{output::stderr, status::Outcome};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -53,6 +54,19 @@ impl Source {
         self.open()?.take(limit.max as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
         limit.check(bytes.len())?;
         Ok(bytes)
+    }
+
+    /// Calls `each` after every read, so that nothing waits for later input.
+    pub fn for_each_chunk(&self, mut each: impl FnMut(&[u8]) -> Outcome<()>) -> Outcome<()> {
+        let (mut reader, mut buffer) = (self.open()?, vec![0; CHUNK]);
+        loop {
+            match reader.read(&mut buffer) {
+                Ok(0) => return Ok(()),
+                Ok(count) => each(&buffer[..count])?,
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(unreadable(error).into()),
+            }
+        }
     }
 
     /// The scheme of a URL given in place of a path.

@@ -1,6 +1,6 @@
 //! From a TOPOLOGY argument to a router.
 
-use shardroute::{Error, ErrorKind, Result, Router, limits};
+use shardroute::{Error, ErrorKind, Result, Router, address, limits};
 use shardroute_formats::{ParseOptions, parse};
 use shardroute_live::{Url, cluster::read_router};
 
@@ -79,7 +79,12 @@ impl ReadOptions {
 }
 
 pub fn read(source: &Source) -> Result<Vec<u8>> {
-    source.read(limits::TEXT).map_err(|error| error.within(source))
+    let is_address = matches!(source, Source::File(path) if address::split_port(&path.to_string_lossy()).is_some());
+    let advise = |error: Error| match error.kind() {
+        ErrorKind::Io if is_address => ErrorKind::Io.error(format!("{error}; write a server as redis://HOST:PORT")),
+        _ => error,
+    };
+    source.read(limits::TEXT).map_err(|error| advise(error).within(source))
 }
 
 fn parse_url(source: &Source) -> Result<Option<Url>> {

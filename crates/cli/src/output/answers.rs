@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use shardroute::{ErrorKind, Result, text::quote_bytes};
 
 use super::{Output, escape, json};
-use crate::input::keys::KeyArgs;
 
 /// How each line spells its key.
 #[derive(Clone, Copy)]
@@ -20,20 +19,22 @@ pub enum KeyFormat {
 }
 
 impl KeyFormat {
-    pub fn choose(out: &Output, keys: &KeyArgs, json: bool) -> Result<Self> {
-        Ok(match (json, keys.hex) {
+    pub fn new(out: &Output, json: bool, hex: bool) -> Self {
+        match (json, hex) {
             (true, true) => Self::JsonHex,
             (true, false) => Self::Json,
             (false, true) => Self::Hex,
             (false, false) if out.terminal => Self::Escaped,
-            (false, false) => match keys.find_line_end().map(quote_bytes) {
-                None => Self::Raw,
-                Some(key) => {
-                    let message = format!("{key} holds a line end, which would split its line; use --json or --hex");
-                    return Err(ErrorKind::InvalidArgument.error(message).at("KEY"));
-                }
-            },
-        })
+            (false, false) => Self::Raw,
+        }
+    }
+
+    /// Refuses a key that would split its line.
+    pub fn check<'a>(self, mut keys: impl Iterator<Item = &'a [u8]>) -> Result<()> {
+        let splits_line = |key: &&[u8]| matches!(self, Self::Raw) && memchr::memchr2(b'\n', b'\r', key).is_some();
+        let Some(key) = keys.find(splits_line).map(quote_bytes) else { return Ok(()) };
+        Err(ErrorKind::InvalidArgument
+            .error(format!("{key} holds a line end, which would split its line; use --json or --hex")))
     }
 
     /// Writes each key, and has `finish_line` write its answer.

@@ -24,6 +24,12 @@ pub fn value(bytes: &[u8]) -> Cow<'_, str> {
     (quoted + "\"").into()
 }
 
+/// A key that a result holds either as text or as hex, written as [`value`] does.
+pub fn text_or_hex(text: &Option<String>, hex: &Option<String>) -> String {
+    let decoded = hex.as_ref().and_then(|hex| hex::decode(hex).ok()).unwrap_or_default();
+    value(text.as_ref().map_or(&decoded, |text| text.as_bytes())).into()
+}
+
 /// An address, or `-` for no owner.
 pub fn owner(addr: Option<&str>) -> Cow<'_, str> {
     match addr {

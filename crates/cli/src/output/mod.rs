@@ -2,7 +2,6 @@
 
 pub mod answers;
 mod buffer;
-pub mod diff;
 pub mod escape;
 pub mod html;
 pub mod json;

@@ -24,6 +24,11 @@ pub fn note(message: impl Display) {
     say(ACCENT, "note", message);
 }
 
+/// Leaves the line open for the answer.
+pub fn ask(question: &str) {
+    _ = write!(anstream::stderr(), "{question} ");
+}
+
 /// Prints clap's text, which has several lines.
 pub fn usage_error(text: &str) {
     let mut lines = text.strip_prefix("error: ").unwrap_or(text).lines();

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{ACCENT, FAINT, Output, escape, grouped};
+use super::{ACCENT, CAUTION, FAINT, Output, escape, grouped};
 
 /// Characters that a cell shows before it is cut, so that one long value cannot widen every row without bound.
 const LONGEST_CELL: usize = 120;
@@ -36,6 +36,14 @@ impl Cell {
     /// An empty cell for `None`.
     pub fn optional(text: Option<impl ToString>) -> Self {
         text.map(Self::new).unwrap_or_default()
+    }
+
+    pub fn addr(addr: &str) -> Self {
+        Self::new(escape::owner(Some(addr)))
+    }
+
+    pub fn owner(addr: Option<&str>) -> Self {
+        addr.map_or_else(|| Self::new("(no owner)").styled(CAUTION), Self::addr)
     }
 
     /// A bar that is full at `largest`, and that shows any amount above zero.

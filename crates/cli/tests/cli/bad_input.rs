@@ -134,3 +134,10 @@ fn errors_never_hold_control_characters() {
         assert!(!ran.stderr.contains(|c: char| c.is_control() && c != '\n'), "{:?}", ran.stderr);
     }
 }
+
+#[test]
+fn a_newcomers_slips_are_told_what_would_work() {
+    run(&["show", "a:1"]).refuses(&["a:1: cannot read it", "redis://HOST:PORT"]);
+    run(&["migrate", POOL, "--dry-run"]).refuses(&["shardroute plan --json"]);
+    run(&["tag", POOL, "--slot", "3"]).refuses(&["--slot: "]);
+}

@@ -47,6 +47,13 @@ fn each_recorded_fault_is_found() {
 }
 
 #[test]
+fn warnings_alone_may_be_allowed() {
+    assert!(run(&["check", CLUSTER, "--allow-warnings"]).text().contains("[same_host]"));
+    run(&["check", CLUSTER, "--allow-warnings", "--fail", "127.0.0.1"]).exits(1);
+    run(&["check", &sample("migrating-redis8.nodes.txt"), "--allow-warnings"]).exits(1);
+}
+
+#[test]
 fn a_suspicion_is_not_an_agreed_failure() {
     let report = check(&spread().replace("17121 master", "17121 master,fail?"), &[], 1);
     assert_eq!(checks(&report, "findings"), ["suspected"]);

@@ -148,3 +148,9 @@ fn the_database_is_told_in_how_many_steps_a_change_fits() {
     feed(&words("diff - --add e:1 --qps 10"), FOUR).refuses(&["--hit-rate"]);
     feed(&words("diff - --add e:1 --qps NaN --hit-rate 1"), FOUR).refuses(&["--qps", "a number"]);
 }
+
+#[test]
+fn a_rate_may_be_written_as_capacity_takes_it() {
+    let with = |qps| run(&["diff", POOL, "--remove", "server1", "--hit-rate", "99%", "--json", "--qps", qps]).json();
+    assert_eq!(with("10k"), with("10000"));
+}

@@ -3,7 +3,7 @@
 use std::{
     ffi::OsStr,
     fs::{self, File},
-    io::{BufRead, BufReader, Read, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     os::unix::ffi::OsStrExt,
     process::Command,
     thread,
@@ -12,7 +12,7 @@ use std::{
 use rustix::pty::{self, OpenptFlags};
 use serde_json::json;
 
-use crate::run::{CLUSTER, POOL, ROOT, Saved, command, feed, run};
+use crate::run::{CLUSTER, HALF, POOL, ROOT, Saved, command, feed, run};
 
 /// What a command writes to a real terminal.
 fn on_terminal(mut command: Command) -> String {
@@ -50,6 +50,23 @@ fn endless_input_ends_quietly_when_the_reader_leaves() {
         assert!(BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap().contains("foo"));
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+    }
+}
+
+#[test]
+fn a_finding_outlasts_a_reader_that_leaves() {
+    let (half, keys) = (Saved::new(HALF), Saved::new((0..50_000).map(|n| format!("{n}:key\n")).collect::<String>()));
+    let gate = ["diff", POOL, "--add", "c:1,name=c", "--max-moved", "1%"];
+    for args in [
+        &["check", CLUSTER][..],
+        &["explain", half.path(), "foo"],
+        &["route", half.path(), "foo"],
+        &["analyze", half.path(), "--load", keys.path()],
+        &gate,
+        &[&gate[..], &["--keys", keys.path(), "--list"]].concat(),
+    ] {
+        let (_, closed) = io::pipe().unwrap();
+        assert_eq!(command(args).stdout(closed).output().unwrap().status.code(), Some(1), "{args:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! `shardroute analyze`
 
-mod text;
+mod view;
 
 use shardroute::analyze::{Analyzer, DEFAULT_TOP, MOST_TOP};
 use shardroute_report::Report;
@@ -48,6 +48,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
     let analysis = analyzer.finish(args.top as usize)?;
     args.html.save(|| Ok(Report::analysis(&router, &analysis, &[])))?;
-    if args.json { json::document(out, &analysis) } else { text::write(out, &analysis) }?;
-    Ok(Status::finding_if(analysis.unowned.keys > 0))
+    let written = if args.json { json::document(out, &analysis) } else { view::write(out, &analysis) };
+    Status::finding_if(analysis.unowned.keys > 0).after(written)
 }

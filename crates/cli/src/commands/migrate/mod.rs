@@ -1,15 +1,12 @@
 //! `shardroute migrate`
 
-mod cluster;
+mod options;
 mod terminal;
 
 use std::io::{self, IsTerminal, Write};
 
 use shardroute::{ErrorKind, Result, limits, plan::Plan, units};
-use shardroute_live::{
-    Url,
-    migrate::{KeyList, Migration, OnConflict, Options, PoolMode, PoolOptions, Report},
-};
+use shardroute_live::migrate::{KeyList, Migration, Options, Report};
 use terminal::Terminal;
 
 use crate::{
@@ -45,31 +42,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    cluster: cluster::ClusterArgs,
+    cluster: options::ClusterArgs,
     #[command(flatten)]
-    pool: PoolArgs,
+    pool: options::PoolArgs,
     #[command(flatten)]
     access: AccessArgs,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Client-sharded pools (by default: stop writes, migrate, then switch the clients)")]
-struct PoolArgs {
-    /// The clients have switched already, and can bear misses; a value that they have written wins
-    #[arg(long, conflicts_with = "copy")]
-    cache: bool,
-    /// Leave every key on its old server too, so that the switch can be undone
-    #[arg(long)]
-    copy: bool,
-    /// Which value stays, of a key that differs between its old and new servers [default: both]
-    #[arg(long, value_name = "SIDE", value_parser = ["source", "target"])]
-    on_conflict: Option<String>,
-    /// The pool's database, unless its topology has `redis_db` [default: 0]
-    #[arg(long, value_name = "N")]
-    db: Option<u32>,
-    /// The URL of any new server, if those need other credentials, or TLS
-    #[arg(long, value_name = "URL")]
-    target: Option<String>,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -99,43 +76,34 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
 
     let report = terminal.while_running(|| migration.run(&terminal))?;
-    report.stopped.iter().for_each(|reason| {
-        stderr::error(format_args!("stopped: {reason}. Nothing is lost; run the same command to resume"))
-    });
-    // A closed pipe must not turn an unfinished migration into a success.
-    let written = if args.json { json::document(out, &report) } else { write(out, &report) }.and_then(|()| out.flush());
-    if report.finished { Ok(written.map(|()| Status::Success)?) } else { Ok(Status::StoppedPartWay) }
+    if let Some(reason) = &report.stopped {
+        // The same command would not get past those keys.
+        let next =
+            if report.conflicts.count + report.unowned.count == 0 { "; run the same command to resume" } else { "" };
+        stderr::error(format_args!("stopped: {reason}. Nothing is lost{next}"));
+    }
+    let written = if args.json { json::document(out, &report) } else { write(out, &report) };
+    if report.finished { Status::Success } else { Status::StoppedPartWay }.after(written)
 }
 
 impl Args {
     fn options(&self) -> Result<Options> {
-        let PoolArgs { cache, copy, on_conflict, db, target } = &self.pool;
-        let target = target.as_deref().map(Url::parse).transpose().map_err(|error| error.within("--target"))?;
-        let pool = PoolOptions {
-            mode: if *cache {
-                PoolMode::Cache
-            } else if *copy {
-                PoolMode::Copy
-            } else {
-                PoolMode::Move
-            },
-            on_conflict: on_conflict
-                .as_ref()
-                .map(|side| if side == "source" { OnConflict::Source } else { OnConflict::Target }),
-            database: *db,
-            target_access: target.map(|url| self.access.access(Some(&url))).transpose()?,
-        };
         let bandwidth = units::parse_bandwidth(&self.bandwidth).map_err(|error| error.at("--bandwidth"))?;
-        Ok(Options { bandwidth, cluster: self.cluster.options(), pool })
+        Ok(Options { bandwidth, cluster: self.cluster.options(), pool: self.pool.options(&self.access)? })
     }
 }
 
 fn read_plan(source: &Source) -> Result<Plan> {
-    Plan::from_json(shardroute_formats::decode(&source.read(limits::TEXT)?)?)
+    let bytes = source.read(limits::TEXT)?;
+    let text = shardroute_formats::decode(&bytes)?;
+    if !text.trim_start().starts_with(['{', '[']) {
+        return Err(ErrorKind::Syntax.error("not JSON, expected a plan as `shardroute plan --json` prints it"));
+    }
+    Plan::from_json(text)
 }
 
 fn agreed() -> io::Result<bool> {
-    eprint!("Go ahead? [y/N] ");
+    stderr::ask("Go ahead? [y/N]");
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
@@ -160,11 +128,7 @@ fn write_keys(out: &mut Output, list: &KeyList, what: &str, most: usize) -> io::
         writeln!(out, "\n{} {what}:", counted(list.count, "key"))?;
     }
     for listed in list.keys.iter().take(most) {
-        let bytes = listed
-            .key
-            .clone()
-            .map_or_else(|| hex::decode(listed.key_hex.as_deref().unwrap_or_default()).unwrap_or_default(), Vec::from);
-        writeln!(out, "{}\t{}", escape::value(&bytes), escape::owner(Some(&listed.addr)))?;
+        writeln!(out, "{}\t{}", escape::text_or_hex(&listed.key, &listed.key_hex), escape::owner(Some(&listed.addr)))?;
     }
     match list.count - list.keys.len().min(most) as u64 {
         0 => Ok(()),

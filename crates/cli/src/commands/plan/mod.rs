@@ -6,7 +6,6 @@ use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
-    Error, Result, Router,
     plan::{BalanceBy, Options, Plan, Planner},
     units,
 };
@@ -14,10 +13,11 @@ use shardroute_report::Report;
 
 use crate::{
     input::{
-        edits::EditArgs,
+        at_flag,
+        edits::{EditArgs, at_edit_flag},
         load::LoadArgs,
-        source::{Source, check_one_stdin},
-        topology::ReadOptions,
+        sides::SidesArgs,
+        source::check_one_stdin,
     },
     output::{Output, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
@@ -35,22 +35,15 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// The topology as it is; - is standard input
-    before: Source,
-    /// The topology to reach
-    after: Option<Source>,
     #[command(flatten)]
-    options: ReadOptions,
-    /// The pool of AFTER, where it is not that of BEFORE
-    #[arg(long, value_name = "NAME", requires = "after")]
-    after_pool: Option<String>,
+    sides: SidesArgs,
     #[command(flatten)]
     load: LoadArgs,
     /// Read the workload's keys as hex
     #[arg(long, requires = "load")]
     hex: bool,
-    /// What to even out in the workload [default: the first of bytes, requests and keys that it has]
-    #[arg(long, requires = "load", value_parser = measures())]
+    /// What to even out; by default, the first of bytes, requests and keys that the workload has
+    #[arg(long, value_name = "MEASURE", requires = "load", value_parser = measures())]
     by: Option<BalanceBy>,
     /// The most slots in a batch
     #[arg(long, value_name = "SLOTS", default_value_t = Options::default().batch)]
@@ -77,22 +70,15 @@ fn measures() -> impl TypedValueParser<Value = BalanceBy> {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let (after, workload) = (args.after.as_ref(), args.load.source.as_ref());
-    check_one_stdin([("BEFORE", Some(&args.before)), ("AFTER", after), ("--load", workload)])?;
+    let (after, workload) = (args.sides.after.as_ref(), args.load.source.as_ref());
+    check_one_stdin([("BEFORE", Some(&args.sides.before)), ("AFTER", after), ("--load", workload)])?;
     let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
     let (options, edit) = (Options { batch: args.batch, bandwidth, by: args.by }, args.edits.parse()?);
-    let (before, after) = topologies(&args)?;
-    let flagged = |error: Error| match error.location() {
-        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
-        Some(flag @ ("add" | "remove" | "replace" | "batch")) => {
-            let flag = format!("--{flag}");
-            error.at(flag)
-        }
-        _ => error,
-    };
+    let (before, after) = args.sides.load()?;
+    let flagged = |error| at_edit_flag(at_flag(error, &["batch"]), &edit);
 
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
-    args.load.read(&args.options.access, args.hex, |entries| {
+    args.load.read(&args.sides.options.access, args.hex, |entries| {
         planner.add(entries);
         Ok(())
     })?;
@@ -120,14 +106,4 @@ fn write_file(out: &mut Output, plan: &Plan) -> io::Result<()> {
         }
         None => writeln!(out, "{line}"),
     })
-}
-
-fn topologies(Args { before, after, options, after_pool, .. }: &Args) -> Result<(Router, Option<Router>)> {
-    match (after, after_pool) {
-        (Some(after), None) => options.load_pair(before, after).map(|[before, after]| (before, Some(after))),
-        (after, pool) => {
-            let other = ReadOptions { pool: pool.clone(), ..options.clone() };
-            Ok((options.load(before)?, after.as_ref().map(|after| other.load(after)).transpose()?))
-        }
-    }
 }

@@ -69,10 +69,6 @@ fn write_headline(out: &mut Output, plan: &Plan) -> io::Result<()> {
     })
 }
 
-fn address(addr: Option<&str>) -> Cell {
-    Cell::new(escape::owner(addr))
-}
-
 /// In the topology's order, unless the list is cut: then those that change most come first.
 fn write_nodes(out: &mut Output, plan: &Plan) -> io::Result<()> {
     let mut nodes: Vec<_> = plan.nodes.iter().collect();
@@ -86,7 +82,7 @@ fn write_nodes(out: &mut Output, plan: &Plan) -> io::Result<()> {
     let largest = plan.nodes.iter().map(size).fold(0.0, f64::max);
     let rows = nodes.into_iter().map(|node| {
         [
-            address(Some(&node.addr)),
+            Cell::addr(&node.addr),
             held(node.slots_before, node.before),
             held(node.slots_after, node.after),
             load(node.load_before),
@@ -108,8 +104,8 @@ fn write_batches(out: &mut Output, plan: &Plan) -> io::Result<()> {
         [
             Cell::optional(first.map(|(number, _)| grouped(number))),
             Cell::new(slot_range([step.first, step.last])),
-            address(Some(&step.from)),
-            address(Some(&step.to)),
+            Cell::addr(&step.from),
+            Cell::addr(&step.to),
             Cell::optional(first.and_then(|(_, batch)| batch.bytes).map(units::bytes)),
             Cell::optional(first.and_then(|(_, batch)| batch.seconds).map(units::duration)),
         ]
@@ -120,7 +116,8 @@ fn write_batches(out: &mut Output, plan: &Plan) -> io::Result<()> {
 
 fn write_flows(out: &mut Output, plan: &Plan) -> io::Result<()> {
     let flows = plan.flows.iter();
-    let rows = flows.map(|f| [address(f.from.as_deref()), address(f.to.as_deref()), Cell::new(percent(f.share))]);
+    let rows =
+        flows.map(|f| [Cell::owner(f.from.as_deref()), Cell::owner(f.to.as_deref()), Cell::new(percent(f.share))]);
     table::write(out, [Left("MOVES FROM"), Left("TO"), Right("SHARE")], rows, MOST_ROWS)
 }
 
@@ -134,7 +131,7 @@ fn write_ranges(out: &mut Output, plan: &Plan) -> io::Result<()> {
                 Cell::new(&table["prefix"]),
                 Cell::optional(bound(["first", "start", "start_hex"])),
                 Cell::optional(bound(["last", "end", "end_hex"])),
-                address(range["node"].as_str()),
+                Cell::owner(range["node"].as_str()),
             ]);
         }
     }

@@ -10,7 +10,7 @@ use std::{io::Write, path::PathBuf};
 
 use serde::Serialize;
 use shardroute::{ErrorKind, Result, command::CommandTable, document, limits};
-use shardroute_formats::resp;
+use shardroute_formats::{decode, resp};
 
 use self::{files::Files, splitter::Splitter};
 use crate::{
@@ -19,7 +19,7 @@ use crate::{
         topology::TopologyArgs,
     },
     output::{
-        Output, counted, escape, grouped, json,
+        Output, counted, escape, grouped, json, stderr,
         table::{self, Cell, Column},
     },
     status::{Outcome, Status},
@@ -76,6 +76,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let split = stream::read(input, |command| splitter.take(command)).and_then(|count| splitter.end().map(|()| count));
     let count = split.map_err(|error| error.within(&args.input))?;
     let summary = Summary { files: files.finish()? };
+    stderr::warnings(router.warnings());
 
     if args.json {
         json::document(out, &summary)?;
@@ -83,19 +84,16 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         writeln!(out, "Split {} into {}.", counted(count, "command"), counted(summary.files.len() as u64, "file"))?;
         let rows = summary.files.iter().map(|file| {
             let path = escape::value(file.path.as_os_str().as_encoded_bytes());
-            [Cell::new(escape::value(file.addr.as_bytes())), Cell::new(grouped(file.commands)), Cell::new(path)]
+            [Cell::addr(&file.addr), Cell::new(grouped(file.commands)), Cell::new(path)]
         });
-        table::write(out, [Column::Left("node"), Column::Right("commands"), Column::Left("file")], rows, usize::MAX)?;
+        table::write(out, [Column::Left("NODE"), Column::Right("COMMANDS"), Column::Left("FILE")], rows, usize::MAX)?;
     }
     Ok(Status::Success)
 }
 
 fn extend(table: &mut CommandTable, source: &Source) -> Result<usize> {
     let bytes = source.read(limits::TEXT)?;
-    let bytes = bytes.strip_prefix(stream::BOM).unwrap_or(&bytes).trim_ascii_start();
-    let reply = match str::from_utf8(bytes) {
-        Ok(text) if text.starts_with('[') => document::from_json(text),
-        _ => resp::parse(bytes),
-    };
+    let text = decode(&bytes)?.trim_ascii_start();
+    let reply = if text.starts_with('[') { document::from_json(text) } else { resp::parse(text.as_bytes()) };
     table.extend(&reply?)
 }

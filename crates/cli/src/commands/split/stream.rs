@@ -7,7 +7,7 @@ use shardroute::{Error, ErrorKind, Result, limits, text::quote_bytes};
 use super::inline;
 use crate::input::source::unreadable;
 
-pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// How many of a command's arguments are listed at once. A list of them all could be larger than the command.
 pub const WINDOW: usize = 1 << 15;
 const CHUNK: u64 = 128 << 10;

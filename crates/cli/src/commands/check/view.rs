@@ -1,93 +1,21 @@
-//! `shardroute check`
+//! A cluster's health, for people to read.
 
 use std::io::{self, Write};
 
 use anstyle::AnsiColor;
 use shardroute::{
-    ErrorKind, Result,
-    health::{self, Check, Evidence, HealthReport, Options, Outage, Severity},
+    health::{HealthReport, Outage, Severity},
     text::{list, slot_range},
 };
-use shardroute_formats::{cluster::recognise, decode};
 
-use crate::{
-    input::{
-        source::{Source, check_one_stdin},
-        topology::{self, ReadOptions},
-    },
-    output::{
-        CAUTION, FAINT, Output, STRONG, counted, escape, grouped, json,
-        table::{self, Cell, Column::Left},
-    },
-    status::{Outcome, Status},
+use crate::output::{
+    CAUTION, FAINT, Output, STRONG, counted, escape, grouped,
+    table::{self, Cell, Column::Left},
 };
 
 const MOST_LINES: usize = 200;
 
-const EXAMPLES: &str = "\
-Exits 1 if there is a finding, or if --fail would leave slots dark.
-
-Examples:
-  shardroute check redis://10.0.0.1:6379
-  shardroute check node1.txt node2.txt node3.txt
-  shardroute check nodes.conf --fail 10.0.0.1 --fail 10.0.0.2:6379";
-
-/// Check a Redis Cluster's health, and what losing nodes would do to it
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// A node's URL, a topology document, or saved views (CLUSTER NODES, SLOTS or SHARDS); - is standard input
-    #[arg(value_name = "TOPOLOGY", required = true)]
-    sources: Vec<Source>,
-    /// Predict the failure of a node (its address or ID), or of a whole host; may be repeated
-    #[arg(long, value_name = "NODE|HOST")]
-    fail: Vec<String>,
-    /// Leave checks out, such as no_replica,same_host
-    #[arg(long, value_name = "CHECK", value_delimiter = ',')]
-    skip: Vec<Check>,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
-    #[command(flatten)]
-    options: ReadOptions,
-}
-
-pub fn run(args: Args, out: &mut Output) -> Outcome {
-    check_one_stdin(args.sources.iter().map(|source| ("a TOPOLOGY", Some(source))))?;
-    let evidence = gather(&args.sources, &args.options)?;
-    let report = health::check(&evidence, &Options { fail: args.fail, skip: args.skip });
-    let report = report.map_err(|error| if error.location() == Some("fail") { error.at("--fail") } else { error })?;
-    if args.json { json::document(out, &report) } else { write_report(out, &report) }?;
-    Ok(Status::finding_if(!report.ok))
-}
-
-fn gather(sources: &[Source], options: &ReadOptions) -> Result<Evidence> {
-    let mut evidence = Evidence { host: options.host.clone(), ..Evidence::default() };
-    for source in sources {
-        let require_alone = |what| match sources.len() {
-            1 => Ok(()),
-            _ => Err(ErrorKind::InvalidArgument
-                .error(format!("got {what} among other inputs, expected it alone; only saved views can be combined"))
-                .within(source)),
-        };
-        if let Some(url) = options.url(source)? {
-            require_alone("a URL")?;
-            return shardroute_live::cluster::survey(&options.access.access(Some(&url))?, &url);
-        }
-        let text = topology::read(source)?;
-        match decode(&text).ok().and_then(recognise).filter(|_| options.pool.is_none()) {
-            Some(view) => evidence.views.push((source.to_string(), view.map_err(|error| error.within(source))?)),
-            None => {
-                let router = options.parse(source, &text, options.pool.as_deref())?;
-                let evidence = Evidence::from_router(&router).map_err(|error| error.within(source))?;
-                return require_alone("a topology document").map(|()| evidence);
-            }
-        }
-    }
-    Ok(evidence)
-}
-
-fn write_report(out: &mut Output, report: &HealthReport) -> io::Result<()> {
+pub fn write(out: &mut Output, report: &HealthReport) -> io::Result<()> {
     let [masters, replicas, views] = [(report.masters, "master"), (report.replicas, "replica"), (report.views, "view")]
         .map(|(count, noun)| counted(count as u64, noun));
     writeln!(
@@ -157,7 +85,7 @@ fn write_outage(out: &mut Output, outage: &Outage) -> io::Result<()> {
             }
             (promotable, _) => Cell::new(format!("{} is promoted", list(promotable, "or"))),
         };
-        [Cell::new(&shard.master), Cell::new(ranges(&shard.slots)), outcome]
+        [Cell::addr(&shard.master), Cell::new(ranges(&shard.slots)), outcome]
     });
     table::write(out, [Left("MASTER"), Left("SLOTS"), Left("OUTCOME")], rows, MOST_LINES)
 }

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use shardroute::{
-    DatabaseEffect, Diff, ErrorKind, Flow, Node, NodeShare,
-    text::{percent, quote_bytes, slot_range},
+    DatabaseEffect, Diff, Flow, Node, NodeShare,
+    text::{percent, slot_range},
     units,
 };
 use shardroute_report::words::{self, rate};
 
-use super::{
+use crate::output::{
     CAUTION, FAINT, Output, STRONG,
     answers::KeyFormat,
     counted, escape, grouped, json,
@@ -18,7 +18,6 @@ use super::{
         Column::{Left, Right},
     },
 };
-use crate::status::Outcome;
 
 const MOST_ROWS: usize = 20;
 
@@ -87,13 +86,18 @@ fn write_database(out: &mut Output, database: &DatabaseEffect) -> io::Result<()>
 fn write_handovers(out: &mut Output, diff: &Diff) -> io::Result<()> {
     let slots = diff.slots.iter().map(|slots| {
         let (range, count) = (slot_range([slots.first, slots.last]), u64::from(slots.last - slots.first) + 1);
-        [Cell::new(range), Cell::new(grouped(count)), owner(slots.from.as_deref()), owner(slots.to.as_deref())]
+        [
+            Cell::new(range),
+            Cell::new(grouped(count)),
+            Cell::owner(slots.from.as_deref()),
+            Cell::owner(slots.to.as_deref()),
+        ]
     });
     table::write(out, [Left("SLOTS"), Right("COUNT"), Left("FROM"), Left("TO")], slots, MOST_ROWS)?;
     let spans = diff
         .spans
         .iter()
-        .map(|moved| [Cell::new(&moved.span), owner(moved.from.as_deref()), owner(moved.to.as_deref())]);
+        .map(|moved| [Cell::new(&moved.span), Cell::owner(moved.from.as_deref()), Cell::owner(moved.to.as_deref())]);
     table::write(out, [Left("SPAN"), Left("FROM"), Left("TO")], spans, MOST_ROWS)?;
     match diff.arcs.len() as u64 + diff.arcs_left_out {
         0 => Ok(()),
@@ -101,19 +105,12 @@ fn write_handovers(out: &mut Output, diff: &Diff) -> io::Result<()> {
     }
 }
 
-fn owner(addr: Option<&str>) -> Cell {
-    match addr {
-        Some(_) => Cell::new(escape::owner(addr)),
-        None => Cell::new("(no owner)").styled(CAUTION),
-    }
-}
-
 fn write_flows(out: &mut Output, heading: &'static str, flows: &[Flow]) -> io::Result<()> {
     let largest = flows.iter().map(|flow| flow.share).fold(0.0, f64::max);
     let rows = flows.iter().map(|flow| {
         [
-            owner(flow.from.as_deref()),
-            owner(flow.to.as_deref()),
+            Cell::owner(flow.from.as_deref()),
+            Cell::owner(flow.to.as_deref()),
             Cell::optional(flow.keys.map(grouped)),
             Cell::optional(flow.bytes.map(units::bytes)),
             Cell::optional(flow.requests.map(grouped)),
@@ -136,7 +133,7 @@ fn write_nodes(out: &mut Output, nodes: &[NodeShare]) -> io::Result<()> {
     let largest = nodes.iter().map(|node| node.after).fold(0.0, f64::max);
     let rows = nodes.into_iter().map(|node| {
         [
-            Cell::new(escape::owner(Some(&node.addr))),
+            Cell::addr(&node.addr),
             Cell::new(percent(node.before)),
             Cell::new(percent(node.after)),
             Cell::new(words::change(node.before, node.after)),
@@ -158,38 +155,17 @@ fn write_nodes(out: &mut Output, nodes: &[NodeShare]) -> io::Result<()> {
 }
 
 /// Writes a line for each key that moves, with both its owners.
-pub struct KeyLister(KeyFormat);
-
-impl KeyLister {
-    pub fn new(out: &Output, json: bool, hex: bool) -> Self {
-        Self(match (json, hex) {
-            (true, true) => KeyFormat::JsonHex,
-            (true, false) => KeyFormat::Json,
-            (false, true) => KeyFormat::Hex,
-            (false, false) if out.terminal => KeyFormat::Escaped,
-            (false, false) => KeyFormat::Raw,
-        })
-    }
-
-    pub fn write(&self, out: &mut Output, moved: Vec<(&[u8], [Option<&Node>; 2])>) -> Outcome<()> {
-        let (keys, owners): (Vec<_>, Vec<_>) = moved.into_iter().unzip();
-        let splits_line =
-            |key: &&&[u8]| matches!(self.0, KeyFormat::Raw) && memchr::memchr2(b'\n', b'\r', key).is_some();
-        if let Some(key) = keys.iter().find(splits_line) {
-            let message = format!("{} holds a line end, which would split its line; use --json", quote_bytes(key));
-            return Err(ErrorKind::InvalidArgument.error(message).into());
+pub fn list(out: &mut Output, format: KeyFormat, keys: &[&[u8]], owners: &[[Option<&Node>; 2]]) -> io::Result<()> {
+    format.write_lines(out, keys, owners, |out, owners| {
+        let [from, to] = owners.map(|node| node.map(|node| node.addr.as_str()));
+        if matches!(format, KeyFormat::Json | KeyFormat::JsonHex) {
+            out.write_all(b",\"from\":")?;
+            json::value(out, &from)?;
+            out.write_all(b",\"to\":")?;
+            json::value(out, &to)?;
+            out.write_all(b"}\n")
+        } else {
+            writeln!(out, "\t{}\t{}", escape::owner(from), escape::owner(to))
         }
-        Ok(self.0.write_lines(out, &keys, &owners, |out, owners| {
-            let [from, to] = owners.map(|node| node.map(|node| node.addr.as_str()));
-            if matches!(self.0, KeyFormat::Json | KeyFormat::JsonHex) {
-                out.write_all(b",\"from\":")?;
-                json::value(out, &from)?;
-                out.write_all(b",\"to\":")?;
-                json::value(out, &to)?;
-                out.write_all(b"}\n")
-            } else {
-                writeln!(out, "\t{}\t{}", escape::owner(from), escape::owner(to))
-            }
-        })?)
-    }
+    })
 }

@@ -1,9 +1,12 @@
 //! `shardroute diff`
 
+mod view;
+
 use std::io::Write;
 
 use shardroute::{
     CountedDiff, Diff, ErrorKind, Result, Router, Traffic,
+    capacity::parse_count,
     text::percent,
     units,
     workload::{Entry, Measures},
@@ -15,10 +18,10 @@ use crate::{
         edits::{self, EditArgs},
         keys::read_key_file,
         load::LoadArgs,
+        sides::SidesArgs,
         source::{Source, check_one_stdin},
-        topology::ReadOptions,
     },
-    output::{self, Output, diff::KeyLister, html::HtmlArgs, json, stderr},
+    output::{Output, answers::KeyFormat, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -36,15 +39,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, group = clap::ArgGroup::new("counted").args(["keys", "load"]))]
 pub struct Args {
-    /// The topology as it is; - is standard input
-    before: Source,
-    /// The topology as it would be
-    after: Option<Source>,
     #[command(flatten)]
-    options: ReadOptions,
-    /// The pool of AFTER, where it is not that of BEFORE
-    #[arg(long, value_name = "NAME", requires = "after")]
-    after_pool: Option<String>,
+    sides: SidesArgs,
     /// Take a node down, as an outage would; may be repeated
     #[arg(long, value_name = "NODE")]
     fail: Vec<String>,
@@ -98,13 +94,14 @@ impl TrafficArgs {
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate >= 0.0).ok_or("expected a number such as 10000")
+    let rate = text.parse().or_else(|_| parse_count(text).map(|count| count as f64));
+    rate.ok().filter(|rate| rate.is_finite() && *rate >= 0.0).ok_or("expected a number such as 10000 or 10k")
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([
-        ("BEFORE", Some(&args.before)),
-        ("AFTER", args.after.as_ref()),
+        ("BEFORE", Some(&args.sides.before)),
+        ("AFTER", args.sides.after.as_ref()),
         ("--keys", args.keys.as_ref()),
         ("--load", args.load.source.as_ref()),
     ])?;
@@ -117,34 +114,31 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     args.traffic.traffic().map(|traffic| diff.estimate_database(traffic)).transpose()?;
     args.max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("--max-moved"))).transpose()?;
     args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
-    match (args.list, args.json) {
-        (true, _) => diff.notes.iter().for_each(stderr::note),
-        (false, true) => json::document(out, &diff)?,
-        (false, false) => output::diff::write(out, &diff)?,
-    }
+    let written = match (args.list, args.json) {
+        (true, _) => {
+            diff.notes.iter().for_each(stderr::note);
+            Ok(())
+        }
+        (false, true) => json::document(out, &diff),
+        (false, false) => view::write(out, &diff),
+    };
+    let written = written.and_then(|()| out.flush());
     let exceeded = args.max_moved.filter(|_| diff.within_limit == Some(false));
     if let Some(limit) = exceeded {
-        out.flush()?;
         let (moved, measure) = (percent(diff.moved), diff.measure.name());
         stderr::error(format_args!("{moved} of {measure} move, which is above --max-moved {}", percent(limit)));
     }
-    Ok(Status::finding_if(exceeded.is_some()))
+    Status::finding_if(exceeded.is_some()).after(written)
 }
 
 fn load(args: &Args) -> Result<[Router; 2]> {
-    let (options, edit) = (&args.options, args.edits.parse()?);
-    let [before, after] = match (&args.after, &args.after_pool) {
-        (Some(after), None) => options.load_pair(&args.before, after)?,
-        (Some(after), pool) => {
-            [options.load(&args.before)?, ReadOptions { pool: pool.clone(), ..options.clone() }.load(after)?]
-        }
-        (None, _) if edit.is_empty() && args.fail.is_empty() => {
-            let message = "got nothing to compare with, expected a second topology, an edit such as --add, or --fail";
-            return Err(ErrorKind::InvalidArgument.error(message));
-        }
-        (None, _) => options.load(&args.before).map(|before| [before.clone(), before])?,
-    };
-    let mut after = edits::apply(after, &edit)?;
+    let edit = args.edits.parse()?;
+    if args.sides.after.is_none() && edit.is_empty() && args.fail.is_empty() {
+        let message = "got nothing to compare with, expected a second topology, an edit such as --add, or --fail";
+        return Err(ErrorKind::InvalidArgument.error(message));
+    }
+    let (before, after) = args.sides.load()?;
+    let mut after = edits::apply(after.unwrap_or_else(|| before.clone()), &edit)?;
     if !args.fail.is_empty() {
         after = after.without(&args.fail).map_err(|error| error.within("--fail"))?;
     }
@@ -161,18 +155,21 @@ fn warn(before: &Router, after: &Router) {
 }
 
 fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outcome<Diff> {
-    let (mut counted, lister) = (CountedDiff::new(before, after), KeyLister::new(out, args.json, args.hex));
+    let (mut counted, format) = (CountedDiff::new(before, after), KeyFormat::new(out, args.json, args.hex));
     let mut add = |entries: &[Entry<'_>]| {
-        let mut moved = Vec::new();
+        let mut moved = (Vec::new(), Vec::new());
         counted.add_load(entries, |key, owners| moved.extend(args.list.then_some((key, owners))));
-        lister.write(out, moved)
+        format.check(moved.0.iter().copied())?;
+        let written = view::list(out, format, &moved.0, &moved.1);
+        // A limit is judged on every key, even once the reader has left.
+        if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };
     let measures = match &args.keys {
         Some(source) => {
             read_key_file(source, args.hex, |keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
             None
         }
-        None => args.load.read(&args.options.access, args.hex, add)?,
+        None => args.load.read(&args.sides.options.access, args.hex, add)?,
     };
     Ok(counted.finish_load(measures.unwrap_or(Measures::KEYS))?)
 }

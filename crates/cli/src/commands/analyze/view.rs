@@ -74,7 +74,7 @@ fn write_nodes(out: &mut Output, analysis: &Analysis) -> io::Result<()> {
     let largest = rows.iter().map(|row| pick(row.1)).fold(0.0, f64::max);
     let rows = rows.into_iter().map(|(node, figures @ [keys, bytes, requests])| {
         [
-            node.map_or(Cell::new("(no owner)").styled(CAUTION), |node| Cell::new(escape::owner(Some(&node.addr)))),
+            Cell::owner(node.map(|node| node.addr.as_str())),
             Cell::new(grouped(keys)),
             Cell::optional(measures.bytes.then(|| units::bytes(bytes))),
             Cell::optional(measures.requests.then(|| grouped(requests))),
@@ -95,7 +95,7 @@ fn write_skew(out: &mut Output, skews: &[Skew]) -> io::Result<()> {
             ..0.001 => Cell::new("yes, p < 0.001").styled(CAUTION),
             _ => Cell::new("yes, p < 0.01").styled(CAUTION),
         };
-        [Cell::new(skew.measure.name()), Cell::new(escape::owner(Some(&skew.busiest))), times(skew.ratio), verdict]
+        [Cell::new(skew.measure.name()), Cell::addr(&skew.busiest), times(skew.ratio), verdict]
     });
     table::write(out, [Left("SKEW"), Left("BUSIEST"), Right("OF ITS DUE"), Left("MORE THAN CHANCE")], rows, usize::MAX)
 }
@@ -125,7 +125,7 @@ fn write_heavy(
     let cells = rows.iter().map(|row| {
         [
             Cell::new(&row.name),
-            Cell::new(escape::owner(row.addr.as_deref())),
+            Cell::owner(row.addr.as_deref()),
             Cell::new(show(row.amount)),
             Cell::optional((row.error > 0).then(|| format!("+{}", show(row.error)))).styled(FAINT),
             Cell::new(percent(row.share)),
@@ -176,7 +176,7 @@ fn write_local_cache(out: &mut Output, analysis: &Analysis) -> io::Result<()> {
         [
             Cell::new(if cache.keys == 1 { "the hottest key".into() } else { format!("the hottest {}", cache.keys) }),
             Cell::new(format!("{} ({})", counted(cache.requests, "request"), percent(cache.share))),
-            Cell::new(escape::owner(Some(&cache.busiest))),
+            Cell::addr(&cache.busiest),
             times(cache.ratio),
         ]
     });
@@ -189,7 +189,5 @@ fn times(ratio: f64) -> Cell {
 }
 
 fn name(text: &Option<String>, hex: &Option<String>, truncated: bool) -> String {
-    let decoded = hex.as_ref().and_then(|hex| hex::decode(hex).ok()).unwrap_or_default();
-    escape::value(text.as_ref().map_or(&decoded, |text| text.as_bytes())).into_owned()
-        + if truncated { "…" } else { "" }
+    escape::text_or_hex(text, hex) + if truncated { "…" } else { "" }
 }
