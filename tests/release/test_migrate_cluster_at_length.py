@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from processes import FLAVOURS, wait_for
-from resharding import Resharding, Writer, add_drain_and_rebalance, kill_at_random, lose_a_master
+from resharding import Resharding, Writer, add_drain_and_rebalance, kill_at_random, lose_a_master, meet_a_running_job
 
 REDIS7, REDIS8, VALKEY9 = FLAVOURS
 
@@ -81,13 +81,21 @@ def test_a_host_is_replaced_while_a_master_is_added(servers, cli, flavour):
 
 def test_a_redis_job_from_an_earlier_run_is_waited_for(servers, cli):
     cluster = Resharding(servers, cli, REDIS8, options=["--rdb-key-save-delay", 30_000])
-    source, target, other = cluster.masters
-    cluster.plan_moves((range(1000), source, other))
-    target.call("CLUSTER", "MIGRATION", "IMPORT", 0, 499)
-    assert "an atomic migration of slots 0-499" in cluster.migrate(status=2).stderr
-    cluster.plan_moves((range(510), source, target))
-    assert "did not work" not in cluster.migrate().stderr
-    cluster.verify()
+    meet_a_running_job(cluster, lambda _, target: target.call("CLUSTER", "MIGRATION", "IMPORT", 0, 499))
+
+
+def test_a_run_resumes_after_both_ends_of_an_open_slot_fail_over(servers, cli, flavour):
+    cluster = Resharding(servers, cli, flavour, replicas=1)
+    heirs = {replica.master: replica for replica in cluster.replicas[:2]}
+    source, target = heirs
+    slot = cluster.half_move(source, target)
+    cluster.plan_moves((range(slot + 10), source, target))
+    for old, heir in heirs.items():
+        heir.call("CLUSTER", "FAILOVER")
+        wait_for(lambda old=old: not cluster.is_master(old), "the failover")
+    cluster.settle()
+    cluster.migrate()
+    cluster.verify(heirs)
 
 
 def test_redis_7_moves_to_a_newer_server(servers, cli):

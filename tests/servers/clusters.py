@@ -16,9 +16,19 @@ class Cluster:
     """
 
     def __init__(
-        self, servers, flavour=None, masters=3, replicas=0, *, password=None, tls=False, node_timeout=2000, options=()
+        self,
+        servers,
+        flavour=None,
+        masters=3,
+        replicas=0,
+        *,
+        password=None,
+        tls=False,
+        host="127.0.0.1",
+        node_timeout=2000,
+        options=(),
     ):
-        self.servers, self.flavour, self.password = servers, flavour or any_flavour(), password
+        self.servers, self.flavour, self.password, self.host = servers, flavour or any_flavour(), password, host
         self.tls = servers.certificates() if tls is True else tls or None
         self.server_options = ["--cluster-enabled", "yes", "--cluster-node-timeout", node_timeout, "--hz", 50]
         self.server_options += ["--repl-diskless-sync-delay", 0, "--repl-ping-replica-period", 1, *options]
@@ -49,7 +59,7 @@ class Cluster:
 
     def start(self, count=1, *options):
         """Empty servers with this cluster's settings, which have not joined it."""
-        access = {"flavour": self.flavour, "password": self.password, "tls": self.tls}
+        access = {"flavour": self.flavour, "password": self.password, "tls": self.tls, "host": self.host}
         started = self.servers.redis(count, *self.server_options, *options, **access)
         for node in started:
             node.id = node.call("CLUSTER", "MYID")
@@ -69,7 +79,7 @@ class Cluster:
     def client(self, **options):
         """redis-py's cluster client."""
         node = self.running[0]
-        return redis.RedisCluster("127.0.0.1", node.port, **{"protocol": 2, **node.client_options(), **options})
+        return redis.RedisCluster(node.host, node.port, **{"protocol": 2, **node.client_options(), **options})
 
     def view(self, node):
         """One node's CLUSTER NODES: the fields of each line, by node ID."""
@@ -96,7 +106,7 @@ class Cluster:
         """Introducing every pair is quicker than waiting for gossip."""
         for node, other in pairs:
             bus_port = other.command[other.command.index("--cluster-port") + 1]
-            node.call("CLUSTER", "MEET", "127.0.0.1", other.port, bus_port)
+            node.call("CLUSTER", "MEET", other.host, other.port, bus_port)
         ids = {node.id for node in self.running}
         wait_for(lambda: all(ids <= self.view(node).keys() for node in self.running), "the nodes to meet")
 

@@ -95,6 +95,14 @@ def free_port():
             return port
 
 
+def ipv6_loopback():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6 loopback")
+    return "::1"
+
+
 def wait_for(condition, what, seconds=30):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -106,9 +114,9 @@ def wait_for(condition, what, seconds=30):
 class Server:
     """One process that listens on a port, and can be killed and started again."""
 
-    def __init__(self, command, port, folder):
+    def __init__(self, command, host, port, folder):
         self.command, self.port, self.folder = [str(word) for word in command], port, folder
-        self.addr = f"127.0.0.1:{port}"
+        self.host, self.addr = host, f"{host}:{port}"
         self.password = self.tls = None
         self.start()
 
@@ -118,8 +126,8 @@ class Server:
 
     def is_listening(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        with socket.socket(socket.AF_INET6 if ":" in self.host else socket.AF_INET) as probe:
+            return probe.connect_ex((self.host, self.port)) == 0
 
     def ready(self):
         wait_for(self.is_listening, self.addr)
@@ -136,14 +144,15 @@ class Server:
     @property
     def url(self):
         login = f":{quote(self.password, safe='')}@" if self.password else ""
-        return f"{'rediss' if self.tls else 'redis'}://{login}{self.addr}"
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'rediss' if self.tls else 'redis'}://{login}{host}:{self.port}"
 
     def client_options(self):
         return {"password": self.password, **(self.tls.client_options() if self.tls else {})}
 
     def client(self, **options):
         defaults = {"protocol": 2, "driver_info": None, "retry": None, **self.client_options()}
-        return redis.Redis("127.0.0.1", self.port, **{**defaults, **options})
+        return redis.Redis(self.host, self.port, **{**defaults, **options})
 
     def call(self, *words):
         """One command's reply, as text, with none of redis-py's conversions."""
@@ -165,18 +174,18 @@ class Servers:
         for server in self.started:
             server.kill()
 
-    def start(self, command):
+    def start(self, command, host="127.0.0.1"):
         """`command` makes the command line from a free port and an empty folder."""
         port = free_port()
         folder = self.folder / str(port)
         folder.mkdir()
-        self.started.append(Server(command(port, folder), port, folder))
+        self.started.append(Server(command(port, folder), host, port, folder))
         return self.started[-1]
 
     def certificates(self, **options):
         return Certificates(self.folder / f"certificates-{os.urandom(4).hex()}", **options)
 
-    def redis(self, count, *options, flavour=None, password=None, tls=None):
+    def redis(self, count, *options, flavour=None, password=None, tls=None, host="127.0.0.1"):
         """`tls` takes the result of `certificates`."""
         binary = (flavour or any_flavour()).program()
 
@@ -184,12 +193,16 @@ class Servers:
             listen = tls.server_options(port) if tls else ["--port", port]
             login = ["--requirepass", password, "--masterauth", password] if password else []
             cluster = ["--cluster-port", free_port()] if "--cluster-enabled" in options else []
-            return [binary, *listen, "--bind", "127.0.0.1", "--save", "", *login, *cluster, *options]
+            return [binary, *listen, "--bind", host, "--save", "", *login, *cluster, *options]
 
-        started = [self.start(command) for _ in range(count)]
+        started = [self.start(command, host) for _ in range(count)]
         for server in started:
             server.password, server.tls = password, tls
         return [server.ready() for server in started]
+
+    def memcached(self, count):
+        command = [program("memcached"), "-l", "127.0.0.1", "-t", 1, "-u", "nobody", "-p"]
+        return [self.start(lambda port, _: [*command, port]).ready() for _ in range(count)]
 
     def nutcracker(self, pool):
         """A proxy for one pool, given its lines but for `listen`. Its whole file is at `.config`."""

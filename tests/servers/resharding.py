@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import re
 import subprocess
 import threading
 from binascii import crc_hqx
@@ -122,6 +123,15 @@ class Resharding(Cluster):
             json.dumps({"before": before, "after": side(owners.items()), "batches": [{"moves": steps}]})
         )
 
+    def half_move(self, source, target):
+        """Opens one of the source's first slots and moves one of its keys, as a killed run would. Gives the slot."""
+        slot = next(slot for slot in source.slots if source.call("CLUSTER", "COUNTKEYSINSLOT", slot) > 1)
+        [key] = source.client().execute_command("CLUSTER", "GETKEYSINSLOT", slot, 1)
+        target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", source.id)
+        source.call("CLUSTER", "SETSLOT", slot, "MIGRATING", target.id)
+        source.call("MIGRATE", target.host, target.port, key, 0, 5000)
+        return slot
+
     def migrate(self, *options, status=0):
         return self.cli("migrate", self.file, "--yes", *self.options, *options, status=status, env=self.environment)
 
@@ -150,7 +160,7 @@ class Resharding(Cluster):
         by_addr = {node.addr: (heirs or {}).get(node, node) for node in self.nodes}
         for planned in json.loads(self.file.read_text())["after"]["nodes"]:
             if slots := {slot for first, last in planned.get("slots") or [] for slot in range(first, last + 1)}:
-                assert self.owned(by_addr[planned["addr"]]) == slots
+                assert self.owned(by_addr[re.sub(r"[][]", "", planned["addr"])]) == slots
         wait_for(lambda: all("loading:0" in node.call("INFO", "persistence") for node in self.running), "replicas")
         assert self.marks() == []
         assert self.contents() == self.expected
@@ -158,6 +168,20 @@ class Resharding(Cluster):
         environment = self.environment if self.password else None
         done = subprocess.run(check, capture_output=True, text=True, env=environment, check=False)
         assert done.returncode == 0, done.stdout + done.stderr
+
+
+def meet_a_running_job(cluster, start):
+    """`start` has slots 0-499 migrated atomically from a source to a target. The cluster must be slow to copy keys."""
+    source, target, other = cluster.masters
+    cluster.plan_moves((range(1000), source, other))
+    start(source, target)
+    checked = cluster.cli("check", cluster.url, "--skip", "no_replica", "--json", status=1)
+    [finding] = json.loads(checked.stdout)["findings"]
+    assert (finding["nodes"], finding["slots"]) == ([source.addr, target.addr], [[0, 499]])
+    assert "an atomic migration of slots 0-499" in cluster.migrate(status=2).stderr
+    cluster.plan_moves((range(510), source, target))
+    assert "classic" not in cluster.migrate().stderr
+    cluster.verify()
 
 
 def add_drain_and_rebalance(cluster, *options):

@@ -72,6 +72,18 @@ def test_credentials_come_from_the_url_or_the_environment(servers, cli, flavour)
     assert "authentication failed" in refusal(cli, f"redis://:hunter2wrong@{node.addr}")
 
 
+def test_a_hint_and_a_sample_take_the_url_of_a_user_who_may_not_list_nodes(servers, cli):
+    node = lone_node(servers, password=PASSWORD)
+    node.call("ACL", "SETUSER", "app", "on", ">hunter2app", "~*", "+@all", "-cluster|nodes")
+    wait_for(lambda: "cluster_state:ok" in node.call("CLUSTER", "INFO"), "the node to come up")
+    node.call("SET", "key", 1)
+    url = f"redis://app:hunter2app@{node.addr}"
+    assert json.loads(cli("analyze", url, "--load", url, "--json").stdout)["keys"] == 1
+    found = cli("identify", url, "--observed", "-", "--json", input=f"key\t{node.addr}\n").stdout
+    assert json.loads(found)["matches"]
+    assert "hunter2" not in found + cli("identify", url, url, "--observed", "-", input="", status=2).stderr
+
+
 def test_a_server_that_quotes_the_password_is_not_repeated(servers, cli):
     [node] = servers.redis(1, "--rename-command", "AUTH", "")
     assert "AUTH was refused" in refusal(cli, f"redis://:hunter2{'x' * 200}@{node.addr}")

@@ -4,8 +4,16 @@ import json
 import signal
 
 import pytest
-from processes import FLAVOURS, wait_for
-from resharding import Resharding, Writer, add_drain_and_rebalance, kill_at_random, lose_a_master, slot_of
+from processes import FLAVOURS, ipv6_loopback, wait_for
+from resharding import (
+    Resharding,
+    Writer,
+    add_drain_and_rebalance,
+    kill_at_random,
+    lose_a_master,
+    meet_a_running_job,
+    slot_of,
+)
 
 REDIS7, REDIS8, VALKEY9 = FLAVOURS
 
@@ -56,14 +64,32 @@ def test_each_half_finished_state_resumes(make, flavour):
 
 
 def test_an_atomic_job_from_an_earlier_run_is_waited_for_and_a_foreign_one_refused(make):
-    cluster = make(VALKEY9, options=["--rdb-key-save-delay", 20_000])
-    source, target, other = cluster.masters
-    cluster.plan_moves((range(1000), source, other))
-    source.call("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", 0, 499, "NODE", target.id)
-    assert "an atomic migration of slots 0-499" in cluster.migrate(status=2).stderr
-    cluster.plan_moves((range(510), source, target))
-    assert "did not work" not in cluster.migrate().stderr
+    def start(source, target):
+        source.call("CLUSTER", "MIGRATESLOTS", "SLOTSRANGE", 0, 499, "NODE", target.id)
+
+    meet_a_running_job(make(VALKEY9, options=["--rdb-key-save-delay", 20_000]), start)
+
+
+def test_keys_that_had_moved_are_kept_when_both_marks_are_lost(make, flavour):
+    cluster = make(flavour, masters=2)
+    source, target = cluster.masters
+    slot = cluster.half_move(source, target)
+    cluster.plan_moves((range(slot + 10), source, target))
+    for end in source, target:
+        end.call("CLUSTER", "SETSLOT", slot, "STABLE")
+    cluster.migrate()
     cluster.verify()
+
+
+def test_a_cluster_on_ipv6_is_read_sampled_grown_and_checked(make, cli):
+    cluster = make(masters=2, host=ipv6_loopback())
+    [new] = cluster.outsiders()
+    plan = cli("plan", cluster.url, "--load", cluster.url, "--add", f"[::1]:{new.port}", "--json").stdout
+    cluster.file.write_text(plan)
+    cluster.migrate("--classic")
+    cluster.verify()
+    assert "already as the plan leaves it" in cluster.migrate().stderr
+    assert json.loads(cli("check", cluster.url, "--allow-warnings", "--json").stdout)["views"] == 3
 
 
 def test_what_is_unsafe_is_refused_with_nothing_changed(make, servers):

@@ -8,7 +8,7 @@ import threading
 import data
 import pytest
 from clusters import Cluster
-from processes import FLAVOURS, SHARDROUTE, program, wait_for
+from processes import FLAVOURS, SHARDROUTE, wait_for
 
 
 class Pool:
@@ -267,11 +267,30 @@ def test_ranges_move_between_servers_with_their_own_passwords_and_tls(servers, c
     assert set(new.client().keys("*")) == {b"user:%d" % n for n in range(50, 100)}
 
 
-def test_a_memcached_pool_is_declined(servers, cli, tmp_path):
-    def command(port, _):
-        return [program("memcached"), "-l", "127.0.0.1", "-p", port, "-u", "nobody"]
+def test_the_database_in_the_targets_url_is_where_keys_go(servers, cli, tmp_path):
+    old, new = servers.redis(2)
+    old.client().set("key", 1)
+    pool = Pool(cli, tmp_path, [old, new], topology("jump", [old]), topology("twemproxy", [new], redis=True))
+    assert "--target: got database 2" in pool.migrate("--target", f"{new.url}/2", status=2).stderr
+    pool = Pool(cli, tmp_path, [old, new], topology("jump", [old]), topology("jump", [new]))
+    pool.migrate("--target", f"{new.url}/2")
+    assert new.client(db=2).get("key") == b"1"
 
-    nodes = [servers.start(command).ready() for _ in range(2)]
+
+def test_a_pool_on_socket_paths_grows(servers, cli, tmp_path):
+    nodes = servers.redis(2, "--unixsocket", "s")
+    lines = ["redis: true", "servers:", *(f"- {node.folder}/s:1" for node in nodes)]
+    one, two = servers.nutcracker(lines[:-1]), servers.nutcracker(lines)
+    stored = {f"{n}:key": b"%d" % n for n in range(200)}
+    one.client().mset(stored)
+    (tmp_path / "plan.json").write_text(cli("plan", one.config, two.config, "--json").stdout)
+    cli("migrate", tmp_path / "plan.json", "--yes")
+    assert nodes[1].call("DBSIZE") > 0
+    assert two.client().mget(list(stored)) == list(stored.values())
+
+
+def test_a_memcached_pool_is_declined(servers, cli, tmp_path):
+    nodes = servers.memcached(2)
     for scheme, options in ("twemproxy", {"redis": False}), ("modulo", {}), ("libmemcached", {}):
         pool = Pool(cli, tmp_path, nodes, topology(scheme, nodes[:1], **options), topology(scheme, nodes, **options))
         assert "shardroute diff" in pool.migrate(status=2).stderr

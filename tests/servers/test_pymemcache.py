@@ -1,10 +1,9 @@
 """pymemcache's HashClient, sharing real memcached servers with a real nutcracker."""
 
 import contextlib
-import os
 
 import pytest
-from processes import program, wait_for
+from processes import wait_for
 from pymemcache import Client, HashClient, MemcacheError
 
 from shardroute import Error, Router
@@ -16,9 +15,7 @@ EJECTING = ["auto_eject_hosts: true", "server_failure_limit: 1", "server_retry_t
 
 @pytest.fixture
 def pool(servers):
-    user = ["-u", "nobody"] if os.geteuid() == 0 else []
-    command = [program("memcached"), "-l", "127.0.0.1", "-t", 1, *user, "-p"]
-    return [servers.start(lambda port, _: [*command, port]).ready() for _ in range(4)]
+    return servers.memcached(4)
 
 
 def proxy_for(servers, pool, *options):

@@ -112,11 +112,6 @@ impl Access {
         Self { database, ..self }
     }
 
-    /// The same, with another password, such as a pool's own.
-    pub fn with_password(self, password: Password) -> Self {
-        Self { password: Some(password), ..self }
-    }
-
     /// Connects and logs in to `host:port` (IPv6 with or without brackets), or to a socket's path.
     pub fn connect(&self, addr: &str) -> Result<Connection> {
         Connection::open(self, addr)

@@ -8,13 +8,17 @@ use std::{
 use redis::{Value, cmd};
 use shardroute::{
     ErrorKind, Result, Router,
-    cluster::{Health, Member, View},
+    cluster::{Health, Member, SlotSet, View},
     health::{Evidence, Unreachable},
     limits,
 };
 use shardroute_formats::cluster::read_reply;
 
-use crate::{Access, Connection, Url, connection::says};
+use crate::{
+    Access, Connection, Url,
+    connection::says,
+    transfers::{Dialect, Transfer},
+};
 
 /// How many nodes are asked at once.
 const WIDTH: usize = 64;
@@ -110,6 +114,7 @@ pub fn survey(access: &Access, url: &Url) -> Result<Evidence> {
         is_live: true,
         unreachable,
         in_sync: in_sync(&answers),
+        atomic_migrations: atomic_migrations(&answers),
         requires_full_coverage: settings.first().copied().filter(|_| settings.len() == 1),
         views: answers.into_iter().map(|answer| (answer.addr, answer.view)).collect(),
         ..Evidence::default()
@@ -136,6 +141,7 @@ struct Answer {
     view: View,
     link: Option<Link>,
     requires_full_coverage: Option<bool>,
+    transfers: Vec<Transfer>,
 }
 
 /// A replica's link to its master.
@@ -148,7 +154,6 @@ enum Link {
 
 impl Answer {
     fn get(access: &Access, addr: &str) -> Result<Self> {
-        const SETTING: &str = "cluster-require-full-coverage";
         let mut connection = connect(access, addr)?;
         let view = read_view(&mut connection)?;
         let info = connection.query::<String>(cmd("INFO").arg("replication")).ok();
@@ -157,8 +162,17 @@ impl Answer {
             () if info.contains("master_link_down_since_seconds:-1") => Link::NeverMade,
             () => Link::Lost,
         });
-        let setting = connection.query::<(String, String)>(cmd("CONFIG").arg("GET").arg(SETTING)).ok();
-        Ok(Self { addr: addr.into(), view, link, requires_full_coverage: setting.map(|(_, value)| value == "yes") })
+        let setting = connection.setting("cluster-require-full-coverage").unwrap_or_default();
+        let is_master = view.myself().is_some_and(|myself| myself.is_master);
+        let dialect = Dialect::of(&mut connection).unwrap_or_default().filter(|_| is_master);
+        let transfers = dialect.and_then(|dialect| dialect.transfers(&mut connection).ok()).unwrap_or_default();
+        Ok(Self {
+            addr: addr.into(),
+            view,
+            link,
+            requires_full_coverage: setting.map(|value| value == "yes"),
+            transfers,
+        })
     }
 }
 
@@ -171,4 +185,14 @@ fn in_sync(answers: &[Answer]) -> BTreeMap<String, bool> {
         Some((replica.id.clone(), link == Link::Up || (link == Link::Lost && is_orphan)))
     };
     answers.iter().filter_map(judge).collect()
+}
+
+/// Both ends list a job, and two masters may have several between them.
+fn atomic_migrations(answers: &[Answer]) -> BTreeMap<(String, String), SlotSet> {
+    let mut routes: BTreeMap<_, SlotSet> = BTreeMap::new();
+    for job in answers.iter().flat_map(|answer| &answer.transfers).filter(|job| job.is_running()) {
+        let slots = routes.entry((job.source.clone(), job.target.clone())).or_default();
+        *slots = &*slots | &job.slots;
+    }
+    routes
 }

@@ -142,15 +142,13 @@ impl Connection {
         (0..replies).map(|_| self.receive()).collect()
     }
 
-    /// Writes commands that are already in RESP. Each needs a [`receive`](Self::receive).
-    pub fn send(&mut self, packed: &[u8]) -> Result<()> {
+    fn send(&mut self, packed: &[u8]) -> Result<()> {
         let stream = self.stream()?;
         let sent = stream.write_all(packed).and_then(|()| stream.flush());
         sent.map_err(|error| self.break_off(format!("cannot send: {}", tls::with_advice(error))))
     }
 
-    /// Reads the next reply.
-    pub fn receive(&mut self) -> Result<Value> {
+    fn receive(&mut self) -> Result<Value> {
         self.stream()?;
         let mut reply = Reply { stream: self.transport.allow(self.timeout), left: self.reply_limit, failure: None };
         let parsed = self.parser.parse_value(&mut reply);

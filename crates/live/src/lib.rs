@@ -16,9 +16,11 @@ mod access;
 pub mod cluster;
 mod connection;
 pub mod migrate;
+mod questions;
 pub mod sample;
 mod socket;
 mod tls;
+mod transfers;
 mod url;
 
 pub use redis;

@@ -12,9 +12,9 @@ use shardroute::{
     Error, ErrorKind, Result,
     workload::{Entry, Measures},
 };
-use shardroute_formats::{ParseOptions, workload::Summary};
+use shardroute_formats::workload::Summary;
 
-use crate::{Access, Connection, Url, connection::says};
+use crate::{Access, Connection, Url, cluster::read_router};
 
 /// What a sample has.
 pub const MEASURES: Measures = Measures { keys: true, bytes: true, requests: false };
@@ -80,23 +80,17 @@ struct Server {
 }
 
 fn servers(access: &Access, url: &Url) -> Result<Vec<Server>> {
-    let (mut connection, mut list_nodes) = (access.connect(url.addr())?, cmd("CLUSTER"));
-    let nodes: Vec<u8> = match connection.call(list_nodes.arg("NODES"))? {
-        Value::ServerError(error) if says(&error, "cluster support disabled") || says(&error, "unknown command") => {
-            return Ok(vec![Server { addr: url.addr().into(), keys: connection.query(&cmd("DBSIZE"))?, slots: None }]);
-        }
-        reply => connection.convert(&list_nodes, reply)?,
+    let server =
+        |addr: &str, slots| Ok(Server { addr: addr.into(), keys: access.connect(addr)?.query(&cmd("DBSIZE"))?, slots });
+    let cluster = match read_router(access, url) {
+        Err(standalone) if standalone.kind() == ErrorKind::Unsupported => return Ok(vec![server(url.addr(), None)?]),
+        cluster => cluster?,
     };
-    let cluster = shardroute_formats::parse(&nodes, &ParseOptions { host: Some(url.host()), ..Default::default() })?;
-    let mut masters = Vec::new();
-    for node in cluster.nodes() {
+    let masters = cluster.nodes().iter().filter_map(|node| {
         let slots: Vec<u16> = node.slots.iter().flatten().flat_map(|&[first, last]| first..=last).collect();
-        if !slots.is_empty() {
-            let keys = access.connect(&node.addr)?.query(&cmd("DBSIZE"))?;
-            masters.push(Server { addr: node.addr.clone(), keys, slots: Some(slots) });
-        }
-    }
-    Ok(masters)
+        (!slots.is_empty()).then(|| server(&node.addr, Some(slots)))
+    });
+    masters.collect()
 }
 
 /// Some keys, picked to stand for more.

@@ -10,7 +10,10 @@ mod probe;
 mod report;
 mod throttle;
 
-use std::time::Instant;
+use std::{
+    sync::{Mutex, MutexGuard},
+    time::Instant,
+};
 
 pub use cluster::ClusterOptions;
 pub use pool::{OnConflict, PoolMode, PoolOptions};
@@ -76,4 +79,8 @@ impl Migration {
         report.seconds = started.elapsed().as_secs_f64();
         report
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics under this lock")
 }

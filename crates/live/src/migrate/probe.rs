@@ -1,7 +1,7 @@
 //! Whether one server can read another's `DUMP` payloads, found out without changing either.
 
 use redis::{Value, cmd};
-use shardroute::{ErrorKind, Result};
+use shardroute::{Error, ErrorKind, Result};
 
 use crate::{Connection, connection::says};
 
@@ -31,12 +31,15 @@ pub(super) fn require_readable(target: &mut Connection, tag: &str, payload: &[u8
     let key = format!("{tag}shardroute-probe-{}", std::process::id());
     match target.call(cmd("RESTORE").arg(key).arg(1).arg(payload).arg("ABSTTL"))? {
         Value::ServerError(error) if says(&error, "payload") || says(&error, "data format") => {
-            let message = format!(
-                "it cannot read the payloads of {source}, which runs another or a newer server; match their versions"
-            );
-            Err(ErrorKind::Unsafe.error(message).at(target.addr()))
+            Err(unreadable(source, target.addr()))
         }
         Value::ServerError(error) => Err(target.refusal("RESTORE", &error)),
         _ => Ok(()),
     }
+}
+
+pub(super) fn unreadable(source: &str, target: &str) -> Error {
+    let message =
+        format!("it cannot read the payloads of {source}, which runs another or a newer server; match their versions");
+    ErrorKind::Unsafe.error(message).at(target)
 }

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Observer;
+use super::{Observer, lock};
 
 /// Shared by every source, since the limit is on the whole migration.
 pub(super) struct Throttle {
@@ -32,7 +32,7 @@ impl Throttle {
     pub fn pay(&self, bytes: u64, observer: &dyn Observer) {
         let Some(rate) = self.bytes_a_second else { return };
         let until = {
-            let (mut clear_at, now) = (self.clear_at.lock().expect("nothing panics under this lock"), Instant::now());
+            let (mut clear_at, now) = (lock(&self.clear_at), Instant::now());
             *clear_at = clear_at.max(now.checked_sub(Self::SLACK).unwrap_or(now))
                 + Duration::from_secs_f64(bytes as f64 / rate as f64);
             *clear_at
@@ -40,5 +40,24 @@ impl Throttle {
         while let Some(left) = until.checked_duration_since(Instant::now()).filter(|_| !observer.is_interrupted()) {
             thread::sleep(left.min(Self::SLACK));
         }
+    }
+}
+
+/// The longest start of `items` that has at most `most` of them, and weighs at most `bytes`, but never none.
+pub(super) fn portion<T>(items: &[T], most: usize, bytes: u64, weigh: impl Fn(&T) -> u64) -> &[T] {
+    let mut total = 0u64;
+    let fits = |item: &&T| {
+        total = total.saturating_add(weigh(item));
+        total <= bytes
+    };
+    &items[..items.iter().take(most).take_while(fits).count().max(1).min(items.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_portion_keeps_to_both_limits_and_is_never_empty() {
+        let size = |most, bytes| super::portion(&[5, 5, 5], most, bytes, |&size| size).len();
+        assert_eq!([size(9, 99), size(2, 99), size(9, 10), size(9, 1)], [3, 2, 2, 1]);
     }
 }

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
 use crate::{
     ErrorKind, Result, Router, address,
-    cluster::{Form, Health, Member, View},
+    cluster::{Form, Health, Member, SlotSet, View},
 };
 
 /// What is known of a cluster: some views, and whatever else was learnt while asking for them.
@@ -20,6 +20,8 @@ pub struct Evidence {
     pub unreachable: Vec<Unreachable>,
     /// For each replica that was asked, by ID, whether it is linked to its master or was until the master went down.
     pub in_sync: BTreeMap<String, bool>,
+    /// The slots that are being migrated atomically, which no view shows, by the IDs of their source and target.
+    pub atomic_migrations: BTreeMap<(String, String), SlotSet>,
     /// `cluster-require-full-coverage`, if it is known.
     pub requires_full_coverage: Option<bool>,
     /// If the one view stands for a topology document, the weight of each master, by ID.

@@ -34,7 +34,12 @@ pub fn find(roster: &Roster<'_>) -> Vec<Finding> {
             marked.extend(Slot::new(open.slot));
         }
     }
-    routes.into_iter().map(|((source, target), marks)| finding(roster, source, target, marks)).collect()
+    let atomic = roster.evidence.atomic_migrations.iter().map(|((source, target), slots)| {
+        let (from, to) = (roster.addr_of(source), roster.addr_of(target));
+        let message = format!("atomic migration of {} from {from} to {to} is running", describe(slots));
+        Finding::new(Check::OpenMigration, message, [from, to]).about(slots)
+    });
+    routes.into_iter().map(|((source, target), marks)| finding(roster, source, target, marks)).chain(atomic).collect()
 }
 
 fn finding(roster: &Roster<'_>, source: &str, target: &str, marks: Marks) -> Finding {

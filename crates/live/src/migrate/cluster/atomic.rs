@@ -2,79 +2,36 @@
 //!
 //! A job runs on without us, and marks no slot. One that fails or is cancelled leaves everything with the source.
 
-use std::{
-    collections::HashMap,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use redis::{Value, cmd};
 use shardroute::{Result, cluster::SlotSet};
 
 use super::{
     crew::Crew,
-    nodes::{Nodes, pause, read_view},
-    schedule::portion,
+    nodes::{Nodes, pause, read_own_view},
     state::slot_set,
     survey::Seen,
 };
-use crate::{Connection, migrate::Observer};
+use crate::{
+    Connection,
+    migrate::{Observer, throttle::portion},
+    transfers::{Dialect, Transfer},
+};
 
 /// A job cannot be slowed or paused, so none is made larger than this, unless one slot is.
 const JOB_BYTES: u64 = 256 << 20;
 /// How long a job may go on after Ctrl-C, before it is cancelled.
 const GRACE: Duration = Duration::from_secs(5);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
-    /// `CLUSTER MIGRATION`, sent to the target. A node has one job at a time.
-    Redis,
-    /// `CLUSTER MIGRATESLOTS`, sent to the source.
-    Valkey,
-}
-
-/// A job, as either of its ends lists it.
-#[derive(Debug)]
-pub(super) struct Transfer {
-    id: String,
-    pub slots: SlotSet,
-    /// The target's node ID.
-    pub target: String,
-    state: String,
-    problem: String,
-}
-
-impl Transfer {
-    pub fn is_running(&self) -> bool {
-        !["success", "completed", "failed", "cancelled", "canceled"].contains(&self.state.as_str())
-    }
-}
-
 impl Dialect {
-    /// By the commands that a server has, since Valkey's `redis_version` says nothing of them.
-    pub fn of(server: &mut Connection) -> Result<Option<Self>> {
-        let reply = server.call(cmd("COMMAND").arg("INFO").arg("cluster|migration").arg("cluster|migrateslots"))?;
-        let found = reply.as_sequence().unwrap_or_default().iter().zip([Self::Redis, Self::Valkey]);
-        Ok(found.into_iter().find(|(command, _)| **command != Value::Nil).map(|(_, dialect)| dialect))
-    }
-
-    /// A server's jobs, newest first.
-    pub fn transfers(self, server: &mut Connection) -> Result<Vec<Transfer>> {
-        let (words, [id, slots, target, problem]): (&[&str], _) = match self {
-            Self::Redis => (&["MIGRATION", "STATUS", "ALL"], ["id", "slots", "dest", "last_error"]),
-            Self::Valkey => (&["GETSLOTMIGRATIONS"], ["name", "slot_ranges", "target_node", "message"]),
-        };
-        let jobs: Vec<HashMap<String, Value>> = server.query(cmd("CLUSTER").arg(words))?;
-        let read = |job: HashMap<String, Value>| {
-            let text = |name| job.get(name).and_then(|value| redis::from_redis_value_ref(value).ok());
-            let [id, slots, target, state, problem]: [String; 5] =
-                [id, slots, target, "state", problem].map(|name| text(name).unwrap_or_default());
-            Ok(Transfer { id, slots: slots.parse()?, target, state, problem })
-        };
-        jobs.into_iter().map(read).collect()
-    }
-
     /// Waits until a server has no job for any of these slots. Gives what went wrong with the newest, if anything.
-    pub fn wait(self, server: &mut Connection, slots: &SlotSet, observer: &dyn Observer) -> Result<Option<String>> {
+    pub(super) fn wait(
+        self,
+        server: &mut Connection,
+        slots: &SlotSet,
+        observer: &dyn Observer,
+    ) -> Result<Option<String>> {
         let (started, mut interrupted) = (Instant::now(), None);
         loop {
             let mut jobs = self.transfers(server)?;
@@ -102,7 +59,13 @@ impl Dialect {
     }
 
     /// Moves slots in jobs that are small enough to keep to the bandwidth. Gives the reason, if it cannot be done.
-    pub fn move_slots(self, crew: &Crew, source: &Seen, target: &Seen, mut slots: &[u16]) -> Result<Option<String>> {
+    pub(super) fn move_slots(
+        self,
+        crew: &Crew,
+        source: &Seen,
+        target: &Seen,
+        mut slots: &[u16],
+    ) -> Result<Option<String>> {
         while !slots.is_empty() {
             let most = crew.throttle.burst().min(JOB_BYTES);
             let part = portion(slots, usize::MAX, most, |&slot| crew.weights.of([slot]).bytes);
@@ -149,7 +112,7 @@ impl Dialect {
         // The owner decides. A source that has just been drained may not answer, being busy as a new replica.
         let [led, followed] =
             [leader, follower].map(|end| nodes.with(&end.addr, |end| self.wait(end, slots, observer)));
-        if slots.is_subset(&nodes.with(&target.addr, read_view)?.1.slot_set()) {
+        if slots.is_subset(&nodes.with(&target.addr, read_own_view)?.1.slot_set()) {
             return Ok(None);
         }
         observer.check_interrupt()?;

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use redis::{Cmd, Value, cmd};
 use shardroute::{ErrorKind, Result, Router, units};
+use shardroute_report::words::counted;
 
 use super::{
-    Job, counted,
+    Job,
     join::Arrivals,
     schedule::{self, Route},
     state::{Stage, State, name},
@@ -33,7 +34,8 @@ impl Job {
     ) -> Result<()> {
         let arrivals = Arrivals::find(&self.goal, survey, state)?;
         let (done, all) = (state.count(Stage::Done), state.stages.len());
-        observer.note(&format!("the plan fits the cluster: {done} of its {} moved so far", counted(all, "slot")));
+        observer
+            .note(&format!("the plan fits the cluster: {done} of its {} moved so far", counted(all as u64, "slot")));
         self.note_failovers(survey, state, observer);
         self.check_health(survey, state, &arrivals, observer)?;
         self.check_jobs(survey, state)?;
@@ -201,10 +203,7 @@ impl Job {
             (Some(written), Some(own)) => reads(own, written),
             _ => version(source)? <= version(target)?,
         };
-        let message = format!(
-            "it cannot read the payloads of {source}, which runs another or a newer server; match their versions"
-        );
-        if is_readable { Ok(()) } else { Err(ErrorKind::Unsafe.error(message).at(target)) }
+        if is_readable { Ok(()) } else { Err(probe::unreadable(source, target)) }
     }
 }
 

@@ -15,12 +15,11 @@ use shardroute::{ErrorKind, Result, address, cluster::SlotSet};
 use super::{
     crew::Crew,
     keys::{self, Weight},
-    nodes::{GOSSIP, Nodes, patiently, read_view},
-    schedule::portion,
+    nodes::{GOSSIP, Nodes, patiently, read_own_view},
     state::{name, slot_set},
     survey::Seen,
 };
-use crate::{Connection, connection::says};
+use crate::{Connection, connection::says, migrate::throttle::portion};
 
 /// A `MIGRATE` that times out may still arrive, and could then bring a deleted key back, so this is long.
 const MIGRATE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -108,7 +107,7 @@ impl<'a> Link<'a> {
         let weight = self.crew.weights.of([slot]);
         match weight.bytes.checked_div(weight.keys).filter(|_| self.crew.throttle.burst() == u64::MAX) {
             Some(mean) => Ok(vec![mean; keys.len()]),
-            None => keys::sizes(source, keys),
+            None => source.sizes(keys),
         }
     }
 
@@ -166,7 +165,7 @@ fn hand_over(nodes: &Nodes, source: Option<(&Seen, &SlotSet)>, target: &Seen, sl
 
 /// A source that has been failed over may list no keys while its successor has some. Gives the slots that it owns.
 fn require_still_migrating(source: &mut Connection, window: &[u16]) -> Result<SlotSet> {
-    let (_, me) = read_view(source)?;
+    let (_, me) = read_own_view(source)?;
     let marked = slot_set(me.open_slots.iter().map(|open| open.slot));
     if me.is_master && window.iter().all(|&slot| marked.contains(slot)) {
         return Ok(me.slot_set());

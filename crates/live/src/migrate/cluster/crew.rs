@@ -14,12 +14,12 @@ use shardroute::{ErrorKind, Result};
 use super::{
     classic::{self, Link},
     keys::{Weight, Weights},
-    nodes::{Nodes, lock},
+    nodes::Nodes,
     schedule::{Method, Round, Route},
     state::State,
     survey::{Seen, Survey},
 };
-use crate::migrate::{Observer, Progress, throttle::Throttle};
+use crate::migrate::{Observer, Progress, lock, throttle::Throttle};
 
 /// What the threads of a round share.
 pub(super) struct Crew<'a> {

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shardroute::{ErrorKind, Node, Result, cluster::SlotSet, plan::Plan, text::quote};
+use shardroute::{ErrorKind, Node, Result, address::is_node_id, cluster::SlotSet, plan::Plan, text::quote};
 
 /// A place in [`Goal::shards`].
 pub(super) type ShardId = usize;
@@ -61,7 +61,7 @@ impl Goal {
             let heir = heirs.get(&node.addr).copied();
             shards.push(Shard {
                 addr: heir.unwrap_or(&node.addr).clone(),
-                id: node.name.clone().filter(|name| name.len() == 40 && name.bytes().all(|b| b.is_ascii_hexdigit())),
+                id: node.name.clone().filter(|name| is_node_id(name)),
                 lineage: [&node.addr].into_iter().chain(heir).chain(&node.replicas).cloned().collect(),
                 before: slots(node)?,
                 ..Shard::default()

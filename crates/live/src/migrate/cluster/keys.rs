@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use redis::{Value, cmd, pipe};
-use shardroute::{Result, Slot};
+use shardroute::{Result, Slot, cluster::SlotSet};
 
 use crate::{Connection, migrate::info::Info};
 
@@ -41,7 +41,7 @@ impl Weights {
                 let mut commands = pipe();
                 slots.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("COUNTKEYSINSLOT").arg(slot));
                 let (counts, samples) = (source.pipeline(&commands)?, list(source, slots, sample)?);
-                let mut sizes = sizes(source, samples.iter().flatten())?.into_iter();
+                let mut sizes = source.sizes(samples.iter().flatten())?.into_iter();
                 for ((&slot, count), sample) in slots.iter().zip(counts).zip(&samples) {
                     let keys: u64 = source.convert(&cmd("CLUSTER COUNTKEYSINSLOT"), count)?;
                     let weight = &mut self.0[usize::from(slot)];
@@ -79,14 +79,17 @@ pub(super) fn list(server: &mut Connection, slots: &[u16], most: usize) -> Resul
     server.pipeline(&commands)?.into_iter().map(|keys| server.convert(&name, keys)).collect()
 }
 
-/// The memory that each key takes, or 0 if it has gone.
-pub(super) fn sizes<'a>(server: &mut Connection, keys: impl IntoIterator<Item = &'a Vec<u8>>) -> Result<Vec<u64>> {
-    let mut commands = pipe();
-    keys.into_iter().for_each(|key| _ = commands.cmd("MEMORY").arg("USAGE").arg(key));
-    let (name, replies) = (cmd("MEMORY USAGE"), server.pipeline(&commands)?);
-    let size = |reply| match reply {
-        Value::ServerError(error) if ["ASK", "MOVED"].contains(&error.code()) => Ok(0),
-        reply => Ok(server.convert::<Option<u64>>(&name, reply)?.unwrap_or(0)),
-    };
-    replies.into_iter().map(size).collect()
+/// Whether a master has keys outside its own slots. Redis 8 hides those from all but `DBSIZE`.
+pub(super) fn has_strays(master: &mut Connection, own: &SlotSet) -> Result<bool> {
+    let (mut commands, mut found) = (pipe(), false);
+    // In one transaction, since clients are writing.
+    commands.atomic().cmd("DBSIZE");
+    own.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("COUNTKEYSINSLOT").arg(slot));
+    in_each_database(master, |master, _| {
+        let reply = master.pipeline(&commands)?.pop().unwrap_or(Value::Nil);
+        let counts: Vec<u64> = master.convert(&cmd("EXEC"), reply)?;
+        found |= counts.split_first().is_none_or(|(all, owned)| *all > owned.iter().sum());
+        Ok(())
+    })?;
+    Ok(found)
 }

@@ -25,19 +25,19 @@ use std::{
 };
 
 use shardroute::{ErrorKind, Result, cluster::Direction, plan::Plan, text, units};
+use shardroute_report::words::counted;
 
 use self::{
-    atomic::Dialect,
     goal::{Goal, ShardId},
     join::Arrivals,
     keys::Weights,
-    nodes::{MOMENT, Nodes, lock, patiently},
+    nodes::{MOMENT, Nodes, patiently},
     schedule::{Method, Route, Terrain},
     state::{Stage, State},
     survey::{Seen, Survey},
 };
-use super::{Observer, Options, Progress, Report, throttle::Throttle};
-use crate::Access;
+use super::{Observer, Options, Progress, Report, lock, throttle::Throttle};
+use crate::{Access, transfers::Dialect};
 
 /// How many of a slot's keys are weighed to estimate the rest.
 const SAMPLE: usize = 8;
@@ -83,7 +83,7 @@ pub(super) struct Job {
     abilities: Vec<Abilities>,
     /// By node ID.
     dialects: Mutex<HashMap<String, Option<Dialect>>>,
-    /// The routes on which atomic migration has been tried, and did not work.
+    /// The routes on which atomic migration did not work, or would lose keys.
     fallen_back: BTreeSet<Route>,
     progress: Mutex<Progress>,
     description: String,
@@ -169,7 +169,7 @@ impl Job {
         let mut steps = Vec::new();
         steps.extend((!arrivals.joining.is_empty()).then(|| format!("join {}", text::list(&arrivals.joining, "and"))));
         let replicas = arrivals.attaching.iter().filter(|(addr, shard)| *addr != self.goal.shards[*shard].addr).count();
-        steps.extend((replicas > 0).then(|| format!("attach {}", counted(replicas, "replica"))));
+        steps.extend((replicas > 0).then(|| format!("attach {}", counted(replicas as u64, "replica"))));
         let replaced = arrivals.replacing.iter().map(|&shard| &self.goal.shards[shard]);
         steps.extend(replaced.map(|shard| format!("fail {} over to {}", shard.lineage[0], shard.addr)));
 
@@ -183,7 +183,7 @@ impl Job {
         };
         let weight = self.weights.of(left.iter().map(|step| step.slot));
         let (slots, keys, bytes) =
-            (counted(left.len(), "slot"), counted(weight.keys as usize, "key"), units::bytes(weight.bytes));
+            (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
         steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes}) by {how}")));
         if steps.is_empty() {
             return "The cluster is already as the plan leaves it.".into();
@@ -210,8 +210,4 @@ impl Terrain for Job {
     fn least_atomic_bytes(&self) -> u64 {
         if self.throttle.burst() == u64::MAX { LEAST_ATOMIC_BYTES } else { 0 }
     }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::{Mutex, MutexGuard},
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
@@ -21,7 +21,7 @@ use super::{
 use crate::{
     Access, Connection,
     connection::says,
-    migrate::{Observer, info::Info},
+    migrate::{Observer, info::Info, lock},
 };
 
 /// How long gossip may take. A node pings each other one at least every 7.5 seconds, by default.
@@ -62,13 +62,8 @@ impl Nodes {
         self.with(addr, |connection| Info::read(connection, section))
     }
 
-    /// A setting's value, unless the server does not have it, or will not say.
     pub fn setting(&self, addr: &str, name: &str) -> Result<Option<String>> {
-        self.with(addr, |connection| {
-            let command = cmd("CONFIG").arg("GET").arg(name).take();
-            let reply = connection.call(&command)?;
-            Ok(connection.convert::<(String, String)>(&command, reply).ok().map(|(_, value)| value))
-        })
+        self.with(addr, |connection| connection.setting(name))
     }
 
     /// Asks the plan's servers, and then the rest of their cluster, but no node of any other.
@@ -110,9 +105,8 @@ impl Nodes {
 
     fn ask(&self, addr: &str, survey: &mut Survey) {
         let ask = |connection: &mut Connection| {
-            let (view, me) = read_view(connection)?;
-            let state: String = connection.query(cmd("CLUSTER").arg("INFO"))?;
-            Ok(Seen { addr: addr.into(), me, view, is_up: state.contains("cluster_state:ok") })
+            let (view, me) = read_own_view(connection)?;
+            Ok(Seen { addr: addr.into(), me, view, is_up: connection.sees_cluster_up()? })
         };
         // A server closes connections that are idle, and some when its role changes.
         let was_connected = lock(&self.idle).contains_key(addr);
@@ -127,7 +121,7 @@ impl Nodes {
 }
 
 /// A node's view, and its own line of it.
-pub(super) fn read_view(connection: &mut Connection) -> Result<(View, Member)> {
+pub(super) fn read_own_view(connection: &mut Connection) -> Result<(View, Member)> {
     let command = cmd("CLUSTER").arg("NODES").take();
     let text: String = match connection.call(&command)? {
         Value::ServerError(error) if says(&error, "cluster support disabled") => {
@@ -139,10 +133,6 @@ pub(super) fn read_view(connection: &mut Connection) -> Result<(View, Member)> {
     let view = read_nodes(&text).map_err(|error| error.within(connection.addr()))?;
     let me = view.myself().cloned();
     Ok((view, me.ok_or_else(|| ErrorKind::Io.error("its CLUSTER NODES has no myself line").at(connection.addr()))?))
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().expect("nothing panics under this lock")
 }
 
 /// Sleeps between polls, for longer as the wait goes on.

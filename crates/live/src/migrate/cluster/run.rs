@@ -13,13 +13,14 @@ use super::{
     classic::set_slots,
     crew::Crew,
     join::Arrivals,
-    nodes::{GOSSIP, MOMENT, interruptibly, lock, patiently, pause},
-    schedule::{self, Method, Round},
+    keys::has_strays,
+    nodes::{GOSSIP, MOMENT, interruptibly, patiently, pause},
+    schedule::{self, Method, Round, Route, Terrain},
     state::{Stage, State, name, slot_set},
     survey::{Seen, Survey},
     watch::Watch,
 };
-use crate::migrate::Observer;
+use crate::migrate::{Observer, lock};
 
 /// How many rounds in a row may fail on a cluster that then turns out to be well, as when a connection was dropped.
 const RETRIES: usize = 2;
@@ -34,6 +35,7 @@ impl Job {
         self.bring_in(&survey, &state, observer)?;
         let (mut survey, mut state) = self.settle(false, observer)?;
         self.learn_terrain(&survey, &state)?;
+        self.spare_strays(&survey, &state, observer)?;
         let (mut watch, mut failures) = (Watch::new(&survey, &state), 0);
 
         while let Some(round) = schedule::next(&self.goal, &state, self)? {
@@ -154,13 +156,34 @@ impl Job {
             turns: survey.masters().map(|seen| (seen.me.id.as_str(), Mutex::new(()))).collect(),
         };
         for (route, problem) in crew.carry_out(round, survey, state, repair)? {
-            let [from, to] = [route.0, route.1].map(|shard| &self.goal.shards[shard].addr);
-            observer.warn(&format!(
-                "atomic migration from {from} to {to} did not work, so the classic protocol is used: {problem}"
-            ));
-            self.fallen_back.insert(route);
+            self.fall_back(route, &problem, observer);
         }
         Ok(())
+    }
+
+    /// An atomic job first empties its slots on the target. But keys there may be the only copies: they had moved, and
+    /// then both marks were lost, to failovers or to `SETSLOT STABLE`. The classic protocol keeps them.
+    fn spare_strays(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
+        let routes = schedule::at(&self.goal, state, Stage::Waiting).map(|step| (step.from, step.to));
+        let routes: BTreeSet<_> = routes.filter(|&route| self.method(route) != Method::Classic).collect();
+        for to in routes.iter().map(|&(_, to)| to).collect::<BTreeSet<_>>() {
+            let target = &state.master(&self.goal, survey, to)?.addr;
+            let problem = match self.nodes.with(target, |target| has_strays(target, &state.owned[to])) {
+                Ok(false) => continue,
+                Ok(true) => format!("{target} has keys outside its slots, which an earlier run may have moved"),
+                Err(error) => error.to_string(),
+            };
+            routes.iter().filter(|route| route.1 == to).for_each(|&route| self.fall_back(route, &problem, observer));
+        }
+        Ok(())
+    }
+
+    fn fall_back(&mut self, route: Route, problem: &str, observer: &dyn Observer) {
+        let [from, to] = [route.0, route.1].map(|shard| &self.goal.shards[shard].addr);
+        observer.warn(&format!(
+            "atomic migration from {from} to {to} will not do, so the classic protocol is used: {problem}"
+        ));
+        self.fallen_back.insert(route);
     }
 
     fn wait_for_calm(&self, round: &Round, survey: &Survey, state: &State) -> Result<()> {

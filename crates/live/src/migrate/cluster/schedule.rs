@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use shardroute::{ErrorKind, Result};
 
 use super::{
-    atomic::Dialect,
     goal::{Goal, ShardId, SlotMove},
     state::{Stage, State, slot_set},
     survey::Survey,
 };
+use crate::transfers::Dialect;
 
 /// From a source to a target.
 pub(super) type Route = (ShardId, ShardId);
@@ -68,7 +68,7 @@ impl Builder {
     }
 }
 
-fn at<'a>(goal: &'a Goal, state: &'a State, stage: Stage) -> impl Iterator<Item = &'a SlotMove> {
+pub(super) fn at<'a>(goal: &'a Goal, state: &'a State, stage: Stage) -> impl Iterator<Item = &'a SlotMove> {
     goal.moves.iter().zip(&state.stages).filter(move |(_, other)| **other == stage).map(|(step, _)| step)
 }
 
@@ -150,14 +150,4 @@ pub(super) fn peak_growth(goal: &Goal, state: &State, terrain: &impl Terrain) ->
         }
     }
     Ok(peaks)
-}
-
-/// The longest start of `items` that has at most `most` of them, and weighs at most `bytes`, but never none.
-pub(super) fn portion<T>(items: &[T], most: usize, bytes: u64, weigh: impl Fn(&T) -> u64) -> &[T] {
-    let mut total = 0u64;
-    let fits = |item: &&T| {
-        total = total.saturating_add(weigh(item));
-        total <= bytes
-    };
-    &items[..items.iter().take(most).take_while(fits).count().max(1).min(items.len())]
 }

@@ -5,7 +5,6 @@ use shardroute::plan::Plan;
 use shardroute_formats::cluster::read_nodes;
 
 use super::{
-    atomic::Dialect,
     checks::reads,
     goal::Goal,
     join::Arrivals,
@@ -13,6 +12,7 @@ use super::{
     state::{Stage, State},
     survey::{Seen, Survey},
 };
+use crate::transfers::Dialect;
 
 /// Slots 0-9 start on `a`, whose replica is `d`, 10-19 on `b`, whose replica is `e`, and 20-29 on `c`.
 /// A batch is a list of moves: first slot, last slot, source, target.
@@ -223,12 +223,6 @@ fn a_hand_over_waits_for_the_sources_epoch_to_be_known_and_its_own() {
         seen.require_calm(&seen.members[&id("a")], &seen.members[&id("b")]).is_ok()
     };
     assert_eq!([is_calm("c", 7), is_calm("a", 7), is_calm("c", 0)], [true, false, false]);
-}
-
-#[test]
-fn a_portion_keeps_to_both_limits_and_is_never_empty() {
-    let size = |most, bytes| schedule::portion(&[5, 5, 5], most, bytes, |&size| size).len();
-    assert_eq!([size(9, 99), size(2, 99), size(9, 10), size(9, 1)], [3, 2, 2, 1]);
 }
 
 #[test]

@@ -62,8 +62,7 @@ impl Job {
         for server in self.servers.iter_mut().filter(|server| !server.is_source) {
             let addr = server.info.addr.clone();
             let refuse = |problem: String| Err(ErrorKind::Unsafe.error(problem).at(&addr));
-            let state: String = server.connection.query(cmd("CLUSTER").arg("INFO"))?;
-            if !state.contains("cluster_state:ok") {
+            if !server.connection.sees_cluster_up()? {
                 return refuse("its cluster is down, or has not been created; see `shardroute check`".into());
             }
             // Its own entry gives the slots that it owns, whatever address the plan knows it by.
@@ -74,9 +73,9 @@ impl Job {
             }
             let planned =
                 |slot| self.after.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|owner| owner.addr == addr));
-            let differs =
-                |&slot: &u16| planned(slot) != own.slots.iter().any(|&[first, last]| (first..=last).contains(&slot));
-            if let Some(slot) = (0..shardroute::Slot::COUNT as u16).find(differs) {
+            let owned = own.slot_set();
+            if let Some(slot) = (0..shardroute::Slot::COUNT as u16).find(|&slot| planned(slot) != owned.contains(slot))
+            {
                 let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
                 return refuse(format!(
                     "the plan is stale: it {plan} this node slot {slot}, which it {cluster}; plan again from the cluster's URL"
@@ -95,8 +94,8 @@ impl Job {
                 cursor = page.0;
                 keys.extend(page.1);
             }
-            let scale = self.servers[source].count_keys()? as f64 / keys.len().max(1) as f64;
-            let sizes = self.servers[source].sizes(&keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+            let scale = self.servers[source].connection.query::<f64>(&cmd("DBSIZE"))? / keys.len().max(1) as f64;
+            let sizes = self.servers[source].connection.sizes(&keys)?;
             let mut moving = 0;
             for (need, size) in self.needs(source, &keys).into_iter().zip(sizes) {
                 if let Need::MoveTo(target) = need {

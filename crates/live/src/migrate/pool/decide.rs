@@ -67,22 +67,6 @@ pub(super) fn settle<E>(
     })
 }
 
-/// Splits keys, given their sizes, into runs of at most `most_keys` and `most_bytes`. A larger key goes alone.
-pub(super) fn batch_lengths(sizes: &[u64], most_keys: usize, most_bytes: u64) -> Vec<usize> {
-    let (mut lengths, mut bytes) = (Vec::new(), 0);
-    for &size in sizes {
-        match lengths.last_mut() {
-            Some(length) if *length < most_keys && bytes + size <= most_bytes => *length += 1,
-            _ => {
-                lengths.push(1);
-                bytes = 0;
-            }
-        }
-        bytes += size;
-    }
-    lengths
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,10 +91,5 @@ mod tests {
         }
         assert_eq!(settled(PoolMode::Cache, None, false), Settlement::KeepTarget);
         assert_eq!(settled(PoolMode::Cache, Some(OnConflict::Source), false), Settlement::Overwrite);
-    }
-
-    #[test]
-    fn a_batch_is_bounded_in_keys_and_bytes() {
-        assert_eq!(batch_lengths(&[1, 1, 1, 1, 500, 6, 4, 1], 3, 10), [3, 1, 1, 2, 1]);
     }
 }

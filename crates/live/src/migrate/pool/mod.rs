@@ -19,9 +19,14 @@ use decide::{Need, ServerId};
 pub use decide::{OnConflict, PoolMode};
 use servers::{Server, Side};
 use shardroute::{ErrorKind, Result, Router, units};
+use shardroute_report::words::counted;
 use writers::Writers;
 
-use super::{KeyList, Observer, Options, Progress, Report, info::Info, throttle::Throttle};
+use super::{
+    KeyList, Observer, Options, Progress, Report,
+    info::Info,
+    throttle::{Throttle, portion},
+};
 use crate::Access;
 
 /// `WATCH` takes time that grows with the square of this.
@@ -42,7 +47,7 @@ pub struct PoolOptions {
     pub on_conflict: Option<OnConflict>,
     /// The pool's database, where its topology does not say.
     pub database: Option<u32>,
-    /// For the servers that only the new topology has, if they need other credentials.
+    /// For the servers that only the new topology has, if they need other credentials, or another database.
     pub target_access: Option<Access>,
 }
 
@@ -105,16 +110,15 @@ impl Job {
     }
 
     pub fn describe(&self) -> String {
-        let about = format!("about {} keys ({})", self.estimate.keys, units::bytes(self.estimate.bytes));
+        const WRITES_STOPPED: &str = "Nothing redirects these clients: keep writes stopped until it has finished, and \
+                                      then switch them to the new topology.";
+        let about = format!("about {} ({})", counted(self.estimate.keys, "key"), units::bytes(self.estimate.bytes));
         match self.options.mode {
-            PoolMode::Move => format!(
-                "This moves {about}. Nothing redirects these clients: keep writes stopped until it has finished, and then switch them to the new topology."
-            ),
-            PoolMode::Copy => format!(
-                "This copies {about}, and deletes none. Nothing redirects these clients: keep writes stopped until it has finished, and then switch them to the new topology."
-            ),
+            PoolMode::Move => format!("This moves {about}. {WRITES_STOPPED}"),
+            PoolMode::Copy => format!("This copies {about}, and deletes none. {WRITES_STOPPED}"),
             PoolMode::Cache => format!(
-                "This moves {about} behind clients that have switched. A key misses until it has moved, and one that they have deleted can come back."
+                "This moves {about} behind clients that have switched. A key misses until it has moved, and one that \
+                 they have deleted can come back."
             ),
         }
     }
@@ -191,18 +195,19 @@ impl Job {
         report: &mut Report,
         observer: &dyn Observer,
     ) -> Result<bool> {
-        let sizes = self.servers[route[0]].sizes(keys)?;
+        let sizes = self.servers[route[0]].connection.sizes(keys)?;
         let (mut first, mut changed) = (0, false);
-        for length in decide::batch_lengths(&sizes, BATCH_KEYS, BATCH_BYTES.min(self.throttle.burst())) {
+        while first < keys.len() {
             observer.check_interrupt()?;
             if self.last_look.elapsed() > LOOK_EVERY {
                 self.look_for_writers()?;
             }
-            let batch = first..first + length;
-            first = batch.end;
+            let sizes = portion(&sizes[first..], BATCH_KEYS, BATCH_BYTES.min(self.throttle.burst()), |&size| size);
+            let batch = &keys[first..][..sizes.len()];
+            first += batch.len();
             let [source, target] = self.servers.get_disjoint_mut(route).expect("a key moves to another server");
-            Info::read(&mut target.connection, "memory")?.require_room(sizes[batch.clone()].iter().sum())?;
-            let done = transfer::transfer(source, target, &keys[batch], &self.options)?;
+            Info::read(&mut target.connection, "memory")?.require_room(sizes.iter().sum())?;
+            let done = transfer::transfer(source, target, batch, &self.options)?;
 
             done.conflicts.iter().for_each(|key| report.conflicts.push(key, &source.info.addr));
             changed |= done.keys > 0 || done.disturbed;

@@ -46,20 +46,6 @@ impl Server {
     pub fn scan(&mut self, cursor: u64) -> Result<(u64, Vec<Vec<u8>>)> {
         self.connection.query(cmd("SCAN").arg(cursor).arg("COUNT").arg(1000))
     }
-
-    /// The memory that each key takes, or 0 if it has gone.
-    pub fn sizes(&mut self, keys: &[&[u8]]) -> Result<Vec<u64>> {
-        let mut commands = pipe();
-        keys.iter().for_each(|key| _ = commands.cmd("MEMORY").arg("USAGE").arg(key));
-        let replies = self.connection.pipeline(&commands)?.into_iter();
-        replies
-            .map(|size| Ok(self.connection.convert::<Option<u64>>(&cmd("MEMORY USAGE"), size)?.unwrap_or(0)))
-            .collect()
-    }
-
-    pub fn count_keys(&mut self) -> Result<u64> {
-        self.connection.query(&cmd("DBSIZE"))
-    }
 }
 
 /// A topology, and the server behind each of its nodes that is up.
@@ -88,8 +74,10 @@ pub(super) fn connect(
     if routers.iter().any(|router| router.topology().option("redis").is_some_and(|redis| redis == false)) {
         return Err(memcached("this is a memcached pool (twemproxy's default, without `redis: true`)"));
     }
-    let old_database = database(&routers[0], options.database, access.database())?;
-    let new_database = if routers[1].slot_count().is_some() { 0 } else { database(&routers[1], None, old_database)? };
+    let old_database = database(&routers[0], "--db", options.database)?.unwrap_or(access.database());
+    // A URL with no path has database 0, and has chosen none.
+    let in_url = options.target_access.as_ref().map(Access::database).filter(|&database| database != 0);
+    let new_database = database(&routers[1], "--target", in_url)?.unwrap_or(old_database);
     let mut servers: Vec<Server> = Vec::new();
     let mut side = |router: Router, is_source: bool| {
         let (database, is_cluster) =
@@ -117,11 +105,17 @@ pub(super) fn connect(
     Ok((servers, sides?))
 }
 
-fn database(router: &Router, chosen: Option<u32>, otherwise: u32) -> Result<u32> {
-    match (router.topology().option("redis_db").and_then(|number| number.as_u64()), chosen) {
-        (Some(own), Some(chosen)) if own != u64::from(chosen) => Err(ErrorKind::InvalidArgument
-            .error(format!("got database {chosen}, and the pool's `redis_db` is {own}; leave --db out"))),
-        (own, chosen) => Ok(own.map(|own| own as u32).or(chosen).unwrap_or(otherwise)),
+/// The database that a topology has, or else the one that was chosen by `flag`.
+fn database(router: &Router, flag: &str, chosen: Option<u32>) -> Result<Option<u32>> {
+    let (own, whose) = match router.slot_count() {
+        Some(_) => (Some(0), "a cluster's is"),
+        None => (router.topology().option("redis_db").and_then(|number| number.as_u64()), "the pool's `redis_db` is"),
+    };
+    match (own.map(|own| own as u32), chosen) {
+        (Some(own), Some(chosen)) if own != chosen => Err(ErrorKind::InvalidArgument
+            .error(format!("got database {chosen}, and {whose} {own}; leave it out"))
+            .at(flag)),
+        (own, chosen) => Ok(own.or(chosen)),
     }
 }
 
