@@ -155,17 +155,24 @@ def test_different_values_are_both_kept_until_a_side_is_chosen(grow, winner):
         key, old, new = pool.moving(prefix)
         new.restore(key, max(old.pttl(key), 0), old.dump(key))
         change(new, key)
-        differing.append((key, old, new, new.dump(key)))
+        differing.append((key, old, new))
+
+    def on_targets():
+        # Not their payloads, since reading a hash table can rehash it, and so change its order.
+        return [data.read(new, {key: new.type(key)}) for key, _, new in differing]
+
+    theirs = on_targets()
     report = json.loads(pool.migrate("--json", status=3).stdout)
     assert report["conflicts"]["count"] == len(CHANGES)
-    assert all(old.exists(key) and new.dump(key) == theirs for key, old, new, theirs in differing)
+    assert all(old.exists(key) for key, old, _ in differing)
+    assert on_targets() == theirs
 
     pool.migrate("--on-conflict", winner)
-    assert all(not old.exists(key) for key, old, _, _ in differing)
+    assert not any(old.exists(key) for key, old, _ in differing)
     if winner == "source":
         assert pool.held() == pool.placed_by(pool.after)
     else:
-        assert all(new.dump(key) == theirs for key, _, new, theirs in differing)
+        assert on_targets() == theirs
 
 
 def test_a_stray_key_is_reported_and_left(grow):
