@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
+use redis::{Cmd, FromRedisValue, Pipeline, cmd};
 use shardroute::{
     Error, ErrorKind, Result,
     workload::{Entry, Measures},
@@ -52,7 +52,7 @@ pub fn sample<E: From<Error>>(
             Some(slots) if fraction < 1.0 => sampler.pick_by_slot(slots, fraction)?,
             _ => vec![sampler.scan(server.keys, fraction)?],
         };
-        let mut sizes = sampler.measure(groups.iter().flat_map(|group| &group.keys))?.into_iter();
+        let mut sizes = sampler.measure(&groups)?.into_iter();
         let entries: Vec<_> = groups.iter().flat_map(|group| group.entries(&mut sizes)).collect();
         measured += entries.len() as u64;
         stood_for = entries.iter().fold(stood_for, |sum, entry| sum.saturating_add(entry.keys));
@@ -102,8 +102,8 @@ struct Group {
 
 impl Group {
     /// Takes a size for each key, and shares the count out among the keys that still exist.
-    fn entries(&self, sizes: &mut impl Iterator<Item = Option<u64>>) -> Vec<Entry<'_>> {
-        let found: Vec<_> = self.keys.iter().zip(sizes).filter_map(|(key, size)| Some((key, size?))).collect();
+    fn entries(&self, sizes: &mut impl Iterator<Item = u64>) -> Vec<Entry<'_>> {
+        let found: Vec<_> = self.keys.iter().zip(sizes).filter(|&(_, size)| size > 0).collect();
         let count = found.len() as u64;
         let total = self.of.unwrap_or(count).max(count);
         let entries = (0..).zip(found).map(|(nth, (key, size))| {
@@ -153,44 +153,30 @@ impl Sampler<'_> {
         Ok(keys.into_iter().zip(used).map(|(keys, (_, count))| Group { keys, of: Some(count) }).collect())
     }
 
-    /// Each key's size, or `None` if it has expired or moved since it was listed.
-    fn measure<'k>(&mut self, keys: impl Iterator<Item = &'k Vec<u8>>) -> Result<Vec<Option<u64>>> {
-        let mut sizes = Vec::new();
-        self.run(keys.map(|key| cmd("MEMORY").arg("USAGE").arg(key).clone()), |sampler, command, reply| {
-            (sampler.progress)(1);
-            sizes.push(match reply {
-                Value::ServerError(error) if matches!(error.code(), "MOVED" | "ASK") => None,
-                reply => sampler.connection.convert(command, reply)?,
-            });
-            Ok(())
-        })?;
+    /// Each key's size, or 0 if it has expired or moved since it was listed.
+    fn measure(&mut self, groups: &[Group]) -> Result<Vec<u64>> {
+        let (keys, mut sizes): (Vec<_>, _) = (groups.iter().flat_map(|group| &group.keys).collect(), Vec::new());
+        for page in keys.chunks(self.page()) {
+            self.wait_turn(page.len());
+            sizes.extend(self.connection.sizes(page)?);
+            (self.progress)(page.len() as u64);
+        }
         Ok(sizes)
     }
 
-    fn query_all<T: FromRedisValue>(&mut self, commands: impl Iterator<Item = Cmd>) -> Result<Vec<T>> {
-        let mut answers = Vec::new();
-        self.run(commands, |sampler, command, reply| {
-            answers.push(sampler.connection.convert(command, reply)?);
-            Ok(())
-        })?;
-        Ok(answers)
-    }
-
     /// Runs commands a page at a time, within the rate.
-    fn run(
-        &mut self,
-        mut commands: impl Iterator<Item = Cmd>,
-        mut take: impl FnMut(&mut Self, &Cmd, Value) -> Result<()>,
-    ) -> Result<()> {
+    fn query_all<T: FromRedisValue>(&mut self, mut commands: impl Iterator<Item = Cmd>) -> Result<Vec<T>> {
+        let mut answers = Vec::new();
         loop {
             let mut page = Pipeline::new();
             commands.by_ref().take(self.page()).for_each(|command| _ = page.add_command(command));
             if page.is_empty() {
-                return Ok(());
+                return Ok(answers);
             }
             self.wait_turn(page.len());
-            let replies = self.connection.pipeline(&page)?;
-            page.cmd_iter().zip(replies).try_for_each(|(command, reply)| take(self, command, reply))?;
+            for (command, reply) in page.cmd_iter().zip(self.connection.pipeline(&page)?) {
+                answers.push(self.connection.convert(command, reply)?);
+            }
         }
     }
 

@@ -4,6 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Node, Router, State,
+    address::is_node_id,
     text::{percent, slot_range},
 };
 
@@ -101,7 +102,7 @@ fn table(listed: &[(&Node, f64)], largest: f64, palette: &Palette<'_>) -> String
 
 /// A cluster's node ID is known by its start.
 fn short_name(name: &str) -> &str {
-    if name.len() == 40 && name.bytes().all(|byte| byte.is_ascii_hexdigit()) { &name[..8] } else { name }
+    if is_node_id(name) { &name[..8] } else { name }
 }
 
 fn few(items: impl ExactSizeIterator<Item = String>) -> String {
