@@ -22,20 +22,23 @@ extern crate alloc;
 
 pub mod cluster;
 mod codis;
+mod format;
 mod libketama;
 mod nginx;
 mod nutcracker;
 mod observed;
 mod pools;
+mod printed;
 pub mod resp;
 mod text;
 pub mod workload;
 mod yaml;
 
-use alloc::format;
+use alloc::{string::String, vec::Vec};
 
+use format::Format;
 pub use observed::read_observed;
-use shardroute::{Error, ErrorKind, Result, Router, Topology, document, limits};
+use shardroute::{Result, Router, Topology};
 pub use text::decode;
 pub use yaml::plain_value;
 
@@ -51,55 +54,30 @@ pub struct ParseOptions<'a> {
 /// Builds a router from a topology document (JSON or YAML), nutcracker.yml, a cluster's reply or nodes.conf, a Codis
 /// export, an nginx.conf, or a libketama server file.
 pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
-    limits::TEXT.check(bytes.len())?;
-    let text = decode(bytes)?;
-    let single = |router: Result<Router>| router.and_then(|router| pools::refuse_choice(options.pool).map(|()| router));
-    let json = is_json(text).then(|| document::from_json(text));
-    match json {
-        Some(Ok(export)) if codis::recognises(&export) => return single(codis::read(&export)),
-        Some(Ok(value)) if value.is_object() => return single(Topology::from_value(&value).and_then(Router::new)),
-        Some(Err(error)) if error.kind() == ErrorKind::Limit => return Err(error),
-        _ => {}
-    }
-    if let Some(view) = cluster::recognise(text) {
-        return single(view.and_then(|view| view.router(options.host)));
-    }
-    if let Some(json) = json {
-        return Err(json.err().unwrap_or_else(|| unknown_format(text)));
-    }
-    if nginx::recognises(text) {
-        return nginx::read(text, options.pool);
-    }
-    if libketama::recognises(text) {
-        return single(libketama::read(bytes));
-    }
-    if !has_yaml_key(text, &["scheme", "nodes", "servers", "listen"]) {
-        return Err(unknown_format(text));
-    }
-    let yaml = yaml::parse(text)?;
-    if nutcracker::recognises(&yaml) {
-        return nutcracker::read(&yaml, options.pool);
-    }
-    single(Topology::from_value(&yaml.root.to_value()).and_then(Router::new))
+    let router = match Format::of(bytes)? {
+        Format::Nginx(upstreams) => return nginx::read(&upstreams, options.pool),
+        Format::Nutcracker(yaml) => return nutcracker::read(&yaml, options.pool),
+        Format::Document(document) => Router::new(Topology::from_value(&document)?),
+        Format::Codis(export) => codis::read(&export),
+        Format::Reply(view) => view.router(options.host),
+        Format::PrintedReply(view) => printed::router(&view, options.host),
+        Format::Libketama => libketama::read(bytes),
+    }?;
+    pools::refuse_choice(options.pool).map(|()| router)
 }
 
-/// YAML may open with a brace too, but then its first key has no quotes.
-fn is_json(text: &str) -> bool {
-    text.trim_start().strip_prefix(['{', '[']).is_some_and(|rest| !rest.trim_start().starts_with(char::is_alphabetic))
-}
-
-fn has_yaml_key(text: &str, keys: &[&str]) -> bool {
-    keys.iter()
-        .flat_map(|key| text.split(key).skip(1))
-        .any(|rest| rest.trim_start_matches([' ', '"', '\'']).starts_with(':'))
-}
-
-/// The text itself is not quoted: it could be any file, with a password in it.
-fn unknown_format(text: &str) -> Error {
-    let found = if text.trim().is_empty() { "no text" } else { "text in no known format" };
-    ErrorKind::UnknownFormat.error(format!(
-        "got {found}, expected a topology document (JSON or YAML, with `scheme` and `nodes`), \
-         nutcracker.yml, the output of CLUSTER NODES, SLOTS or SHARDS, nodes.conf, a Codis export, \
-         an nginx.conf with an upstream block, or a libketama server file"
-    ))
+/// The names that `pool` can pick from, in the file's order. There are none in a format that holds one topology.
+///
+/// ```
+/// let nginx = b"upstream pages { server a; } upstream images { server b; }";
+/// assert_eq!(shardroute_formats::pools(nginx)?, ["pages", "images"]);
+/// assert!(shardroute_formats::pools(b"{scheme: jump, nodes: [a]}")?.is_empty());
+/// # Ok::<(), shardroute::Error>(())
+/// ```
+pub fn pools(bytes: &[u8]) -> Result<Vec<String>> {
+    Ok(match Format::of(bytes)? {
+        Format::Nginx(upstreams) => upstreams.into_iter().map(|upstream| upstream.name).collect(),
+        Format::Nutcracker(yaml) => nutcracker::pools(&yaml)?.iter().map(|pool| pool.key.clone()).collect(),
+        _ => Vec::new(),
+    })
 }

@@ -2,9 +2,9 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Error, ErrorKind, Node, Result, Router, Topology, text::quote};
+use shardroute::{Node, Result, Router, Topology, limits, text::quote};
 
-use crate::text;
+use crate::text::{self, invalid};
 
 /// The library reads this many bytes at a time, and takes each piece for a line.
 const LINE_ROOM: usize = 126;
@@ -46,7 +46,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Router> {
             warnings.extend(
                 misread.or_else(|| (piece > 0).then(too_long)).map(|warning| format!("line {number}: {warning}")),
             );
-            shardroute::limits::NODES.check(nodes.len() + 1).map_err(|error| error.at_line(number))?;
+            limits::NODES.check(nodes.len() + 1).map_err(|error| error.at_line(number))?;
             nodes.push(node);
             lines.push(number);
         }
@@ -81,8 +81,4 @@ fn server(line: &str) -> Result<(Node, Option<String>), String> {
     let misread = (field.trim_end() != digits)
         .then(|| format!("libketama reads the weight {} as {weight}{cause}; so do we", quote(field.trim_end())));
     Ok((Node::new(addr).weighing(weight as u64), misread))
-}
-
-fn invalid(line: usize, message: impl Into<String>) -> Error {
-    ErrorKind::InvalidTopology.error(message).at_line(line)
 }

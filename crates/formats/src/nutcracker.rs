@@ -6,14 +6,15 @@
 use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
-    Error, ErrorKind, Node, Result, Router, Topology,
+    Node, Result, Router, Topology,
     document::Value,
     text::{self, quote},
 };
 
 use crate::{
-    pools,
-    yaml::{Content, Document, Entry, Yaml},
+    pools::choose,
+    text::invalid,
+    yaml::{Document, Entry, Yaml},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,13 +52,18 @@ pub(crate) fn recognises(document: &Document) -> bool {
     document.root.entries().iter().any(is_pool)
 }
 
-pub(crate) fn read(document: &Document, pool: Option<&str>) -> Result<Router> {
+pub(crate) fn pools(document: &Document) -> Result<&[Entry]> {
     let pools = document.root.entries();
-    if let Some(stray) = pools.iter().find(|pool| pool.value.entries().is_empty()) {
-        return Err(invalid(stray.line, "expected a pool's name, with its directives indented below it".into()));
+    match pools.iter().find(|pool| pool.value.entries().is_empty()) {
+        Some(stray) => Err(invalid(stray.line, "expected a pool's name, with its directives indented below it")),
+        None => Ok(pools),
     }
+}
+
+pub(crate) fn read(document: &Document, pool: Option<&str>) -> Result<Router> {
+    let pools = pools(document)?;
     let names: Vec<_> = pools.iter().map(|pool| pool.key.as_str()).collect();
-    let pool = &pools[pools::choose(&names, pool)?];
+    let pool = &pools[choose(&names, pool)?];
 
     let mut topology = Topology::new("twemproxy", []).with("redis", false);
     for entry in pool.value.entries() {
@@ -65,13 +71,11 @@ pub(crate) fn read(document: &Document, pool: Option<&str>) -> Result<Router> {
             topology = topology.with(&entry.key, value);
         }
     }
-    let servers = match pool.value.get("servers").map(|servers| &*servers.content) {
-        Some(Content::List(servers)) if !servers.is_empty() => servers,
-        _ => {
-            let expected = "expected `servers:` and a list of `- host:port:weight`";
-            return Err(invalid(pool.line, format!("pool {} has no servers; {expected}", quote(&pool.key))));
-        }
-    };
+    let servers = listed_servers(pool);
+    if servers.is_empty() {
+        let expected = "expected `servers:` and a list of `- host:port:weight`";
+        return Err(invalid(pool.line, format!("pool {} has no servers; {expected}", quote(&pool.key))));
+    }
     topology.nodes = servers.iter().map(server).collect::<Result<_>>()?;
 
     let router = Router::new(topology).map_err(|error| {
@@ -83,7 +87,14 @@ pub(crate) fn read(document: &Document, pool: Option<&str>) -> Result<Router> {
     })?;
     let flourish = document.flourish.map(|(what, line)| format!("line {line}: twemproxy refuses a file with {what}"));
     let deaf = pool.value.get("listen").is_none().then(|| "twemproxy refuses a pool with no `listen`".into());
-    Ok(router.with_warnings(flourish.into_iter().chain(deaf)))
+    let others = pools.iter().filter(|other| other.key != pool.key);
+    let spoilt = others.flat_map(listed_servers).find(|entry| server(entry).is_err());
+    let spoilt = spoilt.map(|entry| format!("line {}: twemproxy refuses the whole file for this server", entry.line));
+    Ok(router.with_warnings([flourish, deaf, spoilt].into_iter().flatten()))
+}
+
+fn listed_servers(pool: &Entry) -> &[Yaml] {
+    pool.value.get("servers").map_or(&[], Yaml::items)
 }
 
 /// Checks a directive, and gives its value if it is an option of the topology.
@@ -129,15 +140,14 @@ fn server(entry: &Yaml) -> Result<Node> {
     }
     let parts = server.rsplit_once(':').filter(|(addr, _)| addr.starts_with('/') != addr.contains(':'));
     let (addr, weight) = parts.ok_or_else(|| refuse("lacks its port or weight"))?;
-    let weight = number(weight).filter(|&weight| weight > 0).ok_or_else(|| refuse("needs a weight of 1 or more"))?;
+    let weight = number(weight).filter(|&n| n > 0).ok_or_else(|| refuse("needs a weight from 1 to 2147483647"))?;
+    if !addr.starts_with('/') && !matches!(addr.rsplit(':').next().and_then(number), Some(1..=65535)) {
+        return Err(refuse("needs a port from 1 to 65535"));
+    }
     Ok(Node { name: name.map(String::from), ..Node::new(addr).weighing(weight) })
 }
 
 /// Digits alone, up to C's largest `int`.
 fn number(text: &str) -> Option<u64> {
     text.parse().ok().filter(|&number| !text.starts_with('+') && number <= i32::MAX as u64)
-}
-
-fn invalid(line: usize, message: String) -> Error {
-    ErrorKind::InvalidTopology.error(message).at_line(line)
 }

@@ -1,6 +1,8 @@
 //! From a file's bytes to its text.
 
-use shardroute::{ErrorKind, Result};
+use alloc::string::String;
+
+use shardroute::{Error, ErrorKind, Result};
 
 /// The bytes as UTF-8 text, less a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<&str> {
@@ -17,6 +19,11 @@ pub fn decode(bytes: &[u8]) -> Result<&str> {
 /// Each line, trimmed, with its number. A line ends at LF, CRLF or a lone CR.
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim))
+}
+
+/// The error for a line that breaks its format's rules.
+pub(crate) fn invalid(line: usize, message: impl Into<String>) -> Error {
+    ErrorKind::InvalidTopology.error(message).at_line(line)
 }
 
 /// Points an error about a node to the line that the node came from.

@@ -7,8 +7,9 @@ use alloc::{
     string::String,
     vec::Vec,
 };
+use core::{cell::Cell, str::Chars};
 
-use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput};
+use saphyr_parser::{BufferedInput, Event, Parser, ScalarStyle, Span};
 use shardroute::{
     Error, ErrorKind, Result,
     document::{Budget, Value},
@@ -27,12 +28,12 @@ pub(crate) struct Document {
 pub(crate) struct Yaml {
     pub line: usize,
     /// Shared, so that an alias costs nothing until its size has been checked.
-    pub content: Rc<Content>,
+    content: Rc<Content>,
     size: Size,
 }
 
 #[derive(Debug)]
-pub(crate) enum Content {
+enum Content {
     Scalar { text: String, quoted: bool },
     List(Vec<Yaml>),
     Map(Vec<Entry>),
@@ -63,6 +64,10 @@ impl Size {
 impl Yaml {
     pub fn entries(&self) -> &[Entry] {
         if let Content::Map(entries) = &*self.content { entries } else { &[] }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Content::List(items) = &*self.content { items } else { &[] }
     }
 
     pub fn get(&self, key: &str) -> Option<&Self> {
@@ -121,13 +126,15 @@ pub fn plain_value(field: &str, text: &str) -> Value {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Document> {
-    let parser = Parser::new_from_str(text);
-    let mut reader = Reader { parser, budget: Budget::default(), anchors: BTreeMap::new(), flourish: None };
+    let marks = &Cell::new(0);
+    let parser = Parser::new_from_iter(Metered { chars: text.chars(), marks });
+    let mut reader = Reader { parser, marks, budget: Budget::default(), anchors: BTreeMap::new(), flourish: None };
     let mut root = None;
     loop {
         match reader.next()? {
             (Event::StreamEnd, _) => break,
             (Event::DocumentStart(true), span) => reader.note("`---`", span),
+            (Event::DocumentEnd, span) if !span.is_empty() => reader.note("a document's end (`...` or `---`)", span),
             (Event::StreamStart | Event::DocumentStart(false) | Event::DocumentEnd, _) => {}
             (Event::Scalar(text, ..), _) if root.is_some() && (text.is_empty() || text == "~") => {}
             (_, span) if root.is_some() => {
@@ -140,8 +147,29 @@ pub(crate) fn parse(text: &str) -> Result<Document> {
     Ok(Document { root, flourish: reader.flourish })
 }
 
+/// Text that ends early if the parser reads too far ahead.
+///
+/// The parser holds every token of a flow collection, at some 200 bytes each, until it knows that it is not a key.
+struct Metered<'a> {
+    chars: Chars<'a>,
+    /// The punctuation read since the parser last gave an event.
+    marks: &'a Cell<usize>,
+}
+
+impl Iterator for Metered<'_> {
+    type Item = char;
+
+    fn next(&mut self) -> Option<char> {
+        let next = self.chars.next().filter(|_| self.marks.get() <= limits::FLOW.max)?;
+        let is_mark = matches!(next, ',' | ':' | '?' | '[' | '{' | '"' | '\'' | '&' | '*' | '!');
+        self.marks.update(|marks| marks + usize::from(is_mark));
+        Some(next)
+    }
+}
+
 struct Reader<'a> {
-    parser: Parser<'a, StrInput<'a>>,
+    parser: Parser<'a, BufferedInput<Metered<'a>>>,
+    marks: &'a Cell<usize>,
     budget: Budget,
     anchors: BTreeMap<usize, Yaml>,
     flourish: Option<(&'static str, usize)>,
@@ -150,8 +178,14 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<(Event<'a>, Span)> {
         let event = self.parser.next().unwrap_or_else(|| Ok((Event::StreamEnd, Span::default())));
+        limits::FLOW.check(self.marks.take())?;
         event.map_err(|error| {
-            ErrorKind::Syntax.error(format!("not valid YAML: {}", error.info())).at_line(error.marker().line())
+            let refusal = match error.info() {
+                // Reading ahead, the parser can reach its own limit before we have seen ours.
+                "recursion limit exceeded" => limits::DEPTH.exceeded(),
+                problem => ErrorKind::Syntax.error(format!("not valid YAML: {problem}")),
+            };
+            refusal.at_line(error.marker().line())
         })
     }
 
@@ -174,7 +208,8 @@ impl<'a> Reader<'a> {
         let mut size = Size { values: 1, depth: 0, bytes };
         let content = match event {
             Event::Scalar(text, style, ..) => {
-                Content::Scalar { text: text.into(), quoted: style != ScalarStyle::Plain }
+                // A copy, since the parser's own string has much room to spare.
+                Content::Scalar { text: (*text).into(), quoted: style != ScalarStyle::Plain }
             }
             Event::SequenceStart(..) => Content::List(self.list(depth, lists_nodes, &mut size)?),
             _ => Content::Map(self.map(depth, &mut size)?),

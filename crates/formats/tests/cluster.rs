@@ -131,7 +131,23 @@ fn bytes_or_json_cut_anywhere_are_an_error() {
     }
 }
 
-/// Printed lists carry no length, so a cut between two nodes looks like a smaller cluster.
+#[test]
+fn printed_text_cut_anywhere_keeps_its_owners_or_says_that_it_is_cut() {
+    for name in ["healthy-redis7.nodes.txt", "healthy-redis7.slots-tty.txt", "healthy-valkey9.shards-raw3.txt"] {
+        let text = sample(name);
+        let (whole, mut refused) = (read(&text), 0);
+        assert_eq!(whole.warnings(), [""; 0]);
+        for cut in (0..text.len()).filter(|&cut| text[cut..].starts_with(['\n', ' ', '3'])) {
+            match parse(&text.as_bytes()[..cut], &ParseOptions::default()) {
+                Ok(router) if router.warnings().concat().contains("cut short") => {}
+                Ok(router) => assert_eq!(summary(&router)["owners"], summary(&whole)["owners"], "{name} at {cut}"),
+                Err(error) => refused += usize::from(error.message().contains("cut short")),
+            }
+        }
+        assert!(refused > 0, "{name}");
+    }
+}
+
 #[test]
 fn printed_text_cut_inside_a_node_is_an_error() {
     for (name, inside) in [

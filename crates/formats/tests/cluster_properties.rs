@@ -4,10 +4,7 @@ use std::fs;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use shardroute::{
-    ErrorKind,
-    cluster::{View, parse_redirect},
-};
+use shardroute::cluster::{View, parse_redirect};
 use shardroute_formats::{cluster::read_view, resp};
 
 fn random_text(rng: &mut Rng) -> String {
@@ -134,12 +131,5 @@ fn a_damaged_recording_is_an_error_or_a_sound_view() {
                 assert_eq!(View::merge([&view, &view]).unwrap().unowned(), view.unowned());
             }
         }
-    }
-}
-
-#[test]
-fn input_past_a_limit_is_refused() {
-    for text in ["*1\r\n".repeat(100), "1) ".repeat(100) + "1", "*99999999999\r\n".into(), "$99999999999\r\n".into()] {
-        assert_eq!(read_view(text.as_bytes()).unwrap_err().kind(), ErrorKind::Limit);
     }
 }

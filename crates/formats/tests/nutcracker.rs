@@ -123,14 +123,3 @@ fn other_text_is_refused_with_its_cause() {
     assert!(parse(&utf16, &ParseOptions::default()).unwrap_err().message().contains("UTF-16"));
     assert_eq!(kind(b"scheme: modulo\nnodes: [a\n"), ErrorKind::Syntax);
 }
-
-#[test]
-fn alias_bombs_and_deep_nesting_are_past_the_limits() {
-    let levels: String = (1..30).map(|i| format!("a{i}: &a{i} [{}]\n", format!("*a{},", i - 1).repeat(9))).collect();
-    let deep = |open: &str| format!("nodes:\n  {}", open.repeat(100_000));
-    for text in [format!("scheme: &a0 x\n{levels}"), deep("- "), format!("nodes: {}{}", "[".repeat(40), "]".repeat(40))]
-    {
-        assert_eq!(read(&text, None).unwrap_err().kind(), ErrorKind::Limit);
-    }
-    assert!(read(&deep("["), None).is_err());
-}

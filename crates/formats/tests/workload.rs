@@ -1,10 +1,13 @@
 //! Workload files as people save them, pushed in chunks of every size.
 
 use shardroute::{
-    Error, limits,
+    Error, Identifier, limits,
     workload::{Entry, Measures},
 };
-use shardroute_formats::workload::{CHUNK, Format, KeyList, Options, Reader, Summary};
+use shardroute_formats::{
+    read_observed,
+    workload::{CHUNK, Format, KeyList, Options, Reader, Summary},
+};
 
 /// A key, its bytes and its requests.
 type Row = (Vec<u8>, u64, u64);
@@ -164,4 +167,20 @@ fn a_key_may_be_as_long_as_the_limit_and_no_longer() {
         let endless = [&b"a\n"[..]].into_iter().chain(std::iter::repeat(key.as_bytes()));
         assert!(is_over(read_keys(endless, max).unwrap_err()));
     }
+}
+
+#[test]
+fn a_log_with_other_line_ends_and_a_table_that_turns_to_utf16_name_the_cause() {
+    let command = "1.5 [0 lua] \"get\" \"a\"\r";
+    assert!(read(format!("OK\r{command}{command}"), None).unwrap_err().contains("LF or CRLF"));
+    let appended = format!("key,ttl\n{}b\0,\0x\0\n\0", "a,1\n".repeat(20));
+    assert!(read(appended, None).unwrap_err().contains("UTF-16"));
+}
+
+#[test]
+fn observations_with_quotes_or_a_third_column_are_refused() {
+    let read = |text: &str| read_observed(text.as_bytes(), false, &mut Identifier::default());
+    assert!(read("a\th:1\t5\nb\th:2\t7\n").unwrap_err().message().contains("three or more columns"));
+    assert!(read("\"a\"\t\"h:1\"\n").unwrap_err().message().contains("quotes"));
+    read("a\tkey with a tab\th:1\nb\th:2\n").unwrap();
 }

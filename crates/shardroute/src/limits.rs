@@ -2,7 +2,7 @@
 
 use alloc::format;
 
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// The most of something that we accept.
 #[derive(Clone, Copy, Debug)]
@@ -18,6 +18,8 @@ pub const TEXT: Limit = Limit { max: 64 << 20, unit: "bytes of topology text" };
 pub const DEPTH: Limit = Limit { max: 32, unit: "levels of nesting" };
 /// Values in a document or reply, once YAML aliases are expanded.
 pub const VALUES: Limit = Limit { max: 1 << 21, unit: "values in a document" };
+/// Punctuation in a YAML flow collection that has to be read whole before its first value.
+pub const FLOW: Limit = Limit { max: 1 << 19, unit: "marks in one YAML flow collection; use block style or JSON" };
 /// Nodes in a topology.
 pub const NODES: Limit = Limit { max: 1 << 16, unit: "nodes" };
 /// Points on a ring.
@@ -32,7 +34,13 @@ impl Limit {
     pub fn check<N: TryInto<usize>>(self, amount: N) -> Result<usize> {
         match amount.try_into() {
             Ok(amount) if amount <= self.max => Ok(amount),
-            _ => Err(ErrorKind::Limit.error(format!("more than the limit of {} {}", self.max, self.unit))),
+            _ => Err(self.exceeded()),
         }
+    }
+
+    /// The error for an amount that is past the limit.
+    #[cold]
+    pub fn exceeded(self) -> Error {
+        ErrorKind::Limit.error(format!("more than the limit of {} {}", self.max, self.unit))
     }
 }

@@ -70,7 +70,12 @@ impl<'a> Directives<'a> {
                 None => break,
             }
         }
-        self.take_if(|c| Some(c) == quote);
+        // nginx refuses text straight after a closing quote. With the quote kept, no reader of the word takes it.
+        if let Some(quote) = self.take_if(|c| Some(c) == quote)
+            && self.chars.peek().is_some_and(|&c| !c.is_ascii_whitespace() && !";{)".contains(c))
+        {
+            word.push(quote);
+        }
         word
     }
 

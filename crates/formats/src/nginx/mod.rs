@@ -1,119 +1,78 @@
 //! The `upstream` blocks of an nginx.conf. Nothing else in the file is looked at, or quoted.
 
 mod directives;
+mod server;
 
 use alloc::{format, string::String, vec::Vec};
-use core::net::IpAddr;
 
 use directives::{Directive, Directives};
+use server::{NO_SEMICOLON, Server};
 use shardroute::{
-    Error, ErrorKind, Node, Result, Router, State, Topology, address, limits,
-    text::{expected, quote},
+    ErrorKind, Result, Router, Topology, limits,
+    text::{nearest, quote},
 };
 
-use crate::{pools, text};
+use crate::{
+    pools,
+    text::{self, invalid},
+};
 
 const BALANCERS: &[&str] =
     &["hash", "ip_hash", "least_conn", "least_time", "random", "sticky", "balancer_by_lua_block"];
-const PARAMETERS: [&str; 11] = [
-    "weight",
-    "down",
-    "backup",
-    "max_fails",
-    "fail_timeout",
-    "max_conns",
-    "resolve",
-    "service",
-    "route",
-    "slow_start",
-    "drain",
+/// The other directives of an upstream, which leave placement alone.
+const SETTINGS: &[&str] = &[
+    "zone",
+    "keepalive",
+    "keepalive_requests",
+    "keepalive_time",
+    "keepalive_timeout",
+    "ntlm",
+    "queue",
+    "resolver",
+    "resolver_timeout",
 ];
 
 pub(crate) fn recognises(text: &str) -> bool {
+    let opens_block = |rest: &str| {
+        let name = rest.find(|c: char| c == '{' || c.is_whitespace()).filter(|&length| length > 0);
+        name.is_some_and(|length| rest[length..].trim_start().starts_with(['{', '#']))
+    };
     text.match_indices("upstream").any(|(at, word)| {
         let (before, after) = (text[..at].trim_end_matches([' ', '\t']), &text[at + word.len()..]);
-        let opens = after.trim_start().split_once(|c: char| c == '{' || c.is_whitespace()).is_some_and(|(name, _)| {
-            !name.is_empty() && after.trim_start()[name.len()..].trim_start().starts_with(['{', '#'])
-        });
-        opens
+        // In this order, no byte is searched more than twice.
+        (before.is_empty() || before.ends_with(['\n', '\r', ';', '{', '}']))
             && after.starts_with(char::is_whitespace)
-            && (before.is_empty() || before.ends_with(['\n', '\r', ';', '{', '}']))
+            && opens_block(after.trim_start())
     })
 }
 
-struct Upstream {
-    name: String,
+pub(crate) struct Upstream {
+    pub name: String,
     line: usize,
     body: Vec<Directive>,
 }
 
-pub(crate) fn read(text: &str, pool: Option<&str>) -> Result<Router> {
-    let upstreams = upstreams(text)?;
-    let names: Vec<_> = upstreams.iter().map(|upstream| upstream.name.as_str()).collect();
-    let Upstream { name, line, body } = &upstreams[pools::choose(&names, pool)?];
-    if let Some(twin) = upstreams.iter().find(|other| other.name == *name && other.line != *line) {
-        return Err(invalid(twin.line, format!("a second upstream is called {}; give each its own file", quote(name))));
-    }
-    // Where there are several, nginx takes the last.
-    let balancer = body.iter().rposition(|directive| BALANCERS.contains(&&*directive.words[0]));
-    let consistent = match balancer.map(|at| (&body[at].words[..], body[at].line)) {
-        Some(([hash, _], _)) if hash == "hash" => false,
-        Some(([hash, _, mode], _)) if hash == "hash" && mode == "consistent" => true,
-        Some(([hash, ..], line)) if hash == "hash" => {
-            return Err(invalid(line, "expected `hash KEY;` or `hash KEY consistent;`".into()));
-        }
-        other => {
-            let how = other.map_or("round-robin", |(words, _)| &words[0]);
-            let message = format!(
-                "upstream {} balances by {how}, so a key has no owner; expected a `hash` directive",
-                quote(name)
-            );
-            return Err(ErrorKind::Unsupported.error(message).at_line(*line));
-        }
-    };
-
-    let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    for (at, Directive { line, words, .. }) in body.iter().enumerate() {
-        match words[0].as_str() {
-            "include" => {
-                return Err(invalid(*line, "servers may be in the included file; paste it in its place".into()));
-            }
-            "server" if !words.iter().any(|word| word == "backup") => {
-                let node = server(words).map_err(|problem| invalid(*line, problem))?;
-                if !consistent && warnings.is_empty() && is_host_name(&node.addr) {
-                    warnings.push(format!(
-                        "line {line}: if {} resolves to several addresses, nginx counts each as a server",
-                        quote(&node.addr)
-                    ));
-                }
-                nodes.push(node);
-                lines.push(*line);
-            }
-            // nginx checks this only if it has read `hash` already. Otherwise the server is just never used.
-            "server" if balancer < Some(at) => return Err(invalid(*line, "nginx refuses `backup` with `hash`".into())),
-            _ => {}
-        }
-    }
-    let router = Router::new(Topology::new("nginx", nodes).with("consistent", consistent));
-    Ok(text::with_node_lines(router, &lines)?.with_warnings(warnings))
-}
-
-fn upstreams(text: &str) -> Result<Vec<Upstream>> {
+pub(crate) fn upstreams(text: &str) -> Result<Vec<Upstream>> {
     let syntax = |line, message: &str| ErrorKind::Syntax.error(message).at_line(line);
     let (mut directives, mut upstreams, mut open) = (Directives::new(text), Vec::new(), None::<Upstream>);
-    let mut kept = 0;
+    let (mut kept, mut servers) = (0, 0);
     while let Some(directive) = directives.next()? {
-        let line = directive.line;
+        let (line, words) = (directive.line, directive.words.len());
         match (&mut open, directive.end, &directive.words[..]) {
             (None, '{', [word, name]) if word == "upstream" => {
-                open = Some(Upstream { name: name.clone(), line, body: Vec::new() })
+                (open, servers) = (Some(Upstream { name: name.clone(), line, body: Vec::new() }), 0);
             }
-            (None, ..) | (Some(_), ';', []) => continue,
-            (Some(upstream), ';', _) => upstream.body.push(directive),
+            (None, ..) => continue,
+            (Some(_), ';', []) => return Err(syntax(line, "nginx refuses a `;` with no directive; remove it")),
+            (Some(upstream), ';', [name, ..]) => {
+                servers += usize::from(name == "server");
+                upstream.body.push(directive);
+            }
             (Some(_), '}', []) => upstreams.extend(open.take()),
-            (Some(_), ..) => return Err(syntax(line, "expected `;` at the end of this directive, or `}` before it")),
+            (Some(_), ..) => return Err(syntax(line, &format!("{NO_SEMICOLON}, or `}}` before it"))),
         }
-        kept = limits::VALUES.check(kept + 4).map_err(|error| error.at_line(line))?;
+        kept += 1 + words;
+        limits::VALUES.check(kept).and(limits::NODES.check(servers)).map_err(|error| error.at_line(line))?;
     }
     match open {
         Some(upstream) => Err(syntax(upstream.line, "this upstream has no closing `}`")),
@@ -122,31 +81,76 @@ fn upstreams(text: &str) -> Result<Vec<Upstream>> {
     }
 }
 
-fn server(words: &[String]) -> Result<Node, String> {
-    let mut node = Node::new(words.get(1).ok_or("expected `server ADDRESS;`")?);
-    for word in &words[2..] {
-        match word.split_once('=').unwrap_or((word, "")) {
-            ("weight", weight) => {
-                let number = weight.parse().ok().filter(|&number| number > 0 && !weight.starts_with('+'));
-                node = node
-                    .weighing(number.ok_or_else(|| format!("got the weight {}, expected 1 or more", quote(weight)))?);
-            }
-            ("down", "") => node.state = State::Down,
-            ("server", _) => return Err("expected `;` at the end of this directive".into()),
-            (name, _) if PARAMETERS.contains(&name) => {}
-            (name, _) => {
-                return Err(format!("{} is not a parameter of `server`; {}", quote(name), expected(name, PARAMETERS)));
-            }
+pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router> {
+    let names: Vec<_> = upstreams.iter().map(|upstream| upstream.name.as_str()).collect();
+    let chosen = pools::choose(&names, pool)?;
+    let upstream = &upstreams[chosen];
+    if let Some(twin) = upstreams[chosen + 1..].iter().find(|other| other.name == upstream.name) {
+        let name = quote(&twin.name);
+        return Err(invalid(twin.line, format!("a second upstream is called {name}; give each its own file")));
+    }
+    // Where there are several, nginx takes the last.
+    let balancer = upstream.body.iter().rposition(|directive| BALANCERS.contains(&&*directive.words[0]));
+    let consistent = is_consistent(upstream, balancer.map(|at| &upstream.body[at]))?;
+
+    let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut counts_addresses = !consistent;
+    for (at, &Directive { line, ref words, .. }) in upstream.body.iter().enumerate() {
+        let mut warn = |warning| warnings.push(format!("line {line}: {warning}"));
+        if words[0] != "server" {
+            pass_over(words).map_err(|problem| invalid(line, problem))?.into_iter().for_each(warn);
+            continue;
+        }
+        let server = Server::read(&words[1..]).map_err(|problem| invalid(line, problem))?;
+        // nginx checks this only if it has read `hash` already. Otherwise the server is just never used.
+        if server.is_backup && balancer < Some(at) {
+            return Err(invalid(line, "nginx refuses `backup` with `hash`"));
+        } else if server.is_backup {
+            continue;
+        }
+        if server.has_host_name() && core::mem::take(&mut counts_addresses) {
+            let addr = quote(&server.node.addr);
+            warn(format!("if {addr} resolves to several addresses, nginx counts each as a server"));
+        }
+        server.warnings.into_iter().for_each(warn);
+        nodes.push(server.node);
+        lines.push(line);
+    }
+    let router = Router::new(Topology::new("nginx", nodes).with("consistent", consistent));
+    Ok(text::with_node_lines(router, &lines)?.with_warnings(warnings))
+}
+
+fn is_consistent(upstream: &Upstream, balancer: Option<&Directive>) -> Result<bool> {
+    match balancer.map(|directive| (&directive.words[..], directive.line)) {
+        Some(([hash, _], _)) if hash == "hash" => Ok(false),
+        Some(([hash, _, mode], _)) if hash == "hash" && mode == "consistent" => Ok(true),
+        Some(([hash, ..], line)) if hash == "hash" => {
+            Err(invalid(line, "expected `hash KEY;` or `hash KEY consistent;`"))
+        }
+        other => {
+            let (name, how) = (quote(&upstream.name), other.map_or("round-robin", |(words, _)| &words[0]));
+            let message =
+                format!("upstream {name} balances by {how}, so a key has no owner; expected a `hash` directive");
+            Err(ErrorKind::Unsupported.error(message).at_line(upstream.line))
         }
     }
-    Ok(node)
 }
 
-fn is_host_name(addr: &str) -> bool {
-    !addr.to_ascii_lowercase().starts_with("unix:")
-        && address::host(addr).trim_matches(['[', ']']).parse::<IpAddr>().is_err()
-}
-
-fn invalid(line: usize, message: String) -> Error {
-    ErrorKind::InvalidTopology.error(message).at_line(line)
+/// Checks that no server is lost with a directive that is not `server`. One that a module may have added is a warning.
+fn pass_over(words: &[String]) -> Result<Option<String>, String> {
+    let name = words[0].as_str();
+    let could_be_a_modules = name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_')
+        && (name.contains('_') || nearest(name, ["server"]).is_none());
+    // A zone may have any name.
+    if words.iter().skip(1 + usize::from(name == "zone")).any(|word| word == "server") {
+        Err(NO_SEMICOLON.into())
+    } else if name == "include" || name == "state" {
+        Err("servers may be in the included file; paste it in its place".into())
+    } else if BALANCERS.contains(&name) || SETTINGS.contains(&name) {
+        Ok(None)
+    } else if could_be_a_modules {
+        Ok(Some(format!("{} is not one of nginx's own directives, and is passed over", quote(name))))
+    } else {
+        Err(format!("{} is not a directive; expected `server ADDRESS;`", quote(name)))
+    }
 }

@@ -148,7 +148,7 @@ fn refuse_utf16_mark(start: &[u8]) -> Result<()> {
 }
 
 /// Refuses a line, from which the line end has been taken, that is in UTF-16.
-pub(super) fn refuse_utf16(line: &[u8]) -> Result<()> {
+pub(crate) fn refuse_utf16(line: &[u8]) -> Result<()> {
     refuse_utf16_mark(line)?;
     if matches!(line, [0, ..] | [.., 0]) { Err(utf16(NUL_AT_LINE_END)) } else { Ok(()) }
 }

@@ -6,7 +6,7 @@ use shardroute::{Error, Result, limits::Limit, text};
 
 use super::CHUNK;
 
-pub(super) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
 
 pub(super) struct Lines {
     /// On the length of a line, less its byte-order mark and line end.

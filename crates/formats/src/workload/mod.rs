@@ -25,7 +25,9 @@ mod table;
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::str::FromStr;
 
+pub(crate) use key_list::refuse_utf16;
 pub use key_list::{KeyList, decode_hex};
+pub(crate) use lines::BYTE_ORDER_MARK;
 use shardroute::{
     Error, ErrorKind, Result, limits,
     text::{self, quote},

@@ -51,6 +51,10 @@ impl Monitor {
                     let args: Vec<_> = ends.array_windows().map(|&[start, end]| &decoded[start..end]).collect();
                     self.take_command(client, &args);
                 }
+                None if line.contains(&b'\r') || line.contains(&0) => {
+                    let message = "got a CR or a NUL inside the line, expected UTF-8 (not UTF-16) with LF or CRLF";
+                    return Err(invalid(message).at_line(self.line));
+                }
                 // Stopping the recording can cut its last line anywhere.
                 None if each_line.peek().is_none() && !lines.ends_with(b"\n") => self.cut_short = true,
                 None => {

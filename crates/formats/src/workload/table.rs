@@ -9,7 +9,7 @@ use shardroute::{
     workload::Measures,
 };
 
-use super::{Summary, decode_hex, invalid, number, rows::Rows};
+use super::{Summary, decode_hex, invalid, number, refuse_utf16, rows::Rows};
 
 pub(super) const DELIMITERS: [u8; 3] = *b",;\t";
 const MOST_COLUMNS: usize = 1 << 14;
@@ -223,6 +223,8 @@ impl Table {
             }
         }
         let key = record.cell(self.key);
+        // PowerShell's `>>` adds UTF-16 to a file that began as UTF-8.
+        refuse_utf16(key)?;
         self.check_key(key, figures)?;
         if self.hex {
             decode_hex(key.trim_ascii(), &mut self.rows.keys)?;
