@@ -112,6 +112,13 @@ fn commands_larger_than_any_buffer_arrive_whole() {
 }
 
 #[test]
+fn a_million_arguments_that_could_each_be_a_key_are_refused_before_they_are_listed() {
+    let command = |name: &str| format!("*{}\r\n$6\r\n{name}\r\n{}", (1 << 20) + 1, "$1\r\nk\r\n".repeat(1 << 20));
+    refuses(HALVES, command("SUNION"), &["limit of 1048576 arguments"]);
+    refuses(HALVES, command("MY.ADD"), &["no known command"]);
+}
+
+#[test]
 fn names_stay_inside_the_folder_and_apart() {
     let long = "x".repeat(400);
     let addrs = ["../../up", "/etc/a", "..", "A:1", "a:1", "a_1", "a:1+2", "-rf", "NUL", "c:\\a", "é\n", &long];

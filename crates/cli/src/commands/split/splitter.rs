@@ -13,6 +13,8 @@ use super::{
 
 /// The most commands without keys that may come between `MULTI` and the first key, and their most bytes.
 const WAITING: (usize, usize) = (1 << 12, 1 << 20);
+/// The most arguments of a command that have to be listed at once to find its keys.
+const MOST_LISTED: usize = 1 << 20;
 
 pub struct Splitter<'a> {
     table: &'a CommandTable,
@@ -132,7 +134,11 @@ impl<'a> Splitter<'a> {
         if !is_pairs && !is_any(name, &["del", "unlink", "exists", "touch", "mget"]) {
             return match self.table.has_fixed_keys(command.head) {
                 Ok(true) => self.route(command, command.head),
-                _ => self.route(command, &command.args().collect::<Vec<_>>()),
+                Err(unknown) if unknown.kind() == ErrorKind::UnknownCommand => Err(unknown),
+                _ if command.length <= MOST_LISTED => self.route(command, &command.args().collect::<Vec<_>>()),
+                _ => Err(ErrorKind::Limit.error(format!(
+                    "more than the limit of {MOST_LISTED} arguments, any of which could be a key; use several commands"
+                ))),
             };
         }
         let step = if is_pairs { 2 } else { 1 };

@@ -62,7 +62,7 @@ pub fn read(mut input: impl Read, mut take: impl FnMut(&Command<'_>) -> Result<(
         let is_last = input.by_ref().take(CHUNK).read_to_end(&mut buffer).map_err(unreadable)? < CHUNK as usize;
         let (mut rest, mut head) = (buffer.as_slice(), Vec::new());
         if position.byte == 0 {
-            if rest.starts_with(b"\xFF\xFE") || rest.starts_with(b"\xFE\xFF") {
+            if matches!(rest, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
                 return Err(ErrorKind::Syntax.error("got UTF-16, expected RESP or UTF-8 text; save it as UTF-8"));
             }
             rest = rest.strip_prefix(BOM).unwrap_or(rest);
