@@ -26,7 +26,7 @@ function fileText(bytes) {
   try {
     return decoder.decode(bytes);
   } catch {
-    const message = "load: got bytes that are not UTF-8, expected a text file; give other keys in a list";
+    const message = "load: got bytes that are not UTF-8, expected a text file (not UTF-16); give other keys in a list";
     throw new ShardrouteError("invalid_workload", message);
   }
 }

@@ -7,7 +7,7 @@ import { runInNewContext } from "node:vm";
 import { Router, diff, slot, slotMany } from "shardroute";
 
 import { guarded, wasm } from "../dist/module.js";
-import { failure, ketama } from "./support.js";
+import { failure, ketama, modulo } from "./support.js";
 
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
@@ -27,6 +27,25 @@ async function assertMemoryLevelsOff(work) {
 }
 
 test("the collector frees routers", () => assertMemoryLevelsOff(() => new Router(ketama(50)).route("foo")));
+
+test("a million routers leak nothing, whether they are freed or dropped", async () => {
+  const round = async () => {
+    for (let i = 0; i < 10_000; i++) {
+      new Router(modulo(1)).free();
+      new Router(modulo(1)).route("foo");
+    }
+    collect();
+    await setImmediate();
+    await setImmediate();
+    collect();
+    return memoryUsed() + process.memoryUsage().heapUsed;
+  };
+  for (let i = 0; i < 2; i++) await round();
+  const before = await round();
+  for (let i = 0; i < 50; i++) await round();
+  const growth = (await round()) - before;
+  assert.ok(growth < 4_000_000, `memory grew by ${growth}`);
+});
 
 test("failed calls leave nothing behind", () => {
   const long = Buffer.alloc(200_000, "x");

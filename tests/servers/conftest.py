@@ -3,7 +3,7 @@ import random
 import subprocess
 
 import pytest
-from processes import FLAVOURS, SHARDROUTE, Servers
+from processes import FLAVOURS, ROOT, SHARDROUTE, Servers, missing, program
 
 SEED = int(os.environ.get("SHARDROUTE_SEED") or random.randrange(1 << 32))
 
@@ -42,3 +42,12 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def node():
+    """The start of a command line that runs a script against a fresh build of the package."""
+    if not (ROOT / "node_modules/ioredis").exists():
+        missing("ioredis")
+    subprocess.run([program("node"), ROOT / "js/build.js"], check=True, capture_output=True)
+    return program("node")

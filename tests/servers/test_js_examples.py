@@ -5,16 +5,7 @@ import subprocess
 
 import pytest
 from clusters import Cluster
-from processes import ROOT, missing, program, wait_for
-
-
-@pytest.fixture(scope="module")
-def node():
-    """The start of a command line that runs a script against a fresh build of the package."""
-    if not (ROOT / "node_modules/ioredis").exists():
-        missing("ioredis")
-    subprocess.run([program("node"), ROOT / "js/build.js"], check=True, capture_output=True)
-    return program("node")
+from processes import ROOT, wait_for
 
 
 def run(node, script, *arguments):

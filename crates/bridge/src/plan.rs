@@ -60,6 +60,9 @@ fn script(request: &mut Request<'_>) -> Result<String> {
 pub(crate) fn stored(request: &mut Request<'_>) -> Result<Plan> {
     let field = request.fields.require("plan", "a plan, or the text of its file")?;
     request.finish()?;
-    let plan = field.value.as_str().map_or_else(|| Plan::from_value(field.value), Plan::from_json);
+    let plan = match field.value.as_str() {
+        Some(text) => shardroute_formats::decode(text.as_bytes()).and_then(Plan::from_json),
+        None => Plan::from_value(field.value),
+    };
     plan.map_err(|error| field.locate(error))
 }
