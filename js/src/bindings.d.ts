@@ -45,6 +45,7 @@ export function router_reader(router: Address, index: number, from: string, turn
 export function parse_redirect(texts: Address, count: number): Address;
 
 // Only with the cargo feature `full`.
+export function pool_names(text: Uint8Array): string;
 export function router_parse(text: Uint8Array, pool?: string, host?: string): Address;
 export function router_warnings(router: Address): string;
 export function router_fingerprint(router: Address): string;

@@ -3,7 +3,7 @@
 /** @import * as Public from "./types.js" */
 
 import { BaseRouter, derive, withAddress } from "./base-router.js";
-import { router_edit, router_explain, router_fingerprint, router_parse, router_warnings } from "./bindings.js";
+import { pool_names, router_edit, router_explain, router_fingerprint, router_parse, router_warnings } from "./bindings.js";
 import { callBridge } from "./bridge.js";
 import { routeCommand, routeTransaction } from "./commands.js";
 import { ShardrouteError, tooLong } from "./errors.js";
@@ -28,6 +28,15 @@ export class Router extends BaseRouter {
     const [pool, host] = [optionalText("pool", options.pool), optionalText("host", options.host)];
     const bytes = toBytes("text", text, LONGEST_TEXT);
     return new Router(new Handle(guarded(() => router_parse(bytes, pool, host))));
+  }
+
+  /**
+   * @param {string | Uint8Array} text
+   * @returns {string[]}
+   */
+  static pools(text) {
+    const bytes = toBytes("text", text, LONGEST_TEXT);
+    return JSON.parse(guarded(() => pool_names(bytes)));
   }
 
   /**

@@ -72,6 +72,9 @@ export class Router extends CoreRouter {
   /** Reads text in any known format, such as a topology document, nutcracker.yml or `CLUSTER NODES`. */
   static parse(text: string | Uint8Array, options?: ParseOptions): Router;
 
+  /** The names that `pool` can pick from in such text. There are none in a format that holds one topology. */
+  static pools(text: string | Uint8Array): string[];
+
   /** Reads a file in any of those formats, given its path or `file:` URL. It needs Node's file system. */
   static load(path: string | { href: string }, options?: ParseOptions): Router;
 

@@ -80,14 +80,14 @@ test("the playground, opened from a file", async (t) => {
     await assertMoves(diff(pool, edited).moved);
   });
 
-  await scenario("a pool is picked from a list, or typed where the list is cut", async () => {
+  await scenario("a pool is picked from a list, however long", async () => {
     await pick("twemproxy: three pools");
     assert.deepEqual(await page.locator("#pool option").allTextContents(), ["sessions", "carts", "fragments"]);
     await page.selectOption("#pool", "carts");
     assert.match(await text("#details"), /cart-a/);
     const pools = Array.from({ length: 30 }, (_, i) => `p${i}:\n  servers:\n    - host${i}:1:1\n`);
     await page.fill("#topology", pools.join(""));
-    await page.fill("#other-pool", "p29");
+    await page.selectOption("#pool", "p29");
     assert.match(await text("#details"), /host29:1/);
   });
 

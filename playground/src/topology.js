@@ -1,6 +1,6 @@
 // The topology's text: examples, files and pools.
 
-import { Router, ShardrouteError } from "shardroute";
+import { Router } from "shardroute";
 
 import { byId, showError } from "./dom.js";
 
@@ -14,7 +14,6 @@ const example = byId("example", HTMLSelectElement);
 const picker = byId("file", HTMLInputElement);
 const pools = byId("pools", HTMLElement);
 const pool = byId("pool", HTMLSelectElement);
-const otherPool = byId("other-pool", HTMLInputElement);
 const compare = byId("compare", HTMLInputElement);
 
 /**
@@ -30,18 +29,17 @@ let fileBytes = null;
 let baseline = null;
 
 const source = () => fileBytes ?? text.value;
-const chosenPool = () => (pools.hidden ? undefined : (!otherPool.hidden && otherPool.value) || pool.value);
+const chosenPool = () => (pools.hidden ? undefined : pool.value);
 
 /** The router that the text describes, or null if it is blank. It throws if the text is wrong. */
 export function readTopology() {
-  let hasPools = false;
+  /** @type {string[]} */
+  let names = [];
   try {
-    return text.value.trim() ? Router.parse(source()) : null;
-  } catch (error) {
-    hasPools = error instanceof ShardrouteError && offerPools(error.message);
-    if (!hasPools) throw error;
+    if (!text.value.trim()) return null;
+    names = Router.pools(source());
   } finally {
-    pools.hidden = !hasPools;
+    offerPools(names);
   }
   return Router.parse(source(), { pool: chosenPool() });
 }
@@ -51,21 +49,14 @@ export function readBaseline() {
   return baseline && Router.parse(baseline.source, { pool: baseline.pool });
 }
 
-/**
- * If this is the parser's request to pick a pool, offers those that it names.
- * @param {string} message
- */
-function offerPools(message) {
-  const [, count, list] = /^there are (\d+) pools, (.*); pick one/.exec(message) ?? [];
-  if (!list) return false;
-  // The message cuts a long list, and escapes or cuts odd names. Those have to be typed.
-  const quoted = Array.from(list.matchAll(/"((?:[^"\\]|\\.)*)"(\.\.\.)?/g));
-  const names = quoted.filter(([, name, cut]) => !cut && !name.includes("\\")).map(([, name]) => name);
-  if (names.join("\n") !== Array.from(pool.options, (option) => option.value).join("\n")) {
-    pool.replaceChildren(...names.map((name) => new Option(name, name, false, name === pool.value)));
+/** @param {string[]} names */
+function offerPools(names) {
+  pools.hidden = names.length < 2;
+  if (!pools.hidden && names.join("\n") !== Array.from(pool.options, (option) => option.value).join("\n")) {
+    const chosen = pool.value;
+    pool.replaceChildren();
+    for (const name of names) pool.add(new Option(name, name, false, name === chosen));
   }
-  otherPool.hidden = names.length === Number(count);
-  return true;
 }
 
 /**
@@ -88,7 +79,6 @@ export function watchTopology(onChange, onReplace) {
     text.value = typeof content === "string" ? content : new TextDecoder().decode(content);
     text.scrollTo(0, 0);
     example.value = chosen?.title ?? "";
-    otherPool.value = "";
     onReplace(chosen?.keys);
     onChange();
   }
@@ -118,7 +108,6 @@ export function watchTopology(onChange, onReplace) {
     onChange();
   });
   example.addEventListener("change", () => showExample(examples[example.selectedIndex - 1]));
-  pool.addEventListener("input", () => (otherPool.value = ""));
   pools.addEventListener("input", onChange);
   compare.addEventListener("change", () => {
     baseline = compare.checked ? { source: source(), pool: chosenPool() } : null;

@@ -158,6 +158,10 @@ class Router:
     def parse(text: _Key, pool: str | None = None, host: str | None = None) -> Router:
         """A router from text in any known format. `pool` picks one of several; `host` fills in an empty host."""
     @staticmethod
+    def pools(text: _Key) -> list[str]:
+        """The names that `pool` can pick from in such text. There are none in a format that holds one topology."""
+
+    @staticmethod
     def load(
         path: str | bytes | PathLike[str] | PathLike[bytes], pool: str | None = None, host: str | None = None
     ) -> Router:

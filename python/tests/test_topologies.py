@@ -19,6 +19,11 @@ def test_a_pool_is_picked_from_a_file(samples, form):
     assert [(node.name, node.weight) for node in router.nodes] == [("cart-a", 2), ("cart-b", 2), ("cart-c", 1)]
 
 
+def test_a_files_pools_are_listed(samples, document):
+    assert Router.pools((samples / "twemproxy" / "web-shop.yml").read_text()) == ["sessions", "carts", "fragments"]
+    assert Router.pools(json.dumps(document)) == []
+
+
 def test_a_files_error_names_it_and_lists_the_pools(samples):
     with pytest.raises(Error, match=r"web-shop\.yml: .*sessions"):
         Router.load(samples / "twemproxy" / "web-shop.yml")

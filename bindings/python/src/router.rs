@@ -77,6 +77,12 @@ impl Router {
         Self::wrap(text.py(), topology::from_text(text, &ParseOptions { pool, host })?)
     }
 
+    /// The names that `pool` can pick from in such text. There are none in a format that holds one topology.
+    #[staticmethod]
+    fn pools(text: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+        topology::read_text(text, shardroute_formats::pools)
+    }
+
     /// A router from a file in any known format, with the options of `parse`.
     #[staticmethod]
     #[pyo3(signature = (path, pool=None, host=None))]

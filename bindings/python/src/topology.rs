@@ -65,6 +65,13 @@ pub fn from_document(document: &Bound<'_, PyAny>) -> PyResult<Router> {
 }
 
 pub fn from_text(text: &Bound<'_, PyAny>, options: &ParseOptions<'_>) -> PyResult<Router> {
+    read_text(text, |bytes| shardroute_formats::parse(bytes, options))
+}
+
+pub fn read_text<T: Send>(
+    text: &Bound<'_, PyAny>,
+    read: impl FnOnce(&[u8]) -> shardroute::Result<T> + Send,
+) -> PyResult<T> {
     let py = text.py();
     let bytes = match text.cast::<PyString>() {
         Ok(text) => text.encode_utf8()?,
@@ -72,7 +79,7 @@ pub fn from_text(text: &Bound<'_, PyAny>, options: &ParseOptions<'_>) -> PyResul
         Err(_) => return Err(wrong_type("text", text, "str or bytes; Router reads a dict, and Router.load a file")),
     };
     let bytes = bytes.as_bytes();
-    py.detach(|| shardroute_formats::parse(bytes, options)).or_raise(py)
+    py.detach(|| read(bytes)).or_raise(py)
 }
 
 pub fn from_file(path: &Bound<'_, PyAny>, options: &ParseOptions<'_>) -> PyResult<Router> {

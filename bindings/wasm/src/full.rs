@@ -17,6 +17,12 @@ pub fn router_parse(text: &[u8], pool: Option<String>, host: Option<String>) -> 
     Ok(export(shardroute_formats::parse(text, &ParseOptions { pool: pool.as_deref(), host: host.as_deref() })?))
 }
 
+/// The names of the pools in text of any known format, as JSON.
+#[wasm_bindgen]
+pub fn pool_names(text: &[u8]) -> Result<String> {
+    Ok(json(&shardroute_formats::pools(text)?))
+}
+
 /// A router with the edits in `request`, which is JSON.
 ///
 /// # Safety

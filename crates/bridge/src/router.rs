@@ -8,7 +8,7 @@ use shardroute::{Edit, Node, Result, Router, Topology};
 use crate::request::{Request, reply};
 
 pub(crate) const CALLS: crate::Calls =
-    &[("new", new), ("show", show), ("explain", explain), ("edit", edit), ("without", without)];
+    &[("new", new), ("pools", pools), ("show", show), ("explain", explain), ("edit", edit), ("without", without)];
 
 /// `topology`, a document with no slots yet, and optionally `replicas`. Gives the whole document.
 fn new(request: &mut Request<'_>) -> Result<String> {
@@ -17,6 +17,13 @@ fn new(request: &mut Request<'_>) -> Result<String> {
     request.finish()?;
     let topology = Topology::from_value(topology.value).map_err(|error| topology.locate(error))?;
     reply(Router::create(topology, replicas.unwrap_or(0) as usize)?.topology())
+}
+
+/// `text`, of a file. Gives the names that `pool` can pick from.
+fn pools(request: &mut Request<'_>) -> Result<String> {
+    let text = request.fields.require("text", "the text of a file")?.text()?;
+    request.finish()?;
+    reply(&shardroute_formats::pools(text.as_bytes())?)
 }
 
 /// `topology`. Gives its document, nodes, shares, warnings and fingerprint.

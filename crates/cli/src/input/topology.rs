@@ -1,7 +1,7 @@
 //! From a TOPOLOGY argument to a router.
 
 use shardroute::{Error, ErrorKind, Result, Router, address, limits};
-use shardroute_formats::{ParseOptions, parse};
+use shardroute_formats::{ParseOptions, parse, pools};
 use shardroute_live::{Url, cluster::read_router};
 
 use super::{live::AccessArgs, source::Source};
@@ -63,7 +63,9 @@ impl ReadOptions {
             }
             let text = read(source)?;
             match self.parse(source, &text, self.pool.as_deref()) {
-                Err(refusal) if has_no_pools(&refusal) => Ok((self.parse(source, &text, None)?, Some(refusal))),
+                Err(refusal) if self.pool.is_some() && pools(&text).is_ok_and(|names| names.is_empty()) => {
+                    Ok((self.parse(source, &text, None)?, Some(refusal)))
+                }
                 parsed => parsed.map(|router| (router, None)),
             }
         };
@@ -94,8 +96,4 @@ fn parse_url(source: &Source) -> Result<Option<Url>> {
 
 fn no_pools(url: &Source) -> Error {
     ErrorKind::InvalidArgument.error("got --pool, but a cluster has no pools").within(url)
-}
-
-fn has_no_pools(error: &Error) -> bool {
-    error.kind() == ErrorKind::InvalidArgument && error.message().contains("this is a single topology")
 }
