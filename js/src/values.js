@@ -1,5 +1,7 @@
 // Checks on arguments. The module reads raw memory, so nothing unchecked may reach it.
 
+import { ShardrouteError } from "./errors.js";
+
 /**
  * @param {string} where
  * @param {unknown} value
@@ -103,16 +105,40 @@ export function checkOptions(options, known, where = "options") {
  * @param {object} request
  */
 export function toJson(request) {
-  return JSON.stringify(request, (field, value) => {
-    if (typeof value === "number" && !Number.isFinite(value)) throw wrongType(field, value, "a finite number");
-    if ((field === "first" || field === "last") && typeof value === "number" && value > Number.MAX_SAFE_INTEGER) {
-      throw wrongType(field, value, "a bigint or a string, since a number that large has been rounded");
-    }
-    const tag = tagOf(value);
-    if (tag === "BigInt") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-    if (tag === "Map") return Object.fromEntries(value);
-    if (tag === "Set") return Array.from(value);
-    if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;
-    throw wrongType(field, value, "a string, number, boolean, array or plain object");
+  /** @type {unknown[]} */
+  const parents = [];
+  let [values, bytes] = [0, 0];
+  return JSON.stringify(request, function (field, given) {
+    // The module checks its limits too, but a small object can stand for text that no stack or string would hold.
+    while (parents.length > 0 && parents.at(-1) !== this) parents.pop();
+    if (parents.length > 32) throw pastLimit("32 levels of nesting");
+    if (++values > 2 ** 21) throw pastLimit("2097152 values in a document");
+    bytes += typeof given === "string" ? given.length : 0;
+    if (bytes > 2 ** 26) throw pastLimit("67108864 bytes of topology text");
+    const value = plain(field, given);
+    if (typeof value === "object") parents.push(value);
+    return value;
   });
+}
+
+/** @param {string} limit */
+function pastLimit(limit) {
+  return new ShardrouteError("limit", `more than the limit of ${limit}`);
+}
+
+/**
+ * @param {string} field
+ * @param {any} value
+ */
+function plain(field, value) {
+  if (typeof value === "number" && !Number.isFinite(value)) throw wrongType(field, value, "a finite number");
+  if ((field === "first" || field === "last") && typeof value === "number" && value > Number.MAX_SAFE_INTEGER) {
+    throw wrongType(field, value, "a bigint or a string, since a number that large has been rounded");
+  }
+  const tag = tagOf(value);
+  if (tag === "BigInt") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (tag === "Map") return Object.fromEntries(value);
+  if (tag === "Set") return Array.from(value);
+  if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;
+  throw wrongType(field, value, "a string, number, boolean, array or plain object");
 }

@@ -47,9 +47,9 @@ const jobs = {
     const calls = [() => slot(key), () => router.route(key), () => router.routeMany(["a", key]), () => router.explain(key)];
     return Math.max(...calls.map((call) => growthOfRefusal(call, "MiB")));
   },
-  deepObject() {
-    const nodes = Array.from({ length: 100_000 }).reduce((inner) => [inner], []);
-    return growthOfRefusal(() => new Router({ scheme: "modulo", nodes }), "nesting");
+  objectBomb({ leaf, width, depth, says }) {
+    const nodes = Array.from({ length: depth }).reduce((inner) => Array(width).fill(inner), leaf);
+    return growthOfRefusal(() => new Router({ scheme: "modulo", nodes }), says);
   },
   route: (document) => new Router(document).routeIndexes(keys),
 };
@@ -65,7 +65,14 @@ if (isMainThread) {
 
   test("a key past the limit is never copied", async () => assert.equal(await inWorker("longKey"), 0));
 
-  test("an object nested past the limit is refused", async () => assert.equal(await inWorker("deepObject"), 0));
+  test("a small object that stands for a huge document is refused before it is written out", async () => {
+    const bombs = [
+      { leaf: 0, width: 1, depth: 100_000, says: "nesting" },
+      { leaf: 0, width: 10, depth: 12, says: "values" },
+      { leaf: "x".repeat(MIB), width: 10, depth: 5, says: "bytes" },
+    ];
+    for (const bomb of bombs) assert.equal(await inWorker("objectBomb", bomb), 0);
+  });
 
   test("workers that are sent a router's document route as it does", async () => {
     const router = new Router(ketama(5));
@@ -73,5 +80,5 @@ if (isMainThread) {
     for (const answer of answers) assert.deepEqual(answer, router.routeIndexes(keys));
   });
 } else {
-  parentPort.postMessage(jobs[workerData.job](workerData.input));
+  parentPort.postMessage(jobs[workerData.job](workerData.input), []);
 }
