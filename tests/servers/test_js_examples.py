@@ -3,7 +3,6 @@
 import json
 import subprocess
 
-import pytest
 from clusters import Cluster
 from processes import ROOT, wait_for
 

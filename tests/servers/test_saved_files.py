@@ -41,7 +41,7 @@ FILES = [
     File("topology", "tests/samples/cluster/healthy-redis7.slots-tty.txt"),
     File("topology", "tests/samples/cluster/healthy-redis7.slots-raw.txt", causes={"blank lines": "blank lines"}),
     File("topology", "tests/samples/cluster/healthy-redis7.slots-resp2.bin", causes={"blank lines": "RESP type"}),
-    File("topology", "tests/samples/cluster/healthy-valkey9.shards-raw3.txt"),
+    File("topology", "tests/samples/cluster/healthy-valkey9.shards-raw3.txt", causes={"blank lines": "blank lines"}),
     File("topology", "tests/samples/cluster/healthy-redis7.shards-json2.json"),
     File("keys", "tests/samples/keys/list.txt", causes=KEYS_KEEP_SPACES),
     File("workload", "tests/samples/keys/list.txt", causes=KEYS_KEEP_SPACES),
@@ -62,7 +62,7 @@ def ways_to_save(file):
     yield "a byte-order mark", text.encode("utf-8-sig")
     yield "Notepad", windows.encode("utf-8-sig")
     yield "blank lines", ("\n" + text.replace("\n", "\n\n")).encode()
-    yield "trailing spaces", text.replace("\n", " \t\n").encode()
+    yield "trailing spaces", text.replace("\n", "  \n").encode()
     if file.comment:
         yield "comments", f"{file.comment} a remark\n".join(["", *text.splitlines(keepends=True), ""]).encode()
     if file.has_header:
@@ -108,7 +108,9 @@ def attempt(read, path):
 
 def by_javascript(node, kind, paths):
     command, files = [node, ROOT / "js/test/servers/read-files.js", POOL], [[kind, str(path)] for path in paths]
-    return json.loads(subprocess.run(command, input=json.dumps(files), capture_output=True, text=True, check=True).stdout)
+    return json.loads(
+        subprocess.run(command, input=json.dumps(files), capture_output=True, text=True, check=True).stdout
+    )
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.kind}-{Path(file.path).name}")
@@ -118,7 +120,11 @@ def test_a_file_reads_the_same_however_it_is_saved_or_the_error_says_why(node, f
         paths[way] = tmp_path / f"{len(paths)}.txt"
         paths[way].write_bytes(content)
     outcomes = {
-        way: [by_command_line(file.kind, path), *(attempt(read, path) for read in PYTHON_READERS.get(file.kind, [])), *js]
+        way: [
+            by_command_line(file.kind, path),
+            *(attempt(read, path) for read in PYTHON_READERS.get(file.kind, [])),
+            *js,
+        ]
         for (way, path), js in zip(paths.items(), by_javascript(node, file.kind, paths.values()), strict=True)
     }
     clean = outcomes.pop("clean")

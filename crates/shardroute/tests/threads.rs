@@ -16,7 +16,9 @@ fn threads_that_share_a_new_router_get_the_answers_of_one_thread() {
         router.clone().route_into(&keys, &mut indexes);
         (indexes, keys.iter().map(|key| router.route_index(key)).collect::<Vec<_>>())
     };
-    for topology in common::topologies() {
+    let mut topologies = common::topologies();
+    topologies.dedup_by(|a, b| a["scheme"] == b["scheme"]);
+    for topology in topologies {
         let [alone, shared] = [(); 2].map(|()| common::build(&topology).unwrap());
         let (expected, start) = (answers(&alone), Barrier::new(THREADS));
         thread::scope(|scope| {

@@ -24,7 +24,7 @@ impl<'a> Shape<'a> {
     /// Goes by how a reply starts, so that one which is cut short still gets its own reader's error.
     pub fn of(body: &'a str) -> Option<Self> {
         let mut lines = lines(body).map(|(_, line)| line);
-        let (first, second) = (lines.next()?, lines.next());
+        let (first, second) = (lines.next()?, lines.find(|line| !line.is_empty()));
         let words = first.split_once(' ').unwrap_or((first, ""));
         if let Some(reply) = error_reply(first) {
             return Some(Self::Refusal(reply));

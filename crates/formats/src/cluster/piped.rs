@@ -24,7 +24,7 @@ fn lines(text: &str) -> Result<Vec<Line<'_>>> {
 /// The line is not quoted: a stray one may be a pasted command, with a password in it.
 fn unexpected(line: usize, expected: &str) -> Error {
     ErrorKind::Syntax
-        .error(format!("expected {expected}; is the reply cut short, or has it lost blank lines?"))
+        .error(format!("expected {expected}; is the reply cut short, or has it lost or gained blank lines?"))
         .at_line(line)
 }
 

@@ -59,7 +59,7 @@ pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
         Format::Keys => (Body::Keys(KeyLines::new(options.hex, limits::KEY)), 0),
         Format::Monitor => (Body::Monitor(Monitor::default()), 0),
         Format::Csv => {
-            let line = lines.iter().find(|line| header(line).names_key()).unwrap_or(&lines[0]);
+            let line = with_key(&lines).find(|line| header(line).names_key()).unwrap_or(&lines[0]);
             let table = Table::new(header(line), line.number, options.hex);
             (Body::Table(Box::new(table.map_err(|error| error.at_line(line.number))?)), line.start)
         }
@@ -73,6 +73,11 @@ fn refuse_packed(line: &Line<'_>) -> Result<()> {
         _ => return Ok(()),
     };
     Err(invalid(format!("got {found}")))
+}
+
+/// The lines that are worth reading as headers, which takes a new CSV reader for each separator.
+fn with_key<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
+    lines.iter().filter(|line| line.text.windows(3).take(CHUNK).any(|word| word.eq_ignore_ascii_case(b"key")))
 }
 
 /// The line as a header, with the separator that makes the most of it.
@@ -95,7 +100,7 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     let words = Header::new(&first.text[..first.text.len().min(CHUNK)], b' ');
     let is_full_header = |header: &Header| header.names_key() && header.names_figure();
     let separates = |delimiter: &u8| lines.iter().all(|line| line.text.contains(delimiter));
-    if let Some(line) = lines.iter().find(|line| is_full_header(&header(line))) {
+    if let Some(line) = with_key(lines).find(|line| is_full_header(&header(line))) {
         Err(doubt(line, "a header below a title", "remove the lines above it, or give --load-format csv"))
     } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
         Err(doubt(first, "a header", "name it `key` and give --load-format csv, or remove the line"))
