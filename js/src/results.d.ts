@@ -50,13 +50,10 @@ export interface Balance {
   /** What no plan can beat: 1, or more where one slot outweighs a node's due. */
   best: number;
   /** The unit of load. */
-  by: BalanceBy;
+  by: Measure;
   /** The slots that outweigh any node's due, heaviest first. */
   heavy_slots: HeavySlot[];
 }
-
-/** What to even out. */
-export type BalanceBy = "keys" | "bytes" | "requests";
 
 /** A key with many bytes. */
 export interface BigKey {

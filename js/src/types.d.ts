@@ -208,9 +208,11 @@ export interface WorkloadOptions {
 /** A number, or text as the command line takes it, such as `"40GB"`, `"1Gbit"` or `"25%"`. */
 export type Amount = number | bigint | string;
 
-/** The edits apply to `after`, or with none to `before`. `pool` and `host` apply to each side that is text. */
+/** The edits apply to `after`, or with none to `before`. `pool` and `host` apply to each side whose text needs them. */
 export interface ChangeOptions extends Edits, WorkloadOptions, ParseOptions {
   load?: Workload;
+  /** The pool of `after`, where it is not `pool`. */
+  afterPool?: string;
 }
 
 export interface DiffOptions extends ChangeOptions {
@@ -220,14 +222,12 @@ export interface DiffOptions extends ChangeOptions {
   list?: boolean;
   /** Nodes that go down. */
   fail?: NodeList;
-  /** The pool of `after`, where it is not `pool`. */
-  afterPool?: string;
   /** Requests a second. With `hitRate`, the result estimates the effect on the database. */
-  qps?: number;
-  readsPerRequest?: number;
+  qps?: Amount;
+  readsPerRequest?: Amount;
   hitRate?: Amount;
   /** The reads a second that the database can take. */
-  dbCapacity?: number;
+  dbCapacity?: Amount;
   /** The result says whether more than this share moves. */
   maxMoved?: Amount;
 }

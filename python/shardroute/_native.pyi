@@ -7,13 +7,13 @@ from typing import Any, Generic, Literal, Protocol, Self, TypeAlias, TypedDict, 
 
 from .results import (
     Analysis,
-    BalanceBy,
     Capacity,
     Diff,
     Explanation,
     FoundTag,
     HealthReport,
     Identification,
+    Measure,
     OwnedSpan,
     Plan,
     RedirectKind,
@@ -73,23 +73,26 @@ class _ArrowArray(Protocol):
 class _ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
-class _Edit(TypedDict, total=False):
+class _ChangeKeywords(TypedDict, total=False):
     add: Iterable[str | _Document] | None
     remove: Iterable[Node | str] | None
     replace: Mapping[Any, str] | None
     weights: Mapping[Any, float] | None
     options: _Document | None
+    load_format: _LoadFormat | None
+    hex: bool
 
-class _DiffKeywords(_Edit, total=False):
+class _DiffKeywords(_ChangeKeywords, total=False):
     fail: Iterable[Node | str] | None
-    qps: float | None
-    reads_per_request: float | None
+    list: bool
+    qps: float | str | None
+    reads_per_request: float | str | None
     hit_rate: float | str | None
-    db_capacity: float | None
+    db_capacity: float | str | None
     max_moved: float | str | None
 
-class _PlanKeywords(_Edit, total=False):
-    by: BalanceBy | None
+class _PlanKeywords(_ChangeKeywords, total=False):
+    by: Measure | None
     batch: int | None
     bandwidth: int | str | None
 
@@ -449,9 +452,6 @@ def diff(
     keys: Iterable[_Key] | None = None,
     *,
     load: _Load | None = None,
-    load_format: _LoadFormat | None = None,
-    hex: bool = False,
-    list: bool = False,
     **keywords: Unpack[_DiffKeywords],
 ) -> Diff:
     """What moves between two topologies, or after an edit or a failure. With `keys` or `load`, it counts those."""
@@ -461,8 +461,6 @@ def plan(
     after: _Topology | None = None,
     *,
     load: _Load | None = None,
-    load_format: _LoadFormat | None = None,
-    hex: bool = False,
     **keywords: Unpack[_PlanKeywords],
 ) -> Plan:
     """The smallest set of moves that reaches `after`, makes an edit, or rebalances: by slots, or by a workload."""

@@ -59,14 +59,10 @@ class Balance(TypedDict):
     """The figure before."""
     best: float
     """What no plan can beat: 1, or more where one slot outweighs a node's due."""
-    by: "BalanceBy"
+    by: "Measure"
     """The unit of load."""
     heavy_slots: "list[HeavySlot]"
     """The slots that outweigh any node's due, heaviest first."""
-
-
-BalanceBy: TypeAlias = Literal["keys", "bytes", "requests"]
-"""What to even out."""
 
 
 class BigKey(TypedDict):

@@ -113,3 +113,27 @@ def test_capacity_takes_text_or_numbers():
 def test_a_misspelt_keyword_is_refused(call):
     with pytest.raises(Error, match="wieghts"):
         call(CLUSTER, wieghts={"n0:1": 2})
+
+
+@pytest.mark.parametrize("call", [diff, plan])
+def test_hex_is_for_a_file_and_is_never_ignored(call):
+    assert call(CLUSTER, add=["n4:1"], load=io.StringIO("666f6f"), hex=True) == call(
+        CLUSTER, add=["n4:1"], load=["foo"]
+    )
+    for workload in {}, {"load": ["666f6f"]}, {"keys": ["666f6f"]}:
+        with pytest.raises(Error, match=r"^hex: "):
+            call(CLUSTER, add=["n4:1"], hex=True, **workload)
+
+
+@pytest.mark.parametrize("call", [diff, plan])
+def test_a_workloads_own_exception_comes_through(call):
+    with pytest.raises(ZeroDivisionError):
+        call(CLUSTER, add=["n4:1"], load=(str(1 / n) for n in range(-5000, 1)))
+
+
+@pytest.mark.parametrize(("call", "notes"), [(diff, "notes"), (plan, "warnings")])
+def test_a_workloads_notes_are_in_the_commands_result_too(call, notes, tmp_path):
+    (tmp_path / "wide.csv").write_text("key,bytes,colour\na,1,red\n")
+    ours = call(CLUSTER, add=["n4:1"], load="wide.csv")
+    assert any("colour" in note for note in ours[notes])
+    assert ours == cli(f"{call.__name__} cluster.json --add n4:1 --load wide.csv")

@@ -1,6 +1,6 @@
 //! Sets of slots, as bitmaps that the caller holds by value.
 
-use std::{array, ffi::c_char, mem::MaybeUninit};
+use std::{ffi::c_char, mem::MaybeUninit};
 
 use shardroute::{Slot, cluster::SlotSet};
 
@@ -20,37 +20,25 @@ pub struct SlotBitmap {
     bits: [u8; 2048],
 }
 
-impl SlotBitmap {
-    const EMPTY: Self = Self { bits: [0; Slot::COUNT / 8] };
+type Combine = fn(&SlotSet, &SlotSet) -> SlotSet;
 
-    fn of(slots: impl Iterator<Item = u16>) -> Self {
-        let mut set = Self::EMPTY;
-        slots.for_each(|slot| set.put(slot, true));
-        set
-    }
+const EMPTY: SlotBitmap = SlotBitmap { bits: [0; Slot::COUNT / 8] };
 
-    fn put(&mut self, slot: u16, held: bool) {
-        let byte = &mut self.bits[usize::from(slot / 8)];
-        *byte = *byte & !(1 << (slot % 8)) | u8::from(held) << (slot % 8);
-    }
-
-    fn contains(&self, slot: u16) -> bool {
-        self.bits.get(usize::from(slot / 8)).is_some_and(|byte| byte >> (slot % 8) & 1 == 1)
-    }
-
-    fn to_core(&self) -> SlotSet {
-        (0..Slot::COUNT as u16).filter(|&slot| self.contains(slot)).filter_map(Slot::new).collect()
-    }
+fn read(set: Option<&SlotBitmap>) -> SlotSet {
+    SlotSet::from_bitmap(&set.unwrap_or(&EMPTY).bits)
 }
 
-fn combine(set: Option<&SlotBitmap>, other: Option<&SlotBitmap>, with: impl Fn(u8, u8) -> u8) -> SlotBitmap {
-    let [set, other] = [set, other].map(|set| &set.unwrap_or(&SlotBitmap::EMPTY).bits);
-    SlotBitmap { bits: array::from_fn(|byte| with(set[byte], other[byte])) }
+fn written(set: &SlotSet) -> SlotBitmap {
+    SlotBitmap { bits: set.to_bitmap() }
 }
 
-fn put_range(set: Option<&mut SlotBitmap>, range: [u16; 2], held: bool) -> shardroute::Result<()> {
+fn combine(set: Option<&SlotBitmap>, other: Option<&SlotBitmap>, with: Combine) -> SlotBitmap {
+    guard::value(EMPTY, || Some(written(&with(&read(set), &read(other)))))
+}
+
+fn change(set: Option<&mut SlotBitmap>, range: [u16; 2], with: Combine) -> shardroute::Result<()> {
     let set = pointer::required(set, "set", "a slot set")?;
-    SlotSet::from_ranges(&[range])?.iter().for_each(|slot| set.put(slot, held));
+    *set = written(&with(&read(Some(set)), &SlotSet::from_ranges(&[range])?));
     Ok(())
 }
 
@@ -59,9 +47,9 @@ fn put_range(set: Option<&mut SlotBitmap>, range: [u16; 2], held: bool) -> shard
 /// It is empty if there is no such node, or the scheme has no slots.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_router_node_slots(router: Option<&RouterHandle>, index: i32) -> SlotBitmap {
-    guard::value(SlotBitmap::EMPTY, || {
+    guard::value(EMPTY, || {
         let owners = (0..).zip(router?.router.slot_owners()?);
-        Some(SlotBitmap::of(owners.filter_map(|(slot, &owner)| (owner == index).then_some(slot))))
+        Some(written(&owners.filter(|&(_, &owner)| owner == index).filter_map(|(slot, _)| Slot::new(slot)).collect()))
     })
 }
 
@@ -79,7 +67,7 @@ pub unsafe extern "C" fn shardroute_slot_set_parse(
     guard::status(error, || {
         // SAFETY: the caller promises a string.
         let set: SlotSet = unsafe { pointer::text(text, "text") }?.parse()?;
-        pointer::required(out, "out", "the address of a slot set")?.write(SlotBitmap::of(set.iter()));
+        pointer::required(out, "out", "the address of a slot set")?.write(written(&set));
         Ok(())
     })
 }
@@ -92,7 +80,7 @@ pub extern "C" fn shardroute_slot_set_add(
     last: u16,
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
-    guard::status(error, || put_range(set, [first, last], true))
+    guard::status(error, || change(set, [first, last], SlotSet::union))
 }
 
 /// Takes out the slots from `first` to `last`, both included.
@@ -103,19 +91,20 @@ pub extern "C" fn shardroute_slot_set_remove(
     last: u16,
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
-    guard::status(error, || put_range(set, [first, last], false))
+    guard::status(error, || change(set, [first, last], SlotSet::difference))
 }
 
 /// Whether a set holds a slot.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_contains(set: Option<&SlotBitmap>, slot: u16) -> bool {
-    guard::value(false, || Some(set?.contains(slot)))
+    // In place, since a client may ask this of every key.
+    guard::value(false, || Some(set?.bits.get(usize::from(slot / 8))? >> (slot % 8) & 1 == 1))
 }
 
 /// How many slots a set holds.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_count(set: Option<&SlotBitmap>) -> usize {
-    guard::value(0, || Some(set?.bits.iter().map(|byte| byte.count_ones() as usize).sum()))
+    guard::value(0, || Some(read(set).len()))
 }
 
 /// How many runs of slots a set has, which is at most 8192. Writes the first and last slot of up to `room` of them.
@@ -130,7 +119,7 @@ pub unsafe extern "C" fn shardroute_slot_set_ranges(
     room: usize,
 ) -> usize {
     guard::value(0, || {
-        let found = set?.to_core().ranges();
+        let found = read(set).ranges();
         // SAFETY: the caller promises NULL or room for `room` pairs.
         let ranges = unsafe { pointer::array_mut(ranges, room.min(found.len()), "ranges") }.unwrap_or_default();
         ranges.copy_from_slice(&found[..ranges.len()]);
@@ -141,19 +130,19 @@ pub unsafe extern "C" fn shardroute_slot_set_ranges(
 /// The slots in either set.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_union(set: Option<&SlotBitmap>, other: Option<&SlotBitmap>) -> SlotBitmap {
-    combine(set, other, |a, b| a | b)
+    combine(set, other, SlotSet::union)
 }
 
 /// The slots in both sets. The sets are disjoint if there are none.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_intersection(set: Option<&SlotBitmap>, other: Option<&SlotBitmap>) -> SlotBitmap {
-    combine(set, other, |a, b| a & b)
+    combine(set, other, SlotSet::intersection)
 }
 
 /// The slots in `set` that are not in `other`. It is a subset of `other` if there are none.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_difference(set: Option<&SlotBitmap>, other: Option<&SlotBitmap>) -> SlotBitmap {
-    combine(set, other, |a, b| a & !b)
+    combine(set, other, SlotSet::difference)
 }
 
 /// The slots in just one of the sets.
@@ -162,11 +151,11 @@ pub extern "C" fn shardroute_slot_set_symmetric_difference(
     set: Option<&SlotBitmap>,
     other: Option<&SlotBitmap>,
 ) -> SlotBitmap {
-    combine(set, other, |a, b| a ^ b)
+    combine(set, other, SlotSet::symmetric_difference)
 }
 
 /// The slots, of all 16384, that a set does not hold.
 #[unsafe(no_mangle)]
 pub extern "C" fn shardroute_slot_set_complement(set: Option<&SlotBitmap>) -> SlotBitmap {
-    combine(set, None, |a, _| !a)
+    combine(set, None, |set, _| set.complement())
 }

@@ -5,17 +5,13 @@ use pyo3::{
     types::{PyDict, PyTuple},
 };
 use shardroute::{
-    ErrorKind,
+    Error, ErrorKind,
     analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP},
 };
+use shardroute_formats::workload::Options;
 use shardroute_report::Report;
 
-use crate::{
-    bridge, drawn,
-    edit::Argument,
-    error::{OrRaise, raise},
-    json, load, numbers, topology,
-};
+use crate::{bridge, drawn, edit::Argument, error::OrRaise, json, load, numbers, topology};
 
 /// Takes a workload in pieces, in memory that does not grow with it. Analyzers pickle, and merge.
 #[pyclass(module = "shardroute")]
@@ -35,8 +31,10 @@ impl Analyzer {
     /// Counts some more of the workload. After an error, none of it has been counted.
     #[pyo3(signature = (load, *, load_format=None, hex=false))]
     fn add(&mut self, load: &Bound<'_, PyAny>, load_format: Option<&str>, hex: bool) -> PyResult<()> {
-        let mut core = self.core.clone();
-        let summary = load::stream(load, load_format, hex, |entries, measures| core.add(entries, measures))?;
+        let format = load_format.map(str::parse).transpose().map_err(|error: Error| error.at("load_format"));
+        let (options, mut core) =
+            (Options { format: format.or_raise(load.py())?, hex, named_as_table: false }, self.core.clone());
+        let summary = load::stream(load, options, &mut |entries, measures| core.add(entries, measures))?;
         core.note(summary.notes);
         self.core = core;
         Ok(())
@@ -53,7 +51,7 @@ impl Analyzer {
     #[pyo3(signature = (*, top=None))]
     fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
         let top = read_top(top)?;
-        let (router, analysis) = (self.router.clone(), py.detach(|| self.core.clone().finish(top)).or_raise(py)?);
+        let (router, analysis) = (self.router.clone(), py.detach(|| self.core.finish(top)).or_raise(py)?);
         drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&router, analysis, &[])))
     }
 
@@ -70,13 +68,10 @@ impl Analyzer {
 }
 
 fn read_top(top: Argument<'_, '_>) -> PyResult<usize> {
-    let Some(top) = top else { return Ok(DEFAULT_TOP) };
-    match numbers::whole("top", top, MOST_TOP as u64)? {
-        0 => {
-            Err(raise(top.py(), ErrorKind::InvalidArgument.error(format!("got 0, expected 1 to {MOST_TOP}")).at("top")))
-        }
-        top => Ok(top as usize),
-    }
+    Ok(top
+        .map(|top| numbers::whole("top", top, 1..=MOST_TOP as u64))
+        .transpose()?
+        .map_or(DEFAULT_TOP, |top| top as usize))
 }
 
 /// Load by node, skew, and the keys, tags and slots behind it.

@@ -6,7 +6,7 @@ use pyo3::{
     types::{PyByteArray, PyIterator, PyList, PyMemoryView, PyTuple},
 };
 
-use crate::{keys, numbers, raw, router::Router};
+use crate::{keys, numbers, raw, repr, router::Router};
 
 /// The keys that one node owns, or that none does.
 #[pyclass(frozen, generic, module = "shardroute")]
@@ -80,9 +80,8 @@ impl Group {
         self.slot_list.get_or_try_init(py, || Ok(numbers::list(py, slots)?.unbind())).map(Some)
     }
 
-    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        let slots = self.slots(py)?.map(|slots| format!(", slots={slots}")).unwrap_or_default();
-        Ok(format!("Group(node={}, keys={}, positions={}{slots})", self.node, self.keys, self.positions))
+    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
+        repr::of(this, &["node", "keys", "positions", "slots"])
     }
 }
 

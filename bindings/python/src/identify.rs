@@ -4,7 +4,8 @@ use pyo3::{
     prelude::*,
     types::{PyList, PyMapping, PyTuple},
 };
-use shardroute::{ErrorKind, Identifier, Node, Topology, document::Field};
+use serde_json::{Value, json};
+use shardroute::{ErrorKind, Identifier};
 
 use crate::{
     edit::Argument,
@@ -18,7 +19,14 @@ use crate::{
 #[pyfunction]
 #[pyo3(signature = (observed, hint=None, *, hex=false))]
 pub fn identify<'py>(observed: &Bound<'py, PyAny>, hint: Argument<'_, 'py>, hex: bool) -> PyResult<Bound<'py, PyAny>> {
-    let (py, hint) = (observed.py(), hint.map(read_hint).transpose()?);
+    let py = observed.py();
+    let (hint, router) = match hint {
+        Some(nodes) if nodes.is_instance_of::<PyList>() || nodes.is_instance_of::<PyTuple>() => {
+            (json::from_python(nodes, ErrorKind::InvalidArgument)?, None)
+        }
+        Some(topology) => (0.into(), Some(topology::from_argument("hint", topology)?)),
+        None => (Value::Null, None),
+    };
     let mut identifier = Identifier::default();
     if keys::is_string(observed) {
         shardroute_formats::read_observed(keys::to_bytes(observed, None)?.as_bytes(), hex, &mut identifier)
@@ -32,7 +40,11 @@ pub fn identify<'py>(observed: &Bound<'py, PyAny>, hint: Argument<'_, 'py>, hex:
             identifier.observe(key.as_bytes(), &addr).or_raise(py)?;
         }
     }
-    json::result(py, &py.detach(|| identifier.identify(hint.as_ref())).or_raise(py)?)
+    json::result(
+        py,
+        &py.detach(|| shardroute_bridge::identify(&json!({"hint": hint}), router.as_ref().as_slice(), &identifier))
+            .or_raise(py)?,
+    )
 }
 
 fn read_pair(pair: &Bound<'_, PyAny>, at: usize) -> PyResult<(Held, String)> {
@@ -42,14 +54,4 @@ fn read_pair(pair: &Bound<'_, PyAny>, at: usize) -> PyResult<(Held, String)> {
     }
     let [key, addr]: [Bound<'_, PyAny>; 2] = pair.extract().map_err(|_| refuse(pair))?;
     Ok((Held::new(&key, at)?, addr.extract().map_err(|_| refuse(&addr))?))
-}
-
-fn read_hint(hint: &Bound<'_, PyAny>) -> PyResult<Topology> {
-    if !hint.is_instance_of::<PyList>() && !hint.is_instance_of::<PyTuple>() {
-        return Ok(topology::from_argument("hint", hint)?.topology().clone());
-    }
-    let nodes = json::from_python(hint, ErrorKind::InvalidArgument)?;
-    let nodes = Field::root(&nodes, ErrorKind::InvalidArgument).list(|node| Node::read(&node));
-    // Only its nodes matter, so any scheme will do.
-    Ok(Topology::new("modulo", nodes.map_err(|error| error.within("hint")).or_raise(hint.py())?))
 }

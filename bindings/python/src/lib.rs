@@ -3,9 +3,9 @@
 
 mod analyze;
 mod bridge;
+mod change;
 mod column;
 mod command;
-mod diff;
 mod drawn;
 mod edit;
 mod error;
@@ -17,7 +17,6 @@ mod keys;
 mod load;
 mod node;
 mod numbers;
-mod plan;
 mod raw;
 mod redirect;
 mod repr;
@@ -55,11 +54,11 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<router::Router>()?;
     module.add_function(wrap_pyfunction!(analyze::analyze, module)?)?;
     module.add_function(wrap_pyfunction!(analyze::capacity, module)?)?;
-    module.add_function(wrap_pyfunction!(diff::diff, module)?)?;
+    module.add_function(wrap_pyfunction!(change::diff, module)?)?;
     module.add_function(wrap_pyfunction!(health::check, module)?)?;
     module.add_function(wrap_pyfunction!(identify::identify, module)?)?;
-    module.add_function(wrap_pyfunction!(plan::plan, module)?)?;
-    module.add_function(wrap_pyfunction!(plan::plan_script, module)?)?;
+    module.add_function(wrap_pyfunction!(change::plan, module)?)?;
+    module.add_function(wrap_pyfunction!(change::plan_script, module)?)?;
     module.add_function(wrap_pyfunction!(redirect::parse_redirect, module)?)?;
     module.add_function(wrap_pyfunction!(run_cli, module)?)?;
     module.add_function(wrap_pyfunction!(slot::slot_many, module)?)?;

@@ -9,6 +9,7 @@ use shardroute::{
     ErrorKind, Result,
     workload::{Entry, Measures},
 };
+use shardroute_bridge::{Sink, refuse_file_options};
 use shardroute_formats::workload::{CHUNK, Options, Reader, Summary};
 
 use crate::{
@@ -21,15 +22,9 @@ use crate::{
 pub const BATCH: usize = 4096;
 const WORKLOAD: &str = "a path, an open file, or keys, dicts or a table with `key`, `bytes` and `requests`";
 
-/// What takes a workload's rows, with the GIL released.
-pub trait Sink: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send {}
-impl<F: FnMut(&[Entry<'_>], Measures) -> Result<()> + Send> Sink for F {}
-
-/// `format` and `hex` say how to read a file.
-pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, mut each: impl Sink) -> PyResult<Summary> {
+/// Gives the rows to `each`, with the GIL released. `options` say how to read a file.
+pub fn stream(load: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Summary> {
     let py = load.py();
-    let format = format.map(str::parse).transpose().map_err(|error: shardroute::Error| error.at("load_format"));
-    let options = Options { format: format.or_raise(py)?, hex, named_as_table: false };
     if load.is_instance_of::<PyString>() || load.hasattr("__fspath__")? {
         let path = py.import("os")?.call_method1("fsdecode", (load,))?;
         let name = path.to_string();
@@ -40,13 +35,12 @@ pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, mut each
         read?.map_err(|error| raise(py, error.within(name)))
     } else if load.hasattr("read")? {
         read_file(load, options, each)?.or_raise(py)
-    } else if options.format.is_some() || hex {
-        Err(raise(py, ErrorKind::InvalidArgument.error("`load_format` and `hex` are for a file; got keys or rows")))
     } else if keys::is_string(load) || load.cast::<PyMapping>().is_ok() {
         // Iterating over a dict would count its labels as keys.
         Err(wrong_type("load", load, WORKLOAD))
     } else {
-        match column::workload::stream(load, &mut each)?.map_or_else(|| read_rows(load, each), Ok)? {
+        refuse_file_options(options).or_raise(py)?;
+        match column::workload::stream(load, each)?.map_or_else(|| read_rows(load, each), Ok)? {
             (0, _) => {
                 Err(raise(py, ErrorKind::InvalidWorkload.error(format!("got no keys, expected {WORKLOAD}")).at("load")))
             }
@@ -55,8 +49,20 @@ pub fn stream(load: &Bound<'_, PyAny>, format: Option<&str>, hex: bool, mut each
     }
 }
 
+/// The same for an argument that can hold only keys.
+pub fn stream_keys(keys: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Summary> {
+    refuse_file_options(options).or_raise(keys.py())?;
+    let mut outcome = Ok(());
+    keys::answers(keys, |keys, _: &mut [()]| {
+        if outcome.is_ok() {
+            outcome = each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS);
+        }
+    })?;
+    outcome.map(|()| Summary { measures: Measures::KEYS, notes: Vec::new() }).or_raise(keys.py())
+}
+
 /// The outer error is Python's, and the inner one is about the content.
-fn read_file(file: &Bound<'_, PyAny>, options: Options, mut each: impl Sink) -> PyResult<Result<Summary>> {
+fn read_file(file: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Result<Summary>> {
     let (py, mut reader) = (file.py(), Reader::new(options));
     loop {
         py.check_signals()?;
@@ -65,7 +71,7 @@ fn read_file(file: &Bound<'_, PyAny>, options: Options, mut each: impl Sink) -> 
         if chunk.is_empty() {
             return Ok(reader.finish(each));
         }
-        if let Err(error) = py.detach(|| reader.push(chunk, &mut each)) {
+        if let Err(error) = py.detach(|| reader.push(chunk, &mut *each)) {
             return Ok(Err(error));
         }
     }
@@ -78,7 +84,7 @@ struct Row {
 }
 
 /// How many rows there were, and which figures they have. The first batch says which.
-fn read_rows(load: &Bound<'_, PyAny>, mut each: impl Sink) -> PyResult<(usize, Measures)> {
+fn read_rows(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<(usize, Measures)> {
     let py = load.py();
     let refuse = |message: String| Err(raise(py, ErrorKind::InvalidWorkload.error(message).at("load")));
     let mut rows = keys::iterate(load, "load", "keys or rows")?.enumerate().map(|(at, row)| read_row(&row?, at));
@@ -118,7 +124,7 @@ fn read_row(row: &Bound<'_, PyAny>, at: usize) -> PyResult<Row> {
         let figure = || match value.extract::<u64>() {
             _ if value.is_none() => Ok(None),
             Ok(figure) => Ok(Some(figure)),
-            Err(_) => numbers::whole(&format!("load[{at}].{name}"), &value, u64::MAX).map(Some),
+            Err(_) => numbers::whole(&format!("load[{at}].{name}"), &value, 0..=u64::MAX).map(Some),
         };
         match name.extract().unwrap_or("") {
             "key" => key = Some(Held::new(&value, at)?),

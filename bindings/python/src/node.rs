@@ -7,6 +7,8 @@ use pyo3::{
 };
 use shardroute::State;
 
+use crate::repr;
+
 /// A server that can own keys. Nodes are immutable and hashable, and compare by value.
 // The fields are ready-made objects, which Python reads with no call into Rust.
 #[pyclass(frozen, module = "shardroute")]
@@ -113,14 +115,7 @@ impl Node {
         Ok((py.get_type::<Self>(), self.values(py)?))
     }
 
-    fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        let mut shown = Vec::new();
-        for (field, value) in FIELDS.into_iter().zip(self.values(py)?) {
-            let value = value.repr()?.to_string();
-            if !matches!((field, value.as_str()), (_, "None") | ("replicas", "()") | ("state", "'up'")) {
-                shown.push(format!("{field}={value}"));
-            }
-        }
-        Ok(format!("Node({})", shown.join(", ")))
+    fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
+        repr::of(this, &FIELDS)
     }
 }

@@ -1,6 +1,6 @@
 //! Whole numbers, into and out of Python.
 
-use std::hint::black_box;
+use std::{hint::black_box, ops::RangeInclusive};
 
 use pyo3::{
     prelude::*,
@@ -33,13 +33,16 @@ pub fn list<'py, N: Copy + Into<usize>>(py: Python<'py>, numbers: &[N]) -> PyRes
     })
 }
 
-/// An argument that is a whole number from 0 to `most`.
-pub fn whole(place: &str, value: &Bound<'_, PyAny>, most: u64) -> PyResult<u64> {
+/// An argument that is a whole number in a range.
+pub fn whole(place: &str, value: &Bound<'_, PyAny>, range: RangeInclusive<u64>) -> PyResult<u64> {
     match value.extract() {
-        Ok(number) if number <= most && !value.is_instance_of::<PyBool>() => Ok(number),
+        Ok(number) if range.contains(&number) && !value.is_instance_of::<PyBool>() => Ok(number),
         _ if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? => Err(wrong_type(place, value, "int")),
         _ => {
-            let expected = if most == u64::MAX { "0 or more, in 64 bits".into() } else { format!("0 to {most}") };
+            let expected = match range.into_inner() {
+                (least, u64::MAX) => format!("{least} or more, in 64 bits"),
+                (least, most) => format!("{least} to {most}"),
+            };
             Err(raise(
                 value.py(),
                 ErrorKind::InvalidArgument.error(format!("got {value}, expected {expected}")).at(place),
@@ -50,5 +53,5 @@ pub fn whole(place: &str, value: &Bound<'_, PyAny>, most: u64) -> PyResult<u64> 
 
 /// An argument that is a slot of a scheme with `count` slots.
 pub fn slot(value: &Bound<'_, PyAny>, count: Option<usize>) -> PyResult<u16> {
-    Ok(whole("slot", value, count.unwrap_or(Slot::COUNT) as u64 - 1)? as u16)
+    Ok(whole("slot", value, 0..=count.unwrap_or(Slot::COUNT) as u64 - 1)? as u16)
 }

@@ -135,7 +135,7 @@ impl Router {
 
     /// Up to `n` distinct nodes for a key, in fallback order.
     fn candidates<'py>(&self, key: &Bound<'py, PyAny>, n: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyList>> {
-        let count = numbers::whole("n", n, u64::MAX)?.try_into().unwrap_or(usize::MAX);
+        let count = numbers::whole("n", n, 0..=u64::MAX)?.try_into().unwrap_or(usize::MAX);
         let nodes = self.core.candidates(&*keys::read(key)?, count);
         raw::list_of(key.py(), &nodes, |node| Ok(self.node_at(key.py(), Some(node.index))))
     }

@@ -11,8 +11,8 @@ use shardroute::{
 };
 
 use crate::{
-    load,
-    request::{Request, reply},
+    load::Load,
+    request::{Request, amount, reply},
 };
 
 pub(crate) const CALLS: crate::Calls =
@@ -35,10 +35,11 @@ fn analyze_part(request: &mut Request<'_>) -> Result<String> {
 
 fn count(request: &mut Request<'_>) -> Result<(Analyzer, bool)> {
     let mut analyzer = Analyzer::new(&request.router("router")?);
-    let summary = load::read(request, |entries, measures| analyzer.add(entries, measures))?;
-    let merge = |part: Field<'_>| analyzer.merge(&read_part(&part)?).map_err(|error| part.locate(error));
-    let parts = request.fields.optional("parts", |parts| parts.list(merge))?;
+    let (load, parts) = (Load::find(request)?, request.fields.get("parts"));
     request.finish()?;
+    let summary = load.map(|load| load.read(&mut |entries, measures| analyzer.add(entries, measures))).transpose()?;
+    let merge = |part: Field<'_>| analyzer.merge(&read_part(&part)?).map_err(|error| part.locate(error));
+    let parts = parts.map(|parts| parts.list(merge)).transpose()?;
     let any_input = summary.is_some() || parts.is_some();
     analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
     Ok((analyzer, any_input))
@@ -51,8 +52,8 @@ fn read_part(part: &Field<'_>) -> Result<PartialAnalysis> {
 /// `data` and `qps`. Optionally `copies`, `buffer`, `overhead` and `shards`.
 fn capacity(request: &mut Request<'_>) -> Result<String> {
     let fields = &mut request.fields;
-    let size = |field| amount(field, units::parse_bytes);
-    let count = |field| amount(field, capacity::parse_count);
+    let size = |field: Field<'_>| amount(&field, units::parse_bytes, || field.whole(0..=u64::MAX));
+    let count = |field: Field<'_>| amount(&field, units::parse_count, || field.whole(0..=u64::MAX));
     let data = size(fields.require("data", "a size, such as \"40GB\"")?)?;
     let usual = Demand::new(data, count(fields.require("qps", "requests a second")?)?);
     let demand = Demand {
@@ -64,12 +65,4 @@ fn capacity(request: &mut Request<'_>) -> Result<String> {
     };
     request.finish()?;
     reply(&capacity::capacity(&demand)?)
-}
-
-/// A number, or the text that the command line takes.
-fn amount(field: Field<'_>, parse: fn(&str) -> Result<u64>) -> Result<u64> {
-    match field.value.as_str() {
-        Some(text) => parse(text).map_err(|error| field.locate(error)),
-        None => field.whole(0..=u64::MAX),
-    }
 }

@@ -2,81 +2,47 @@
 
 use alloc::vec::Vec;
 
-use shardroute::{
-    CountedDiff, Diff, Edit, ErrorKind, MovedKey, Result, Router, Traffic,
-    document::{Field, Value},
-    units,
-    workload::{Entry, Measures},
-};
-use shardroute_formats::ParseOptions;
+use shardroute::{CountedDiff, Diff, Edit, ErrorKind, MovedKey, Result, Router, Traffic, document::Field, units};
 
 use crate::{
-    load,
-    request::{Request, reply},
+    load::Load,
+    request::{Request, amount, reply},
 };
 
 pub(crate) const CALLS: crate::Calls = &[("diff", |request| reply(&compute(request)?.1))];
 
 /// `before`, and any of `after`, the fields of an edit and `fail`, applied in that order; then the options of the CLI.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<([Router; 2], Diff)> {
-    let (before, given) = (request.router("before")?, read_after(request)?);
-    let (edit, failed) = (Edit::read(&mut request.fields)?, request.texts("fail")?);
+    let ((before, given), edit, failed) = (request.sides()?, Edit::read(&mut request.fields)?, request.texts("fail")?);
     let (traffic, max_moved) = (read_traffic(request)?, request.fields.optional("max_moved", share)?);
-    let unchanged = given.is_none() && edit.is_empty() && failed.is_empty();
-    let mut after = given.unwrap_or_else(|| before.clone());
-    if !edit.is_empty() {
-        after = after.edit(&edit)?;
-    }
-    if !failed.is_empty() {
-        after = after.without(&failed)?;
-    }
-    let counted = count(request, &before, &after)?;
+    let (load, list) = (Load::find(request)?, request.fields.optional("list", |field| field.flag())?.unwrap_or(false));
     request.finish()?;
-    if unchanged {
-        return Err(
-            ErrorKind::InvalidArgument.error("got nothing to compare with, expected `after`, an edit or `fail`")
-        );
+    let refuse = |message| ErrorKind::InvalidArgument.error(message);
+    if given.is_none() && edit.is_empty() && failed.is_empty() {
+        return Err(refuse("got nothing to compare with, expected `after`, an edit or `fail`"));
     }
-    let mut diff = counted.unwrap_or_else(|| shardroute::diff(&before, &after));
+    let after = given.unwrap_or_else(|| before.clone());
+    let after = if edit.is_empty() { after } else { after.edit(&edit)? };
+    let after = if failed.is_empty() { after } else { after.without(&failed)? };
+    let mut diff = match load {
+        Some(load) => count(load, &before, &after, list)?,
+        None if list => return Err(refuse("got no keys to list, expected `keys` or `load`").at("list")),
+        None => shardroute::diff(&before, &after),
+    };
     traffic.map(|traffic| diff.estimate_database(traffic)).transpose()?;
     max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("max_moved"))).transpose()?;
     Ok(([before, after], diff))
 }
 
-fn read_after(request: &mut Request<'_>) -> Result<Option<Router>> {
-    let Some(pool) = request.text("after_pool")? else { return request.optional_router("after") };
-    let after = request.fields.require("after", "the text of the file that holds `after_pool`")?;
-    let options = ParseOptions { pool: Some(pool), host: request.text("host")? };
-    shardroute_formats::parse(after.text()?.as_bytes(), &options).map(Some).map_err(|error| after.locate(error))
-}
-
-/// The diff of the request's `keys` or `load`, if it has either.
-fn count(request: &mut Request<'_>, before: &Router, after: &Router) -> Result<Option<Diff>> {
-    let wants_list = request.fields.optional("list", |field| field.flag())?.unwrap_or(false);
-    let (mut counted, mut list) = (None, Vec::new());
-    let mut add = |entries: &[Entry<'_>]| {
-        counted.get_or_insert_with(|| CountedDiff::new(before, after)).add_load(entries, |key, owners| {
-            if wants_list {
-                list.push(MovedKey::new(key, owners));
-            }
-        });
-    };
-    let listed = request.with_keys(|keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
-    let summary = match (listed, request.fields.get("load")) {
-        (Some(()), Some(load)) => return Err(load.error("got both `keys` and `load`, expected one")),
-        (Some(()), None) => None,
-        (None, _) => load::read(request, |entries, _| {
-            add(entries);
-            Ok(())
-        })?,
-    };
-    if counted.is_none() && wants_list {
-        return Err(ErrorKind::InvalidArgument.error("got no keys to list, expected `keys` or `load`").at("list"));
-    }
-    let (measures, notes) = summary.map_or((Measures::KEYS, Vec::new()), |summary| (summary.measures, summary.notes));
-    let Some(mut diff) = counted.map(|counted| counted.finish_load(measures)).transpose()? else { return Ok(None) };
-    diff.notes.extend(notes);
-    Ok(Some(Diff { list: wants_list.then_some(list), ..diff }))
+fn count(load: Load<'_>, before: &Router, after: &Router, list: bool) -> Result<Diff> {
+    let (mut counted, mut moved) = (CountedDiff::new(before, after), Vec::new());
+    let summary = load.read(&mut |entries, _| {
+        counted.add_load(entries, |key, owners| moved.extend(list.then(|| MovedKey::new(key, owners))));
+        Ok(())
+    })?;
+    let mut diff = counted.finish_load(summary.measures)?;
+    diff.notes.extend(summary.notes);
+    Ok(Diff { list: list.then_some(moved), ..diff })
 }
 
 fn read_traffic(request: &mut Request<'_>) -> Result<Option<Traffic>> {
@@ -85,7 +51,6 @@ fn read_traffic(request: &mut Request<'_>) -> Result<Option<Traffic>> {
     {
         return Ok(None);
     }
-    let number = |field: Field<'_>| field.value.as_f64().ok_or_else(|| field.unexpected("a number"));
     Ok(Some(Traffic {
         qps: number(fields.require("qps", "requests a second, to estimate the database's load")?)?,
         reads_per_request: fields.optional("reads_per_request", number)?.unwrap_or(1.0),
@@ -94,10 +59,11 @@ fn read_traffic(request: &mut Request<'_>) -> Result<Option<Traffic>> {
     }))
 }
 
+fn number(field: Field<'_>) -> Result<f64> {
+    amount(&field, units::parse_number, || field.value.as_f64().ok_or_else(|| field.unexpected("a number")))
+}
+
 fn share(field: Field<'_>) -> Result<f64> {
-    if let Value::String(text) = field.value {
-        return units::parse_share(text).map_err(|error| field.locate(error));
-    }
     let share = field.value.as_f64().filter(|share| (0.0..=1.0).contains(share));
-    share.ok_or_else(|| field.unexpected("a share such as 0.25 or \"25%\""))
+    amount(&field, units::parse_share, || share.ok_or_else(|| field.unexpected("a share such as 0.25 or \"25%\"")))
 }

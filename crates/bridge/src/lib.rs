@@ -16,6 +16,7 @@ mod cluster;
 mod command;
 mod diff;
 mod health;
+mod identify;
 mod load;
 mod plan;
 mod report;
@@ -25,8 +26,14 @@ mod schemes;
 
 use alloc::{format, string::String};
 
+pub use load::{Sink, Stream, refuse_file_options};
 use request::Request;
-use shardroute::{Edit, ErrorKind, Result, Router, document, text};
+use shardroute::{
+    Diff, Edit, ErrorKind, Identification, Identifier, Result, Router,
+    document::{self, Value},
+    plan::Plan,
+    text,
+};
 
 /// What a binding hands over beside the request, so that it need not travel as JSON.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,6 +55,7 @@ const CALLS: &[Calls] = &[
     command::CALLS,
     diff::CALLS,
     health::CALLS,
+    identify::CALLS,
     plan::CALLS,
     report::CALLS,
     router::CALLS,
@@ -71,4 +79,20 @@ pub fn edit(router: &Router, request: &str) -> Result<Router> {
     let edit = Edit::read(&mut request.fields)?;
     request.finish()?;
     router.edit(&edit)
+}
+
+/// The `diff` call with the routers that it compared, for a binding that streams its `load` and keeps the result.
+pub fn diff(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) -> Result<([Router; 2], Diff)> {
+    diff::compute(&mut Request::new("diff", request, Inputs { routers, keys: None })?.streaming(stream))
+}
+
+/// The same for the `plan` call.
+pub fn plan(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) -> Result<Plan> {
+    plan::compute(&mut Request::new("plan", request, Inputs { routers, keys: None })?.streaming(stream))
+}
+
+/// The `identify` call, for a binding that has collected the observations. The request has only `hint`.
+pub fn identify(request: &Value, routers: &[&Router], observed: &Identifier) -> Result<Identification> {
+    let mut request = Request::new("identify", request, Inputs { routers, keys: None })?;
+    observed.identify(identify::read_hint(&mut request)?.as_ref())
 }

@@ -3,55 +3,86 @@
 use alloc::vec::Vec;
 
 use shardroute::{
-    Result,
-    document::{Field, Value},
+    ErrorKind, Result,
+    document::Field,
     workload::{Entry, Measures},
 };
 use shardroute_formats::workload::{self, Options, Summary};
 
-use crate::request::{Request, read_key};
+use crate::request::{Request, read_key, read_key_fields};
 
 const BATCH: usize = 4096;
 
-/// Streams the request's workload through `each`, and says what it holds. `None` if the request has none.
-///
-/// It is `load`: the text of a file (with `load_format` and `hex`), or a list of keys, or of rows with `key` or
-/// `key_hex` and any of `bytes` and `requests`. Without `load`, it is the keys that the binding handed over.
-pub(crate) fn read(
-    request: &mut Request<'_>,
-    mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<()>,
-) -> Result<Option<Summary>> {
-    let parse_format = |field: Field<'_>| field.text()?.parse().map_err(|error| field.locate(error));
-    let format = request.fields.optional("load_format", parse_format)?;
-    let hex = request.fields.optional("hex", |field| field.flag())?.unwrap_or(false);
-    let measures = match (request.fields.get("load"), request.inputs.keys) {
-        (None, None) => return Ok(None),
-        (None, Some([])) => {
-            return Err(shardroute::ErrorKind::InvalidArgument.error("got no keys, expected at least one"));
-        }
-        (None, Some(keys)) => {
-            for keys in keys.chunks(BATCH) {
-                each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)?;
-            }
-            Measures::KEYS
-        }
-        (Some(load), _) => match load.value {
-            Value::String(text) => {
-                let summary = workload::read(text.as_bytes(), Options { format, hex, named_as_table: false }, each);
-                return summary.map(Some).map_err(|error| load.locate(error));
-            }
-            Value::Array(rows) if !rows.is_empty() => read_rows(&load, rows, each)?,
-            _ => return Err(load.unexpected("a workload: the text of a file, or a list of at least one key or row")),
-        },
-    };
-    Ok(Some(Summary { measures, notes: Vec::new() }))
+/// What takes a workload's rows, a batch at a time.
+pub type Sink<'a> = dyn FnMut(&[Entry<'_>], Measures) -> Result<()> + Send + 'a;
+
+/// A workload that a binding reads for itself, given the request's `load_format` and `hex`.
+pub type Stream<'a> = &'a dyn Fn(Options, &mut Sink<'_>) -> Result<Summary>;
+
+/// Refuses `load_format` and `hex` where there is no file, since keys in hex would otherwise be counted as they stand.
+pub fn refuse_file_options(options: Options) -> Result<()> {
+    if options.format.is_none() && !options.hex {
+        return Ok(());
+    }
+    let error = ErrorKind::InvalidArgument.error("this is for the content of a file, and got none; leave it out");
+    Err(error.at(if options.hex { "hex" } else { "load_format" }))
 }
 
-fn read_rows(
-    load: &Field<'_>,
-    rows: &[Value],
-    mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<()>,
-) -> Result<Measures> {
+/// A workload that has yet to be read.
+pub(crate) enum Load<'a> {
+    File(Field<'a>, Options),
+    /// Each is a key, or has `key` or `key_hex` and any of `bytes` and `requests`.
+    Rows(Field<'a>),
+    Keys(&'a [&'a [u8]]),
+    Stream(Stream<'a>, Options),
+}
+
+impl<'a> Load<'a> {
+    /// `load` (with `load_format` and `hex`), or `keys`, or what the binding handed over in place of either.
+    pub fn find(request: &mut Request<'a>) -> Result<Option<Self>> {
+        let fields = &mut request.fields;
+        let format =
+            fields.optional("load_format", |field| field.text()?.parse().map_err(|error| field.locate(error)))?;
+        let hex = fields.optional("hex", |field| field.flag())?.unwrap_or(false);
+        let options = Options { format, hex, named_as_table: false };
+        let keys = request.inputs.keys.map(Self::Keys).or(fields.get("keys").map(Self::Rows));
+        let file_or_rows =
+            |load: Field<'a>| if load.value.is_string() { Self::File(load, options) } else { Self::Rows(load) };
+        let load = request.stream.map(|stream| Self::Stream(stream, options)).or(fields.get("load").map(file_or_rows));
+        match (keys, load) {
+            (Some(_), Some(_)) => {
+                Err(ErrorKind::InvalidArgument.error("got both `keys` and `load`, expected one").at("load"))
+            }
+            (None, load @ Some(Self::File(..) | Self::Stream(..))) => Ok(load),
+            (keys, rows) => refuse_file_options(options).map(|()| keys.or(rows)),
+        }
+    }
+
+    /// Streams it through `each`, and says what it holds.
+    pub fn read(self, each: &mut Sink<'_>) -> Result<Summary> {
+        let measures = match self {
+            Self::Stream(stream, options) => return stream(options, each),
+            Self::File(file, options) => {
+                return workload::read(file.text()?.as_bytes(), options, each).map_err(|error| file.locate(error));
+            }
+            Self::Rows(rows) => read_rows(&rows, each)?,
+            Self::Keys([]) => {
+                return Err(ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"));
+            }
+            Self::Keys(keys) => {
+                for keys in keys.chunks(BATCH) {
+                    each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)?;
+                }
+                Measures::KEYS
+            }
+        };
+        Ok(Summary { measures, notes: Vec::new() })
+    }
+}
+
+fn read_rows(load: &Field<'_>, each: &mut Sink<'_>) -> Result<Measures> {
+    let rows = load.value.as_array().filter(|rows| !rows.is_empty());
+    let rows = rows.ok_or_else(|| load.unexpected("a list of at least one key or row"))?;
     let any_has = |name| rows.iter().any(|row| row.get(name).is_some_and(|figure| !figure.is_null()));
     let measures = Measures { keys: true, bytes: any_has("bytes"), requests: any_has("requests") };
     let mut items = load.items()?;
@@ -63,16 +94,12 @@ fn read_rows(
 }
 
 fn read_row(row: &Field<'_>) -> Result<(Vec<u8>, Entry<'static>)> {
-    let (key, mut figures) = (read_key(row)?, Entry::key(&[]));
-    if row.value.is_object() {
-        let mut fields = row.fields()?;
-        if let (Some(_), Some(second)) = (fields.get("key"), fields.get("key_hex")) {
-            return Err(second.error("got both `key` and `key_hex`, expected one"));
-        }
-        for (name, figure) in [("bytes", &mut figures.bytes), ("requests", &mut figures.requests)] {
-            *figure = fields.optional(name, |field| field.whole(0..=u64::MAX))?.unwrap_or(0);
-        }
-        fields.finish("a row")?;
+    if !row.value.is_object() {
+        return Ok((read_key(row)?, Entry::key(&[])));
     }
-    Ok((key, figures))
+    let mut fields = row.fields()?;
+    let key = read_key_fields(&mut fields)?;
+    let [bytes, requests] = ["bytes", "requests"].map(|name| fields.optional(name, |field| field.whole(0..=u64::MAX)));
+    fields.finish("a row")?;
+    Ok((key, Entry { bytes: bytes?.unwrap_or(0), requests: requests?.unwrap_or(0), ..Entry::key(&[]) }))
 }

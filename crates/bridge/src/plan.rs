@@ -4,14 +4,15 @@ use alloc::string::String;
 
 use shardroute::{
     Edit, Result,
-    document::{Field, Value},
-    plan::{BalanceBy, Options, Plan, Planner},
+    document::Field,
+    plan::{Options, Plan, Planner},
     units,
+    workload::{Entry, Measure},
 };
 
 use crate::{
-    load,
-    request::{Request, reply},
+    load::Load,
+    request::{Request, amount, reply},
 };
 
 pub(crate) const CALLS: crate::Calls =
@@ -19,21 +20,23 @@ pub(crate) const CALLS: crate::Calls =
 
 /// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch` and `bandwidth`.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
-    let (before, after) = (request.router("before")?, request.optional_router("after")?);
+    let (before, after) = request.sides()?;
     let (fields, default) = (&mut request.fields, Options::default());
     let edit = Edit::read(fields)?;
     let batch = fields.optional("batch", |batch| batch.whole(1..=u32::MAX.into()))?;
     let options = Options {
         batch: batch.map_or(default.batch, |batch| batch as usize),
         bandwidth: fields.optional("bandwidth", bandwidth)?.unwrap_or(default.bandwidth),
-        by: fields.optional("by", |by| by.choice(&BalanceBy::WORDS))?,
+        by: fields.optional("by", |by| by.choice(&Measure::ALL.map(|by| (by.name(), by))))?,
     };
+    let load = Load::find(request)?;
+    request.finish()?;
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options)?;
-    let summary = load::read(request, |entries, _| {
+    let add = &mut |entries: &[Entry<'_>], _| {
         planner.add(entries);
         Ok(())
-    })?;
-    request.finish()?;
+    };
+    let summary = load.map(|load| load.read(add)).transpose()?;
     let mut plan = planner.finish()?;
     plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
     Ok(plan)
@@ -41,10 +44,7 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
 
 /// A rate as text, or a number of bytes a second.
 fn bandwidth(field: Field<'_>) -> Result<Option<u64>> {
-    match field.value {
-        Value::String(rate) => units::parse_bandwidth(rate).map_err(|error| field.locate(error)),
-        _ => field.whole(0..=u64::MAX).map(|rate| (rate > 0).then_some(rate)),
-    }
+    amount(&field, units::parse_bandwidth, || field.whole(0..=u64::MAX).map(|rate| (rate > 0).then_some(rate)))
 }
 
 /// Checks `plan`, and gives it with every field filled in.

@@ -5,7 +5,7 @@ use alloc::{string::String, vec::Vec};
 use serde::Serialize;
 use shardroute::{Edit, Node, Result, Router, Topology};
 
-use crate::request::{Request, reply};
+use crate::request::{Request, read_key_fields, reply};
 
 pub(crate) const CALLS: crate::Calls =
     &[("new", new), ("pools", pools), ("show", show), ("explain", explain), ("edit", edit), ("without", without)];
@@ -44,7 +44,7 @@ fn show(request: &mut Request<'_>) -> Result<String> {
 
 /// `topology`, and `key` or `key_hex`.
 fn explain(request: &mut Request<'_>) -> Result<String> {
-    let (router, key) = (request.router("topology")?, request.key()?);
+    let (router, key) = (request.router("topology")?, read_key_fields(&mut request.fields)?);
     request.finish()?;
     reply(&router.explain(key))
 }

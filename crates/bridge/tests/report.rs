@@ -51,3 +51,10 @@ fn a_stored_plan_is_drawn_as_its_request_is() {
 fn an_analysis_names_its_hottest_key() {
     assert!(drawn(json!({"of": "analyze", "router": cluster(), "load": ["hot", "hot", "b"]})).contains("<code>hot<"));
 }
+
+#[test]
+fn a_figure_for_one_class_of_key_is_not_titled_as_all() {
+    let pool = |tag| json!({"scheme": "twemproxy", "hash_tag": tag, "nodes": ["a:1", "b:1"]});
+    let page = drawn(json!({"of": "diff", "before": pool("{}"), "after": pool("[]")}));
+    assert!(page.contains("<h1>0% of keys with no tag move</h1>"));
+}

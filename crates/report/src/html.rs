@@ -35,12 +35,12 @@ pub fn code(text: &str) -> String {
     format!("<code>{}</code>", value(text))
 }
 
-/// A figure, and what it is.
-pub type Tile = (String, &'static str);
+/// A figure, and what it is. One with no figure is left out.
+pub type Tile = (Option<String>, &'static str);
 
 pub fn tiles(tiles: &[Tile]) -> String {
-    let tile = |(figure, label): &Tile| format!("<div><b>{}</b>{label}</div>", Text(figure));
-    wrap("<div class=\"tiles\">", tiles.iter().map(tile), "</div>")
+    let tile = |(figure, label): &Tile| Some(format!("<div><b>{}</b>{label}</div>", Text(figure.as_ref()?)));
+    wrap("<div class=\"tiles\">", tiles.iter().filter_map(tile), "</div>")
 }
 
 pub fn notes<'a>(notes: impl IntoIterator<Item = &'a String>) -> String {
@@ -75,6 +75,8 @@ pub fn largest(amounts: impl IntoIterator<Item = f64>) -> f64 {
 pub enum Column {
     Words(&'static str),
     Figures(&'static str),
+    /// Words that are left out where there is no room.
+    Extras(&'static str),
     /// Left out where there is no room, and from the rows behind "more".
     Bars(&'static str),
 }
@@ -84,6 +86,7 @@ impl Column {
         let class = match self {
             Self::Words(_) => "",
             Self::Figures(_) => " class=n",
+            Self::Extras(_) => " class=x",
             Self::Bars(_) => " class=b",
         };
         format!("<{tag}{class}>{markup}")
@@ -100,7 +103,11 @@ pub fn table<const N: usize>(columns: [Column; N], rows: impl ExactSizeIterator<
         };
         let used: Vec<_> = (0..N).filter(is_used).collect();
         let line = |tag, cells: [&str; N]| wrap("<tr>", used.iter().map(|&at| columns[at].cell(tag, cells[at])), "\n");
-        let head = line("th", columns.map(|(Column::Words(name) | Column::Figures(name) | Column::Bars(name))| name));
+        let head = line(
+            "th",
+            columns
+                .map(|(Column::Words(name) | Column::Figures(name) | Column::Extras(name) | Column::Bars(name))| name),
+        );
         let body = rows.iter().map(|row| line("td", row.each_ref().map(String::as_str)));
         wrap(&format!("<div class=\"scroll\"><table><thead>{head}<tbody>"), body, "</table></div>")
     };

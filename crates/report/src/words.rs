@@ -5,7 +5,7 @@ use alloc::{
     string::{String, ToString},
 };
 
-use shardroute::{DatabaseEffect, Diff, Method, text::percent};
+use shardroute::{DatabaseEffect, Diff, Method, text::percent, units, workload::Measure};
 
 /// `1,234,567`.
 pub fn grouped(number: u64) -> String {
@@ -15,6 +15,11 @@ pub fn grouped(number: u64) -> String {
 /// `1 key` or `1,234 keys`.
 pub fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// How amounts of a measure are written.
+pub fn writer(measure: Measure) -> fn(u64) -> String {
+    if measure == Measure::Bytes { units::bytes } else { grouped }
 }
 
 /// Reads a second, to the nearest one.

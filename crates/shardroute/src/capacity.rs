@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec, vec::Vec};
 
 use serde::Serialize;
 
-use crate::{ErrorKind, Result, Slot, text::quote, units::bytes};
+use crate::{ErrorKind, Result, Slot, units::bytes};
 
 const GB: u64 = 1_000_000_000;
 const MOST_COPIES: u64 = 100;
@@ -193,19 +193,6 @@ pub fn capacity(demand: &Demand) -> Result<Capacity> {
         instance_size_bytes: figures.memory,
         working,
         notes,
-    })
-}
-
-/// A count, such as requests a second, from `120000`, `120k` or `1.5M`.
-pub fn parse_count(text: &str) -> Result<u64> {
-    let units = [(['k', 'K'], "e3"), (['m', 'M'], "e6")];
-    let scaled = units.iter().find_map(|(unit, power)| Some(format!("{}{power}", text.trim().strip_suffix(unit)?)));
-    let number = match scaled {
-        Some(scaled) => scaled.parse().ok().filter(|&number: &f64| number as u64 as f64 == number).map(|n| n as u64),
-        None => text.trim().parse().ok(),
-    };
-    number.ok_or_else(|| {
-        ErrorKind::InvalidArgument.error(format!("got {}, expected a whole number such as 120000 or 120k", quote(text)))
     })
 }
 

@@ -103,6 +103,16 @@ impl Node {
         self.state != State::Removed
     }
 
+    /// Whether any slot is listed for it.
+    pub fn holds_slots(&self) -> bool {
+        self.slots.as_ref().is_some_and(|slots| !slots.is_empty())
+    }
+
+    /// How many slots are listed for it.
+    pub fn slot_count(&self) -> u32 {
+        self.slots.iter().flatten().map(|&[first, last]| (first..=last).len() as u32).sum()
+    }
+
     /// What a placement holds for it: its index, or no owner if it is not up.
     pub(crate) fn owner(&self) -> i32 {
         if self.is_up() { self.index as i32 } else { crate::NO_OWNER }

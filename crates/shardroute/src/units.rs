@@ -24,17 +24,43 @@ pub fn parse_bytes(text: &str) -> Result<u64> {
 /// assert_eq!(shardroute::units::parse_bandwidth("1Gbit/s").unwrap(), Some(125_000_000));
 /// assert_eq!(shardroute::units::parse_bandwidth("20MB/s").unwrap(), Some(20_000_000));
 /// assert!(shardroute::units::parse_bandwidth("100M").is_err(), "bits or bytes?");
+/// assert!(shardroute::units::parse_bandwidth("0,5Gbit/s").is_err(), "a decimal comma is not unlimited");
 /// ```
 pub fn parse_bandwidth(text: &str) -> Result<Option<u64>> {
     let (number, unit) = split(text);
-    if number == Some(0.0) || text.trim().eq_ignore_ascii_case("unlimited") {
+    if (number, unit) == (Some(0.0), "") || text.trim().eq_ignore_ascii_case("unlimited") {
         return Ok(None);
     }
     let unit = unit.strip_suffix("/s").unwrap_or(unit);
     let units = [("bits", 0.125), ("bit", 0.125), ("bps", 0.125), ("Bps", 1.0), ("b", 0.125), ("B", 1.0)];
     let scale = units.iter().find_map(|(name, bytes)| Some(scale(unit.strip_suffix(name)?)? * bytes));
-    let rate = number.zip(scale).map(|(number, scale)| (number * scale) as u64).filter(|&rate| rate > 0);
-    rate.map(Some).ok_or_else(|| refuse(text, "a rate such as 1Gbit/s or 100MB/s, or unlimited"))
+    match number.zip(scale).map(|(number, scale)| number * scale) {
+        Some(0.0) => Ok(None),
+        Some(rate @ 1.0..) => Ok(Some(rate as u64)),
+        _ => Err(refuse(text, "a rate such as 1Gbit/s or 100MB/s, or unlimited")),
+    }
+}
+
+/// A number, such as requests a second, from `0.5`, `120000`, `120k` or `1.5M`.
+///
+/// ```
+/// assert_eq!(shardroute::units::parse_number("1.1k").unwrap(), 1100.0);
+/// assert!(shardroute::units::parse_number("-1").is_err());
+/// ```
+pub fn parse_number(text: &str) -> Result<f64> {
+    // As an exponent, since 1.1 * 1000.0 is not 1100.
+    let units = [(['k', 'K'], "e3"), (['m', 'M'], "e6")];
+    let scaled = units.iter().find_map(|(unit, power)| Some(format!("{}{power}", text.trim().strip_suffix(unit)?)));
+    let number = scaled.as_deref().unwrap_or(text.trim()).parse().ok();
+    number
+        .filter(|number| (0.0..=f64::MAX).contains(number))
+        .ok_or_else(|| refuse(text, "a number such as 120000 or 120k"))
+}
+
+/// The same, for a whole number.
+pub fn parse_count(text: &str) -> Result<u64> {
+    let whole = parse_number(text).ok().filter(|&number| number as u64 as f64 == number);
+    whole.map(|number| number as u64).ok_or_else(|| refuse(text, "a whole number such as 120000 or 120k"))
 }
 
 /// A share from 0 to 1, from `25%` or `0.25`.

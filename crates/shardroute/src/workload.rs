@@ -22,7 +22,7 @@ impl AsRef<[u8]> for Entry<'_> {
 }
 
 /// One of the three ways to weigh a workload.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Measure {
@@ -35,13 +35,12 @@ pub enum Measure {
 }
 
 impl Measure {
+    /// All three, in order.
+    pub const ALL: [Self; 3] = [Self::Keys, Self::Bytes, Self::Requests];
+
     /// Its name in options, results and messages.
     pub const fn name(self) -> &'static str {
-        match self {
-            Self::Keys => "keys",
-            Self::Bytes => "bytes",
-            Self::Requests => "requests",
-        }
+        ["keys", "bytes", "requests"][self as usize]
     }
 }
 
@@ -72,11 +71,7 @@ impl Measures {
 
     /// Whether the workload has this figure.
     pub const fn has(self, measure: Measure) -> bool {
-        match measure {
-            Measure::Keys => self.keys,
-            Measure::Bytes => self.bytes,
-            Measure::Requests => self.requests,
-        }
+        [self.keys, self.bytes, self.requests][measure as usize]
     }
 }
 

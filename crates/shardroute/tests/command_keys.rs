@@ -143,3 +143,16 @@ fn no_reply_and_no_arguments_cause_a_panic() {
     }
     assert!(routed > 5000, "{routed}");
 }
+
+#[test]
+fn a_server_that_allows_fewer_arguments_gives_no_key_past_the_last() {
+    let (router, mut table) = (halves(), CommandTable::new());
+    let cases = cases();
+    table.extend(&cases.iter().map(|(args, _)| json!([args[0], -1, [], 0, 0, 0])).collect()).unwrap();
+    for (args, _) in &cases {
+        for args in (1..args.len()).map(|count| &args[..count]) {
+            let found = table.route(&router, args).map(|route| route.keys).unwrap_or_default();
+            assert!(found.iter().all(|at| at < args.len()), "{args:?}");
+        }
+    }
+}

@@ -62,3 +62,10 @@ fn it_says_when_several_fit_and_when_nothing_does() {
     let nothing = identify(&router(json!({"scheme": "twemproxy", "nodes": named})), keys, None);
     assert!(nothing.verdict == Verdict::Nothing && nothing.summary.starts_with("Nothing fits"));
 }
+
+#[test]
+fn keys_and_addresses_the_wrong_way_round_are_refused() {
+    let mut identifier = Identifier::default();
+    (0..20_000).for_each(|n| identifier.observe(b"10.0.0.1:6379", &format!("user:{n}")).unwrap());
+    assert!(identifier.identify(None).unwrap_err().message().contains("does the key come first"));
+}

@@ -2,8 +2,8 @@
 
 use shardroute::{
     Edit, Node, Router, Topology,
-    plan::{BalanceBy, Options, Plan, Planner},
-    workload::Entry,
+    plan::{Options, Plan, Planner},
+    workload::{Entry, Measure},
 };
 
 /// A key, its bytes and its requests.
@@ -21,7 +21,7 @@ fn remove(node: &str) -> Edit {
     Edit { remove: vec![node.into()], ..Edit::default() }
 }
 
-fn plan(before: &Router, edit: &Edit, rows: &[Row], by: BalanceBy) -> Plan {
+fn plan(before: &Router, edit: &Edit, rows: &[Row], by: Measure) -> Plan {
     let mut planner = Planner::new(before, None, edit, Options { by: Some(by), ..Options::default() }).unwrap();
     let entries =
         rows.iter().map(|&(ref key, bytes, requests)| Entry { key: key.as_bytes(), keys: 1, bytes, requests });
@@ -56,7 +56,7 @@ fn skewed_tags_end_within_two_percent_of_the_best_possible() {
             let mut slots = vec![0; 16384];
             rows.iter().for_each(|row| slots[usize::from(shardroute::slot(&row.0).get())] += row.2);
             for edit in [Edit::default(), add(), remove("n1:1")] {
-                let loads = requests_after(&plan(&cluster(masters), &edit, &rows, BalanceBy::Requests), &rows);
+                let loads = requests_after(&plan(&cluster(masters), &edit, &rows, Measure::Requests), &rows);
                 let best = (total(&rows) / loads.len() as f64).max(*slots.iter().max().unwrap() as f64);
                 let over = loads[loads.len() - 1] / best;
                 assert!(over <= 1.02, "{over} with {tags} tags at {skew} on {masters} masters, {edit:?}");
@@ -68,15 +68,15 @@ fn skewed_tags_end_within_two_percent_of_the_best_possible() {
 #[test]
 fn an_even_workload_moves_its_share_in_few_ranges_and_is_then_left_alone() {
     let rows: Vec<Row> = (0..50_000).map(|n| (format!("k{n}"), 10_000, 1)).collect();
-    let grown = plan(&cluster(4), &add(), &rows, BalanceBy::Bytes);
+    let grown = plan(&cluster(4), &add(), &rows, Measure::Bytes);
     let bytes = grown.summary.bytes.unwrap();
     assert!((98_000_000..=100_100_000).contains(&bytes), "{bytes}");
     assert!(grown.summary.ranges_after.unwrap() <= 16, "{:?}", grown.summary);
     assert_eq!(grown.batches.iter().map(|batch| batch.bytes.unwrap()).sum::<u64>(), bytes);
     assert_eq!(grown.summary.seconds, Some(bytes as f64 / 125e6));
-    assert!(plan(&grown.routers().unwrap().1, &Edit::default(), &rows, BalanceBy::Bytes).is_empty());
+    assert!(plan(&grown.routers().unwrap().1, &Edit::default(), &rows, Measure::Bytes).is_empty());
 
-    let drained = plan(&cluster(4), &remove("n1:1"), &rows, BalanceBy::Bytes);
+    let drained = plan(&cluster(4), &remove("n1:1"), &rows, Measure::Bytes);
     assert!(drained.moves().all(|step| step.from == "n1:1") && drained.summary.ranges_after.unwrap() <= 12);
 }
 
@@ -85,13 +85,13 @@ fn of_equally_busy_slots_the_smaller_move() {
     let before = cluster(2);
     let keys = (0..).map(|n| format!("k{n}")).filter(|key| before.route_index(key) == Some(0));
     let rows: Vec<Row> = keys.zip([1_000_000, 10].repeat(10)).map(|(key, bytes)| (key, bytes, 100)).collect();
-    assert_eq!(plan(&before, &Edit::default(), &rows, BalanceBy::Requests).summary.bytes, Some(100));
+    assert_eq!(plan(&before, &Edit::default(), &rows, Measure::Requests).summary.bytes, Some(100));
 }
 
 #[test]
 fn a_slot_too_heavy_to_balance_is_named() {
     let rows: Vec<Row> = (0..500).map(|n| (format!("k{n}"), 1, 1)).chain([("foo".into(), 1, 500)]).collect();
-    let plan = plan(&cluster(4), &Edit::default(), &rows, BalanceBy::Requests);
+    let plan = plan(&cluster(4), &Edit::default(), &rows, Measure::Requests);
     assert!(plan.warnings[0].contains("slot 12182 has 50."), "{:?}", plan.warnings);
     assert_eq!(plan.balance.as_ref().unwrap().heavy_slots[0].slot, 12182);
     assert!(requests_after(&plan, &rows)[3] <= 511.0);
@@ -100,7 +100,7 @@ fn a_slot_too_heavy_to_balance_is_named() {
 #[test]
 fn a_load_in_too_few_pieces_gets_the_best_split_and_a_warning() {
     let rows: Vec<Row> = ["a", "d", "e", "h", "i"].map(|key| (key.into(), 1, 100)).into();
-    let plan = plan(&cluster(4), &Edit::default(), &rows, BalanceBy::Requests);
+    let plan = plan(&cluster(4), &Edit::default(), &rows, Measure::Requests);
     assert_eq!(requests_after(&plan, &rows)[3], 200.0);
     assert!(plan.warnings[0].contains("too few pieces"));
 }
@@ -116,7 +116,7 @@ fn split_points_even_out_a_workload_larger_than_the_sketch() {
     let users = (1..=160_000).map(|id| (format!("user:{id}"), 100, 1 + 2000 / (id + 9)));
     let rows: Vec<Row> = users.chain((0..40_000).map(|n| (format!("name:a{n}"), 100, 3))).collect();
     for edit in [Edit::default(), add(), remove("R0")] {
-        let plan = plan(&before, &edit, &rows, BalanceBy::Requests);
+        let plan = plan(&before, &edit, &rows, Measure::Requests);
         let loads = requests_after(&plan, &rows);
         assert!(loads[loads.len() - 1] <= 1.02 * total(&rows) / loads.len() as f64, "{loads:?}");
         let after = plan.routers().unwrap().1;

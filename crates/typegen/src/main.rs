@@ -4,7 +4,7 @@ mod model;
 mod python;
 mod typescript;
 
-use std::{fs, io, path::Path, process::ExitCode};
+use std::{env, fs, io, path::Path, process::ExitCode};
 
 use schemars::generate::SchemaSettings;
 
@@ -28,8 +28,10 @@ fn main() -> io::Result<ExitCode> {
     generator.subschema_for::<shardroute::health::HealthReport>();
     let definitions = model::definitions(generator.definitions());
 
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let check = std::env::args().any(|argument| argument == "--check");
+    // Read when run, not when built: checkouts may share a target directory.
+    let here = env::var_os("CARGO_MANIFEST_DIR").ok_or(io::Error::other("run this with `cargo run`"))?;
+    let root = Path::new(&here).join("../..");
+    let check = env::args().any(|argument| argument == "--check");
     let files = [
         ("python/shardroute/results.py", python::module(&definitions)),
         ("js/src/results.d.ts", typescript::module(&definitions)),
@@ -37,7 +39,7 @@ fn main() -> io::Result<ExitCode> {
     for (name, text) in files {
         if !check {
             fs::write(root.join(name), text)?;
-        } else if fs::read_to_string(root.join(name))? != text {
+        } else if !fs::read_to_string(root.join(name))?.lines().eq(text.lines()) {
             eprintln!("{name} is out of date; run `cargo run -p shardroute-typegen`");
             return Ok(ExitCode::FAILURE);
         }

@@ -7,15 +7,9 @@ use crate::{
 
 pub fn module(definitions: &[Definition]) -> String {
     let body: String = definitions.iter().map(definition).collect();
-    let used = |name: &&str| {
-        body.contains(&format!("{name}[")) || body.contains(&format!("{name}]")) || name.starts_with("Type")
-    };
-    let imports: Vec<_> =
-        ["Any", "Literal", "NotRequired", "TypeAlias", "TypedDict"].into_iter().filter(used).collect();
     format!(
         "\"\"\"The shapes of shardroute's results.\n\n{NOTICE}\n\"\"\"\n\n# fmt: off\n# ruff: noqa: E501\n\n\
-         from typing import {}\n{body}",
-        imports.join(", ")
+         from typing import Any, Literal, NotRequired, TypeAlias, TypedDict\n{body}"
     )
 }
 

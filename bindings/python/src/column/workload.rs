@@ -6,16 +6,17 @@ use shardroute::{
     text::quote_bytes,
     workload::{Entry, Measures},
 };
+use shardroute_bridge::Sink;
 
 use super::{
     abi::{Array, Schema},
     each_array,
     read::{Column, Layout, damaged, integer_size, unsigned},
 };
-use crate::load::{BATCH, Sink};
+use crate::load::BATCH;
 
 /// Streams the rows with the GIL released, and says how many there were. `None` if `load` is no column or table.
-pub fn stream(load: &Bound<'_, PyAny>, each: &mut impl Sink) -> PyResult<Option<(usize, Measures)>> {
+pub fn stream(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<Option<(usize, Measures)>> {
     let mut rows = 0;
     // SAFETY: `each_array` gives arrays with what was made of their own schema.
     let table = each_array(load, "load", Table::of, |table, array| unsafe { table.read(array, &mut rows, each) })?;
@@ -65,7 +66,7 @@ impl Table {
     /// # Safety
     ///
     /// The array has the schema that this was made of.
-    unsafe fn read(&self, array: &Array, rows: &mut usize, each: &mut impl Sink) -> Result<()> {
+    unsafe fn read(&self, array: &Array, rows: &mut usize, each: &mut Sink<'_>) -> Result<()> {
         // SAFETY: as the caller promises.
         let open = |layout: &Layout| unsafe { layout.open(array) }.map_err(|error| error.at("load"));
         let figures = |figure: &Option<Figure>| figure.as_ref().map(|f| Ok((open(&f.layout)?, f.most))).transpose();

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use shardroute::{
-    capacity::{Capacity, Demand, capacity, parse_count},
-    units::{bytes, parse_bytes},
+    capacity::{Capacity, Demand, capacity},
+    units::{bytes, parse_bytes, parse_count},
 };
 
 use crate::{

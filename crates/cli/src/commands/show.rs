@@ -141,7 +141,7 @@ fn write_nodes(out: &mut Output, router: &Router) -> io::Result<()> {
 }
 
 fn slot_count(node: &Node) -> Option<u64> {
-    Some(node.slots.as_ref()?.iter().map(|&[first, last]| u64::from(last - first) + 1).sum())
+    node.slots.as_ref().map(|_| node.slot_count().into())
 }
 
 /// A cluster's node IDs would fill half of the line.

@@ -10,10 +10,7 @@ use shardroute_live::{
 };
 
 use super::{live::AccessArgs, source::Source};
-use crate::{
-    output::{progress::Progress, stderr},
-    status::Outcome,
-};
+use crate::{output::progress::Progress, status::Outcome};
 
 /// The arguments of a command that can take a workload.
 #[derive(clap::Args)]
@@ -33,19 +30,7 @@ pub struct LoadArgs {
 }
 
 impl LoadArgs {
-    /// Streams the workload through `each`, prints its notes, and says which figures it has. `None` without `--load`.
-    pub fn read(
-        &self,
-        access: &AccessArgs,
-        hex: bool,
-        mut each: impl FnMut(&[Entry<'_>]) -> Outcome<()>,
-    ) -> Outcome<Option<Measures>> {
-        let summary = self.stream(access, hex, |entries, _| each(entries))?;
-        summary.iter().flat_map(|summary| &summary.notes).for_each(stderr::note);
-        Ok(summary.map(|summary| summary.measures))
-    }
-
-    /// The same, for a caller that needs the measures with each batch, and shows the notes itself.
+    /// Streams the workload through `each`, and says what it holds. `None` without `--load`.
     pub fn stream(
         &self,
         access: &AccessArgs,

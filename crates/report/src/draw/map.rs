@@ -9,7 +9,10 @@ use super::{
     ranges,
 };
 use crate::{
-    html::{self, Column::Words},
+    html::{
+        self,
+        Column::{Extras, Words},
+    },
     palette::Palette,
     words::{counted, grouped},
 };
@@ -139,7 +142,7 @@ fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> 
         ]
     });
     html::table(
-        [Words("Key"), Words("Slot"), Words(if sides.len() > 1 { "Before" } else { "Node" }), Words("After")],
+        [Words("Key"), Extras("Slot"), Words(if sides.len() > 1 { "Before" } else { "Node" }), Words("After")],
         rows,
     )
 }

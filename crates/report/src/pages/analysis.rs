@@ -17,7 +17,7 @@ use crate::{
         Column::{Bars, Figures, Words},
     },
     palette::Palette,
-    words::{counted, grouped},
+    words::{counted, grouped, writer},
 };
 
 /// Hot keys that are marked on the map, unless the caller marks others.
@@ -26,11 +26,8 @@ const MARKED: usize = 3;
 impl Report {
     /// An analysis of a workload on this topology. The map marks these keys or, with none, the hottest.
     pub fn analysis(router: &Router, analysis: &Analysis, marks: &[&[u8]]) -> Self {
-        let measures: Vec<_> = [Measure::Requests, Measure::Bytes, Measure::Keys]
-            .into_iter()
-            .filter(|&measure| analysis.measures.has(measure))
-            .collect();
-        let main = measures.first().copied().unwrap_or(Measure::Keys);
+        let measures: Vec<_> = Measure::ALL.into_iter().rev().filter(|&by| analysis.measures.has(by)).collect();
+        let main = analysis.measures.most_telling();
         let palette = Palette::new(analysis.nodes.iter().map(|node| (node.addr.as_str(), amount(node, main) as f64)));
         let skew = analysis.skew.iter().max_by(|a, b| a.ratio.total_cmp(&b.ratio));
         let title = skew.map_or("No node owns this workload".into(), |skew| {
@@ -38,12 +35,11 @@ impl Report {
         });
         let basis = format!("{} · {}", super::described(router), counted(analysis.rows, "row"));
         let tiles = [
-            (true, (grouped(analysis.keys), if analysis.keys_margin > 0.0 { "keys, estimated" } else { "keys" })),
-            (analysis.measures.bytes, (units::bytes(analysis.bytes), "of data")),
-            (analysis.measures.requests, (grouped(analysis.requests), "requests")),
-            (analysis.unowned.keys > 0, (grouped(analysis.unowned.keys), "keys with no owner")),
+            (Some(grouped(analysis.keys)), if analysis.keys_margin > 0.0 { "keys, estimated" } else { "keys" }),
+            (analysis.measures.bytes.then(|| units::bytes(analysis.bytes)), "of data"),
+            (analysis.measures.requests.then(|| grouped(analysis.requests)), "requests"),
+            ((analysis.unowned.keys > 0).then(|| grouped(analysis.unowned.keys)), "keys with no owner"),
         ];
-        let tiles: Vec<_> = tiles.into_iter().filter_map(|(is_known, tile)| is_known.then_some(tile)).collect();
 
         let mut report = Self::new("Workload", title, &basis, &tiles);
         report.add(Section::Notes, "Advice", html::notes(analysis.advice.iter().chain(&analysis.notes)));
@@ -74,17 +70,10 @@ impl Report {
         self.add(Section::Keys, "Hottest tags", tags(&analysis.hot_tags, errors.hot_tags));
         self.add(Section::Keys, "Biggest tags", tags(&analysis.big_tags, errors.big_tags));
 
-        let by = [Measure::Requests, Measure::Bytes]
-            .into_iter()
-            .find(|&by| analysis.measures.has(by))
-            .unwrap_or(Measure::Keys);
+        let by = analysis.measures.most_telling();
         let slots = analysis.hot_slots.iter().map(|slot| {
-            (
-                format!("{}", slot.slot),
-                &slot.addr,
-                pick(by, slot.keys.unwrap_or(0), slot.bytes, slot.requests),
-                slot.share,
-            )
+            let amount = [slot.keys.unwrap_or(0), slot.bytes, slot.requests][by as usize];
+            (format!("{}", slot.slot), &slot.addr, amount, slot.share)
         });
         self.add(Section::Keys, "Heaviest slots", ranking("Slot", by, slots, 0, palette));
         let cached = analysis.local_cache.iter().map(|cache| {
@@ -97,24 +86,12 @@ impl Report {
     }
 }
 
-fn pick<T>(measure: Measure, keys: T, bytes: T, requests: T) -> T {
-    match measure {
-        Measure::Keys => keys,
-        Measure::Bytes => bytes,
-        Measure::Requests => requests,
-    }
-}
-
 fn amount(node: &NodeLoad, measure: Measure) -> u64 {
-    pick(measure, node.keys, node.bytes, node.requests)
-}
-
-fn written(measure: Measure, amount: u64) -> String {
-    if measure == Measure::Bytes { units::bytes(amount) } else { grouped(amount) }
+    [node.keys, node.bytes, node.requests][measure as usize]
 }
 
 fn heading(measure: Measure) -> &'static str {
-    pick(measure, "Keys", "Bytes", "Requests")
+    ["Keys", "Bytes", "Requests"][measure as usize]
 }
 
 fn name(text: &Option<String>, hex: &Option<String>) -> String {
@@ -133,17 +110,17 @@ fn loads(analysis: &Analysis, measures: &[Measure], main: Measure, palette: &Pal
                 heading(measure),
                 amounts,
                 largest(measure),
-                &|amount| written(measure, amount as u64),
+                &|amount| writer(measure)(amount as u64),
                 palette,
             )
         };
         charts = html::wrap("<div class=\"spreads\">", measures.iter().map(chart), "</div>");
     }
-    let scales = [Measure::Keys, Measure::Bytes, Measure::Requests].map(|measure| (measure, largest(measure)));
+    let scales = Measure::ALL.map(|measure| (measure, largest(measure)));
     let rows = listed.iter().map(|node| {
         let [(keys, key_bar), (bytes, byte_bar), (requests, request_bar)] = scales.map(|(measure, largest)| {
             let (amount, colour) = (amount(node, measure), palette.colour(Some(&node.addr)));
-            let cells = || (written(measure, amount), html::bar(amount as f64, largest, colour));
+            let cells = || (writer(measure)(amount), html::bar(amount as f64, largest, colour));
             (largest > 0.0).then(cells).unwrap_or_default()
         });
         [palette.label(Some(&node.addr)), keys, key_bar, bytes, byte_bar, requests, request_bar]
@@ -176,11 +153,11 @@ fn ranking<'a>(
     let mut largest = None;
     let rows = rows.map(|(name, addr, amount, share)| {
         let bar = html::bar(share, *largest.get_or_insert(share), palette.colour(addr.as_deref()));
-        [name, palette.label(addr.as_deref()), written(measure, amount), html::share(share), bar]
+        [name, palette.label(addr.as_deref()), writer(measure)(amount), html::share(share), bar]
     });
     let table = html::table([Words(what), Words("Node"), Figures(heading(measure)), Figures("Share"), Bars("")], rows);
     if error == 0 || table.is_empty() {
         return table;
     }
-    table + &html::caption(&format!("Each figure may be too low by up to {}.", written(measure, error)))
+    table + &html::caption(&format!("Each figure may be too low by up to {}.", writer(measure)(error)))
 }

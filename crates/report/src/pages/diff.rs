@@ -25,7 +25,8 @@ impl Report {
     pub fn diff(before: &Router, after: &Router, diff: &Diff, marks: &[&[u8]]) -> Self {
         let shifts: Vec<_> = diff.nodes.iter().map(shift).collect();
         let palette = Palette::new(shifts.iter().map(|node| (node.addr, node.size())));
-        let title = format!("{} of {} move", percent(diff.moved), diff.measure.name());
+        let subject = diff.classes.first().filter(|_| diff.needs_keys).map_or(diff.measure.name(), |class| &class.name);
+        let title = format!("{} of {subject} move", percent(diff.moved));
         let basis = format!("{} → {} · {}", described(before), described(after), words::basis(diff));
 
         let mut report = Self::new("Diff", title, &basis, &tiles(diff));
@@ -69,10 +70,10 @@ fn shift(node: &NodeShare) -> Shift<'_> {
     Shift { addr: &node.addr, shares: [node.before, node.after], figures }
 }
 
-fn tiles(diff: &Diff) -> Vec<Tile> {
+fn tiles(diff: &Diff) -> [Tile; 10] {
     let any = |share: f64| (share > 0.0).then(|| percent(share));
     let slots = diff.slots.iter().map(|run| u64::from(run.last - run.first) + 1).sum();
-    let tiles = [
+    [
         (any(diff.moved).map(|_| percent(diff.least)), "the least that reaches these shares"),
         (diff.ideal.and_then(any).filter(|ideal| *ideal != percent(diff.least)), "with a perfectly even scheme"),
         ((slots > 0).then(|| grouped(slots)), "slots move"),
@@ -83,14 +84,13 @@ fn tiles(diff: &Diff) -> Vec<Tile> {
         (any(diff.readdressed), "readdressed"),
         (any(diff.failed_over), "failed over"),
         (diff.within_limit.map(|within| if within { "Within" } else { "Over" }.into()), "the limit on what may move"),
-    ];
-    tiles.into_iter().filter_map(|(figure, label)| Some((figure?, label))).collect()
+    ]
 }
 
 fn database(effect: &DatabaseEffect) -> String {
     let tiles = html::tiles(&[
-        (format!("{} → {}", percent(effect.hit_rate_before), percent(effect.hit_rate_after)), "hit rate"),
-        (format!("+{}", rate(effect.extra_reads)), "database reads a second"),
+        (Some(format!("{} → {}", percent(effect.hit_rate_before), percent(effect.hit_rate_after))), "hit rate"),
+        (Some(format!("+{}", rate(effect.extra_reads))), "database reads a second"),
     ]);
     let verdict = if effect.fits == Some(true) { "fits" } else { "lost" };
     let loads = [

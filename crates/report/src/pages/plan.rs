@@ -4,9 +4,10 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Result,
-    plan::{Balance, BalanceBy, Batch, Plan},
+    plan::{Balance, Batch, Plan},
     text::{percent, slot_range},
     units,
+    workload::Measure,
 };
 
 use super::described;
@@ -22,7 +23,7 @@ use crate::{
         Tile,
     },
     palette::Palette,
-    words::{counted, grouped},
+    words::{counted, grouped, writer},
 };
 
 /// Moves that a batch's row spells out.
@@ -47,9 +48,9 @@ impl Report {
         report.add(Section::Flows, "Flows", flows::draw(&plan.flows, &palette));
 
         let (heading, load) = match plan.balance.as_ref().map(|balance| balance.by) {
-            Some(BalanceBy::Keys) => ("Nodes, by share of the workload's keys", "Keys"),
-            Some(BalanceBy::Bytes) => ("Nodes, by share of bytes", "Bytes"),
-            Some(BalanceBy::Requests) => ("Nodes, by share of requests", "Requests"),
+            Some(Measure::Keys) => ("Nodes, by share of the workload's keys", "Keys"),
+            Some(Measure::Bytes) => ("Nodes, by share of bytes", "Bytes"),
+            Some(Measure::Requests) => ("Nodes, by share of requests", "Requests"),
             None => ("Nodes", "Load"),
         };
         report.add(Section::Nodes, heading, nodes::shifts(shifts, ["Slots", load], &palette));
@@ -75,10 +76,10 @@ fn title(plan: &Plan) -> String {
     }
 }
 
-fn tiles(plan: &Plan) -> Vec<Tile> {
+fn tiles(plan: &Plan) -> [Tile; 7] {
     let (summary, balance) = (&plan.summary, plan.balance.as_ref());
     let ranges = nodes::pair([summary.ranges_before, summary.ranges_after].map(|count| count.map(u64::from)), grouped);
-    let tiles = [
+    [
         (summary.slots.map(|_| percent(summary.moved)), "of slots move"),
         (summary.slots.map(|_| ranges), "ranges of slots"),
         (summary.keys.map(grouped), "keys move"),
@@ -89,13 +90,12 @@ fn tiles(plan: &Plan) -> Vec<Tile> {
             "the busiest node, over its due",
         ),
         (balance.map(|balance| format!("{:.2}×", balance.best)), "the best possible"),
-    ];
-    tiles.into_iter().filter_map(|(figure, label)| Some((figure?, label))).collect()
+    ]
 }
 
 /// Shares of the load where one was balanced, and else of the key space.
 fn shifts(plan: &Plan) -> Vec<Shift<'_>> {
-    let in_bytes = plan.balance.as_ref().is_some_and(|balance| balance.by == BalanceBy::Bytes);
+    let written = writer(plan.balance.as_ref().map_or(Measure::Keys, |balance| balance.by));
     let total: f64 = plan.nodes.iter().filter_map(|node| node.load_after).map(|load| load as f64).sum();
     let shifts = plan.nodes.iter().map(|node| {
         let (slots, loads) = ([node.slots_before, node.slots_after], [node.load_before, node.load_after]);
@@ -103,17 +103,14 @@ fn shifts(plan: &Plan) -> Vec<Shift<'_>> {
             Some(_) if total > 0.0 => loads.map(|load| load.unwrap_or(0) as f64 / total),
             _ => [node.before, node.after],
         };
-        let figures = [
-            nodes::pair(slots.map(|slots| slots.map(u64::from)), grouped),
-            nodes::pair(loads, if in_bytes { units::bytes } else { grouped }),
-        ];
+        let figures = [nodes::pair(slots.map(|slots| slots.map(u64::from)), grouped), nodes::pair(loads, written)];
         Shift { addr: &node.addr, shares, figures }
     });
     shifts.collect()
 }
 
 fn heavy_slots(balance: &Balance) -> String {
-    let written = if balance.by == BalanceBy::Bytes { units::bytes } else { grouped };
+    let written = writer(balance.by);
     let rows =
         balance.heavy_slots.iter().map(|slot| [format!("{}", slot.slot), written(slot.load), html::share(slot.share)]);
     html::table([Words("Slot"), Figures("Load"), Figures("Share")], rows)

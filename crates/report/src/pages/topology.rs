@@ -13,7 +13,7 @@ use crate::{
     draw::{map, nodes},
     html::{
         self,
-        Column::{Bars, Figures, Words},
+        Column::{Bars, Extras, Figures, Words},
     },
     palette::Palette,
     words::grouped,
@@ -27,24 +27,22 @@ impl Report {
     pub fn topology(router: &Router, marks: &[&[u8]]) -> Self {
         let mut listed: Vec<_> =
             router.nodes().iter().zip(router.shares()).filter(|(node, _)| node.is_configured()).collect();
-        let weights: f64 = listed.iter().map(|(node, _)| router.due_weight(node)).sum();
-        let excess = |node: &Node, share: f64| match router.due_weight(node) {
-            0.0 => 0.0,
-            weight => share * weights / weight - 1.0,
-        };
+        let dues = router.dues();
+        let excess =
+            |node: &Node, share: f64| if dues[node.index] > 0.0 { share / dues[node.index] - 1.0 } else { 0.0 };
         let notable = |node, share| Some(excess(node, share)).filter(|&excess| excess > NOTABLE).unwrap_or(0.0);
         let palette = Palette::new(listed.iter().map(|&(node, share)| (node.addr.as_str(), notable(node, share))));
 
         let largest = html::largest(listed.iter().map(|node| node.1));
         let smallest = listed.iter().filter(|(node, _)| node.is_up()).map(|node| node.1).fold(largest, f64::min);
         let worst = html::largest(listed.iter().map(|&(node, share)| excess(node, share)));
-        let mut tiles = Vec::from([
-            (percent(largest), "largest share"),
-            (percent(smallest), "smallest share"),
-            (format!("{:.2}×", 1.0 + worst), "the fullest node, over its due"),
-        ]);
         let replicas = listed.iter().map(|(node, _)| node.replicas.len() as u64).sum();
-        tiles.extend((replicas > 0).then(|| (grouped(replicas), "replicas")));
+        let tiles = [
+            (Some(percent(largest)), "largest share"),
+            (Some(percent(smallest)), "smallest share"),
+            (Some(format!("{:.2}×", 1.0 + worst)), "the fullest node, over its due"),
+            ((replicas > 0).then(|| grouped(replicas)), "replicas"),
+        ];
 
         let mut report = Self::new("Topology", super::described(router), &settings(router), &tiles);
         report.add(Section::Notes, "Warnings", html::notes(&router.warnings()));
@@ -62,26 +60,27 @@ impl Report {
 
 /// The options that are a word or a number, since the others are drawn, and the fingerprint.
 fn settings(router: &Router) -> String {
+    let is_word = |text: &&str| text.starts_with(char::is_alphanumeric);
     let options = router
         .topology()
         .options
         .iter()
         .filter(|(_, value)| !(value.is_null() || value.is_array() || value.is_object()));
-    let options = options
-        .map(|(name, value)| format!("{name} {} · ", value.as_str().map_or_else(|| format!("{value}"), String::from)));
+    let options = options.map(|(name, value)| {
+        format!("{name} {} · ", value.as_str().filter(is_word).map_or_else(|| format!("{value}"), String::from))
+    });
     format!("{}fingerprint {}", options.collect::<String>(), router.fingerprint())
 }
 
 fn table(listed: &[(&Node, f64)], largest: f64, palette: &Palette<'_>) -> String {
     let rows = listed.iter().map(|&(node, share)| {
         let (addr, ranges) = (Some(node.addr.as_str()), node.slots.as_deref());
-        let slots = ranges.map(|ranges| ranges.iter().map(|&[first, last]| u64::from(last - first) + 1).sum());
         [
             palette.label(addr) + if node.state == State::Down { " <em>down</em>" } else { "" },
             node.name.as_deref().map(|name| html::code(short_name(name))).unwrap_or_default(),
             few(node.replicas.iter().map(|replica| html::code(replica))),
             few(ranges.unwrap_or_default().iter().map(|&range| slot_range(range))),
-            slots.map(grouped).unwrap_or_default(),
+            ranges.map(|_| grouped(node.slot_count().into())).unwrap_or_default(),
             node.weight.as_ref().map(|weight| format!("{weight}")).unwrap_or_default(),
             html::share(share),
             html::bar(share, largest, palette.colour(addr)),
@@ -90,8 +89,8 @@ fn table(listed: &[(&Node, f64)], largest: f64, palette: &Palette<'_>) -> String
     let columns = [
         Words("Node"),
         Words("Name"),
-        Words("Replicas"),
-        Words("Ranges"),
+        Extras("Replicas"),
+        Extras("Ranges"),
         Figures("Slots"),
         Figures("Weight"),
         Figures("Share"),

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{Analysis, Skew};
 use crate::{
-    Router, diff,
+    Router,
     text::{percent, quote},
     units,
     workload::Measure,
@@ -93,7 +93,8 @@ impl Lump {
 fn uneven(router: &Router, analysis: &Analysis, skew: &Skew) -> String {
     let (measure, addr) = (skew.measure.name(), &skew.busiest);
     let due = analysis.nodes.iter().find(|node| node.addr == *addr).map_or(0.0, |node| node.due);
-    let given = diff(router, router).nodes.iter().find(|node| *node.addr == **addr).map_or(due, |node| node.before);
+    let shares = router.nodes().iter().zip(router.shares());
+    let given: f64 = shares.filter(|(node, _)| node.addr == *addr).map(|(_, share)| share).sum();
     let has_slots = router.slot_count().is_some();
     let cause = if skew.beyond_chance && given / due - 1.0 > (skew.ratio - 1.0) / 2.0 {
         let remedy = if has_slots { "`plan` can even out the slots" } else { "try other weights with `diff`" };

@@ -60,9 +60,8 @@ impl<'a> Report<'a> {
             requests.fill(0);
         }
         let mut dues = vec![0.0; state.addrs.len()];
-        let weight: f64 = router.nodes().iter().map(|node| router.due_weight(node)).sum();
-        for (node, &bin) in router.nodes().iter().zip(bins).filter(|(node, _)| router.due_weight(node) > 0.0) {
-            dues[bin as usize] += router.due_weight(node) / weight;
+        for (due, &bin) in router.dues().into_iter().zip(bins).filter(|&(due, _)| due > 0.0) {
+            dues[bin as usize] += due;
         }
         Ok(Self { analyzer, measures, rows: rows.iter().sum(), repeats, loads: [keys, bytes, requests], dues })
     }
@@ -70,7 +69,6 @@ impl<'a> Report<'a> {
     fn analysis(&self, top: usize) -> Analysis {
         let state = &self.analyzer.state;
         let [keys, bytes, requests] = self.in_bin(self.dues.len());
-        let measures = [Measure::Keys, Measure::Bytes, Measure::Requests];
         // With one row for each key, no key had any weight before its counter was made.
         let keys_are_exact = !self.repeats && state.distinct.margin() == 0.0;
         let key_error = |error| if keys_are_exact { 0 } else { error };
@@ -94,7 +92,7 @@ impl<'a> Report<'a> {
             requests: self.total(Measure::Requests),
             nodes: self.nodes(),
             unowned: UnownedLoad { keys, bytes, requests },
-            skew: measures.into_iter().filter_map(|measure| self.skew(measure)).collect(),
+            skew: Measure::ALL.into_iter().filter_map(|measure| self.skew(measure)).collect(),
             hot_keys: self.hottest(top).into_iter().map(hot_key).collect(),
             big_keys: state.big_keys.top(top).into_iter().map(big_key).collect(),
             hot_tags: self.tags(&state.hot_tags, heat, top),

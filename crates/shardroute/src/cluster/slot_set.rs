@@ -59,6 +59,16 @@ impl SlotSet {
         set
     }
 
+    /// The set in which slot `n` is bit `n % 8` of byte `n / 8`, as on Redis's cluster bus.
+    pub fn from_bitmap(bytes: &[u8; Slot::COUNT / 8]) -> Self {
+        Self(core::array::from_fn(|word| u64::from_le_bytes(bytes.as_chunks().0[word])))
+    }
+
+    /// The reverse of [`from_bitmap`](Self::from_bitmap).
+    pub fn to_bitmap(&self) -> [u8; Slot::COUNT / 8] {
+        core::array::from_fn(|byte| self.0[byte / 8].to_le_bytes()[byte % 8])
+    }
+
     /// Reads `7` or `0-5460`, as Redis writes a run of slots.
     pub fn parse_range(text: &str) -> Result<[u16; 2]> {
         let slot = |number: &str| number.parse().ok().and_then(Slot::new).map(Slot::get);

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{Result, text::quote_bytes};
 
-/// `args` has the command's arity.
+/// `args` has the command's arity, which a server's own table may have lowered.
 #[inline]
 pub(super) fn find<A: AsRef<[u8]>>(spec: &Spec, args: &[A]) -> Result<Positions> {
     if let Some(at) = only(spec, args) {
@@ -60,7 +60,7 @@ fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Posi
         KeySpec::Sort => add_with_stores(args, 2, &["store"], found),
         KeySpec::GeoRadius { options } => add_with_stores(args, options.into(), &["store", "storedist"], found),
         KeySpec::Migrate => match options(args, 6).find(|&at| is(&args[at], "keys")) {
-            None => found.push_run(3, 1, 1),
+            None => found.push_run(3, usize::from(args.len() > 3), 1),
             Some(at) if args[3].as_ref().is_empty() => found.push_run(at + 1, args.len() - at - 1, 1),
             Some(_) => return Err(invalid(args, "got both a key and KEYS, expected an empty key with KEYS")),
         },
@@ -79,7 +79,7 @@ fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Posi
 
 /// The first argument, and the destination after each of `stores`. Where an option is repeated, the last one counts.
 fn add_with_stores<A: AsRef<[u8]>>(args: &[A], first_option: usize, stores: &[&str], found: &mut Positions) {
-    found.push_run(1, 1, 1);
+    found.push_run(1, usize::from(args.len() > 1), 1);
     for store in stores {
         if let Some(at) = options(args, first_option).filter(|&at| is(&args[at], store) && at + 1 < args.len()).last() {
             found.push_run(at + 1, 1, 1);

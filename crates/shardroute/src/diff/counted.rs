@@ -12,8 +12,6 @@ use crate::{
     workload::{Entry, Measure, Measures},
 };
 
-const MEASURES: [Measure; 3] = [Measure::Keys, Measure::Bytes, Measure::Requests];
-
 /// Counts what moves as keys stream past, in memory that does not grow with them.
 ///
 /// ```
@@ -29,7 +27,7 @@ const MEASURES: [Measure; 3] = [Measure::Keys, Measure::Bytes, Measure::Requests
 #[derive(Clone, Debug)]
 pub struct CountedDiff<'a> {
     tally: Tally<'a>,
-    /// In the order of [`MEASURES`].
+    /// In the order of [`Measure::ALL`].
     sums: [Sums; 3],
     /// The rules before and after, if there were tags and the rule changes.
     tag_change: Option<[TagRule; 2]>,
@@ -41,7 +39,7 @@ impl<'a> CountedDiff<'a> {
     /// Starts with no keys.
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
         let tally = Tally::new(before, after);
-        let sums = MEASURES.map(|_| tally.sums.clone());
+        let sums = Measure::ALL.map(|_| tally.sums.clone());
         Self { tag_change: notes::tag_change(tally.routers), tally, sums, untagged_keys: 0, untagged_requests: 0 }
     }
 
@@ -85,7 +83,7 @@ impl<'a> CountedDiff<'a> {
     /// The same, for a workload that has these measures.
     pub fn finish_load(self, measures: Measures) -> Result<Diff> {
         let Self { mut tally, sums, .. } = self;
-        let totals = [0, 1, 2].map(|at| measures.has(MEASURES[at]).then(|| sums[at].totals(&tally.matching)));
+        let totals = [0, 1, 2].map(|at| measures.has(Measure::ALL[at]).then(|| sums[at].totals(&tally.matching)));
         let main = (0..3).find(|&at| totals[at].as_ref().is_some_and(|totals| totals.all > 0));
         let main =
             main.ok_or_else(|| ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"))?;
@@ -110,7 +108,7 @@ impl<'a> CountedDiff<'a> {
         if let Some(requests) = totals[2].as_ref().filter(|requests| requests.all > 0) {
             (diff.cold, diff.stays_cold) = (requests.cold(), requests.share(requests.orphaned));
         }
-        diff.measure = MEASURES[main];
+        diff.measure = Measure::ALL[main];
         diff.untagged_keys =
             self.tag_change.map(|_| if measures.keys { self.untagged_keys } else { self.untagged_requests });
         diff.spans = ranges::diff(tally.routers[0], tally.routers[1]).map(|exact| exact.spans).unwrap_or_default();

@@ -7,7 +7,6 @@ mod notes;
 mod positions;
 mod ranges;
 mod result;
-mod ring;
 mod sampled;
 mod shapes;
 mod sums;

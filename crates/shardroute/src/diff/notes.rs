@@ -5,7 +5,6 @@ use alloc::{format, string::String};
 use super::Diff;
 use crate::{
     Router,
-    lookup::Lookup,
     place::Placement,
     tag::TagRule,
     text::{percent, quote_bytes},
@@ -18,7 +17,7 @@ type Note = fn(&Diff, [&Router; 2]) -> Option<String>;
 
 pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) -> Diff {
     // A node that is assigned other slots or ranges has changed.
-    let is_assigned = after.slot_owners().is_some() || matches!(after.lookup(), Lookup::Ranges(_) | Lookup::Layers(_));
+    let is_assigned = after.slot_owners().is_some() || after.refers_to_nodes();
     if is_assigned && scheme(before) == scheme(after) {
         diff.between_unchanged = 0.0;
     }

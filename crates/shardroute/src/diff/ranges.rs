@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeMap, vec::Vec};
 
-use super::{Diff, Method, MovedSpan, matching::Change, tally::Tally};
+use super::{Diff, Method, MovedSpan, tally::Tally};
 use crate::{
     Router, Span,
     place::{KeyRange, Owner, RangeOrder, RangeTable, Ranges},
@@ -23,13 +23,13 @@ pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
 
     let matching = &tally.matching;
     let places = |piece: &Piece<'_>| matching.places(piece.owners[0], piece.owners[1]);
-    pieces.retain(|piece| matching.change(places(piece).0, places(piece).1) == Change::Moves);
+    pieces.retain(|piece| matching.moves(piece.owners[0], piece.owners[1]));
     pieces.dedup_by(|next, kept| {
         let touch = next.table.prefix == kept.table.prefix && kept.range.end.as_ref() == Some(&next.range.start);
         (touch && places(next) == places(kept)).then(|| kept.range.end = next.range.end.take()).is_some()
     });
     let moved = |piece: &Piece<'_>| {
-        let [from, to] = <[_; 2]>::from(places(piece)).map(|place| matching.addrs[place as usize].clone());
+        let [from, to] = matching.addrs_of(piece.owners[0], piece.owners[1]);
         MovedSpan { span: Span::new(piece.table, &piece.range), from, to }
     };
     let spans = pieces.iter().map(moved).collect();

@@ -27,9 +27,7 @@ pub(super) fn diff(before: &Router, after: &Router) -> Diff {
     }
     let cause = match routers.map(|router| router.lookup().as_hashed().map(|hashed| &hashed.locator)) {
         [Some(ours), Some(theirs)] => (!ours.same_tags(theirs)).then_some("The tag rule changes"),
-        _ if routers.iter().any(|router| matches!(router.lookup(), Lookup::Ranges(_) | Lookup::Layers(_))) => {
-            Some("Keys are placed by what they say")
-        }
+        _ if routers.iter().any(|router| router.refers_to_nodes()) => Some("Keys are placed by what they say"),
         _ => (shapes.len() > 1).then_some("The tag rule changes"),
     };
     diff.needs_keys = cause.is_some() && before.fingerprint() != after.fingerprint();

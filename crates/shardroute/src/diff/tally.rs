@@ -7,7 +7,7 @@ use super::{
     matching::{Change, Matching, Place},
     sums::{Sums, Totals},
 };
-use crate::{Router, hash::BATCH, lookup::Lookup, place::Owner, workload::Measure};
+use crate::{Router, hash::BATCH, place::Owner, workload::Measure};
 
 #[derive(Clone, Debug)]
 pub(super) struct Tally<'a> {
@@ -109,11 +109,11 @@ impl<'a> Tally<'a> {
 
     /// The same, between shares that follow the weights exactly.
     fn ideal(&self, weights: &[Vec<f64>; 2]) -> Option<f64> {
-        let by_weight = |router: &&Router| !matches!(router.lookup(), Lookup::Ranges(_) | Lookup::Layers(_));
+        let by_weight = !self.routers.iter().any(|router| router.refers_to_nodes());
         let [before, after] = weights.each_ref().map(|weights| self.by_node(weights));
         let [old, new] = [&before, &after].map(|weights| weights.iter().sum::<f64>());
         let given_up = before.iter().zip(&after).map(|(before, after)| (before * new - after * old).max(0.0));
-        (self.routers.iter().all(by_weight) && old * new > 0.0).then(|| given_up.sum::<f64>() / (old * new))
+        (by_weight && old * new > 0.0).then(|| given_up.sum::<f64>() / (old * new))
     }
 
     /// Joins the amounts of places that are one node at two addresses.

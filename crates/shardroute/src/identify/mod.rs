@@ -1,62 +1,26 @@
 //! Which scheme and options explain where keys were seen.
 
 mod guesses;
+mod result;
 
 use alloc::{format, string::String, vec, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
-use serde::Serialize;
+pub use result::{Identification, Match, Verdict};
 
 use crate::{
     ErrorKind, Node, Result, Router, Topology, address, limits,
-    text::{self, percent, quote},
+    text::{self, quote},
 };
 
 /// More observations than this add time and no certainty.
 const MOST_KEYS: usize = 20_000;
 /// A few keys in the wrong place are usual: they were written before the last change, or while a node was down.
 const FITS: f64 = 0.95;
+/// Among more addresses than this, two keys for each is the least that is worth building every ring for.
+const FEW_ADDRS: usize = 100;
 /// How many topologies are listed after those that tie for first.
 const RUNNERS_UP: usize = 5;
-
-/// The topologies that explain some observations best.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Identification {
-    /// Whether one topology fits, or several, or none.
-    pub verdict: Verdict,
-    /// The same in words, with what to try next.
-    pub summary: String,
-    /// How many observations were used.
-    pub observations: usize,
-    /// Best first: all that tie for first, and a few more.
-    pub matches: Vec<Match>,
-}
-
-/// How an identification came out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// One topology explains at least 95% of the observations, and more than any other.
-    One,
-    /// Several do so equally.
-    Several,
-    /// None does.
-    Nothing,
-}
-
-/// A topology, and how much it explains.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SchemeMatch"))]
-pub struct Match {
-    /// The share of the observations that it explains.
-    pub share: f64,
-    /// Its scheme and the options that are not at their defaults, in a few words.
-    pub name: String,
-    /// Its document.
-    pub topology: Topology,
-}
 
 /// Collects where keys were seen, and then tries every scheme with its usual options.
 ///
@@ -105,6 +69,13 @@ impl Identifier {
                 ErrorKind::InvalidWorkload.error("got no observations, expected a key and its address on each line")
             );
         }
+        let (addrs, observed) = (self.addrs.len(), self.observed);
+        if hint.is_none() && addrs > FEW_ADDRS && observed < 2 * addrs as u64 {
+            return Err(ErrorKind::InvalidWorkload.error(format!(
+                "got {addrs} different addresses in {observed} observations, expected several keys at each; \
+                 does the key come first, and then its address?"
+            )));
+        }
         let nodes = self.nodes(hint)?;
         let guesses = hint.cloned().into_iter().chain(guesses::all(&nodes, &self.keys));
         let mut tried = HashSet::new();
@@ -130,7 +101,7 @@ impl Identifier {
         } else {
             Verdict::One
         };
-        let summary = summarise(verdict, &matches[..tied], self.keys.len());
+        let summary = result::summarise(verdict, &matches[..tied], self.keys.len());
         matches.truncate(if best < FITS { 0 } else { tied } + RUNNERS_UP);
         Ok(Identification { verdict, summary, observations: self.keys.len(), matches })
     }
@@ -215,43 +186,5 @@ impl Identifier {
             .iter_mut()
             .for_each(|node| node.slots = self.addrs.get(&node.addr).map(|&seen| slots[seen].clone()));
         Router::new(topology).ok()
-    }
-}
-
-impl Match {
-    fn new(router: &Router, share: f64) -> Self {
-        let options = router.chosen_options().filter(|(_, value)| !value.is_array() && !value.is_object());
-        let mut words: Vec<_> = options
-            .map(|(name, value)| format!("{name}={}", value.as_str().map_or_else(|| format!("{value}"), String::from)))
-            .collect();
-        words.insert(0, router.topology().scheme.clone());
-        for (has, what) in [
-            (router.nodes().iter().any(|n| n.name.is_some()), "named"),
-            (router.nodes().iter().any(|n| n.weight.is_some()), "weighted"),
-        ] {
-            words.extend(has.then(|| format!("({what})")));
-        }
-        Self { share, name: words.join(" "), topology: router.topology().clone() }
-    }
-}
-
-fn summarise(verdict: Verdict, best: &[Match], observations: usize) -> String {
-    let Some(Match { name, share, topology }) = best.first() else {
-        return "Nothing fits: no scheme takes these nodes.".into();
-    };
-    let explains = format!("{} of {observations} observations", percent(*share));
-    let traced = topology.nodes.iter().any(|node| node.slots.is_some());
-    let caveat = if traced { " Its slot ranges are inferred; ask the servers for the real ones." } else { "" };
-    match verdict {
-        Verdict::One => format!("{name} explains {explains}.{caveat}"),
-        Verdict::Several => format!(
-            "{} topologies fit equally, each explaining {explains}. They may differ on other keys, or once the nodes \
-             change: pick the one for your client, or observe more keys, some with tags and some not ASCII.{caveat}",
-            best.len()
-        ),
-        Verdict::Nothing => format!(
-            "Nothing fits: the best, {name}, explains only {explains}. Most schemes hash each node's name or its address \
-             as the client spells it, and use weights: give those as a hint, with every node, and check for a key prefix."
-        ),
     }
 }

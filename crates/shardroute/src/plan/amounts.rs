@@ -3,8 +3,10 @@
 use alloc::format;
 use core::{iter::Sum, ops::AddAssign};
 
-use super::BalanceBy;
-use crate::{ErrorKind, Result, workload::Entry};
+use crate::{
+    ErrorKind, Result,
+    workload::{Entry, Measure},
+};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Amounts {
@@ -13,29 +15,19 @@ pub(super) struct Amounts {
     pub requests: u64,
 }
 
-impl BalanceBy {
-    /// Each measure and the word for it.
-    pub const WORDS: [(&str, Self); 3] = [("keys", Self::Keys), ("bytes", Self::Bytes), ("requests", Self::Requests)];
-
-    /// The word for it.
-    pub fn word(self) -> &'static str {
-        Self::WORDS[self as usize].0
-    }
-}
-
 impl Amounts {
-    pub fn of(self, by: BalanceBy) -> u64 {
+    pub fn of(self, by: Measure) -> u64 {
         [self.keys, self.bytes, self.requests][by as usize]
     }
 
     /// The measure to balance in a workload with these totals.
-    pub fn measure(self, asked: Option<BalanceBy>) -> Result<BalanceBy> {
-        let known = [BalanceBy::Bytes, BalanceBy::Requests, BalanceBy::Keys].into_iter().find(|&by| self.of(by) > 0);
+    pub fn measure(self, asked: Option<Measure>) -> Result<Measure> {
+        let known = [Measure::Bytes, Measure::Requests, Measure::Keys].into_iter().find(|&by| self.of(by) > 0);
         let message = match (asked.or(known), known) {
-            (Some(by), _) if self.of(by) == u64::MAX => format!("the workload's {} add up past 2^64", by.word()),
+            (Some(by), _) if self.of(by) == u64::MAX => format!("the workload's {} add up past 2^64", by.name()),
             (Some(by), _) if self.of(by) > 0 => return Ok(by),
             (Some(by), Some(known)) => {
-                format!("the workload gives no {}; use one that does, or balance by {}", by.word(), known.word())
+                format!("the workload gives no {}; use one that does, or balance by {}", by.name(), known.name())
             }
             _ => "the workload has no key that this topology routes; expected at least one".into(),
         };
@@ -43,8 +35,8 @@ impl Amounts {
     }
 
     /// The best measure that these totals have of how much data there is to move.
-    pub fn size(self) -> Option<BalanceBy> {
-        [BalanceBy::Bytes, BalanceBy::Keys].into_iter().find(|&by| self.of(by) > 0)
+    pub fn size(self) -> Option<Measure> {
+        [Measure::Bytes, Measure::Keys].into_iter().find(|&by| self.of(by) > 0)
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn replaced(before: &Router, replacements: &[Replacement]) -> Result<
         let old = masters.remove(from.as_str()).filter(|old| old.is_up());
         let old = old.ok_or_else(|| refuse(format!("{} is not a serving master, so none can copy it", quote(from))))?;
         if let Some(spare) = masters.remove(to.as_str()) {
-            if spare.slots.iter().flatten().next().is_some() {
+            if spare.holds_slots() {
                 return Err(refuse(format!("{} holds slots, so it cannot replace {}", quote(to), quote(from))));
             }
             topology.nodes[spare.index].state = crate::State::Removed;
@@ -96,7 +96,7 @@ fn slot_holders(before: &Router, after: &Router) -> Vec<PlanNode> {
                 held.push((&node.addr, [0; 2]));
                 held.len() - 1
             });
-            held[place].1[side] += node.slots.iter().flatten().map(|[a, b]| u32::from(b - a) + 1).sum::<u32>();
+            held[place].1[side] += node.slot_count();
         }
     }
     let total = before.slot_count().unwrap_or(1) as f64;

@@ -127,7 +127,7 @@ fn admit_newcomers(nodes: &mut Vec<Node>, known: usize) -> Result<()> {
     for new in newcomers {
         let refuse =
             |problem: &str| Err(ErrorKind::InvalidEdit.error(format!("{} {problem}", quote(&new.addr))).at("add"));
-        if new.slots.iter().flatten().next().is_some() {
+        if new.holds_slots() {
             return refuse("comes with slots; leave them out, and it gets its share");
         }
         let Some(old) = servers.get(&new.addr).map(|&index| &mut nodes[index]) else {
@@ -136,7 +136,7 @@ fn admit_newcomers(nodes: &mut Vec<Node>, known: usize) -> Result<()> {
         };
         if old.addr != new.addr {
             return refuse(&format!("is a replica of {}; expected a new server or an empty master", quote(&old.addr)));
-        } else if old.slots.iter().flatten().next().is_some() {
+        } else if old.holds_slots() {
             return refuse("is already a node, and holds slots; expected a new server or an empty master");
         } else if !old.is_up() {
             return refuse("is down; expected a new server or an empty master that is serving");

@@ -5,13 +5,14 @@ use alloc::{format, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    Balance, BalanceBy, HeavySlot, Plan,
+    Balance, HeavySlot, Plan,
     amounts::Amounts,
     load::{TOLERANCE, best_possible},
 };
 use crate::{
     Router,
     text::{self, percent},
+    workload::Measure,
 };
 
 /// The load on each node of the two sides, by index, and what changes address.
@@ -45,22 +46,17 @@ impl Totals {
     }
 
     /// The busiest node's load over its due.
-    fn peak(&self, side: usize, by: BalanceBy) -> f64 {
+    fn peak(&self, side: usize, by: Measure) -> f64 {
         let router = &self.sides[side];
-        let nodes = router.nodes().iter().zip(dues(router)).filter(|(_, due)| *due > 0.0);
+        let nodes = router.nodes().iter().zip(router.dues()).filter(|(_, due)| *due > 0.0);
         let over = nodes.map(|(node, due)| self.nodes[side][node.index].of(by) as f64 / self.all.of(by) as f64 / due);
         over.fold(0.0, f64::max)
     }
 }
 
-fn dues(router: &Router) -> Vec<f64> {
-    let total: f64 = router.nodes().iter().map(|node| router.due_weight(node)).sum();
-    router.nodes().iter().map(|node| router.due_weight(node) / total).collect()
-}
-
 impl Plan {
     /// `totals` starts from the router with the replacements made. `heaviest` is the load that cannot be divided.
-    pub(super) fn add_totals(&mut self, totals: &Totals, by: BalanceBy, heaviest: u64, bandwidth: Option<u64>) {
+    pub(super) fn add_totals(&mut self, totals: &Totals, by: Measure, heaviest: u64, bandwidth: Option<u64>) {
         let mut loads = [HashMap::new(), HashMap::new()];
         for (side, loads) in loads.iter_mut().enumerate() {
             for (node, amounts) in totals.sides[side].nodes().iter().zip(&totals.nodes[side]) {
@@ -80,7 +76,7 @@ impl Plan {
         summary.bytes = (totals.all.bytes > 0).then_some(totals.moved.bytes);
         summary.bandwidth = summary.bytes.and(bandwidth);
         summary.seconds = seconds(summary.bytes, bandwidth);
-        let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &dues(&totals.sides[1]));
+        let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].dues());
         let (before, after) = (totals.peak(0, by), totals.peak(1, by));
         self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new() });
     }
@@ -95,7 +91,7 @@ impl Plan {
         }
         let Some(Balance { by, heavy_slots, .. }) = &mut self.balance else { return };
         let total = slots.iter().copied().sum::<Amounts>().of(*by) as f64;
-        let largest_due = dues(after).into_iter().fold(0.0, f64::max);
+        let largest_due = after.dues().into_iter().fold(0.0, f64::max);
         let slots = (0..).zip(slots).map(|(slot, amounts)| (slot, amounts.of(*by)));
         let slots = slots.map(|(slot, load)| HeavySlot { slot, load, share: load as f64 / total });
         *heavy_slots = slots.filter(|slot| slot.share > largest_due * (1.0 + 1e-9)).collect();
@@ -106,7 +102,7 @@ impl Plan {
                 "too heavy to balance: {} of the {}, and no master is due more than {}; \
                  a slot cannot be divided, so spread its keys over more hash tags, or cache them",
                 text::list(named, "and"),
-                by.word(),
+                by.name(),
                 percent(largest_due),
             ));
         }
@@ -120,7 +116,7 @@ impl Plan {
             self.warnings.push(format!(
                 "the busiest node ends with {after:.2} times its due of {}, where the ideal is {best:.2}; \
                  the load comes in too few pieces to find a more even split",
-                by.word()
+                by.name()
             ));
         }
     }

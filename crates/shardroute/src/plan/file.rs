@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Flow, Result, Router, Topology};
+use crate::{Flow, Result, Router, Topology, workload::Measure};
 
 /// The way from one topology to another: first the `replacements`, then the `batches` in order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -88,26 +88,13 @@ pub struct PlanNode {
     pub load_after: Option<u64>,
 }
 
-/// What to even out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum BalanceBy {
-    /// The number of stored keys.
-    Keys,
-    /// The memory that they take.
-    Bytes,
-    /// The requests that they get.
-    Requests,
-}
-
 /// How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Balance {
     /// The unit of load.
-    pub by: BalanceBy,
+    pub by: Measure,
     /// The figure before.
     pub before: f64,
     /// The figure after.

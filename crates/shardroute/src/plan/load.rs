@@ -6,10 +6,10 @@
 use alloc::{vec, vec::Vec};
 
 use super::{
-    BalanceBy,
     amounts::Amounts,
     packing::{Packing, Taste},
 };
+use crate::workload::Measure;
 
 /// How far above the best possible the busiest node may end.
 pub(super) const TOLERANCE: f64 = 0.02;
@@ -36,7 +36,7 @@ pub(super) fn best_possible(heaviest: f64, dues: &[f64]) -> f64 {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(owners: &'a [usize], dues: &'a [f64], units: &[Amounts], by: BalanceBy, range_cost: f64) -> Self {
+    pub fn new(owners: &'a [usize], dues: &'a [f64], units: &[Amounts], by: Measure, range_cost: f64) -> Self {
         let total: Amounts = units.iter().copied().sum();
         let share = |unit: &Amounts, by| unit.of(by) as f64 / total.of(by) as f64;
         // Even an empty slot takes a few commands to move.

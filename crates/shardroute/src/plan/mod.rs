@@ -16,7 +16,7 @@ mod slots;
 mod splits;
 
 pub use count::rebalanced;
-pub use file::{Balance, BalanceBy, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement};
+pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement};
 pub use planner::{Options, Planner, plan};
 
 use crate::{Error, ErrorKind};

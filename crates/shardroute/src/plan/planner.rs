@@ -2,8 +2,11 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{BalanceBy, Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
-use crate::{Edit, ErrorKind, Result, Router, workload::Entry};
+use super::{Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
+use crate::{
+    Edit, ErrorKind, Result, Router,
+    workload::{Entry, Measure},
+};
 
 /// How to plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +16,7 @@ pub struct Options {
     /// The bytes a second that estimates of time assume: 1 Gbit/s by default. `None` gives no estimate.
     pub bandwidth: Option<u64>,
     /// What to even out in the workload. By default its bytes if it has any, or else its requests, or else its keys.
-    pub by: Option<BalanceBy>,
+    pub by: Option<Measure>,
 }
 
 impl Default for Options {
@@ -110,7 +113,7 @@ impl Planner {
     pub fn finish(self) -> Result<Plan> {
         let Self { before, options, has_load, goal } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
-            let message = format!("balancing {} needs a workload, and got none", by.word());
+            let message = format!("balancing {} needs a workload, and got none", by.name());
             return Err(ErrorKind::InvalidArgument.error(message).at("by"));
         }
         match goal {

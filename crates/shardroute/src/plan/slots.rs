@@ -31,8 +31,7 @@ pub(super) fn plan(
     load: Option<&[Amounts]>,
     options: &Options,
 ) -> Result<Plan> {
-    let holds_slots = |node: &&crate::Node| node.slots.iter().flatten().next().is_some();
-    if let Some(node) = before.nodes().iter().filter(holds_slots).find(|node| node.state == State::Down) {
+    if let Some(node) = before.nodes().iter().find(|node| node.holds_slots() && node.state == State::Down) {
         return Err(down(node));
     }
     let by = load.map(|slots| slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
@@ -121,7 +120,7 @@ fn check_coverage(old: &[Option<&str>], new: &[Option<&str>]) -> Result<()> {
 
 /// Names the receivers that have fewer replicas than is usual among today's masters.
 fn replica_warning(plan: &Plan) -> Option<String> {
-    let peers = plan.before.nodes.iter().filter(|node| node.is_up() && node.slots.iter().flatten().next().is_some());
+    let peers = plan.before.nodes.iter().filter(|node| node.is_up() && node.holds_slots());
     let mut counts: Vec<_> = peers.map(|node| node.replicas.len()).collect();
     counts.sort_unstable();
     let usual = *counts.get(counts.len() / 2)?;
@@ -143,7 +142,7 @@ fn replica_warning(plan: &Plan) -> Option<String> {
 fn idle_warning(plan: &Plan, edit: &Edit) -> Option<String> {
     let named: HashSet<_> = edit.add.iter().map(|node| &node.addr).chain(edit.weights.iter().map(|w| &w.0)).collect();
     let receivers: HashSet<_> = plan.moves().map(|step| &step.to).collect();
-    let idle = plan.before.nodes.iter().filter(|node| node.is_up() && node.slots.iter().flatten().next().is_none());
+    let idle = plan.before.nodes.iter().filter(|node| node.is_up() && !node.holds_slots());
     let idle = idle.filter(|node| !node.name.iter().chain([&node.addr]).any(|word| named.contains(word)));
     let idle: Vec<_> = idle.filter(|node| receivers.contains(&node.addr)).map(|node| quote(&node.addr)).collect();
     (!idle.is_empty()).then(|| {

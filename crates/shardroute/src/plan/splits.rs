@@ -2,8 +2,12 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{BalanceBy, Options, Plan, amounts::Amounts, count::dues, figures::Totals, load::Problem, refuse};
-use crate::{Edit, KeyRange, RangeTable, Result, Router, State, text::quote, workload::Entry};
+use super::{Options, Plan, amounts::Amounts, count::dues, figures::Totals, load::Problem, refuse};
+use crate::{
+    Edit, KeyRange, RangeTable, Result, Router, State,
+    text::quote,
+    workload::{Entry, Measure},
+};
 
 /// A merged cell holds at most one part in this many of the load.
 const RESOLUTION: u64 = 8192;
@@ -32,7 +36,7 @@ pub(super) struct Sketch {
 }
 
 impl Sketch {
-    pub fn add(&mut self, router: &Router, entries: &[Entry<'_>], by: Option<BalanceBy>) {
+    pub fn add(&mut self, router: &Router, entries: &[Entry<'_>], by: Option<Measure>) {
         for entry in entries {
             let Some(cell) = cell(router, entry) else {
                 self.unowned += 1;
@@ -41,13 +45,13 @@ impl Sketch {
             self.total += cell.amounts;
             self.cells.push(cell);
             if self.cells.len() >= 2 * self.merged + BUFFER {
-                self.merge(self.total.measure(by).unwrap_or(BalanceBy::Keys));
+                self.merge(self.total.measure(by).unwrap_or(Measure::Keys));
             }
         }
     }
 
     /// Joins light neighbours. Which of the two positions stays is drawn by load, so that errors do not add up.
-    fn merge(&mut self, by: BalanceBy) {
+    fn merge(&mut self, by: Measure) {
         self.cells.sort_by(|a, b| (a.range, &a.position).cmp(&(b.range, &b.position)));
         let (most, seed) = (self.total.of(by) / RESOLUTION, self.total.of(by));
         self.cells.dedup_by(|next, kept| {
@@ -103,7 +107,7 @@ impl Sketch {
         if let Some(best) = plan.balance.as_ref().map(|balance| balance.best).filter(|&best| best > 1.0) {
             let heaviest = self.cells.iter().max_by_key(|cell| cell.amounts.of(by));
             plan.warnings.extend(heaviest.map(|cell| {
-                let (table, by) = (quote(&tables[cell.range.0].prefix), by.word());
+                let (table, by) = (quote(&tables[cell.range.0].prefix), by.name());
                 format!(
                     "too heavy to balance: one object in the table {table} has {best:.2} times a node's due of {by}"
                 )

@@ -83,7 +83,7 @@ impl Router {
     }
 
     /// Whether its options name its nodes, so that the list of nodes alone places nothing.
-    fn refers_to_nodes(&self) -> bool {
+    pub(crate) fn refers_to_nodes(&self) -> bool {
         matches!(self.lookup(), Lookup::Ranges(_) | Lookup::Layers(_))
     }
 

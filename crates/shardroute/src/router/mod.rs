@@ -9,6 +9,7 @@ mod fields;
 mod find_tag;
 mod fingerprint;
 mod group;
+mod ring;
 mod shares;
 mod slots;
 mod spans;

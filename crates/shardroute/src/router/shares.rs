@@ -6,6 +6,13 @@ use super::Router;
 use crate::{lookup::Lookup, place::Placement};
 
 impl Router {
+    /// The share that each node's weight entitles it to, by index.
+    pub fn dues(&self) -> Vec<f64> {
+        let weights = self.nodes().iter().map(|node| self.due_weight(node));
+        let total: f64 = weights.clone().sum();
+        weights.map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect()
+    }
+
     /// Each node's share of keys, by index.
     ///
     /// That is exact where positions can be counted, and of the ids in a `range` topology. It is the expected share in a

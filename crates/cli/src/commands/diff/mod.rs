@@ -6,7 +6,6 @@ use std::io::Write;
 
 use shardroute::{
     CountedDiff, Diff, ErrorKind, Result, Router, Traffic,
-    capacity::parse_count,
     text::percent,
     units,
     workload::{Entry, Measures},
@@ -73,16 +72,16 @@ pub struct Args {
 #[command(next_help_heading = "Effect on the database")]
 struct TrafficArgs {
     /// Requests a second
-    #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = rate)]
+    #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = units::parse_number)]
     qps: Option<f64>,
     /// Cache reads for each request
-    #[arg(long, value_name = "N", requires = "qps", default_value = "1", value_parser = rate)]
+    #[arg(long, value_name = "N", requires = "qps", default_value = "1", value_parser = units::parse_number)]
     reads_per_request: f64,
     /// Today's hit rate, such as 99%
     #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
     hit_rate: Option<f64>,
     /// The most reads a second that the database can serve, today's misses included
-    #[arg(long, value_name = "N", requires = "qps", value_parser = rate)]
+    #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
     db_capacity: Option<f64>,
 }
 
@@ -91,11 +90,6 @@ impl TrafficArgs {
         let &Self { qps, reads_per_request, hit_rate, db_capacity } = self;
         Some(Traffic { qps: qps?, reads_per_request, hit_rate: hit_rate?, db_capacity })
     }
-}
-
-fn rate(text: &str) -> Result<f64, &'static str> {
-    let rate = text.parse().or_else(|_| parse_count(text).map(|count| count as f64));
-    rate.ok().filter(|rate| rate.is_finite() && *rate >= 0.0).ok_or("expected a number such as 10000 or 10k")
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -164,12 +158,14 @@ fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outc
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };
-    let measures = match &args.keys {
+    let summary = match &args.keys {
         Some(source) => {
             read_key_file(source, args.hex, |keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
             None
         }
-        None => args.load.read(&args.sides.options.access, args.hex, add)?,
+        None => args.load.stream(&args.sides.options.access, args.hex, |entries, _| add(entries))?,
     };
-    Ok(counted.finish_load(measures.unwrap_or(Measures::KEYS))?)
+    let mut diff = counted.finish_load(summary.as_ref().map_or(Measures::KEYS, |summary| summary.measures))?;
+    diff.notes.extend(summary.into_iter().flat_map(|summary| summary.notes));
+    Ok(diff)
 }

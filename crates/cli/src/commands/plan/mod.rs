@@ -6,8 +6,9 @@ use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
-    plan::{BalanceBy, Options, Plan, Planner},
+    plan::{Options, Plan, Planner},
     units,
+    workload::Measure,
 };
 use shardroute_report::Report;
 
@@ -44,7 +45,7 @@ pub struct Args {
     hex: bool,
     /// What to even out; by default, the first of bytes, requests and keys that the workload has
     #[arg(long, value_name = "MEASURE", requires = "load", value_parser = measures())]
-    by: Option<BalanceBy>,
+    by: Option<Measure>,
     /// The most slots in a batch
     #[arg(long, value_name = "SLOTS", default_value_t = Options::default().batch)]
     batch: usize,
@@ -63,10 +64,9 @@ pub struct Args {
     edits: EditArgs,
 }
 
-fn measures() -> impl TypedValueParser<Value = BalanceBy> {
-    let meaning = |found: String| BalanceBy::WORDS.into_iter().find(|(word, _)| *word == found).map(|(_, by)| by);
-    PossibleValuesParser::new(BalanceBy::WORDS.map(|(word, _)| word))
-        .try_map(move |word| meaning(word).ok_or("unknown"))
+fn measures() -> impl TypedValueParser<Value = Measure> {
+    let meaning = |word: String| Measure::ALL.into_iter().find(|by| by.name() == word).ok_or("unknown");
+    PossibleValuesParser::new(Measure::ALL.map(Measure::name)).try_map(meaning)
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -78,11 +78,12 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let flagged = |error| at_edit_flag(at_flag(error, &["batch"]), &edit);
 
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
-    args.load.read(&args.sides.options.access, args.hex, |entries| {
+    let summary = args.load.stream(&args.sides.options.access, args.hex, |entries, _| {
         planner.add(entries);
         Ok(())
     })?;
-    let plan = planner.finish().map_err(flagged)?;
+    let mut plan = planner.finish().map_err(flagged)?;
+    plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
     let script = args.script.then(|| plan.script()).transpose()?;
     args.html.save(|| Report::plan(&plan, &[]))?;
 

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use shardroute::{
-    plan::{BalanceBy, Plan, PlanNode},
+    plan::{Plan, PlanNode},
     text::{percent, slot_range},
     units,
+    workload::Measure,
 };
 
 use crate::output::{
@@ -64,7 +65,7 @@ fn write_headline(out: &mut Output, plan: &Plan) -> io::Result<()> {
         writeln!(out, "Data to move: {}", data.join(", "))?;
     }
     plan.balance.iter().try_for_each(|balance| {
-        let (by, before, after, best) = (balance.by.word(), balance.before, balance.after, balance.best);
+        let (by, before, after, best) = (balance.by.name(), balance.before, balance.after, balance.best);
         writeln!(out, "Busiest node by {by}: {before:.3} times its due before, {after:.3} after, {best:.3} at best")
     })
 }
@@ -75,8 +76,8 @@ fn write_nodes(out: &mut Output, plan: &Plan) -> io::Result<()> {
     if nodes.len() > MOST_ROWS {
         nodes.sort_by(|a, b| (b.after - b.before).abs().total_cmp(&(a.after - a.before).abs()));
     }
-    let in_bytes = plan.balance.as_ref().is_some_and(|balance| balance.by == BalanceBy::Bytes);
-    let load = |load: Option<u64>| Cell::optional(load.map(if in_bytes { units::bytes } else { grouped }));
+    let written = shardroute_report::words::writer(plan.balance.as_ref().map_or(Measure::Keys, |balance| balance.by));
+    let load = |load: Option<u64>| Cell::optional(load.map(written));
     let held = |slots: Option<u32>, share| Cell::new(slots.map_or_else(|| percent(share), |n| grouped(n.into())));
     let size = |node: &PlanNode| node.load_after.map_or(node.after, |load| load as f64);
     let largest = plan.nodes.iter().map(size).fold(0.0, f64::max);

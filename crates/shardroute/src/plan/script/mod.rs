@@ -54,7 +54,8 @@ impl Plan {
 
     fn cluster_commands(&self) -> Vec<String> {
         let (newcomers, replicas) = (self.newcomers(), self.new_replicas());
-        let member = self.moves().map(|step| &step.from).chain(self.after.nodes.iter().map(|node| &node.addr)).next();
+        let holders = self.after.nodes.iter().filter(|node| node.holds_slots()).map(|node| &node.addr);
+        let member = self.moves().map(|step| &step.from).chain(holders).next();
         let pairs = self.replacements.iter().map(|r| [&r.from, &r.to]).chain(self.moves().map(|m| [&m.from, &m.to]));
         let pairs = pairs.chain(replicas.iter().map(|(replica, master)| [replica, &master.addr]));
         let mut seen = HashSet::new();
