@@ -14,7 +14,7 @@ export const EXAMPLES = [
     path: "tests/samples/cluster/healthy-redis7.nodes.txt",
     keys: ["foo", "bar", "{user:7}:profile"],
   },
-  { title: "Rendezvous, with weights", path: "playground/examples/rendezvous.yaml", keys: PLAIN },
+  { title: "Rendezvous, with weights", path: "playground/examples/rendezvous.yaml", keys: ["foo", "bar", "cart:7"] },
   { title: "Jedis: ShardedJedis", path: "playground/examples/jedis.yaml", keys: PLAIN },
   { title: "Modulo", path: "playground/examples/modulo.yaml", keys: PLAIN },
   { title: "Ranges of ids", path: "examples/ranges.yaml", keys: ["user:12:cart", "order:750", "user:100"] },

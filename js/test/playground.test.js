@@ -114,6 +114,24 @@ test("the playground, opened from a file", async (t) => {
     assert.equal((await text("#topology-error")) + (await text("#notice")), "");
   });
 
+  await scenario("the bar on a phone leads to the result, or to an error", async () => {
+    await page.setViewportSize({ width: 360, height: 400 });
+    await page.click("#jump");
+    assert.equal(await page.locator("#result:focus").count(), 1);
+    await page.fill("#topology", "scheme: modulus").then(drawn);
+    await page.locator("#details").scrollIntoViewIfNeeded();
+    await page.click("#jump");
+    assert.equal(await page.locator("#topology:focus").count(), 1);
+    await page.setViewportSize({ width: 1280, height: 800 });
+  });
+
+  await scenario("a node of a range table can fail, and is changed only in the text", async () => {
+    await pick("Ranges of ids");
+    assert.ok((await page.isDisabled("#add")) && (await field("Weight of R0").isDisabled()));
+    await field("State of R0").selectOption("down");
+    await assertMoves(diff(Router.load(example("ranges.yaml")), { fail: ["R0"] }).moved);
+  });
+
   await scenario("a file is read as it was saved", async () => {
     const saved = `\ufeff${readFileSync(example("nutcracker.yml"), "utf8").replaceAll("\n", "\r\n")}`;
     await open(Buffer.from(saved));

@@ -83,9 +83,20 @@ function drawInputs() {
     showError("nodes");
     return undefined;
   }
-  listNodes(router.nodes);
+  listNodes(router);
   const before = attempt("topology", () => held(readBaseline()) ?? router);
   return before && attempt("nodes", () => draw(before, applyChanges(router), keys));
+}
+
+/**
+ * Fills the bar that stays in view on a phone. It leads to the result, or to the input that keeps it from being drawn.
+ * @param {string | undefined} finding
+ */
+function showFinding(finding) {
+  const culprit = byId("nodes", HTMLElement).ariaInvalid ? "#nodes" : "#topology";
+  byId("jump", HTMLAnchorElement).href = finding ? "#result" : culprit;
+  say("finding", finding ?? (drawings.hidden ? "No topology yet" : "An input has an error"));
+  say("go", finding ? "See the result" : "Go to it");
 }
 
 function update() {
@@ -95,7 +106,7 @@ function update() {
       ? "Paste a topology, or pick an example."
       : "An input has an error, so this is out of date.";
     say("notice", finding ? "" : notice);
-    say("finding", finding ?? notice);
+    showFinding(finding);
     drawings.inert = !finding;
   } finally {
     for (const router of routers) router.free();

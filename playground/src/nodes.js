@@ -1,6 +1,6 @@
 // The list of nodes, and the changes made in it.
 
-/** @import { Edits, Node, NodeSpec } from "shardroute" */
+/** @import { Edits, Node, NodeSpec, Router } from "shardroute" */
 
 import { ShardrouteError } from "shardroute";
 
@@ -13,6 +13,10 @@ import { suggestNode } from "./suggest.js";
 
 const MOST_ROWS = 100;
 const MOST_WITHOUT_FILTER = 8;
+const HINTS = [
+  "Options, such as the hash, are changed in the text above.",
+  "Here the text says which node gets which keys. To preview a change, tick the box below it, and edit it.",
+];
 
 const panel = byId("nodes", HTMLFieldSetElement);
 const filter = byId("filter", HTMLInputElement);
@@ -20,6 +24,9 @@ const addButton = byId("add", HTMLButtonElement);
 
 /** @type {readonly Node[]} */
 let nodes = [];
+
+/** Whether ranges or layers give out the keys, so that a node can fail here, but only the text can change it. */
+let isAssigned = false;
 
 /**
  * The rows hold the changes. Each is made when it is first shown, and kept while the filter hides it.
@@ -31,13 +38,16 @@ const listed = new Map();
 const added = new Set();
 
 /**
- * Lists these nodes. Changes are kept if they are the same nodes as before.
- * @param {readonly Node[]} all
+ * Lists a router's nodes. Changes are kept if they are the same nodes as before.
+ * @param {Router} router
  */
-export function listNodes(all) {
-  const configured = all.filter((node) => node.state !== "removed");
-  if (JSON.stringify(configured) === JSON.stringify(nodes)) return;
-  nodes = configured;
+export function listNodes(router) {
+  const configured = router.nodes.filter((node) => node.state !== "removed");
+  const assigns = ["range", "layered"].includes(router.toJSON().scheme);
+  if (JSON.stringify([configured, assigns]) === JSON.stringify([nodes, isAssigned])) return;
+  [nodes, isAssigned] = [configured, assigns];
+  addButton.disabled = isAssigned;
+  say("hint", HINTS[Number(isAssigned)]);
   filter.hidden = nodes.length <= MOST_WITHOUT_FILTER;
   filter.value = "";
   undoChanges();
@@ -101,8 +111,10 @@ function listedRow(node) {
   const weight = weightInput(node.weight, node.addr);
   // A blank leaves the weight as it was.
   weight.placeholder = weight.value;
+  weight.disabled = isAssigned;
   const states = node.state === "up" ? ["up", "down", "removed"] : ["down", "removed"];
   const state = make("select", { ariaLabel: `State of ${node.addr}` }, ...states.map((word) => new Option(word)));
+  state.options[states.length - 1].disabled = isAssigned;
   const name = make("small", {}, node.name === node.addr ? "" : (node.name ?? ""));
   const label = make("span", { className: "label", title: node.addr }, make("code", {}, node.addr), " ", name);
   const row = { element: make("li", { className: "row" }, label, weight, state), weight, state };
