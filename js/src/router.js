@@ -3,7 +3,14 @@
 /** @import * as Public from "./types.js" */
 
 import { BaseRouter, derive, withAddress } from "./base-router.js";
-import { pool_names, router_edit, router_explain, router_fingerprint, router_parse, router_warnings } from "./bindings.js";
+import {
+  pool_names,
+  router_edit,
+  router_explain,
+  router_fingerprint,
+  router_parse,
+  router_warnings,
+} from "./bindings.js";
 import { callBridge } from "./bridge.js";
 import { routeCommand, routeTransaction } from "./commands.js";
 import { ShardrouteError, tooLong } from "./errors.js";

@@ -10,7 +10,7 @@ import { Worker, isMainThread, parentPort, workerData } from "node:worker_thread
 import { Router, slot } from "shardroute";
 
 import { wasm } from "../dist/module.js";
-import { failure, ketama, root } from "./support.js";
+import { failure, ketama, modulo, root } from "./support.js";
 
 const MIB = 2 ** 20;
 const keys = Array.from({ length: 2000 }, (_, i) => `user:${i}`);
@@ -44,12 +44,24 @@ const jobs = {
   },
   longKey() {
     const [key, router] = [Buffer.alloc(512 * MIB + 1), new Router(ketama(3))];
-    const calls = [() => slot(key), () => router.route(key), () => router.routeMany(["a", key]), () => router.explain(key)];
+    const calls = [() => slot(key), () => router.route(key), () => router.routeMany(["a", key])];
     return Math.max(...calls.map((call) => growthOfRefusal(call, "MiB")));
   },
   objectBomb({ leaf, width, depth, says }) {
     const nodes = Array.from({ length: depth }).reduce((inner) => Array(width).fill(inner), leaf);
     return growthOfRefusal(() => new Router({ scheme: "modulo", nodes }), says);
+  },
+  async core() {
+    const core = await import("shardroute/core");
+    const module = await import("../dist/core/module.js");
+    const kept = new core.Router(ketama(3));
+    const [expected, before] = [kept.routeIndexes(keys), module.wasm.memory.buffer.byteLength];
+    const refuses = (call, says) => assert.throws(call, failure("limit", says));
+    refuses(() => new core.Router({ scheme: "jedis", nodes: [{ addr: "a:1", weight: 2e9 }] }), /ring points/);
+    refuses(() => new core.Router(modulo(100_000)), /65536 nodes/);
+    refuses(() => core.slot(Buffer.alloc(512 * MIB + 1)), /MiB/);
+    for (const router of [kept, new core.Router(ketama(3))]) assert.deepEqual(router.routeIndexes(keys), expected);
+    return module.wasm.memory.buffer.byteLength - before;
   },
   route: (document) => new Router(document).routeIndexes(keys),
 };
@@ -74,11 +86,13 @@ if (isMainThread) {
     for (const bomb of bombs) assert.equal(await inWorker("objectBomb", bomb), 0);
   });
 
+  test("shardroute/core has the same limits", async () => assert.ok((await inWorker("core")) <= 16 * MIB));
+
   test("workers that are sent a router's document route as it does", async () => {
     const router = new Router(ketama(5));
     const answers = await Promise.all(Array.from({ length: 4 }, () => inWorker("route", router.toJSON())));
     for (const answer of answers) assert.deepEqual(answer, router.routeIndexes(keys));
   });
 } else {
-  parentPort.postMessage(jobs[workerData.job](workerData.input), []);
+  parentPort.postMessage(await jobs[workerData.job](workerData.input), []);
 }

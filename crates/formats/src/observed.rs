@@ -15,8 +15,8 @@ pub fn read_observed(bytes: &[u8], hex: bool, identifier: &mut Identifier) -> Re
     for (number, line) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
         let mut observe = || {
             let Some((key, addr)) = columns(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line))? else { return Ok(()) };
-            let is_header =
-                rows == 0 && key.trim_ascii().eq_ignore_ascii_case(b"key") && !addr.contains([':', '.', '/']);
+            let name = key.strip_prefix(b"#").unwrap_or(key).trim_ascii();
+            let is_header = rows == 0 && name.eq_ignore_ascii_case(b"key") && !addr.contains([':', '.', '/']);
             (rows, wide_rows) = (rows + 1, wide_rows + usize::from(key.contains(&b'\t')));
             if is_header || addr == "-" {
                 return Ok(());

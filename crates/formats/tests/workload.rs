@@ -178,6 +178,14 @@ fn a_log_with_other_line_ends_and_a_table_that_turns_to_utf16_name_the_cause() {
 }
 
 #[test]
+fn a_header_is_not_an_observation() {
+    for header in ["key\taddr", "KEY\tServer", "# Key\tAddress", "# seen on Monday\n\n#key\taddr"] {
+        // As a key, it would not be hex.
+        read_observed(format!("{header}\n61\th:1\n").as_bytes(), true, &mut Identifier::default()).unwrap();
+    }
+}
+
+#[test]
 fn observations_with_quotes_or_a_third_column_are_refused() {
     let read = |text: &str| read_observed(text.as_bytes(), false, &mut Identifier::default());
     assert!(read("a\th:1\t5\nb\th:2\t7\n").unwrap_err().message().contains("three or more columns"));
