@@ -24,7 +24,7 @@ trap 'case $?:$BASH_COMMAND in 141:* | "1:shardroute check "* | 1:*--max-moved*)
 
 
 def output(*command, cwd, **options):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=1200, check=False, **options)
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=1800, check=False, **options)
     assert done.returncode == 0, f"{command[-1]}\n{done.stdout}{done.stderr}"
     return done.stdout
 

@@ -18,6 +18,7 @@ OWNERS = POOLS.with_suffix(".carts.tsv").read_text()
 KEYS = "".join(line.partition("\t")[0] + "\n" for line in OWNERS.splitlines())
 PUBLISHED = ["shardroute", *(f"shardroute-{name}" for name in ["formats", "report", "bridge", "live", "cli"])]
 LICENCES = {"LICENSE-APACHE", "LICENSE-MIT"}
+UNOPTIMISED_WASM = "[profile.wasm.package]\nshardroute.opt-level = 0\nshardroute-wasm.opt-level = 0\n"
 
 IN_PYTHON = """import sys, shardroute
 router = shardroute.Router.load(sys.argv[1], pool="carts")
@@ -36,7 +37,7 @@ def _quick_builds():
         patch.setenv("CARGO_TARGET_DIR", str(ROOT / "target/installs"))
         patch.setenv("CARGO_INCREMENTAL", "0")
         patch.setenv("CARGO_PROFILE_DEV_DEBUG", "false")
-        for profile in "RELEASE", "WASM", "WASM_SMALL":
+        for profile in "RELEASE", "WASM":
             patch.setenv(f"CARGO_PROFILE_{profile}_OPT_LEVEL", "0")
             patch.setenv(f"CARGO_PROFILE_{profile}_LTO", "off")
         yield
@@ -50,6 +51,9 @@ def clone(tmp_path_factory):
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    # The environment cannot override a profile's settings for one package.
+    (folder / ".cargo").mkdir()
+    (folder / ".cargo/config.toml").write_text(UNOPTIMISED_WASM)
     commit = "git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -qm Snapshot"
     output("sh", "-c", f"git init -q && git add . && {commit}", cwd=folder)
     return folder
