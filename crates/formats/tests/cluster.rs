@@ -10,7 +10,7 @@ use shardroute::{
 };
 use shardroute_formats::{
     ParseOptions,
-    cluster::{from_reply, read_view, recognise},
+    cluster::{from_reply, read_server_reply, read_view, recognise},
     parse, resp,
 };
 
@@ -272,5 +272,18 @@ fn a_damaged_line_is_an_error_with_its_number() {
     {
         let error = parse(format!("{text}{damaged}").as_bytes(), &ParseOptions::default()).unwrap_err();
         assert_eq!(error.location(), Some("line 2"), "{error}");
+    }
+}
+
+#[test]
+fn the_small_reader_takes_all_that_a_server_sends_and_names_the_rest() {
+    for (name, text, _) in recordings().into_iter().filter(|(name, ..)| !name.contains("-py")) {
+        let reply = if name.ends_with(".json") { serde_json::from_str(&text).unwrap() } else { json!(text) };
+        match read_server_reply(&reply) {
+            Err(error) if name.contains("-raw") || name.contains("-tty") => {
+                assert!(error.message().contains("redis-cli"), "{name}: {error}");
+            }
+            view => assert_eq!(view.unwrap(), read_view(text.as_bytes()).unwrap(), "{name}"),
+        }
     }
 }

@@ -43,6 +43,7 @@ pub mod plan;
 mod router;
 mod scheme;
 mod slot;
+mod sort;
 mod spelling;
 mod tag;
 pub mod text;

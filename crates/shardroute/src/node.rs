@@ -130,10 +130,14 @@ impl Node {
 }
 
 fn slot_range(field: Field<'_>) -> Result<[u16; 2]> {
-    let ends = field.value.as_array().filter(|ends| ends.len() == 2);
-    ends.ok_or_else(|| field.unexpected("a range [first, last], as in \"slots\": [[0, 5460]]"))?;
-    let ends = field.list(|end| end.whole(0..=crate::Slot::COUNT as u64 - 1))?;
-    Ok([ends[0] as u16, ends[1] as u16])
+    if field.value.as_array().is_none_or(|ends| ends.len() != 2) {
+        return Err(field.unexpected("a range [first, last], as in \"slots\": [[0, 5460]]"));
+    }
+    let mut range = [0; 2];
+    for (slot, end) in range.iter_mut().zip(field.items()?) {
+        *slot = end.whole(0..=crate::Slot::COUNT as u64 - 1)? as u16;
+    }
+    Ok(range)
 }
 
 /// A number, kept as written: some schemes round weights in ways that would show a conversion.

@@ -10,31 +10,45 @@ use core::fmt::Display;
 pub use crate::cpu::places::places_of;
 
 /// A user's text as a message shows it: in quotes, with control characters escaped, and cut if long.
+///
+/// Without the `tuned` feature bytes past ASCII are `\xNN`, which saves the tables of printable characters.
 pub fn quote(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((cut, _)) => format!("{:?}...", &text[..cut]),
-        None => format!("{text:?}"),
+    let (shown, more) = text.char_indices().nth(80).map_or((text, ""), |(cut, _)| (&text[..cut], "..."));
+    if cfg!(feature = "tuned") {
+        format!("{shown:?}{more}")
+    } else {
+        format!("\"{}\"{more}", shown.as_bytes().escape_ascii())
     }
 }
 
 /// `a, b or c`, with `and` or `or` as the conjunction. A long list is cut, and says how many are left out.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(24).map(|item| item.to_string()).collect();
-    match items.count() {
-        0 => {}
-        more => shown.push(format!("{more} more")),
+    let shown = items.by_ref().take(24).map(|item| item.to_string()).collect();
+    joined(shown, items.count(), conjunction)
+}
+
+fn joined(mut shown: Vec<String>, left_out: usize, conjunction: &str) -> String {
+    if left_out > 0 {
+        shown.push(format!("{left_out} more"));
     }
-    match shown.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
-        _ => shown.concat(),
-    }
+    let last = shown.pop().unwrap_or_default();
+    if shown.is_empty() { last } else { format!("{} {conjunction} {last}", shown.join(", ")) }
+}
+
+/// A [`list`] of a user's words, each as [`quote`] shows it.
+pub(crate) fn quoted_list(words: &[&str], conjunction: &str) -> String {
+    list(words.iter().map(|word| quote(word)), conjunction)
 }
 
 /// What to say after a wrong word: the nearest right one if any is close, and all that would work.
-pub fn expected<'a>(found: &str, choices: impl IntoIterator<Item = &'a str> + Clone) -> String {
-    let all = list(choices.clone(), "or");
-    match nearest(found, choices) {
+pub fn expected<'a>(found: &str, choices: impl IntoIterator<Item = &'a str>) -> String {
+    expected_among(found, &Vec::from_iter(choices))
+}
+
+pub(crate) fn expected_among(found: &str, choices: &[&str]) -> String {
+    let all = list(choices, "or");
+    match nearest(found, choices.iter().copied()) {
         Some(choice) => format!("did you mean {}? Expected {all}", quote(choice)),
         None => format!("expected {all}"),
     }
@@ -42,13 +56,16 @@ pub fn expected<'a>(found: &str, choices: impl IntoIterator<Item = &'a str> + Cl
 
 /// The choice that `found` is most likely a misspelling of.
 pub fn nearest<'a>(found: &str, choices: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let found: Vec<u8> = found.bytes().take(64).map(|byte| byte.to_ascii_lowercase()).collect();
-    let close = choices.into_iter().filter(|choice| choice.len() <= 64).filter_map(|choice| {
+    let found = found.as_bytes()[..found.len().min(64)].to_ascii_lowercase();
+    let mut best = (usize::MAX, None);
+    for choice in choices.into_iter().filter(|choice| choice.len() <= 64) {
         let edits = edit_distance(&found, choice.as_bytes());
         let extends = found.len().min(choice.len()) >= 3 && found.iter().zip(choice.bytes()).all(|(a, b)| *a == b);
-        (edits <= choice.len().div_ceil(3) || extends).then_some((edits, choice))
-    });
-    close.min_by_key(|&(edits, _)| edits).map(|(_, choice)| choice)
+        if edits < best.0 && (edits <= choice.len().div_ceil(3) || extends) {
+            best = (edits, Some(choice));
+        }
+    }
+    best.1
 }
 
 fn edit_distance(a: &[u8], b: &[u8]) -> usize {

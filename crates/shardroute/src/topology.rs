@@ -64,7 +64,8 @@ impl Topology {
         }
         let mut fields = document.fields()?;
         fields.optional("format", |format| check_format(&format))?;
-        let scheme = fields.require("scheme", text::list(scheme::names(), "or"))?.text()?.into();
+        let scheme =
+            fields.require("scheme", text::list(Vec::from_iter(scheme::names()).as_slice(), "or"))?.text()?.into();
         let nodes = fields.optional("nodes", |nodes| {
             limits::NODES.check(nodes.items()?.len()).map_err(|error| nodes.locate(error))?;
             nodes.list(|node| Node::read(&node))
@@ -91,7 +92,7 @@ impl Serialize for Topology {
         map.serialize_entry("format", &FORMAT)?;
         map.serialize_entry("scheme", &self.scheme)?;
         for (name, value) in &self.options {
-            map.serialize_entry(name, value)?;
+            map.serialize_entry(name.as_str(), value)?;
         }
         map.serialize_entry("nodes", &self.nodes.iter().map(Written).collect::<Vec<_>>())?;
         map.end()

@@ -62,12 +62,39 @@ pub fn read_view(bytes: &[u8]) -> Result<View> {
 
 /// Reads the nested values that a client library hands back, in which numbers may be text.
 pub fn read_reply(reply: &Value) -> Result<View> {
-    let field = Field::root(reply, ErrorKind::Syntax);
     match reply {
         Value::String(text) => read_view(text.as_bytes()),
+        Value::Object(_) => redis_py::read(&Field::root(reply, ErrorKind::Syntax)),
+        _ => read_list(reply),
+    }
+}
+
+/// Like [`read_reply`], for only what a server sends: nested values, `CLUSTER NODES` text, or the bytes from a socket.
+///
+/// A small build that calls this one leaves out the readers of JSON, of `redis-cli`'s output and of redis-py's dicts.
+pub fn read_server_reply(reply: &Value) -> Result<View> {
+    let parsed;
+    let reply = match reply {
+        Value::String(bytes) if bytes.starts_with(['*', '$', '=', '-']) => {
+            parsed = resp::parse_without_floats(bytes.as_bytes())?;
+            &parsed
+        }
+        _ => reply,
+    };
+    match reply.as_str().map(|text| text.trim_start_matches('\u{FEFF}')) {
+        None => read_list(reply),
+        Some(text) if nodes::is_nodes(text) => limits::TEXT.check(text.len()).and_then(|_| read_nodes(text)),
+        Some(_) => Err(ErrorKind::UnknownFormat.error(format!(
+            "got other text, expected {REPLY} as a server sends it; only the full library reads redis-cli's output"
+        ))),
+    }
+}
+
+fn read_list(reply: &Value) -> Result<View> {
+    let field = Field::root(reply, ErrorKind::Syntax);
+    match reply {
         Value::Array(entries) if entries.first().is_some_and(shards::is_shard) => shards::read(&field),
         Value::Array(_) => slots::read(&field),
-        Value::Object(_) => redis_py::read(&field),
         _ => Err(field.unexpected(REPLY)),
     }
 }

@@ -1,10 +1,11 @@
 //! `CLUSTER NODES` and nodes.conf.
 
-use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Error, ErrorKind, Result, Slot, address,
     cluster::{Direction, Form, Health, Member, OpenSlot, SlotSet, View},
+    document::Places,
     limits,
     text::quote,
 };
@@ -20,12 +21,12 @@ pub(super) fn is_nodes(text: &str) -> bool {
 
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
-    let (mut members, mut ids) = (Vec::new(), BTreeSet::new());
+    let (mut members, mut ids) = (Vec::new(), Places::default());
     let is_padding = |line: &str| line.is_empty() || line.starts_with("vars ") || is_prompt(line);
     for (number, line) in lines(text).filter(|(_, line)| !is_padding(line)) {
         let member = limits::NODES.check(members.len() + 1).and_then(|_| member(line));
         let member = member.map_err(|error| error.at_line(number))?;
-        if !ids.insert(member.id.clone()) {
+        if !ids.add(&member.id) {
             let message = format!("got the node {} again, expected one node's view, which lists it once", member.id);
             return Err(ErrorKind::Syntax.error(message).at_line(number));
         }
@@ -53,7 +54,13 @@ pub(super) fn member(line: &str) -> Result<Member> {
         return Err(wrong("master", master, "a node ID or -"));
     }
     let flag = |wanted| flags.split(',').any(|flag| flag == wanted);
-    let (open, owned): (Vec<_>, Vec<_>) = words.partition(|item| item.starts_with('['));
+    let (mut slots, mut open_slots) = (Vec::new(), Vec::new());
+    for item in words {
+        match item.starts_with('[') {
+            true => open_slots.push(open_slot(item)?),
+            false => slots.push(SlotSet::parse_range(item)?),
+        }
+    }
     Ok(Member {
         id: id.into(),
         is_myself: flag("myself"),
@@ -69,9 +76,8 @@ pub(super) fn member(line: &str) -> Result<Member> {
         nofailover: flag("nofailover"),
         disconnected: link == "disconnected",
         epoch: epoch.parse().map_err(|_| wrong("epoch", epoch, "a number"))?,
-        slots: SlotSet::from_ranges(&owned.into_iter().map(SlotSet::parse_range).collect::<Result<Vec<_>>>()?)?
-            .ranges(),
-        open_slots: open.into_iter().map(open_slot).collect::<Result<_>>()?,
+        slots: SlotSet::from_ranges(&slots)?.ranges(),
+        open_slots,
         ..addresses(endpoint).ok_or_else(|| wrong("address", endpoint, "ip:port@bus-port"))?
     })
 }

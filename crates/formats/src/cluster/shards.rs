@@ -1,12 +1,12 @@
 //! `CLUSTER SHARDS`: a list of maps, each with `slots` and `nodes`.
 
-use alloc::{collections::BTreeSet, format, vec::Vec};
+use alloc::{format, vec::Vec};
 use core::cmp::Reverse;
 
 use shardroute::{
     Result,
     cluster::{Form, Health, Member, SlotSet, View},
-    document::{Field, Value},
+    document::{Field, Places, Value},
     limits,
     text::quote,
 };
@@ -23,7 +23,7 @@ pub(super) fn is_shard(entry: &Value) -> bool {
 }
 
 pub(super) fn read(reply: &Field<'_>) -> Result<View> {
-    let (mut members, mut ids, mut has_id) = (Vec::new(), BTreeSet::new(), false);
+    let (mut members, mut ids, mut has_id) = (Vec::new(), Places::default(), false);
     for entry in reply.items()? {
         let shard = Named::new(&entry)?;
         // Valkey closes each shard with its ID, so one with none has lost its end.
@@ -32,10 +32,10 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
             shard.require("id")?;
         }
         let mut nodes = shard.require("nodes")?.list(|node| member(&node))?;
-        if let Some(twice) = nodes.iter().find(|node| !ids.insert(node.id.clone())) {
+        if let Some(twice) = nodes.iter().find(|node| !ids.add(&node.id)) {
             return Err(entry.error(format!("got the node {} again, expected each once", quote(&twice.id))));
         }
-        limits::NODES.check(ids.len())?;
+        limits::NODES.check(members.len() + nodes.len())?;
         assign(&mut nodes, slots(shard.require("slots")?)?).map_err(|problem| entry.error(problem))?;
         members.append(&mut nodes);
     }
@@ -44,20 +44,19 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
 
 /// After a failover a shard still lists its dead master. If its heir has died too, the heir has replicated more.
 fn assign(nodes: &mut [Member], slots: Vec<[u16; 2]>) -> Result<(), &'static str> {
-    let mut masters: Vec<_> = nodes.iter_mut().filter(|node| node.is_master).collect();
-    let rank = |master: &Member| (master.health == Health::Failed, Reverse(master.replication_offset));
-    masters.sort_by_key(|master| rank(master));
-    let id = match masters.as_mut_slice() {
-        [] if slots.is_empty() => return Ok(()),
-        [] => return Err("got a shard with slots and no master; is the reply cut short?"),
-        [first, second, ..] if !slots.is_empty() && rank(first) == rank(second) => {
-            return Err("got a shard in which either of two masters could own the slots; use CLUSTER NODES or SLOTS");
-        }
-        [owner, ..] => {
-            owner.slots = slots;
-            owner.id.clone()
-        }
+    let rank = |node: &Member| (!node.is_master, node.health == Health::Failed, Reverse(node.replication_offset));
+    let Some(owner) = nodes.iter_mut().min_by_key(|node| rank(node)).filter(|node| node.is_master) else {
+        return if slots.is_empty() {
+            Ok(())
+        } else {
+            Err("got a shard with slots and no master; is the reply cut short?")
+        };
     };
+    let (id, best, has_slots) = (owner.id.clone(), rank(owner), !slots.is_empty());
+    owner.slots = slots;
+    if has_slots && nodes.iter().filter(|node| rank(node) == best).count() > 1 {
+        return Err("got a shard in which either of two masters could own the slots; use CLUSTER NODES or SLOTS");
+    }
     nodes.iter_mut().filter(|node| !node.is_master).for_each(|replica| replica.master = Some(id.clone()));
     Ok(())
 }
@@ -67,12 +66,15 @@ fn slots(list: &Field<'_>) -> Result<Vec<[u16; 2]>> {
     let mut ends = Vec::new();
     for item in list.items()? {
         match item.value.as_array() {
-            Some(pair) if pair.len() == 2 => ends.extend(item.items()?),
+            Some(pair) if pair.len() == 2 => ends.append(&mut values::items(&item)?),
             _ => ends.push(item),
         }
     }
     let (pairs, []) = ends.as_chunks() else { return Err(list.unexpected("a first and a last slot for each range")) };
-    let ranges = pairs.iter().map(|[first, last]| values::range(first, last)).collect::<Result<Vec<_>>>()?;
+    let mut ranges = Vec::new();
+    for [first, last] in pairs {
+        ranges.push(values::range(first, last)?);
+    }
     Ok(SlotSet::from_ranges(&ranges)?.ranges())
 }
 

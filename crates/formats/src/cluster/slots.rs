@@ -1,12 +1,12 @@
 //! `CLUSTER SLOTS`: a list of `[first, last, master, replica...]`.
 
-use alloc::{collections::BTreeMap, string::String, vec::Vec};
+use alloc::vec::Vec;
 use core::net::IpAddr;
 
 use shardroute::{
     Result,
     cluster::{Form, Member, SlotSet, View},
-    document::Field,
+    document::{Field, Places},
     limits,
 };
 
@@ -16,7 +16,7 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
     let mut table = Table::default();
     for entry in reply.items()? {
         let wrong = || entry.unexpected("[first slot, last slot, master, replica...]; is the reply cut short?");
-        match entry.items().map_err(|_| wrong())?.collect::<Vec<_>>().as_slice() {
+        match values::items(&entry).map_err(|_| wrong())?.as_slice() {
             [first, last, master, replicas @ ..] => table.add(values::range(first, last)?, master, replicas)?,
             _ => return Err(wrong()),
         }
@@ -28,7 +28,7 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
 #[derive(Default)]
 pub(super) struct Table {
     members: Vec<Member>,
-    places: BTreeMap<String, usize>,
+    places: Places,
     /// How many fields the first node has. Servers have added some over the years, but give all nodes the same.
     fields: Option<usize>,
 }
@@ -55,14 +55,15 @@ impl Table {
 
     fn member(&mut self, node: &Field<'_>) -> Result<&mut Member> {
         let wrong = || node.unexpected("a node, [endpoint, port, ID, metadata]; is the reply cut short?");
-        let fields: Vec<_> = node.items().map_err(|_| wrong())?.collect();
+        let fields = values::items(node).map_err(|_| wrong())?;
         if fields.len() < (*self.fields.get_or_insert(fields.len().min(3))).max(2) {
             return Err(wrong());
         }
         let member = member(&fields)?;
-        let place = *self.places.entry(member.id.clone()).or_insert(self.members.len());
+        let place = self.places.get(&member.id).unwrap_or(self.members.len());
         if place == self.members.len() {
             limits::NODES.check(place + 1)?;
+            self.places.add(&member.id);
             self.members.push(member);
         }
         Ok(&mut self.members[place])

@@ -7,6 +7,10 @@ use shardroute::{
     document::{Field, Value},
 };
 
+pub(super) fn items<'a>(list: &Field<'a>) -> Result<Vec<Field<'a>>> {
+    Ok(list.items()?.collect())
+}
+
 /// A number, which may have arrived as text.
 pub(super) fn number(field: &Field<'_>, max: u64) -> Result<u64> {
     match field.value.as_str().and_then(|text| text.parse().ok()) {
@@ -42,9 +46,12 @@ impl<'a> Named<'a> {
     pub fn new(field: &Field<'a>) -> Result<Self> {
         let entries = match field.value {
             Value::Object(_) => field.entries()?,
-            Value::Array(items) if items.len() % 2 == 0 => {
-                let items: Vec<_> = field.items()?.collect();
-                items.chunks(2).map(|pair| Ok((text(&pair[0])?, pair[1].clone()))).collect::<Result<_>>()?
+            Value::Array(list) if list.len() % 2 == 0 => {
+                let mut entries = Vec::new();
+                for [name, value] in items(field)?.as_chunks().0 {
+                    entries.push((text(name)?, value.clone()));
+                }
+                entries
             }
             _ => return Err(field.unexpected("names, each with its value; is the reply cut short?")),
         };

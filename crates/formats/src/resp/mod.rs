@@ -15,17 +15,15 @@
 mod terminal;
 mod wire;
 
-use alloc::{
-    format,
-    string::{String, ToString},
-};
+use alloc::{format, string::String};
 
 use shardroute::{
     Error, ErrorKind,
-    document::{Number, Value},
+    document::{Number, Value, to_json},
     text::quote,
 };
 pub use terminal::parse_terminal;
+pub(crate) use wire::parse_without_floats;
 pub use wire::{parse, parse_prefix};
 
 /// The error for a reply that is itself an error.
@@ -51,6 +49,6 @@ fn map_key(key: Value) -> Result<String, &'static str> {
     match key {
         Value::String(key) => Ok(key),
         Value::Array(_) | Value::Object(_) => Err("got a list or map as a map's key, expected text or a number"),
-        scalar => Ok(scalar.to_string()),
+        scalar => Ok(to_json(&scalar)),
     }
 }

@@ -13,7 +13,18 @@ use super::{double, map_key, refusal};
 
 /// Reads one whole reply. Only white space may follow it.
 pub fn parse(bytes: &[u8]) -> Result<Value> {
-    let Some((value, used)) = parse_prefix(bytes)? else {
+    whole(bytes, double)
+}
+
+/// Like [`parse`], but a double stays text, which spares a small build the tables for reading one.
+pub(crate) fn parse_without_floats(bytes: &[u8]) -> Result<Value> {
+    whole(bytes, |text| Some(text.into()))
+}
+
+type ReadDouble = fn(&str) -> Option<Value>;
+
+fn whole(bytes: &[u8], double: ReadDouble) -> Result<Value> {
+    let Some((value, used)) = prefix(bytes, double)? else {
         return Err(syntax("the reply is cut short; expected the rest of it", bytes.len()));
     };
     match bytes[used..].trim_ascii() {
@@ -24,7 +35,11 @@ pub fn parse(bytes: &[u8]) -> Result<Value> {
 
 /// Reads the reply at the start of a buffer, and says how many bytes it took. `None` means that more are needed.
 pub fn parse_prefix(bytes: &[u8]) -> Result<Option<(Value, usize)>> {
-    let mut reader = Reader { bytes, at: 0, budget: Budget::default() };
+    prefix(bytes, double)
+}
+
+fn prefix(bytes: &[u8], double: ReadDouble) -> Result<Option<(Value, usize)>> {
+    let mut reader = Reader { bytes, at: 0, budget: Budget::default(), double };
     match reader.value(0) {
         Ok(value) => Ok(Some((value, reader.at))),
         Err(Stop::CutShort) => Ok(None),
@@ -51,6 +66,7 @@ struct Reader<'a> {
     bytes: &'a [u8],
     at: usize,
     budget: Budget,
+    double: ReadDouble,
 }
 
 impl<'a> Reader<'a> {
@@ -72,7 +88,7 @@ impl<'a> Reader<'a> {
             (b'-', _) => return Err(refusal(line).into()),
             (b'!', _) => return Err(refusal(self.bulk(length()?)?).into()),
             (b':', _) => line.parse::<i64>().map_err(|_| wrong("an integer"))?.into(),
-            (b',', _) => double(line).ok_or_else(|| wrong("a number"))?,
+            (b',', _) => (self.double)(line).ok_or_else(|| wrong("a number"))?,
             (b'#', "t" | "f") => (line == "t").into(),
             (b'#', _) => return Err(wrong("t or f").into()),
             (b'$', _) => self.bulk(length()?)?.into(),
@@ -84,8 +100,11 @@ impl<'a> Reader<'a> {
             // An attribute is a remark about the value that follows.
             (b'|', _) => self.map(length()?, depth).and_then(|_| self.value(depth + 1))?,
             _ => {
-                let items = (0..limits::VALUES.check(length()?)?).map(|_| self.value(depth + 1));
-                items.collect::<Result<Vec<_>, _>>()?.into()
+                let mut items = Vec::new();
+                for _ in 0..limits::VALUES.check(length()?)? {
+                    items.push(self.value(depth + 1)?);
+                }
+                Value::Array(items)
             }
         })
     }

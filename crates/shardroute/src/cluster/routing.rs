@@ -1,9 +1,9 @@
 //! The router that follows from a view.
 
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use super::{Health, Member, View, member::UNKNOWN_HOST};
-use crate::{ErrorKind, Node, Result, Router, Topology, address, text::quote};
+use crate::{ErrorKind, Node, Result, Router, Topology, address, document::Places, sort, text::quote};
 
 impl View {
     /// A router over the masters, sorted by address. A failed master is listed for as long as it owns slots.
@@ -11,61 +11,67 @@ impl View {
     /// `asked` is the host that gave this view, which stands in for an empty one.
     pub fn router(&self, asked: Option<&str>) -> Result<Router> {
         let addrs = Addresses::new(self, asked);
-        let mut replicas: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        // `CLUSTER SLOTS` leaves out the replicas that are loading, too.
-        for replica in self.members.iter().filter(|member| member.is_reachable() && member.health != Health::Loading) {
-            replicas.entry(replica.master.as_ref()).or_default().push(addrs.of(replica));
-        }
-        let masters = self.members.iter().filter(|m| !m.slots.is_empty() || (m.is_master && m.is_reachable()));
-        let (mut nodes, mut warnings) = (Vec::new(), Vec::new());
-        for master in masters {
+        let (mut nodes, mut places, mut warnings) = (Vec::new(), Places::default(), Vec::new());
+        for master in self.members.iter().filter(|m| !m.slots.is_empty() || (m.is_master && m.is_reachable())) {
             let mut node = Node::new(addrs.of(master));
             node.name = (master.id != master.addr(None)).then(|| master.id.clone());
-            node.replicas = replicas.remove(&Some(&master.id)).unwrap_or_default();
-            node.replicas.sort();
             node.slots = Some(master.slots.clone());
             warnings.extend(warning(master, &node.addr, asked));
+            places.set(&master.id, nodes.len());
             nodes.push(node);
         }
+        // `CLUSTER SLOTS` leaves out the replicas that are loading, too.
+        for replica in self.members.iter().filter(|member| member.is_reachable() && member.health != Health::Loading) {
+            if let Some(place) = replica.master.as_ref().and_then(|id| places.get(id)) {
+                nodes[place].replicas.push(addrs.of(replica));
+            }
+        }
+        nodes.iter_mut().for_each(|node| sort::by(&mut node.replicas, Ord::cmp));
         if nodes.is_empty() {
             let message = "the reply lists no master; has the cluster been created, and given its slots?";
             return Err(ErrorKind::InvalidTopology.error(message));
         }
         let is_empty = |node: &Node| node.slots.as_ref().is_none_or(Vec::is_empty);
-        nodes.sort_by(|a, b| (&a.addr, is_empty(a)).cmp(&(&b.addr, is_empty(b))));
+        sort::by(&mut nodes, |a, b| (&a.addr, is_empty(a)).cmp(&(&b.addr, is_empty(b))));
         // A server that came back with a new ID shares its address with its old self for a while.
         nodes.dedup_by(|next, kept| next.addr == kept.addr && is_empty(next));
-        let addrs: Vec<_> = nodes.iter().map(|node| quote(&node.addr)).collect();
-        let router = Router::new(Topology::new("redis-cluster", nodes)).map_err(|error| match error.node() {
-            Some(index) => error.at(format!("node {}", addrs[index])),
+        let addrs: Vec<_> = nodes.iter().map(|node| node.addr.clone()).collect();
+        let topology = Topology { scheme: "redis-cluster".into(), options: Vec::new(), nodes };
+        Router::new_with_warnings(topology, warnings).map_err(|error| match error.node() {
+            Some(index) => error.at(format!("node {}", quote(&addrs[index]))),
             None => error,
-        });
-        Ok(router?.with_warnings(warnings))
+        })
     }
 }
 
 /// Gives each member its address, and tells apart those that have no host and share a port.
 struct Addresses<'a> {
     asked: Option<&'a str>,
-    uses: BTreeMap<(&'a str, u16), usize>,
+    /// The addresses with no host that several members have.
+    shared: Places,
 }
 
 impl<'a> Addresses<'a> {
-    fn new(view: &'a View, asked: Option<&'a str>) -> Self {
-        let mut uses = BTreeMap::new();
-        let listed = view.members.iter().filter(|member| member.is_reachable() || !member.slots.is_empty());
-        for member in listed.filter(|member| member.host.is_empty() || member.host == UNKNOWN_HOST) {
-            *uses.entry((member.host.as_str(), member.port)).or_default() += 1;
+    fn new(view: &View, asked: Option<&'a str>) -> Self {
+        let (mut seen, mut shared) = (Places::default(), Places::default());
+        for member in view.members.iter().filter(|member| member.is_reachable() || !member.slots.is_empty()) {
+            if let Some(addr) = hostless_addr(member).filter(|addr| !seen.add(addr)) {
+                shared.add(&addr);
+            }
         }
-        Self { asked, uses }
+        Self { asked, shared }
     }
 
     fn of(&self, member: &Member) -> String {
-        match self.uses.get(&(member.host.as_str(), member.port)) {
-            Some(2..) => format!("{}:{}", member.ip.as_ref().unwrap_or(&member.id), member.port),
-            _ => member.addr(self.asked),
+        match hostless_addr(member).and_then(|addr| self.shared.get(&addr)) {
+            Some(_) => format!("{}:{}", member.ip.as_ref().unwrap_or(&member.id), member.port),
+            None => member.addr(self.asked),
         }
     }
+}
+
+fn hostless_addr(member: &Member) -> Option<String> {
+    (member.host.is_empty() || member.host == UNKNOWN_HOST).then(|| member.addr(None))
 }
 
 fn warning(master: &Member, addr: &str, asked: Option<&str>) -> Option<String> {

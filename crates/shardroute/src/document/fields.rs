@@ -1,13 +1,9 @@
 //! Typed access to a value that remembers its path, for error messages.
 
-use alloc::{
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use alloc::{format, string::String, vec::Vec};
 use core::{fmt::Display, ops::RangeInclusive};
 
-use super::{Map, Value};
+use super::{Map, Value, to_json};
 use crate::{
     Error, ErrorKind, Result,
     text::{self, quote},
@@ -45,13 +41,16 @@ impl<'a> Field<'a> {
 
     /// The error for a value that is not what belongs here.
     pub fn unexpected(&self, expected: impl Display) -> Error {
-        let found = match self.value {
+        self.error(format!("got {}, expected {expected}", self.described()))
+    }
+
+    fn described(&self) -> String {
+        match self.value {
             Value::String(text) => quote(text),
             Value::Array(items) => format!("a list of {}", items.len()),
             Value::Object(_) => "an object".into(),
-            scalar => scalar.to_string(),
-        };
-        self.error(format!("got {found}, expected {expected}"))
+            scalar => to_json(scalar),
+        }
     }
 
     /// The value as text.
@@ -72,29 +71,36 @@ impl<'a> Field<'a> {
 
     /// The meaning of the value, which is one of a few words.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
-        let names = choices.iter().map(|choice| choice.0);
+        let words: Vec<_> = choices.iter().map(|choice| choice.0).collect();
+        Ok(choices[self.place_among(&words)?].1)
+    }
+
+    /// Which of a few words the value is.
+    pub(crate) fn place_among(&self, words: &[&str]) -> Result<usize> {
         // YAML reads `version: 3` as a number. It cannot tell 2.10 from 2.1, so only whole numbers stand for text.
         let word = match self.value {
-            Value::String(word) => word.clone(),
-            Value::Number(number) if number.is_u64() => number.to_string(),
-            _ => return Err(self.unexpected(format!("{}, as text", text::list(names.map(quote), "or")))),
+            Value::String(word) => word,
+            Value::Number(number) if number.is_u64() => &to_json(self.value),
+            _ => return Err(self.unexpected(format!("{}, as text", text::quoted_list(words, "or")))),
         };
-        match choices.iter().find(|choice| choice.0 == word) {
-            Some(choice) => Ok(choice.1),
-            None => Err(self.error(format!("got {}; {}", quote(&word), text::expected(&word, names)))),
-        }
+        let wrong = || self.error(format!("got {}; {}", quote(word), text::expected_among(word, words)));
+        words.iter().position(|known| known == word).ok_or_else(wrong)
     }
 
     /// The items of a list.
     pub fn items(&self) -> Result<impl ExactSizeIterator<Item = Field<'a>> + use<'a>> {
         let items = self.value.as_array().ok_or_else(|| self.unexpected("a list"))?;
-        let (path, kind) = (self.path.clone(), self.kind);
-        Ok(items.iter().enumerate().map(move |(i, value)| Field { value, path: format!("{path}[{i}]"), kind }))
+        let list = self.clone();
+        Ok(items.iter().enumerate().map(move |(index, value)| list.item(index, value)))
     }
 
     /// Reads each item of a list.
-    pub fn list<T>(&self, read: impl FnMut(Field<'a>) -> Result<T>) -> Result<Vec<T>> {
-        self.items()?.map(read).collect()
+    pub fn list<T>(&self, mut read: impl FnMut(Field<'a>) -> Result<T>) -> Result<Vec<T>> {
+        let mut list = Vec::new();
+        for item in self.items()? {
+            list.push(read(item)?);
+        }
+        Ok(list)
     }
 
     /// The fields of an object whose field names are fixed.
@@ -106,6 +112,10 @@ impl<'a> Field<'a> {
     /// The entries of an object whose field names are the user's own.
     pub fn entries(&self) -> Result<Vec<(&'a str, Field<'a>)>> {
         Ok(self.fields()?.map.iter().map(|(name, value)| (name.as_str(), self.child(name, value))).collect())
+    }
+
+    fn item(&self, index: usize, value: &'a Value) -> Field<'a> {
+        Field { value, path: format!("{}[{index}]", self.path), kind: self.kind }
     }
 
     fn child(&self, name: &str, value: &'a Value) -> Field<'a> {
@@ -150,11 +160,14 @@ impl<'a> Fields<'a> {
 
     /// A field that must be present; `expected` says what it holds.
     pub fn require(&mut self, name: &'static str, expected: impl Display) -> Result<Field<'a>> {
-        self.get(name).ok_or_else(|| {
-            let misspelt = self.map.keys().find(|found| *found != name && text::nearest(found, [name]).is_some());
-            let hint = misspelt.map(|found| format!(" (is {} meant for it?)", quote(found))).unwrap_or_default();
-            self.object.child(name, &Value::Null).error(format!("missing{hint}; expected {expected}"))
-        })
+        self.get(name).ok_or_else(|| self.missing(name, &expected))
+    }
+
+    fn missing(&self, name: &str, expected: &dyn Display) -> Error {
+        let misspelt =
+            self.map.keys().find(|found| *found != name && text::nearest(found, [name].iter().copied()).is_some());
+        let hint = misspelt.map(|found| format!(" (is {} meant for it?)", quote(found))).unwrap_or_default();
+        self.object.child(name, &Value::Null).error(format!("missing{hint}; expected {expected}"))
     }
 
     /// The fields that have not been asked for.
@@ -165,7 +178,7 @@ impl<'a> Fields<'a> {
     /// Refuses any field that has not been asked for. `owner` says whose fields these are.
     pub fn finish(&self, owner: impl Display) -> Result<()> {
         let Some((name, value)) = self.rest().next() else { return Ok(()) };
-        let expected = text::expected(name, self.known.iter().copied());
+        let expected = text::expected_among(name, &self.known);
         Err(self.object.child(name, value).error(format!("not a field of {owner}; {expected}")))
     }
 }

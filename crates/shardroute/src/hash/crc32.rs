@@ -1,29 +1,48 @@
 //! CRC-32 as zlib computes it.
 
+#[cfg(not(feature = "tuned"))]
+use plain as portable;
+
 use crate::{cpu::carryless_or, tag::TagRule};
 
 /// zlib's CRC-32.
 #[inline]
 pub fn crc32(bytes: &[u8]) -> u32 {
-    carryless_or!(bytes, folded::crc32, |bytes| plain(0, bytes))
+    carryless_or!(bytes, folded::crc32, |bytes| portable(0, bytes))
 }
 
 /// The CRC-32 of what a rule picks from a key. The kernel rules a tag out in the registers that it has loaded anyway.
 #[inline]
 pub(crate) fn of_tag(rule: TagRule, key: &[u8]) -> u32 {
-    carryless_or!((rule, key), folded::of_tag, |(rule, key): (TagRule, _)| plain(0, rule.apply(key)))
+    carryless_or!((rule, key), folded::of_tag, |(rule, key): (TagRule, _)| portable(0, rule.apply(key)))
 }
 
 /// The CRC-32 of some earlier bytes, whose own was `crc`, followed by `bytes`.
 #[inline]
 pub fn resume(crc: u32, bytes: &[u8]) -> u32 {
-    carryless_or!((crc, bytes), folded::resume, |(crc, bytes)| plain(crc, bytes))
+    carryless_or!((crc, bytes), folded::resume, |(crc, bytes)| portable(crc, bytes))
 }
 
-fn plain(crc: u32, bytes: &[u8]) -> u32 {
+#[cfg(feature = "tuned")]
+fn portable(crc: u32, bytes: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new_with_initial(crc);
     hasher.update(bytes);
     hasher.finalize()
+}
+
+/// A byte at a time, with a table of 1 KB where `crc32fast` has 16.
+#[cfg(any(test, not(feature = "tuned")))]
+fn plain(crc: u32, bytes: &[u8]) -> u32 {
+    static TABLE: [u32; 256] = {
+        let (mut table, mut step) = ([0; 256], 0);
+        while step < 256 * 8 {
+            let register = if step % 8 == 0 { step as u32 / 8 } else { table[step / 8] };
+            table[step / 8] = (register >> 1) ^ ((register & 1) * 0xEDB8_8320);
+            step += 1;
+        }
+        table
+    };
+    !bytes.iter().fold(!crc, |register, &byte| (register >> 8) ^ TABLE[usize::from(register as u8 ^ byte)])
 }
 
 /// Without `std`, `crc32fast` cannot detect the processor, and takes a key a byte at a time.
@@ -102,7 +121,7 @@ mod tests {
     #[test]
     fn the_kernel_agrees_on_every_length_and_alignment() {
         for_every_length_and_alignment(|bytes| {
-            assert_eq!(crc32(bytes), plain(0, bytes), "{bytes:?}");
+            assert_eq!([crc32(bytes), portable(0, bytes)], [plain(0, bytes); 2], "{bytes:?}");
             for rule in [TagRule::Whole, TagRule::Between([0, 7]), TagRule::Between([200, 7]), TagRule::AnyBraces] {
                 assert_eq!(of_tag(rule, bytes), plain(0, rule.apply(bytes)), "{bytes:?}");
             }

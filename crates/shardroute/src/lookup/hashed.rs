@@ -72,9 +72,9 @@ impl Hashed {
 
     /// Whether this many keys are quicker to take a step at a time than a key at a time.
     ///
-    /// A batch must first clear its scratch space, and fill enough lanes.
+    /// A batch must first clear its scratch space, and fill enough lanes, which only the tuned kernels have.
     pub fn pays_to_batch(&self, keys: usize) -> bool {
-        keys >= if self.locator.hash.is_md5() { 4 } else { 32 }
+        cfg!(feature = "tuned") && keys >= if self.locator.hash.is_md5() { 4 } else { 32 }
     }
 
     /// The owners of up to [`BATCH`] keys. It may change `keys`.

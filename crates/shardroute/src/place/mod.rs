@@ -12,7 +12,6 @@ mod table;
 mod xorshift;
 
 use alloc::vec::Vec;
-use core::cmp::Ordering;
 
 pub(crate) use jump::jump;
 pub(crate) use layered::{Layers, Level, MAX_FIELDS};
@@ -21,7 +20,7 @@ pub use range::{KeyRange, RangeOrder, RangeTable};
 pub(crate) use range::{Ranges, as_number};
 pub(crate) use rehashed::Rehashed;
 pub(crate) use rendezvous::Rendezvous;
-pub(crate) use ring::{OnCollision, Ring, Search};
+pub(crate) use ring::{OnCollision, Point, Ring, Search};
 pub(crate) use runs::Runs;
 pub(crate) use table::Table;
 pub(crate) use xorshift::Xorshift;
@@ -78,20 +77,5 @@ impl Placement {
             Self::WideRing(ring) => Some(Runs::new(ring.runs(), bits)),
             Self::Jump(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
         }
-    }
-}
-
-/// The least `count` items, in order, without sorting the rest.
-fn least<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) -> impl Iterator<Item = T> {
-    keep_least(&mut items, count, &order);
-    items.sort_unstable_by(order);
-    items.into_iter()
-}
-
-/// Drops all but the least `count` items, which are left in any order.
-fn keep_least<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
-    if count < items.len() {
-        items.select_nth_unstable_by(count, order);
-        items.truncate(count);
     }
 }

@@ -2,8 +2,8 @@
 
 use alloc::{string::String, vec::Vec};
 
-use super::{NO_OWNER, Owner, least};
-use crate::{hash::murmur::Murmur3, spelling};
+use super::{NO_OWNER, Owner};
+use crate::{hash::murmur::Murmur3, sort, spelling};
 
 const LANES: usize = 16;
 
@@ -27,7 +27,7 @@ struct Block {
 
 impl Rehashed {
     pub fn new(mut labels: Vec<(String, Owner)>, seed: u32, printed: bool) -> Self {
-        labels.sort();
+        sort::by(&mut labels, Ord::cmp);
         let start = |(label, owner): (String, Owner)| {
             let mut hash = Murmur3::new(seed);
             low_bytes(label.as_bytes(), &mut |bytes| hash.write(bytes));
@@ -41,9 +41,11 @@ impl Rehashed {
             Block { hashes: Murmur3::side_by_side(places.map(hash)), places, count: some.len() }
         };
         let mut places: Vec<_> = (0..nodes.len() as u32).collect();
-        places.sort_by_key(|&place| hash(place).phase());
-        let alike = places.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase());
-        let blocks = alike.flat_map(|places| places.chunks(LANES)).map(block).collect();
+        sort::by(&mut places, |&a, &b| hash(a).phase().cmp(&hash(b).phase()));
+        let mut blocks = Vec::new();
+        for alike in places.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
+            alike.chunks(LANES).for_each(|some| blocks.push(block(some)));
+        }
         Self { nodes, blocks, printed }
     }
 
@@ -67,7 +69,7 @@ impl Rehashed {
     pub fn ranking(&self, key: &[u8], count: usize) -> impl Iterator<Item = Owner> {
         let mut claims = Vec::with_capacity(self.nodes.len());
         self.score(key, |score, place| claims.push((score, place)));
-        least(claims, count, |a, b| b.cmp(a)).map(|(_, place)| self.nodes[place as usize].1)
+        sort::least(claims, count, |a, b| b.cmp(a)).map(|(_, place)| self.nodes[place as usize].1)
     }
 
     /// Each node's score for a key, with its place among [`nodes`](Self::nodes).

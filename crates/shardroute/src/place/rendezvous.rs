@@ -11,7 +11,8 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 use core::ops::{BitXor, Shr};
 
-use super::{NO_OWNER, Owner, keep_least, least};
+use super::{NO_OWNER, Owner};
+use crate::sort;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rendezvous {
@@ -50,7 +51,7 @@ impl Rendezvous {
     /// Takes each node's seed, weight and owner. One of weight 0 takes no part.
     pub fn new(nodes: impl IntoIterator<Item = (u64, f64, Owner)>) -> Self {
         let mut nodes: Vec<_> = nodes.into_iter().filter(|&(_, weight, _)| weight > 0.0).collect();
-        nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        sort::by(&mut nodes, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let class = |nodes: &[(u64, f64, Owner)]| Class {
             weight: nodes[0].1,
             nodes: nodes.iter().map(|&(seed, _, owner)| (seed, owner)).collect(),
@@ -83,10 +84,10 @@ impl Rendezvous {
         let (mut claims, mut draws) = (Vec::new(), Vec::new());
         for class @ Class { weight, nodes, .. } in &self.classes {
             draws.extend(class.draws(position));
-            keep_least(&mut draws, count, |a, b| b.cmp(a));
+            sort::keep_least(&mut draws, count, |a, b| b.cmp(a));
             claims.extend(draws.drain(..).map(unranked).map(|(draw, index)| Claim::new(draw, *weight, nodes[index])));
         }
-        least(claims, count, Claim::order).map(|claim| claim.owner)
+        sort::least(claims, count, Claim::order).map(|claim| claim.owner)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (u64, f64, Owner)> {

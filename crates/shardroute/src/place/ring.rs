@@ -3,6 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use super::{NO_OWNER, Owner};
+use crate::sort;
 
 /// How many points a lookup compares without branching. Buckets hold one on average, and seldom more than this.
 const WINDOW: usize = 4;
@@ -11,6 +12,9 @@ const WINDOW: usize = 4;
 pub(crate) trait Point: Copy + Ord + Into<u64> {
     const BITS: u32;
     const MAX: Self;
+
+    /// As much of a hash as fits.
+    fn low_bits(hash: u64) -> Self;
 
     /// The number less its lowest `shift` bits.
     fn bucket(self, shift: u32) -> usize;
@@ -24,6 +28,11 @@ macro_rules! points {
         impl Point for $number {
             const BITS: u32 = Self::BITS;
             const MAX: Self = Self::MAX;
+
+            #[inline]
+            fn low_bits(hash: u64) -> Self {
+                hash as Self
+            }
 
             #[inline]
             fn bucket(self, shift: u32) -> usize {
@@ -190,7 +199,7 @@ fn sorted_without_repeats<P: Point>(
         sort_by_digit(&part, shift, digit_bits, |at, entry| scratch[at] = entry);
         sort_by_digit(&scratch, shift + digit_bits, digit_bits, |at, entry| part[at] = entry);
         for close in part.chunk_by_mut(|a, b| a.0.bucket(shift) == b.0.bucket(shift)) {
-            close.sort_by_key(|&(point, _)| point);
+            sort::by(close, |a, b| a.0.cmp(&b.0));
             for equal in close.chunk_by(|a, b| a.0 == b.0) {
                 (points[kept], owners[kept]) = (equal[0].0, settle(equal[0].1, equal[equal.len() - 1].1));
                 kept += 1;

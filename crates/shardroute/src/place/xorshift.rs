@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{NO_OWNER, Owner, least};
+use super::{NO_OWNER, Owner};
+use crate::sort;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Xorshift {
@@ -33,7 +34,8 @@ impl Xorshift {
 
     /// The best `count` owners, best first.
     pub fn ranking(&self, position: u64, count: usize) -> impl Iterator<Item = Owner> {
-        least(self.scores(position).collect(), count, |a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1))).map(|(_, owner)| owner)
+        sort::least(self.scores(position).collect(), count, |a, b| b.0.cmp(&a.0).then(a.1.cmp(&b.1)))
+            .map(|(_, owner)| owner)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (u64, Owner)> {

@@ -73,11 +73,20 @@ impl Router {
         after.iter().chain(before).map(Node::owner)
     }
 
+    /// A small build has one copy of the loop for all placements.
     #[inline]
-    fn distinct(&self, owners: impl IntoIterator<Item = Owner>, found: &mut [Owner]) -> usize {
+    fn distinct(&self, mut owners: impl Iterator<Item = Owner>, found: &mut [Owner]) -> usize {
+        match cfg!(feature = "tuned") {
+            true => self.take_distinct(|| owners.next(), found),
+            false => self.take_distinct(&mut (|| owners.next()) as &mut dyn FnMut() -> _, found),
+        }
+    }
+
+    #[inline]
+    fn take_distinct(&self, mut next: impl FnMut() -> Option<Owner>, found: &mut [Owner]) -> usize {
         let (wanted, mut count) = (found.len().min(self.nodes().len()), 0);
         let mut seen = vec![false; if wanted <= FEW { 0 } else { self.nodes().len() }];
-        let mut owners = owners.into_iter().filter(|&owner| owner != NO_OWNER);
+        let mut owners = core::iter::from_fn(&mut next).filter(|&owner| owner != NO_OWNER);
         while count < wanted
             && let Some(owner) = owners.next()
         {

@@ -25,13 +25,13 @@ impl Router {
         if self.0.rules.on_failure == OnFailure::Promote {
             warnings.extend(promote_replicas(&mut topology.nodes));
         }
-        Ok(Self::new(topology)?.with_warnings(warnings))
+        Self::new_with_warnings(topology, warnings)
     }
 }
 
 /// Hands each dead master's slots to its first replica. The real choice follows replication offsets, which we lack.
 fn promote_replicas(nodes: &mut Vec<Node>) -> Option<String> {
-    let votes = |node: &Node| node.is_configured() && node.slots.iter().flatten().next().is_some();
+    let votes = |node: &Node| node.is_configured() && node.slots.as_ref().is_some_and(|slots| !slots.is_empty());
     let voters = nodes.iter().filter(|node| votes(node)).count();
     let left = nodes.iter().filter(|node| votes(node) && node.is_up()).count();
     if left < voters && left <= voters / 2 {
@@ -46,6 +46,6 @@ fn promote_replicas(nodes: &mut Vec<Node>) -> Option<String> {
         let heir = Node::new(replicas.remove(0));
         promoted.push(Node { replicas, weight: dead.weight.clone(), slots: dead.slots.replace(vec![]), ..heir });
     }
-    nodes.extend(promoted);
+    nodes.append(&mut promoted);
     None
 }

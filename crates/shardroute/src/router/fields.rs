@@ -7,7 +7,7 @@ use crate::{
     ErrorKind, Node, Result,
     lookup::Lookup,
     place::{Layers, Level},
-    text::{self, quote},
+    text,
 };
 
 impl Router {
@@ -20,7 +20,7 @@ impl Router {
     pub fn route_fields<K: AsRef<[u8]>>(&self, fields: &[K]) -> Result<Option<&Node>> {
         let layers = self.layers()?;
         if fields.len() != layers.fields.len() {
-            let names = text::list(layers.fields.iter().map(|name| quote(name)), "and");
+            let names = text::quoted_list(&Vec::from_iter(layers.fields.iter().map(String::as_str)), "and");
             let message = format!("got {} fields, expected {}: {names}", fields.len(), layers.fields.len());
             return Err(ErrorKind::InvalidArgument.error(message).at("fields"));
         }

@@ -26,11 +26,11 @@ pub use spans::{OwnedSpan, Span};
 
 use crate::{
     ErrorKind, NO_OWNER, Node, Result, Topology,
-    document::{Field, Value},
+    document::{self, Field, Map, Value},
     hash::BATCH,
     limits,
     lookup::Lookup,
-    scheme::{self, Rules, Scheme, Spec},
+    scheme::{self, Rules, Scheme, Setting, Spec},
     text::{self, quote},
 };
 
@@ -64,22 +64,35 @@ struct Built {
 impl Router {
     /// Checks a topology against its scheme, and builds its ring or table.
     pub fn new(topology: Topology) -> Result<Self> {
+        Self::new_with_warnings(topology, Vec::new())
+    }
+
+    /// Spares a small build the code that [`with_warnings`](Self::with_warnings) needs to copy a router.
+    pub(crate) fn new_with_warnings(topology: Topology, mut more_warnings: Vec<String>) -> Result<Self> {
         let Topology { scheme: name, options, mut nodes } = topology;
         let scheme = scheme::find(&name)?;
         limits::NODES.check(nodes.len()).map_err(|error| error.at("nodes"))?;
         nodes.iter_mut().enumerate().for_each(|(index, node)| node.index = index);
 
-        let options = Value::Object(options.into_iter().collect());
+        let mut given = Map::new();
+        given.extend(options);
+        let options = Value::Object(given);
         let mut spec = Spec::new(scheme, Field::root(&options, ErrorKind::InvalidTopology).fields()?, &nodes);
         let lookup = (scheme.build)(&mut spec)?;
-        let Spec { settings, rules, warnings, appended, .. } = spec;
-        nodes.extend(appended);
+        let Spec { settings, rules, mut warnings, mut appended, .. } = spec;
+        nodes.append(&mut appended);
+        warnings.append(&mut more_warnings);
 
         if scheme.slots.is_some() {
             nodes.iter_mut().for_each(|node| _ = node.slots.get_or_insert_default());
         }
-        let defaults = settings.iter().filter(|setting| setting.is_default).map(|setting| setting.name).collect();
-        let options = settings.into_iter().map(|setting| (setting.name.into(), setting.value)).collect();
+        let (mut defaults, mut options) = (Vec::new(), Vec::new());
+        for Setting { name, value, is_default } in settings {
+            if is_default {
+                defaults.push(name);
+            }
+            options.push((name.into(), value));
+        }
         let topology = Topology { scheme: name, options, nodes };
         Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings })))
     }
@@ -144,24 +157,26 @@ impl Router {
 
     /// The configured nodes with this name or address. Several may share an address.
     pub fn find_nodes(&self, name_or_addr: &str) -> Result<Vec<&Node>> {
-        let configured = self.nodes().iter().filter(|node| node.is_configured());
-        let found: Vec<_> = configured
-            .clone()
-            .filter(|node| node.addr == name_or_addr || node.name_or_addr() == name_or_addr)
-            .collect();
+        let configured = || self.nodes().iter().filter(|node| node.is_configured());
+        let found: Vec<_> =
+            configured().filter(|node| node.addr == name_or_addr || node.name_or_addr() == name_or_addr).collect();
         let problem = match found.as_slice() {
             [first, rest @ ..] if rest.iter().all(|node| node.addr == first.addr) => return Ok(found),
             [] => {
-                let known = configured.flat_map(|node| node.name.iter().chain([&node.addr])).map(String::as_str);
-                let hint =
-                    text::nearest(name_or_addr, known.clone()).map(|near| format!(" (nearest: {})", quote(near)));
-                format!(
-                    "is no node's name or address{}; expected {}",
-                    hint.unwrap_or_default(),
-                    text::list(known.map(quote), "or")
-                )
+                let mut known = Vec::new();
+                for node in configured() {
+                    known.extend(node.name.as_deref());
+                    known.push(&node.addr);
+                }
+                let hint = text::nearest(name_or_addr, known.iter().copied())
+                    .map(|near| format!(" (nearest: {})", quote(near)));
+                let all = text::quoted_list(&known, "or");
+                format!("is no node's name or address{}; expected {all}", hint.unwrap_or_default())
             }
-            _ => format!("could be {}; use one that is unique", text::list(found.iter().map(|n| quote(&n.addr)), "or")),
+            _ => {
+                let addrs: Vec<_> = found.iter().map(|node| node.addr.as_str()).collect();
+                format!("could be {}; use one that is unique", text::quoted_list(&addrs, "or"))
+            }
         };
         Err(ErrorKind::UnknownNode.error(format!("{} {problem}", quote(name_or_addr))))
     }
@@ -173,7 +188,7 @@ impl Router {
 
     /// Its topology document, as compact JSON.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(self.topology()).expect("a topology holds only JSON values")
+        document::to_json(self.topology())
     }
 
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.

@@ -2,11 +2,12 @@
 
 use alloc::{format, sync::Arc, vec::Vec};
 
-use super::Router;
+use super::{Built, Router};
 use crate::{
     ErrorKind, NO_OWNER, Node, Result, State, limits,
-    lookup::Lookup,
+    lookup::{Hashed, Lookup},
     place::{Owner, Placement},
+    sort,
 };
 
 impl Router {
@@ -48,8 +49,8 @@ impl Router {
         if self.owner(slot)?.is_some_and(|owner| owner.addr == addr) {
             return Ok(self.clone());
         }
-        let mut built = (*self.0).clone();
-        let nodes = &mut built.topology.nodes;
+        let mut topology = self.topology().clone();
+        let nodes = &mut topology.nodes;
         let known = nodes.iter().position(|node| node.is_configured() && node.addr == addr);
         let index = known.unwrap_or(nodes.len());
         if known.is_none() {
@@ -61,15 +62,17 @@ impl Router {
             remove_slot(node.slots.get_or_insert_default(), slot);
         }
         add_slot(nodes[index].slots.get_or_insert_default(), slot);
-        if core::mem::replace(&mut nodes[index].state, State::Up) == State::Down || addr.is_empty() {
-            return Self::new(built.topology);
+        let needs_checks = core::mem::replace(&mut nodes[index].state, State::Up) == State::Down || addr.is_empty();
+        match self.lookup() {
+            Lookup::Hashed(Hashed { locator, placement: Placement::Slots(table), .. }) if !needs_checks => {
+                let mut table = table.clone();
+                table.slots_mut()[usize::from(slot)] = index as Owner;
+                let lookup = Lookup::hashed(locator.clone(), Placement::Slots(table));
+                let (defaults, warnings) = (self.0.defaults.clone(), self.0.warnings.clone());
+                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, ..*self.0 })))
+            }
+            _ => Self::new(topology),
         }
-        if let Lookup::Hashed(hashed) = &mut built.lookup
-            && let Placement::Slots(table) = &mut hashed.placement
-        {
-            table.slots_mut()[usize::from(slot)] = index as Owner;
-        }
-        Ok(Self(Arc::new(built)))
     }
 
     /// The runs of slots that have no owner, as `[first, last]`.
@@ -84,15 +87,19 @@ impl Router {
 
 fn remove_slot(ranges: &mut Vec<[u16; 2]>, slot: u16) {
     if let Some(at) = ranges.iter().position(|&[first, last]| (first..=last).contains(&slot)) {
-        let [first, last] = ranges[at];
-        let sides = [(first < slot).then(|| [first, slot - 1]), (slot < last).then(|| [slot + 1, last])];
-        ranges.splice(at..=at, sides.into_iter().flatten());
+        let [first, last] = ranges.remove(at);
+        if slot < last {
+            ranges.insert(at, [slot + 1, last]);
+        }
+        if first < slot {
+            ranges.insert(at, [first, slot - 1]);
+        }
     }
 }
 
 fn add_slot(ranges: &mut Vec<[u16; 2]>, slot: u16) {
     ranges.push([slot, slot]);
-    ranges.sort_unstable();
+    sort::by(ranges, |a, b| a[0].cmp(&b[0]));
     ranges.dedup_by(|next, kept| {
         let touch = kept[1] + 1 == next[0];
         if touch {

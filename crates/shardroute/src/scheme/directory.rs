@@ -1,23 +1,23 @@
 //! The nodes of a scheme whose options refer to them by name.
 
-use alloc::{format, string::String, vec::Vec};
-
-use hashbrown::HashMap;
+use alloc::{format, vec::Vec};
 
 use super::{Rules, Spec, labels::by_name};
 use crate::{
     Node, Result,
-    document::Field,
+    document::{Field, Places},
     limits,
     text::{self, quote},
 };
 
+/// The place of an address that several nodes have.
+const SEVERAL: usize = usize::MAX;
+
 #[derive(Debug, Default)]
 pub(super) struct Directory {
     pub nodes: Vec<Node>,
-    by_name: HashMap<String, usize>,
-    /// The first node at each address, or `None` where there are several.
-    by_addr: HashMap<String, Option<usize>>,
+    by_name: Places,
+    by_addr: Places,
     /// Whether a name that is not listed becomes a node, as its own address.
     open: bool,
 }
@@ -25,7 +25,7 @@ pub(super) struct Directory {
 impl Directory {
     /// The topology's nodes, of which there must be some.
     pub fn listed(spec: &mut Spec<'_>) -> Result<Self> {
-        spec.members(Rules::default(), by_name)?;
+        spec.members(Rules::default(), &by_name)?;
         let mut directory = Self::default();
         spec.nodes.iter().try_for_each(|node| directory.add(node.clone()).map(drop))?;
         Ok(directory)
@@ -42,7 +42,7 @@ impl Directory {
 
     /// The node with this name, or else the only one with this address. `field` is where it is referred to.
     pub fn find(&mut self, name: &str, field: &Field<'_>) -> Result<usize> {
-        match self.by_name.get(name).copied().or_else(|| *self.by_addr.get(name)?) {
+        match self.by_name.get(name).or_else(|| self.only_one_at(name)) {
             Some(index) => Ok(index),
             None if self.open && !name.is_empty() => self.add(Node::new(name).named(name)),
             None => {
@@ -54,9 +54,9 @@ impl Directory {
 
     /// Our node for one of a nested topology's. It is appended if it is not listed.
     pub fn adopt(&mut self, inner: &Node) -> Result<usize> {
-        let by_name = self.by_name.get(inner.name_or_addr()).copied();
+        let by_name = self.by_name.get(inner.name_or_addr());
         let same_server = by_name.filter(|&index| self.nodes[index].addr == inner.addr);
-        match same_server.or_else(|| *self.by_addr.get(&inner.addr)?) {
+        match same_server.or_else(|| self.only_one_at(&inner.addr)) {
             Some(index) => Ok(index),
             // Two pools may use one name for different servers.
             None => self.add(Node {
@@ -68,11 +68,17 @@ impl Directory {
         }
     }
 
+    fn only_one_at(&self, addr: &str) -> Option<usize> {
+        self.by_addr.get(addr).filter(|&index| index != SEVERAL)
+    }
+
     fn add(&mut self, node: Node) -> Result<usize> {
         let index = limits::NODES.check(self.nodes.len() + 1)? - 1;
         if node.is_configured() {
-            self.by_name.insert(node.name_or_addr().into(), index);
-            self.by_addr.entry(node.addr.clone()).and_modify(|only| *only = None).or_insert(Some(index));
+            self.by_name.set(node.name_or_addr(), index);
+            if self.by_addr.set(&node.addr, index).is_some() {
+                self.by_addr.set(&node.addr, SEVERAL);
+            }
         }
         self.nodes.push(Node { index, ..node });
         Ok(index)

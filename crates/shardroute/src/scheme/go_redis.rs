@@ -12,7 +12,7 @@ use crate::{
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let members =
-        spec.members(Rules { on_failure: OnFailure::Remap, hashes_names: true, ..Rules::default() }, by_name)?;
+        spec.members(Rules { on_failure: OnFailure::Remap, hashes_names: true, ..Rules::default() }, &by_name)?;
     let seeds = members.iter().map(|member| (Hash::Xxh64.of(member.label.as_bytes()), member.owner));
     Ok(Lookup::hashed(Locator::new(Hash::Xxh64).tagged(TagRule::BRACES), Placement::Xorshift(Xorshift::new(seeds))))
 }

@@ -38,7 +38,7 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     let weights = if names == Names::Refused { Weights::None } else { Weights::ZeroIsIdle(i32::MAX as u64) };
     let members =
-        spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, |place, node| match &node.name {
+        spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|place, node| match &node.name {
             None => Ok(format!("SHARD-{place}-NODE-")),
             Some(name) if names == Names::Refused => {
                 Err(node.invalid("name", format!("got {}, expected none, since Jedis 4 has no names", quote(name))))
@@ -56,8 +56,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     // Java orders the 64-bit points as signed. That only moves where the circle is cut, and changes no owner.
     let placement = match hash {
-        Hash::Md5 => Placement::Ring(Ring::new(&labels.hashed(hash, |point| point as u32)?, OnCollision::LastWins)),
-        _ => Placement::WideRing(Ring::new(&labels.hashed(hash, |point| point)?, OnCollision::LastWins)),
+        Hash::Md5 => Placement::Ring(Ring::new(&labels.hashed(hash)?, OnCollision::LastWins)),
+        _ => Placement::WideRing(Ring::new(&labels.hashed(hash)?, OnCollision::LastWins)),
     };
     Ok(Lookup::hashed(Locator::new(hash).tagged(tag), placement))
 }

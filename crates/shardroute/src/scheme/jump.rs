@@ -5,6 +5,6 @@ use crate::{Result, hash::Hash, locator::Locator, lookup::Lookup, place::Placeme
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let hash = spec.choice("hash", &[("xxh64", Hash::Xxh64)], "xxh64")?;
-    let members = spec.members(Rules::default(), by_place)?;
+    let members = spec.members(Rules::default(), &by_place)?;
     Ok(Lookup::hashed(Locator::new(hash), Placement::Jump(members.iter().map(|member| member.owner).collect())))
 }

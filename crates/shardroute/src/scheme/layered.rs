@@ -1,21 +1,16 @@
 //! Our own multi-tenant routing: reading the `route` option, and expanding it for every bucket.
 
-use alloc::{
-    boxed::Box,
-    collections::BTreeMap,
-    format,
-    string::{String, ToString},
-    vec::Vec,
-};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 
 use super::{Spec, directory::Directory};
 use crate::{
     NO_OWNER, Result, Router, State, Topology,
-    document::{Field, Fields, Value},
+    document::{Field, Fields, Places, Value, to_json},
     hash::Hash,
     limits,
     lookup::Lookup,
     place::{Layers, Level, MAX_FIELDS},
+    sort,
     text::{self, quote},
 };
 
@@ -24,34 +19,39 @@ const HASHES: &[(&str, Hash)] = &[("crc16", Hash::Crc16), ("crc32", Hash::Crc32)
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let listed = spec.require("fields", "the names of a key's fields, such as [tenant, kind, key]")?;
-    let separator = spec.option("separator", ":", |field| match field.text()? {
-        text if (1..=16).contains(&text.len()) => Ok(String::from(text)),
-        _ => Err(field.unexpected("text of 1 to 16 bytes")),
-    })?;
+    let separator = separator(&spec.setting("separator", ":".into()))?;
     let route = spec.require("route", LEVEL)?;
-    let fields = listed.list(|field| field.text().map(String::from))?;
+    let fields = listed.list(|field| field.text())?;
     if !(1..=MAX_FIELDS).contains(&fields.len()) || (1..fields.len()).any(|at| fields[..at].contains(&fields[at])) {
         return Err(listed.unexpected(format!("1 to {MAX_FIELDS} different names")));
     }
 
     let directory = Directory::listed_or_open(spec)?;
-    let mut expander =
-        Expander { fields: &fields, directory, buckets: Vec::new(), pools: BTreeMap::new(), spent: 0, points: 0 };
+    let mut expander = Expander { fields: &fields, directory, ..Expander::default() };
     let root = expander.level(&route)?;
     spec.appended = expander.directory.nodes.split_off(spec.nodes.len());
     if spec.nodes.is_empty() && spec.appended.is_empty() {
         return Err(route.error("names no node, expected at least one"));
     }
-    Ok(Lookup::Layers(Layers { fields, separator: separator.unwrap_or_default(), root }))
+    Ok(Lookup::Layers(Layers { fields: fields.iter().map(|&name| name.into()).collect(), separator, root }))
 }
 
+fn separator(field: &Field<'_>) -> Result<String> {
+    match field.text()? {
+        text if (1..=16).contains(&text.len()) => Ok(text.into()),
+        _ => Err(field.unexpected("text of 1 to 16 bytes")),
+    }
+}
+
+#[derive(Default)]
 struct Expander<'a> {
-    fields: &'a [String],
+    fields: &'a [&'a str],
     directory: Directory,
     /// The buckets that the levels above have picked and named, outermost first.
     buckets: Vec<(&'a str, u64)>,
-    /// Nested topologies that are built already, by their JSON.
-    pools: BTreeMap<String, Router>,
+    /// Nested topologies that are built already, and their places by their JSON.
+    pools: Vec<Router>,
+    pool_places: Places,
     spent: usize,
     points: usize,
 }
@@ -76,29 +76,28 @@ impl<'a> Expander<'a> {
     }
 
     fn hash_level(&mut self, fields: &mut Fields<'a>) -> Result<Level> {
-        let field = self.key_field(&fields.require("hash", "a field's name")?)?;
+        let field = fields.require("hash", "a field's name")?.place_among(self.fields)?;
         let hash = fields.require("with", "crc16, crc32 or xxh64")?.choice(HASHES)?;
         let count = fields.require("buckets", "how many buckets")?.whole(1..=limits::NODES.max as u64)?;
         let name = fields.require("as", "a name for the bucket, which the levels below use as {name}")?.text()?;
         let then = fields.require("then", LEVEL)?;
-        let bucket = |bucket| {
+        let mut buckets = Vec::new();
+        for bucket in 0..count {
             self.buckets.push((name, bucket));
-            let level = self.level(&then);
+            buckets.push(self.level(&then)?);
             self.buckets.pop();
-            level
-        };
-        Ok(Level::Hash { field, hash, buckets: (0..count).map(bucket).collect::<Result<_>>()? })
+        }
+        Ok(Level::Hash { field, hash, buckets })
     }
 
     fn match_level(&mut self, fields: &mut Fields<'a>) -> Result<Level> {
-        let field = self.key_field(&fields.require("match", "a field's name")?)?;
-        let cases = fields.require("cases", "an object with a level for each value")?.entries()?;
-        let cases = cases.iter().map(|(value, then)| {
+        let field = fields.require("match", "a field's name")?.place_among(self.fields)?;
+        let mut cases = Vec::new();
+        for (value, then) in &fields.require("cases", "an object with a level for each value")?.entries()? {
             self.spend(then, value.len() / 16)?;
-            Ok((value.to_string(), self.level(then)?))
-        });
-        let mut cases: Vec<(String, Level)> = cases.collect::<Result<_>>()?;
-        cases.sort_by(|a, b| a.0.cmp(&b.0));
+            cases.push((String::from(*value), self.level(then)?));
+        }
+        sort::by(&mut cases, |a, b| a.0.cmp(&b.0));
         let otherwise = fields.optional("else", |then| self.level(&then))?.unwrap_or(Level::Node(NO_OWNER));
         Ok(Level::Match { field, cases, otherwise: Box::new(otherwise) })
     }
@@ -121,19 +120,17 @@ impl<'a> Expander<'a> {
             }
             owners.push(ours.map_or(NO_OWNER, |ours| ours.owner()));
         }
-        let json = serde_json::to_string(&topology).expect("a topology holds only JSON values");
+        let json = to_json(&topology);
         self.spend(field, json.len() / 16)?;
-        if !self.pools.contains_key(&json) {
+        let place = self.pool_places.get(&json).unwrap_or(self.pools.len());
+        if place == self.pools.len() {
             let router = Router::new(topology).map_err(|error| field.locate(error))?;
             self.points =
                 limits::POINTS.check(self.points + router.lookup().size()).map_err(|error| field.locate(error))?;
-            self.pools.insert(json.clone(), router);
+            self.pool_places.add(&json);
+            self.pools.push(router);
         }
-        Ok(Level::Pool(self.pools[&json].clone(), owners))
-    }
-
-    fn key_field(&self, field: &Field<'_>) -> Result<usize> {
-        field.choice(&self.fields.iter().map(String::as_str).zip(0..).collect::<Vec<_>>())
+        Ok(Level::Pool(self.pools[place].clone(), owners))
     }
 
     /// Puts each bucket's number in place of its `{name}`.
@@ -145,11 +142,11 @@ impl<'a> Expander<'a> {
             let (name, rest) =
                 piece.split_once('}').ok_or_else(|| field.error(format!("{} has a {{ with no }}", quote(template))))?;
             let (_, bucket) = self.buckets.iter().rfind(|(known, _)| *known == name).ok_or_else(|| {
-                let known = text::list(self.buckets.iter().map(|(known, _)| quote(known)), "and");
+                let known = text::quoted_list(&Vec::from_iter(self.buckets.iter().map(|bucket| bucket.0)), "and");
                 let known = if known.is_empty() { "none".into() } else { known };
                 field.error(format!("no level above has `as: {}`; those above have {known}", quote(name)))
             })?;
-            filled.extend([itoa::Buffer::new().format(*bucket), rest]);
+            filled = filled + itoa::Buffer::new().format(*bucket) + rest;
         }
         Ok(filled)
     }

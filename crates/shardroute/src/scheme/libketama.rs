@@ -21,7 +21,7 @@ const MAX_NODES: usize = 117;
 const MAX_ADDR: usize = 23;
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
-    let members = spec.members(Rules { weights: Weights::Positive(u64::MAX), ..Rules::default() }, by_addr)?;
+    let members = spec.members(Rules { weights: Weights::Positive(u64::MAX), ..Rules::default() }, &by_addr)?;
     if members.len() > MAX_NODES {
         spec.warn(format!("libketama itself has room for {MAX_NODES} nodes; this ring follows its rule past that"));
     }
@@ -32,7 +32,7 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     // Pinned by the vectors `61 equal servers` and `weights where rounding loses a digest`.
     let (total, nodes) = (total_weight(&members) as f32, members.len() as f64);
     let labels =
-        Labels::new(&members, "-", |member| (f64::from(member.weight as f32 / total) * 40.0 * nodes) as f32 as u64);
+        Labels::new(&members, "-", &|member| (f64::from(member.weight as f32 / total) * 40.0 * nodes) as f32 as u64);
     let ring = Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(Hash::Md5).tagged(TagRule::UntilNul), Placement::Ring(ring)))
 }

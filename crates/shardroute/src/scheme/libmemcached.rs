@@ -11,11 +11,11 @@ use super::{
 };
 use crate::{
     Node, Result,
-    document::Value,
     hash::Hash,
     locator::Locator,
     lookup::Lookup,
     place::{Modulo, OnCollision, Placement, Ring},
+    sort,
     spelling::Spelling,
 };
 
@@ -61,7 +61,7 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let distribution = spec.choice("distribution", DISTRIBUTIONS, implied_distribution)?;
     let hash = spec.choice("hash", HASHES, implied_hash)?;
     // The library stores this one and never routes by it. Pinned by the vector `ketama_hash has no effect`.
-    spec.option("ketama_hash", Value::Null, |field| field.choice(HASHES))?;
+    spec.optional("ketama_hash", |field| field.choice(HASHES))?;
     let sort_hosts = spec.flag("sort_hosts", false)?;
     let namespace = spec.text("namespace")?.unwrap_or_default();
     let spelling = match spec.flag("hash_with_prefix_key", false)? {
@@ -73,7 +73,7 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         Distribution::Modula => Weights::Ignored(MAX_WEIGHT),
         _ => Weights::ZeroIsDefault { default: 1, max: MAX_WEIGHT },
     };
-    let mut members = spec.members(Rules { weights, ..Rules::default() }, |place, node| {
+    let mut members = spec.members(Rules { weights, ..Rules::default() }, &|place, node| {
         let (host, port) = host_and_port(node)?;
         match distribution {
             Distribution::Modula => by_place(place, node),
@@ -83,7 +83,7 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         }
     })?;
     if sort_hosts {
-        members.sort_by_key(|member| host_and_port(member.node).ok());
+        sort::by(&mut members, |a, b| host_and_port(a.node).ok().cmp(&host_and_port(b.node).ok()));
     }
 
     let placement = if distribution == Distribution::Modula {
@@ -96,8 +96,8 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
             || (distribution == Distribution::Spy && ketama_weighted)
             || members.iter().any(|member| member.weight > 1);
         let points = match weighted {
-            true => Labels::new(&members, "-", single_precision_digests(&members)).md5_words(4)?,
-            false => Labels::new(&members, "-", |_| 100).hashed(hash, |point| point as u32)?,
+            true => Labels::new(&members, "-", &single_precision_digests(&members)).md5_words(4)?,
+            false => Labels::new(&members, "-", &|_| 100).hashed(hash)?,
         };
         Placement::Ring(Ring::new(&points, OnCollision::FirstWins).of_sorted_nodes(sort_hosts))
     };

@@ -31,7 +31,7 @@ mod weights;
 
 use alloc::format;
 
-pub(crate) use spec::{OnFailure, Rules, Spec};
+pub(crate) use spec::{OnFailure, Rules, Setting, Spec};
 pub(crate) use weights::Weights;
 
 use crate::{ErrorKind, Result, lookup::Lookup, text};

@@ -15,11 +15,11 @@ use crate::{
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let rules = Rules { weights: Weights::Positive(u32::MAX.into()), ..Rules::default() };
     let (hash, placement) = if spec.flag("consistent", false)? {
-        let members = spec.members(Rules { on_failure: OnFailure::Remap, ..rules }, |_, node| Ok(label(node)))?;
+        let members = spec.members(Rules { on_failure: OnFailure::Remap, ..rules }, &|_, node| Ok(label(node)))?;
         (Hash::Crc32, Placement::Ring(Ring::new(&points(&members)?, OnCollision::FirstWins)))
     } else {
         let on_failure = OnFailure::NotModelled("without `consistent` it hashes the key again");
-        let members = spec.members(Rules { on_failure, ..rules }, by_place)?;
+        let members = spec.members(Rules { on_failure, ..rules }, &by_place)?;
         (Hash::Crc32Fifteen, Placement::Modulo(Modulo::new(members.iter().map(|m| (m.owner, m.weight)))))
     };
     // nginx sends the empty key round-robin.

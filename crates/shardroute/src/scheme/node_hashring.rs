@@ -3,7 +3,6 @@
 use super::{Rules, Spec, Weights, points::Labels};
 use crate::{
     Result,
-    document::Value,
     hash::Hash,
     locator::Locator,
     lookup::Lookup,
@@ -14,18 +13,18 @@ use crate::{
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let vnodes = spec.whole("vnode_count", 1..=u32::MAX.into(), 40)? as f64;
     let replicas = spec.whole("replicas", 1..=4, 4)?;
-    let forced = spec.option("compatibility", Value::Null, |field| field.choice(&[("ketama", 4), ("hash_ring", 3)]))?;
-    let default_port = spec.option("default_port", Value::Null, |field| field.whole(1..=65535))?;
+    let forced = spec.optional("compatibility", |field| field.choice(&[("ketama", 4), ("hash_ring", 3)]))?;
+    let default_port = spec.optional("default_port", |field| field.whole(1..=65535))?;
 
     let weights = Weights::Real { zero: 1.0 };
-    let members = spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, |_, node| {
+    let members = spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|_, node| {
         let mut pieces = node.name_or_addr().split(':');
         let (host, port) = (pieces.next(), pieces.next().and_then(|port| port.parse().ok()));
         Ok(host.filter(|_| port.is_some() && port == default_port).unwrap_or(node.name_or_addr()).into())
     })?;
     // Double precision, in this order, with no guard: 7 equal nodes get 39 digests each.
     let (total, nodes) = (members.iter().map(|member| weights.due(member.node)).sum::<f64>(), members.len() as f64);
-    let labels = Labels::new(&members, "-", |member| (weights.due(member.node) / total * vnodes * nodes) as u64);
+    let labels = Labels::new(&members, "-", &|member| (weights.due(member.node) / total * vnodes * nodes) as u64);
     let ring = Ring::new(&labels.md5_words(forced.unwrap_or(replicas) as usize)?, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(Hash::Md5).spelt(Spelling::Repaired), Placement::Ring(ring)))
 }

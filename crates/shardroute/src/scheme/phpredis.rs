@@ -14,14 +14,14 @@ use crate::{
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let (hash, points) = if spec.flag("consistent", false)? {
-        let members = spec.members(Rules::default(), |_, node| match node.addr.len() {
+        let members = spec.members(Rules::default(), &|_, node| match node.addr.len() {
             ..=60 => Ok(node.addr.clone()),
             _ => Err(node.invalid_addr("at most 60 bytes; phpredis has no dependable placement for more")),
         })?;
-        (Hash::Crc32Raw, Labels::new(&members, "-", |_| 40).md5_words(4)?)
+        (Hash::Crc32Raw, Labels::new(&members, "-", &|_| 40).md5_words(4)?)
     } else {
         // The node at `crc * n / (2^32 - 1)` is a ring of equal arcs. The one CRC that gives `n` goes to the last.
-        let members = spec.members(Rules::default(), by_place)?;
+        let members = spec.members(Rules::default(), &by_place)?;
         let nodes = members.len() as u64;
         let end = |place: u64| {
             if place == nodes { u32::MAX } else { (place * u64::from(u32::MAX)).div_ceil(nodes) as u32 - 1 }

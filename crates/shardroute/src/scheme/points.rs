@@ -7,7 +7,7 @@ use crate::{
     Result,
     hash::{BATCH, Hash, md5},
     limits,
-    place::Owner,
+    place::{Owner, Point},
 };
 
 /// One node's point labels: the prefix followed by 0, 1, 2 and so on, in decimal.
@@ -25,12 +25,14 @@ pub(super) struct Labels {
     cut: usize,
 }
 
+type MakePoints<'a, P> = dyn FnMut(Owner, &[&[u8]], &mut Vec<(P, Owner)>) + 'a;
+
 impl Labels {
     /// Gives each member `count` labels, each its own label, then `separator`, then a number.
-    pub fn new(members: &[Member<'_>], separator: &str, count: impl Fn(&Member<'_>) -> u64) -> Self {
+    pub fn new(members: &[Member<'_>], separator: &str, count: &dyn Fn(&Member<'_>) -> u64) -> Self {
         let series = |member: &Member<'_>| Series {
             owner: member.owner,
-            prefix: [&member.label, separator].concat(),
+            prefix: member.label.clone() + separator,
             count: count(member),
         };
         members.iter().map(series).collect()
@@ -44,7 +46,7 @@ impl Labels {
     /// Ketama's points: the first `words` words of each label's MD5.
     pub fn md5_words(&self, words: usize) -> Result<Vec<(u32, Owner)>> {
         let mut digests = [[0; 4]; BATCH];
-        self.points(words, |owner, labels, points| {
+        self.points(words, &mut |owner, labels, points| {
             let digests = &mut digests[..labels.len()];
             md5::digests(labels, digests);
             digests.iter().for_each(|digest| points.extend(digest[..words].iter().map(|&word| (word, owner))));
@@ -52,27 +54,32 @@ impl Labels {
     }
 
     /// One point for each label, from a key hash.
-    pub fn hashed<P>(&self, hash: Hash, point: impl Fn(u64) -> P) -> Result<Vec<(P, Owner)>> {
+    pub fn hashed<P: Point>(&self, hash: Hash) -> Result<Vec<(P, Owner)>> {
         let mut hashes = [0; BATCH];
-        self.points(1, |owner, labels, points| {
+        self.points(1, &mut |owner, labels, points| {
             let hashes = &mut hashes[..labels.len()];
             hash.of_each(labels, hashes);
-            points.extend(hashes.iter().map(|&hash| (point(hash), owner)));
+            points.extend(hashes.iter().map(|&hash| (P::low_bits(hash), owner)));
         })
     }
 
     /// Checks the limits, and then has `make` turn each batch of labels into `per_label` points apiece.
-    pub fn points<P>(
-        &self,
-        per_label: usize,
-        mut make: impl FnMut(Owner, &[&[u8]], &mut Vec<(P, Owner)>),
-    ) -> Result<Vec<(P, Owner)>> {
+    pub fn points<P>(&self, per_label: usize, make: &mut MakePoints<'_, P>) -> Result<Vec<(P, Owner)>> {
+        let mut points = Vec::with_capacity(self.checked_count(per_label).map_err(|error| error.at("nodes"))?);
+        self.for_each_batch(&mut |owner, labels| make(owner, labels, &mut points));
+        Ok(points)
+    }
+
+    fn checked_count(&self, per_label: usize) -> Result<usize> {
         let total = |each: &dyn Fn(&Series) -> usize| {
-            self.series.iter().map(|series| u128::from(series.count) * each(series) as u128).sum::<u128>()
+            let amounts = self.series.iter().map(|series| series.count.saturating_mul(each(series) as u64));
+            amounts.fold(0, u64::saturating_add)
         };
-        let count = limits::POINTS.check(total(&|_| per_label)).map_err(|error| error.at("nodes"))?;
-        limits::LABEL_BYTES.check(total(&|series| series.prefix.len().min(self.cut))).map_err(|e| e.at("nodes"))?;
-        let mut points = Vec::with_capacity(count);
+        let count = limits::POINTS.check(total(&|_| per_label))?;
+        limits::LABEL_BYTES.check(total(&|series| series.prefix.len().min(self.cut))).and(Ok(count))
+    }
+
+    fn for_each_batch(&self, visit: &mut dyn FnMut(Owner, &[&[u8]])) {
         let (mut text, mut ends) = (Vec::new(), Vec::new());
         for Series { owner, prefix, count } in &self.series {
             let prefix = &prefix.as_bytes()[..prefix.len().min(self.cut)];
@@ -82,15 +89,14 @@ impl Labels {
                 ends.clear();
                 for number in (first..*count).take(batch) {
                     let start = text.len();
-                    text.extend(prefix);
-                    text.extend(itoa::Buffer::new().format(number).as_bytes());
+                    text.extend_from_slice(prefix);
+                    text.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
                     text.truncate(start.saturating_add(self.cut));
                     ends.push(start..text.len());
                 }
-                make(*owner, &ends.iter().map(|span| &text[span.clone()]).collect::<Vec<_>>(), &mut points);
+                visit(*owner, &ends.iter().map(|span| &text[span.clone()]).collect::<Vec<_>>());
             }
         }
-        Ok(points)
     }
 }
 
@@ -122,8 +128,8 @@ pub(super) fn exact_share(members: &[Member<'_>], each: u64) -> impl Fn(&Member<
 
 /// Refuses weights whose sum the original cannot hold.
 pub(super) fn check_total_weight(members: &[Member<'_>], max: u64) -> Result<()> {
-    match total_weight(members) {
-        total if total <= max.into() => Ok(()),
+    match total_weight(members).try_into().unwrap_or(u64::MAX) {
+        total if total <= max => Ok(()),
         total => {
             let message = alloc::format!("the weights add up to {total}, expected at most {max}; scale them down");
             Err(crate::ErrorKind::InvalidTopology.error(message).at("nodes"))

@@ -6,7 +6,7 @@ use crate::{Result, lookup::Lookup, place::Rehashed};
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let seed = spec.whole("seed", 0..=u32::MAX.into(), 0)? as u32;
     let printed = spec.bytes_keys()?;
-    let members = spec.members(Rules { on_failure: OnFailure::Remap, ..Rules::default() }, |_, node| {
+    let members = spec.members(Rules { on_failure: OnFailure::Remap, ..Rules::default() }, &|_, node| {
         node.addr.strip_prefix("unix:").map_or_else(|| host_port(node, 11211), |path| Ok(path.into()))
     })?;
     let labels = members.into_iter().map(|member| (member.label, member.owner)).collect();

@@ -1,23 +1,24 @@
 //! Our own ranges: reading and writing the `tables` option.
 
-use alloc::{collections::BTreeSet, format, string::ToString, vec::Vec};
+use alloc::{format, string::ToString, vec::Vec};
 
 use super::{Spec, directory::Directory};
 use crate::{
     Node, Result,
-    document::{Field, Fields, Map, Value},
+    document::{Field, Fields, Map, Places, Value},
     lookup::Lookup,
     place::{KeyRange, RangeOrder, RangeTable, Ranges},
+    sort,
     text::{quote, text_or_hex},
 };
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let option = spec.require("tables", "a list of tables, each with a `prefix` and `ranges`")?;
     let mut directory = Directory::listed(spec)?;
-    let mut prefixes = BTreeSet::new();
+    let mut prefixes = Places::default();
     let tables = option.list(|field| {
         let table = read_table(&field, &mut directory)?;
-        match prefixes.insert(table.prefix.clone()) {
+        match prefixes.add(&table.prefix) {
             true => Ok(table),
             false => Err(field.error(format!("a second table for {}; join the two", quote(&table.prefix)))),
         }
@@ -38,7 +39,7 @@ fn read_table(field: &Field<'_>, directory: &mut Directory) -> Result<RangeTable
     fields.finish("a table")?;
 
     let mut ranges = listed.list(|field| Ok((read_range(&field, by, directory)?, field)))?;
-    ranges.sort_by(|a, b| a.0.start.cmp(&b.0.start));
+    sort::by(&mut ranges, |a, b| a.0.start.cmp(&b.0.start));
     if let Some([(_, earlier), (_, later)]) =
         ranges.array_windows().find(|[a, b]| a.0.end.as_ref().is_none_or(|end| *end > b.0.start))
     {
@@ -80,25 +81,33 @@ fn id(field: Field<'_>) -> Result<u64> {
 
 /// The tables as a document has them, with every field spelt out.
 pub(crate) fn write_tables(tables: &[RangeTable], nodes: &[Node]) -> Value {
-    // JavaScript would round a larger number.
-    let id = |id: u64| if id < 1 << 53 { Value::from(id) } else { id.to_string().into() };
-    let range = |range: &KeyRange, by| {
-        let mut fields = Map::from_iter([("node".into(), nodes[range.node].name_or_addr().into())]);
-        if by == RangeOrder::Number {
-            fields.extend([("first".into(), id(range.numbers().0)), ("last".into(), id(range.numbers().1))]);
-        } else {
-            for (name, bound) in [("start", Some(&range.start)), ("end", range.end.as_ref())] {
-                match bound.map(|bound| text_or_hex(bound)).unwrap_or_default() {
-                    (_, Some(hex)) => fields.insert(format!("{name}_hex"), hex.into()),
-                    (text, None) => fields.insert(name.into(), text.into()),
-                };
-            }
+    let mut written = Vec::new();
+    for RangeTable { prefix, by, ranges } in tables {
+        let mut fields = Map::new();
+        fields.insert("prefix".into(), prefix.as_str().into());
+        fields.insert("by".into(), if *by == RangeOrder::Number { "number" } else { "bytes" }.into());
+        fields.insert("ranges".into(), ranges.iter().map(|range| write_range(range, *by, nodes)).collect());
+        written.push(Value::Object(fields));
+    }
+    Value::Array(written)
+}
+
+fn write_range(range: &KeyRange, by: RangeOrder, nodes: &[Node]) -> Value {
+    let mut fields = Map::new();
+    fields.insert("node".into(), nodes[range.node].name_or_addr().into());
+    if by == RangeOrder::Number {
+        let (first, last) = range.numbers();
+        for (name, id) in [("first", first), ("last", last)] {
+            // JavaScript would round a larger number.
+            fields.insert(name.into(), if id < 1 << 53 { id.into() } else { id.to_string().into() });
         }
-        Value::Object(fields)
-    };
-    let table = |RangeTable { prefix, by, ranges }: &RangeTable| {
-        let ranges: Vec<_> = ranges.iter().map(|each| range(each, *by)).collect();
-        serde_json::json!({"prefix": prefix, "by": if *by == RangeOrder::Number { "number" } else { "bytes" }, "ranges": ranges})
-    };
-    tables.iter().map(table).collect()
+    } else {
+        for (name, bound) in [("start", Some(&range.start)), ("end", range.end.as_ref())] {
+            match bound.map(|bound| text_or_hex(bound)).unwrap_or_default() {
+                (_, Some(hex)) => fields.insert(format!("{name}_hex"), hex.into()),
+                (text, None) => fields.insert(name.into(), text.into()),
+            };
+        }
+    }
+    Value::Object(fields)
 }

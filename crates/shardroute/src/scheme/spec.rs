@@ -1,11 +1,11 @@
 //! What a scheme is built from: its options, and its nodes once they are checked and labelled.
 
-use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use super::{Scheme, Weights};
 use crate::{
     ErrorKind, Node, Result, State,
-    document::{Field, Fields, Value},
+    document::{Field, Fields, Places, Value},
     place::Owner,
     text::quote,
 };
@@ -77,35 +77,33 @@ impl<'a> Spec<'a> {
         }
     }
 
-    /// Reads an option, and records it so that it can be written out. A null default means that it may be absent.
-    pub fn option<T>(
-        &mut self,
-        name: &'static str,
-        default: impl Into<Value>,
-        read: impl Fn(&Field<'_>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let default = default.into();
+    /// An option as it was given, or else its default. It is recorded so that it can be written out.
+    pub fn setting(&mut self, name: &'static str, default: Value) -> Field<'_> {
         let given = self.options.get(name);
         let value = given.as_ref().map_or(&default, |field| field.value).clone();
-        let field = given.unwrap_or_else(|| Field::root(&default, ErrorKind::Internal));
-        let meaning = (!value.is_null()).then(|| read(&field)).transpose()?;
-        self.settings.push(Setting { name, is_default: value == default, value });
-        Ok(meaning)
+        let setting = self.settings.push_mut(Setting { name, is_default: value == default, value });
+        given.unwrap_or_else(|| Field::root(&setting.value, ErrorKind::Internal))
+    }
+
+    /// An option that may be absent.
+    pub fn optional<T>(&mut self, name: &'static str, read: impl Fn(&Field<'_>) -> Result<T>) -> Result<Option<T>> {
+        let field = self.setting(name, Value::Null);
+        (!field.value.is_null()).then(|| read(&field)).transpose()
     }
 
     /// An option that is one of a few words.
     pub fn choice<T: Copy>(&mut self, name: &'static str, choices: &[(&str, T)], default: &str) -> Result<T> {
-        Ok(self.option(name, default, |field| field.choice(choices))?.expect("there is a default"))
+        self.setting(name, default.into()).choice(choices)
     }
 
     /// An option that is true or false.
     pub fn flag(&mut self, name: &'static str, default: bool) -> Result<bool> {
-        Ok(self.option(name, default, |field| field.flag())?.unwrap_or(default))
+        self.setting(name, default.into()).flag()
     }
 
     /// An option that is a whole number.
     pub fn whole(&mut self, name: &'static str, range: core::ops::RangeInclusive<u64>, default: u64) -> Result<u64> {
-        Ok(self.option(name, default, |field| field.whole(range.clone()))?.unwrap_or(default))
+        self.setting(name, default.into()).whole(range)
     }
 
     /// An option that has no default. It is written out as it was given, unless it is then [spelt](Self::spell).
@@ -122,7 +120,7 @@ impl<'a> Spec<'a> {
 
     /// An option that is any text, or absent.
     pub fn text(&mut self, name: &'static str) -> Result<Option<String>> {
-        self.option(name, Value::Null, |field| field.text().map(String::from))
+        self.optional(name, |field| field.text().map(String::from))
     }
 
     /// Whether the application passes its keys as bytes, where the original treats them differently from text.
@@ -142,7 +140,7 @@ impl<'a> Spec<'a> {
     /// Checks and labels the nodes, and gives those that take part. Call it once every option has been read.
     ///
     /// `label` also gets the node's place among the configured ones.
-    pub fn members(&mut self, rules: Rules, label: impl Fn(usize, &Node) -> Result<String>) -> Result<Vec<Member<'a>>> {
+    pub fn members(&mut self, rules: Rules, label: &dyn Fn(usize, &Node) -> Result<String>) -> Result<Vec<Member<'a>>> {
         let scheme = self.scheme.name;
         self.finish_options()?;
         self.rules = rules;
@@ -191,9 +189,9 @@ impl<'a> Spec<'a> {
 }
 
 fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {
-    let mut seen = BTreeMap::new();
-    for Member { node, label, .. } in members {
-        if let Some(earlier) = seen.insert(label, node) {
+    let mut seen = Places::default();
+    for (place, Member { node, label, .. }) in members.iter().enumerate() {
+        if let Some(earlier) = seen.set(label, place).map(|place| members[place].node) {
             let field = if node.name.is_some() && node.name == earlier.name { "name" } else { "addr" };
             let message = format!(
                 "a duplicate of nodes[{}] ({}), since {scheme} knows both as {}; remove one, or give it another {field}",

@@ -25,14 +25,14 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         on_failure: OnFailure::NotModelled("it tries a sequence of further hashes"),
         hashes_names: true,
     };
-    let members = spec.members(rules, |_, node| match node.weight {
+    let members = spec.members(rules, &|_, node| match node.weight {
         None if weighted => Err(node.invalid("weight", "missing; spymemcached needs one on every node, or on none")),
         _ => label(node, as_libmemcached),
     })?;
     check_total_weight(&members, i32::MAX as u64)?;
     // All weights 1 is not the same as no weights. Pinned by the vector `25 nodes of weight 1: 39 digests`.
     let digests = single_precision_digests(&members);
-    let labels = Labels::new(&members, "-", |member| if weighted { digests(member) } else { 40 });
+    let labels = Labels::new(&members, "-", &|member| if weighted { digests(member) } else { 40 });
     Ok(Lookup::hashed(
         Locator::new(Hash::Md5),
         Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::LastWins)),

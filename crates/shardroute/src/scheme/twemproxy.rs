@@ -9,11 +9,12 @@ use super::{
 };
 use crate::{
     ErrorKind, Node, Result,
-    document::{Field, Value},
+    document::Field,
     hash::Hash,
     locator::{EmptyKey, Locator},
     lookup::Lookup,
     place::{Modulo, OnCollision, Placement, Ring},
+    sort,
     tag::TagRule,
     text::quote,
 };
@@ -38,20 +39,20 @@ const LABEL_ROOM: usize = 272;
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let hash = spec.choice("hash", HASHES, "fnv1a_64")?;
-    let ketama = spec.option("distribution", "ketama", is_ketama)? == Some(true);
-    let tag = spec.option("hash_tag", Value::Null, tag_rule)?.unwrap_or_default();
+    let ketama = is_ketama(&spec.setting("distribution", "ketama".into()))?;
+    let tag = spec.optional("hash_tag", tag_rule)?.unwrap_or_default();
     let on_failure = if spec.flag("auto_eject_hosts", false)? { OnFailure::Remap } else { OnFailure::KeysFail };
     // These two say what the servers hold. They matter to a migration, and not to placement.
-    spec.option("redis", Value::Null, |field| field.flag())?;
+    spec.optional("redis", |field| field.flag())?;
     spec.whole("redis_db", 0..=i32::MAX as u64, 0)?;
 
     let rules = Rules { weights: Weights::Positive(i32::MAX as u64), on_failure, hashes_names: true };
-    let mut members = spec.members(rules, |_, node| label(node))?;
-    members.sort_by(|a, b| (a.label.len(), &a.label).cmp(&(b.label.len(), &b.label)));
+    let mut members = spec.members(rules, &|_, node| label(node))?;
+    sort::by(&mut members, |a, b| (a.label.len(), &a.label).cmp(&(b.label.len(), &b.label)));
     check_total_weight(&members, u32::MAX.into())?;
 
     let placement = if ketama {
-        let labels = Labels::new(&members, "-", single_precision_digests(&members)).cut_at(LABEL_ROOM);
+        let labels = Labels::new(&members, "-", &single_precision_digests(&members)).cut_at(LABEL_ROOM);
         Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins).of_sorted_nodes(true))
     } else {
         Placement::Modulo(Modulo::new(members.iter().map(|member| (member.owner, member.weight))))

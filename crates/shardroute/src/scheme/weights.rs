@@ -6,6 +6,7 @@ use crate::{Node, Result};
 
 /// Far enough from the ends of a float that no sum or quotient of weights overflows.
 const REAL: core::ops::RangeInclusive<f64> = 1e-100..=1e100;
+const REAL_IN_WORDS: &str = "0, or a number from 1e-100 to 1e100";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Weights {
@@ -44,7 +45,7 @@ impl Weights {
                 whole(0, max).map(|weight| if weight == 0 { default } else { weight })
             }
             Self::Real { .. } if written.as_f64() == 0.0 || REAL.contains(&written.as_f64()) => Ok(1),
-            Self::Real { .. } => Err(refuse(format!("0, or a number from {:e} to {:e}", REAL.start(), REAL.end()))),
+            Self::Real { .. } => Err(refuse(REAL_IN_WORDS.into())),
         }
     }
 
