@@ -5,6 +5,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "no
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
+import { toModule } from "./embed.js";
 import { TARGET, findWasmRust } from "./toolchain.js";
 
 const root = resolve(import.meta.dirname, "..");
@@ -33,6 +34,22 @@ function cargo(env, ...args) {
 }
 
 /**
+ * Leaves out comments and indentation, which a page that imports the glue with no bundler would download.
+ * @param {string} source
+ */
+function compact(source) {
+  return source.replace(/^ *(\/\/.*|\/\*\*([^*]|\*(?!\/))*\*\/)\n|\/\*\* @type .*?\*\/ /gm, "").replace(/^\s+/gm, "");
+}
+
+/**
+ * Leaves out wasm-bindgen's asynchronous loader, which the glue never calls.
+ * @param {string} bindings
+ */
+function withoutFetching(bindings) {
+  return bindings.replace(/^async function [^]*?^}\n/gm, "").replace(", __wbg_init as default", "");
+}
+
+/**
  * Copies these files of js/src, and those that they import.
  * @param {string[]} entries
  * @param {string} directory
@@ -41,7 +58,7 @@ function copyGlue(entries, directory) {
   const files = new Set(entries);
   for (const file of files) {
     const source = readFileSync(join(src, file), "utf8");
-    writeFileSync(join(directory, file), source);
+    writeFileSync(join(directory, file), file.endsWith(".js") ? compact(source) : source);
     for (const [, imported] of source.matchAll(/^(?:import|export|\}) .*"\.\/(.+)";$/gm)) {
       if (existsSync(join(src, imported))) files.add(imported);
     }
@@ -52,9 +69,9 @@ function copyGlue(entries, directory) {
  * Writes an entry point: a build of the module, and beside it a copy of the glue. A copy binds the glue to its module
  * through plain imports, which the hot calls need in order to be inlined.
  * @param {NodeJS.ProcessEnv} wasmRust
- * @param {{ features: string, profile: string, files: string[], directory: string }} entry
+ * @param {{ features: string, profile: string, linking: string[], files: string[], directory: string }} entry
  */
-function buildEntry(wasmRust, { features, profile, files, directory }) {
+function buildEntry(wasmRust, { features, profile, linking, files, directory }) {
   const flags = [
     "-Ctarget-feature=+simd128",
     "-Clink-arg=--export=__stack_pointer",
@@ -65,7 +82,8 @@ function buildEntry(wasmRust, { features, profile, files, directory }) {
   ];
   const what = ["--package=shardroute-wasm", "--no-default-features", `--features=${features}`];
   const how = [`--profile=${profile}`, `--target=${TARGET}`, `--target-dir=${targetDir}`];
-  cargo({ ...wasmRust, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") }, "build", "--locked", ...what, ...how);
+  const env = { ...wasmRust, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
+  cargo(env, "rustc", "--locked", ...what, ...how, "--", ...linking);
 
   rmSync(directory, { recursive: true, force: true });
   const native = { ...process.env, PATH: process.env.PATH + delimiter + wasmRust.PATH };
@@ -73,10 +91,9 @@ function buildEntry(wasmRust, { features, profile, files, directory }) {
   cargo(native, "run", "--locked", "--package=xtask", "--", module, directory);
 
   copyGlue(files, directory);
-  // A character for each byte, with only the escapes that a string needs, gzips a fifth smaller than base64.
-  const bytes = readFileSync(join(directory, "bindings_bg.wasm"), "latin1");
-  const literal = bytes.replace(/["\\\n\r]/g, (character) => JSON.stringify(character).slice(1, -1));
-  writeFileSync(join(directory, "embedded.js"), `export default "${literal}";\n`);
+  const bindings = join(directory, "bindings.js");
+  writeFileSync(bindings, compact(withoutFetching(readFileSync(bindings, "utf8"))));
+  writeFileSync(join(directory, "embedded.js"), toModule(readFileSync(join(directory, "bindings_bg.wasm"))));
 }
 
 const rust =
@@ -86,10 +103,18 @@ const rust =
       "or install a tarball made by `npm pack`, which needs no Rust.",
   );
 const types = readdirSync(src).filter((file) => /(types|results)\.d\.ts$/.test(file));
-buildEntry(rust, { features: "full", profile: "wasm", files: ["index.js", "workerd.js", ...types], directory: dist });
+buildEntry(rust, {
+  features: "full",
+  profile: "wasm",
+  linking: [],
+  files: ["index.js", "workerd.js", ...types],
+  directory: dist,
+});
 buildEntry(rust, {
   features: "",
   profile: "wasm-small",
+  // The linker optimises a second time, and only then are the panics' messages seen to be unused.
+  linking: ["-Clinker-plugin-lto"],
   files: ["core.js", "core-workerd.js"],
   directory: join(dist, "core"),
 });

@@ -1,8 +1,17 @@
 // Starts the module from a string, which needs no file, fetch, bundler plugin or `await`.
 
 import { initSync } from "./bindings.js";
-import text from "./embedded.js";
+import embedded from "./embedded.js";
 
-const bytes = new Uint8Array(text.length);
-for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-initSync({ module: bytes });
+/** @param {typeof embedded} _ */
+function decode({ first, singles, byRank, length, text }) {
+  const bytes = new Uint8Array(length);
+  for (let i = 0, at = 0; i < length; i++) {
+    let rank = text.charCodeAt(at++) - first;
+    if (rank >= singles) rank = (rank - singles + 1) * singles + text.charCodeAt(at++) - first;
+    bytes[i] = byRank[rank];
+  }
+  return bytes;
+}
+
+initSync({ module: decode(embedded) });

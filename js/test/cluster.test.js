@@ -17,6 +17,10 @@ for (const [entry, { Router, parseRedirect }] of Object.entries({ full, core }))
       for (const file of files) {
         const { owners } = JSON.parse(read(`${file.split(".")[0]}.expected.json`));
         const reply = file.endsWith(".json") ? JSON.parse(read(file)) : read(file);
+        if (entry === "core" && /-(raw|tty)/.test(file)) {
+          assert.throws(() => Router.fromReply(reply), failure("unknown_format", /only the full library/), file);
+          continue;
+        }
         const router = Router.fromReply(reply, { host: "127.0.0.1" });
         for (const [first, last, addr] of owners) {
           const port = (owner) => owner.split(":").at(-1);

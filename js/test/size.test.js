@@ -8,17 +8,16 @@ import { buildSync } from "esbuild";
 
 import { root } from "./support.js";
 
-/** The bytes of every file that an entry imports, as shipped, gzipped together. */
-function gzippedSize(entry) {
-  const options = { absWorkingDir: root, entryPoints: [`js/dist/${entry}`], format: "esm" };
-  const { metafile } = buildSync({ ...options, bundle: true, write: false, metafile: true });
+/** An entry's gzipped bytes: of all the files that it imports, and of a minified bundle. */
+function gzippedSizes(entry) {
+  const options = { absWorkingDir: root, entryPoints: [`js/dist/${entry}`], format: "esm", minify: true };
+  const { metafile, outputFiles } = buildSync({ ...options, bundle: true, write: false, metafile: true });
   const files = Object.keys(metafile.inputs).map((file) => readFileSync(join(root, file)));
-  return gzipSync(Buffer.concat(files), { level: 9 }).length;
+  return { shipped: gzipSync(Buffer.concat(files)).length, bundled: gzipSync(outputFiles[0].contents).length };
 }
 
-const [core, full] = ["core/core.js", "index.js"].map(gzippedSize);
-
-test("shardroute/core is no larger than the manual says", (t) => {
-  t.diagnostic(`gzipped: shardroute/core ${core} bytes, shardroute ${full} bytes`);
-  assert.ok(core <= 290_000, `got ${core} bytes`);
+test("shardroute/core gzips to 120 KB at most, as shipped and in a bundle", (t) => {
+  const [core, full] = ["core/core.js", "index.js"].map(gzippedSizes);
+  t.diagnostic(`gzipped bytes: ${JSON.stringify({ core, full })}`);
+  assert.ok(Math.max(core.shipped, core.bundled) <= 120_000, `got ${JSON.stringify(core)}`);
 });

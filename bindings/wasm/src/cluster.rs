@@ -1,15 +1,18 @@
 //! What a cluster client needs: replies, slot owners, redirects and replicas.
 
+use alloc::{format, string::String};
+
 use shardroute::{
     ErrorKind, Router,
     cluster::{self, Redirect, RedirectKind},
-    document,
 };
 use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
+    from_json,
     list::{self, List},
+    read_reply,
     router::export,
     words::{self, Written},
 };
@@ -17,7 +20,7 @@ use crate::{
 /// Builds a router from a cluster's reply, given as JSON.
 #[wasm_bindgen]
 pub fn router_from_reply(reply: &str, host: Option<String>) -> Result<*mut Router> {
-    Ok(export(shardroute_formats::cluster::from_reply(&document::from_json(reply)?, host.as_deref())?))
+    Ok(export(read_reply(&from_json(reply)?)?.router(host.as_deref())?))
 }
 
 /// The index of the node that owns a slot, or -1.
@@ -48,7 +51,7 @@ pub unsafe fn parse_redirect(texts: *const List, count: usize) -> Written {
     // SAFETY: the caller promises a list or a batch.
     let texts = unsafe { list::items(texts, count) };
     let host = texts.get(1).and_then(|host| str::from_utf8(host.as_ref()).ok());
-    let Some(redirect) = cluster::parse_redirect(&texts[0], host) else { return std::ptr::null() };
+    let Some(redirect) = cluster::parse_redirect(&texts[0], host) else { return core::ptr::null() };
     words::write(|words| {
         words.push(redirect.kind as usize);
         words.optional(redirect.slot);

@@ -1,6 +1,6 @@
 //! Routing commands. A `table` is null for the built-in one, or came from [`table_new`] and has not been freed.
 
-use std::borrow::Cow;
+use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 
 use shardroute::{
     Router,

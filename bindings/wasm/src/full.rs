@@ -1,6 +1,8 @@
 //! Text formats, explanations and the bridge's calls: what `shardroute/core` leaves out.
 
-use shardroute::Router;
+use alloc::{string::String, vec::Vec};
+
+use shardroute::{Router, document::to_json};
 use shardroute_bridge::Inputs;
 use shardroute_formats::ParseOptions;
 use wasm_bindgen::prelude::*;
@@ -8,7 +10,7 @@ use wasm_bindgen::prelude::*;
 use crate::{
     error::Result,
     list::{self, List},
-    router::{export, json},
+    router::export,
 };
 
 /// Builds a router from text in any known format.
@@ -20,7 +22,7 @@ pub fn router_parse(text: &[u8], pool: Option<String>, host: Option<String>) -> 
 /// The names of the pools in text of any known format, as JSON.
 #[wasm_bindgen]
 pub fn pool_names(text: &[u8]) -> Result<String> {
-    Ok(json(&shardroute_formats::pools(text)?))
+    Ok(to_json(&shardroute_formats::pools(text)?))
 }
 
 /// A router with the edits in `request`, which is JSON.
@@ -42,7 +44,7 @@ pub unsafe fn router_edit(router: *const Router, request: &str) -> Result<*mut R
 #[wasm_bindgen]
 pub unsafe fn router_warnings(router: *const Router) -> String {
     // SAFETY: the caller promises a live address.
-    json(&unsafe { &*router }.warnings())
+    to_json(&unsafe { &*router }.warnings())
 }
 
 /// The router's fingerprint.
@@ -64,7 +66,7 @@ pub unsafe fn router_fingerprint(router: *const Router) -> String {
 #[wasm_bindgen]
 pub unsafe fn router_explain(router: *const Router, key: &[u8]) -> String {
     // SAFETY: the caller promises a live address.
-    json(&unsafe { &*router }.explain(key))
+    to_json(&unsafe { &*router }.explain(key))
 }
 
 /// One of the bridge's calls, with JSON in and out.

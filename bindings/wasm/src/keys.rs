@@ -2,7 +2,8 @@
 //!
 //! The module has one thread, and no export calls JavaScript while it holds a part of the buffer.
 
-use std::{mem::MaybeUninit, ptr, slice};
+use alloc::{boxed::Box, vec, vec::Vec};
+use core::{mem::MaybeUninit, ptr, slice};
 
 use wasm_bindgen::prelude::*;
 

@@ -1,5 +1,7 @@
 //! Byte strings that a call needs all at once, such as a command's arguments. See `js/src/list.js`.
 
+use alloc::{boxed::Box, vec::Vec};
+
 use wasm_bindgen::prelude::*;
 
 use crate::keys::{self, Span};

@@ -1,12 +1,13 @@
 //! Routing calls that allocate or can fail.
 
-use shardroute::Router;
+use alloc::string::String;
+
+use shardroute::{Router, document::to_json};
 use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
     list::{self, List},
-    router::json,
     words::{self, Written},
 };
 
@@ -56,7 +57,7 @@ pub unsafe fn router_candidates(router: *const Router, key: *const List, most: u
 #[wasm_bindgen]
 pub unsafe fn router_field_names(router: *const Router) -> Result<String> {
     // SAFETY: the caller promises a live address.
-    Ok(json(&unsafe { &*router }.field_names()?))
+    Ok(to_json(&unsafe { &*router }.field_names()?))
 }
 
 /// The index of the node that owns a key with these fields, or -1.

@@ -3,25 +3,22 @@
 //! JavaScript holds a router by its address, which the hot calls take as it is. An address is *live* from the
 //! call that returned it until [`router_free`]; `js/src/handle.js` passes no other kind.
 
-use serde::Serialize;
-use shardroute::Router;
+use alloc::{boxed::Box, string::String, vec::Vec};
+
+use shardroute::{Router, Topology, document::to_json};
 use wasm_bindgen::prelude::*;
 
-use crate::error::Result;
+use crate::{error::Result, from_json};
 
 /// Hands a router over to JavaScript.
 pub fn export(router: Router) -> *mut Router {
     Box::into_raw(Box::new(router))
 }
 
-pub fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("results are plain data with text keys")
-}
-
 /// Builds a router from a topology document.
 #[wasm_bindgen]
 pub fn router_new(document: &str) -> Result<*mut Router> {
-    Ok(export(Router::from_json(document)?))
+    Ok(export(Router::new(Topology::from_value(&from_json(document)?)?)?))
 }
 
 /// Frees a router.
@@ -44,7 +41,7 @@ pub unsafe fn router_free(router: *mut Router) {
 pub unsafe fn router_nodes(router: *const Router, parent: *const Router) -> String {
     // SAFETY: the caller promises both.
     let (nodes, known) = unsafe { ((*router).nodes(), parent.as_ref().map_or(&[][..], Router::nodes)) };
-    json(&nodes.iter().map(|node| (known.get(node.index) != Some(node)).then_some(node)).collect::<Vec<_>>())
+    to_json(&nodes.iter().map(|node| (known.get(node.index) != Some(node)).then_some(node)).collect::<Vec<_>>())
 }
 
 /// The router's topology document.

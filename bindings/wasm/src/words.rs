@@ -1,12 +1,17 @@
 //! Results as a run of 32-bit numbers, which `js/src/words.js` reads in place. Parsing JSON would take far longer
 //! than the calls that use this.
 
-use std::cell::Cell;
+use alloc::vec::Vec;
 
 /// Room beyond this many words is given back at the next call.
 const KEPT: usize = 4096;
 
-thread_local!(static LATEST: Cell<Vec<i32>> = const { Cell::new(Vec::new()) });
+static mut LATEST: Vec<i32> = Vec::new();
+
+fn swap_latest(words: Vec<i32>) -> Vec<i32> {
+    // SAFETY: the module has one thread, and nothing else refers to `LATEST`.
+    unsafe { (&raw mut LATEST).replace(words) }
+}
 
 /// Where a result starts. It lasts until the next one is written.
 pub type Written = *const i32;
@@ -14,12 +19,12 @@ pub type Written = *const i32;
 pub struct Words(Vec<i32>);
 
 pub fn write(fill: impl FnOnce(&mut Words)) -> Written {
-    let mut words = Words(LATEST.take());
+    let mut words = Words(swap_latest(Vec::new()));
     words.0.clear();
     words.0.shrink_to(KEPT);
     fill(&mut words);
     let start = words.0.as_ptr();
-    LATEST.set(words.0);
+    swap_latest(words.0);
     start
 }
 
