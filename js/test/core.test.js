@@ -13,7 +13,7 @@ const keys = Array.from({ length: 200 }, (_, i) => `user:${i}`);
 function outcome({ Router }, document) {
   try {
     const router = new Router(document);
-    return [router.toJSON(), keys.map((key) => router.candidates(key, 3).map((node) => node.index))];
+    return [router.toJSON(), keys.map((key, i) => router.candidates(key, 3 + (i % 30)).map((node) => node.index))];
   } catch ({ code, message }) {
     return { code, message };
   }

@@ -6,6 +6,8 @@ use alloc::vec::Vec;
 use core::{cmp::Ordering, ops::Range};
 
 const TUNED: bool = cfg!(feature = "tuned");
+/// So few are quicker to pick out one by one than all are to sort.
+const FEW: usize = 16;
 
 /// A stable sort.
 pub fn by<T>(items: &mut [T], order: impl Fn(&T, &T) -> Ordering) {
@@ -23,10 +25,17 @@ pub fn least<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Order
 
 /// Drops all but the least `count` items. A tuned build leaves those in any order.
 pub fn keep_least<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
-    if !TUNED {
+    if TUNED {
+        if count < items.len() {
+            items.select_nth_unstable_by(count, order);
+        }
+    } else if count <= FEW {
+        for place in 0..count.min(items.len()) {
+            let least = (place..items.len()).min_by(|&a, &b| order(&items[a], &items[b]));
+            items.swap(place, least.unwrap_or(place));
+        }
+    } else {
         by_shared_code(items, order);
-    } else if count < items.len() {
-        items.select_nth_unstable_by(count, order);
     }
     items.truncate(count);
 }
