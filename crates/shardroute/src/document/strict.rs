@@ -34,7 +34,14 @@ impl Budget {
 /// A field that appears twice is an error: parsers disagree on which one counts.
 pub fn from_json(text: &str) -> Result<Value> {
     limits::TEXT.check(text.len())?;
-    let mut state = State::default();
+    // Text this long may hold too many values, and a million small objects would take 700 MB to find that out.
+    if text.len() > 2 * limits::VALUES.max {
+        read(text, State { only_counts: true, ..State::default() })?;
+    }
+    read(text, State::default())
+}
+
+fn read(text: &str, mut state: State) -> Result<Value> {
     let mut json = serde_json::Deserializer::from_str(text);
     let value = Strict { state: &mut state, depth: 0, lists_nodes: false }.deserialize(&mut json);
     value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
@@ -51,6 +58,8 @@ pub fn from_json(text: &str) -> Result<Value> {
 #[derive(Default)]
 struct State {
     budget: Budget,
+    /// Whether lists and objects are left empty.
+    only_counts: bool,
     /// Our own reason for stopping, which serde's error cannot carry.
     refusal: Option<Error>,
 }
@@ -115,11 +124,14 @@ impl<'de> Visitor<'de> for Strict<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut seq: A) -> Result<Value, A::Error> {
-        let mut items = Vec::new();
+        let (mut items, mut count) = (Vec::new(), 0);
         while let Some(item) = seq.next_element_seed(self.child(false))? {
-            items.push(item);
+            count += 1;
             if self.lists_nodes {
-                self.state.allow(limits::NODES.check(items.len()))?;
+                self.state.allow(limits::NODES.check(count))?;
+            }
+            if !self.state.only_counts {
+                items.push(item);
             }
         }
         Ok(Value::Array(items))
@@ -133,7 +145,9 @@ impl<'de> Visitor<'de> for Strict<'_> {
                 return self.state.allow(Err(repeated));
             }
             let value = map.next_value_seed(self.child(name == "nodes"))?;
-            fields.insert(name, value);
+            if !self.state.only_counts {
+                fields.insert(name, value);
+            }
         }
         Ok(Value::Object(fields))
     }
