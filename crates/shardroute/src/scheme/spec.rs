@@ -81,7 +81,8 @@ impl<'a> Spec<'a> {
     pub fn setting(&mut self, name: &'static str, default: Value) -> Field<'_> {
         let given = self.options.get(name);
         let value = given.as_ref().map_or(&default, |field| field.value).clone();
-        let setting = self.settings.push_mut(Setting { name, is_default: value == default, value });
+        self.settings.push(Setting { name, is_default: value == default, value });
+        let setting = &self.settings[self.settings.len() - 1];
         given.unwrap_or_else(|| Field::root(&setting.value, ErrorKind::Internal))
     }
 
