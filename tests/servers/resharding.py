@@ -163,7 +163,10 @@ class Resharding(Cluster):
                 assert self.owned(by_addr[re.sub(r"[][]", "", planned["addr"])]) == slots
         wait_for(lambda: all("loading:0" in node.call("INFO", "persistence") for node in self.running), "replicas")
         assert self.marks() == []
-        assert self.contents() == self.expected
+        found = self.contents()
+        differences = {key: (self.expected.get(key), found.get(key)) for key in found.keys() | self.expected.keys()}
+        differences = {key: pair for key, pair in differences.items() if pair[0] != pair[1]}
+        assert not differences, f"{len(differences)} keys differ; expected and found: {str(differences)[:2000]}"
         check = [self.flavour.program("cli"), *self.options, "--cluster", "check", self.running[0].addr]
         environment = self.environment if self.password else None
         done = subprocess.run(check, capture_output=True, text=True, env=environment, check=False)
@@ -252,6 +255,14 @@ def lose_a_master(cluster, end, how, *options):
     # A Redis target imports from whichever master has the slots, so a batch can outlast its source's failover.
     if (process.returncode, how) != (0, "failover"):
         assert (process.returncode, victim.addr in said) == (3, True), said
-    wait_for(lambda: cluster.is_master(heir) and all(map(cluster.is_up, cluster.running)), "the failover")
+    wait_for(lambda: cluster.is_master(heir) and cluster.is_up(heir), "the failover")
+    # Valkey deletes a slot that it was taking if the source's heartbeat came before we could end the source's claim.
+    deleted = [int(slot) for slot in re.findall(r"I have keys for slot (\d+)", (heir.folder / "log").read_text())]
+    if deleted:
+        [slot] = deleted
+        assert f"Assigning slot {slot} to node {victim.id}" in (source.folder / "log").read_text()
+        cluster.expected = {key: value for key, value in cluster.expected.items() if slot_of(key) != slot}
+    up = [node for node in cluster.running if not deleted or node not in (source, *cluster.replicas)]
+    wait_for(lambda: all(map(cluster.is_up, up)), "the failover")
     assert f"{heir.addr} is now the master in place of {victim.addr}" in cluster.migrate(*options).stderr
     cluster.verify({victim: heir})

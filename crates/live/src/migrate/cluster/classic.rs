@@ -19,7 +19,11 @@ use super::{
     state::{name, slot_set},
     survey::Seen,
 };
-use crate::{Connection, connection::says, migrate::throttle::portion};
+use crate::{
+    Connection,
+    connection::says,
+    migrate::{info::Info, throttle::portion},
+};
 
 /// A `MIGRATE` that times out may still arrive, and could then bring a deleted key back, so this is long.
 const MIGRATE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -156,11 +160,33 @@ pub(super) fn close(nodes: &Nodes, source: Option<&Seen>, target: &Seen, slots: 
 
 /// Step 4, given the source and the slots that it owned just before.
 fn hand_over(nodes: &Nodes, source: Option<(&Seen, &SlotSet)>, target: &Seen, slots: &[u16]) -> Result<()> {
-    nodes.with(&target.addr, |connection| set_slots(connection, slots, "NODE", &target.me.id))?;
-    let Some((source, owned)) = source else { return Ok(()) };
+    let replicates_marks = replicates_marks(&nodes.info(&target.addr, "server")?);
+    let taken = nodes.with(&target.addr, |connection| set_slots(connection, slots, "NODE", &target.me.id));
+    let Some((source, owned)) = source else { return taken };
+    if taken.is_err() && replicates_marks {
+        _ = nodes.with(&source.addr, |source| give_up(source, slots, target));
+    }
+    taken?;
     let told = nodes.with(&source.addr, |source| set_slots(source, slots, "NODE", &target.me.id));
     // With its last slot gone it turns into a replica, and refuses or hangs up. The next survey sees if it has not.
     if owned.is_subset(&slot_set(slots.iter().copied())) { Ok(()) } else { told }
+}
+
+/// From Valkey 8, a master's replicas carry out `SETSLOT` before it does.
+fn replicates_marks(server: &Info) -> bool {
+    !matches!(server.text("valkey_version").split('.').next(), Some("" | "7"))
+}
+
+/// Ends an empty source's claim, after a Valkey target failed in the middle of taking the slots.
+///
+/// The target's replica may have taken a slot already, and dropped its mark. The source's next heartbeat would win that
+/// slot back, and the replica would delete its keys on promotion. Slots that are still marked, a master takes by itself.
+fn give_up(source: &mut Connection, slots: &[u16], target: &Seen) -> Result<()> {
+    let claimed = read_own_view(source)?.1.slot_set();
+    // It keeps one, so as not to turn into a replica of a master that may be dead.
+    let most = claimed.len().saturating_sub(1);
+    let claimed: Vec<_> = slots.iter().copied().filter(|&slot| claimed.contains(slot)).take(most).collect();
+    set_slots(source, &claimed, "NODE", &target.me.id)
 }
 
 /// A source that has been failed over may list no keys while its successor has some. Gives the slots that it owns.

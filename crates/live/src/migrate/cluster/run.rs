@@ -98,10 +98,12 @@ impl Job {
 
     /// A Redis target ignores gossip about the slots that it is importing. After their source has been failed over, it
     /// goes on giving them to the dead master, and so sees the cluster as down, until it is told. Its marks stay.
+    /// The same goes for a source that gave slots up to a target as that died.
     fn name_successors(&self, survey: &Survey, state: &State) -> Result<()> {
-        for ((from, to), slots) in schedule::misattributed(&self.goal, survey, state) {
-            let (source, target) = (state.master(&self.goal, survey, from)?, state.master(&self.goal, survey, to)?);
-            self.nodes.with(&target.addr, |target| set_slots(target, &slots, "NODE", &source.me.id))?;
+        for (ends, slots) in schedule::misattributed(&self.goal, survey, state) {
+            let [told, other] = [ends.0, ends.1].map(|shard| state.master(&self.goal, survey, shard));
+            let (told, other) = (told?, other?);
+            self.nodes.with(&told.addr, |told| set_slots(told, &slots, "NODE", &other.me.id))?;
         }
         Ok(())
     }

@@ -80,14 +80,16 @@ pub(super) fn repairs(goal: &Goal, state: &State) -> Option<Round> {
     builder.round
 }
 
-/// The half-moved slots that their target gives to neither end's master.
+/// The half-moved slots that one end gives to neither end's master: by that end, and then the other.
 pub(super) fn misattributed(goal: &Goal, survey: &Survey, state: &State) -> BTreeMap<Route, Vec<u16>> {
     let mut routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for step in at(goal, state, Stage::Open).chain(at(goal, state, Stage::Closing)) {
         let (Some(source), Some(target)) = (&state.masters[step.from], &state.masters[step.to]) else { continue };
-        let owner = survey.members.get(target).and_then(|seen| seen.view.owner(step.slot));
-        if owner.is_some_and(|owner| ![source, target].contains(&&owner.id)) {
-            routes.entry((step.from, step.to)).or_default().push(step.slot);
+        for (asked, ends) in [(target, (step.to, step.from)), (source, (step.from, step.to))] {
+            let owner = survey.members.get(asked).and_then(|seen| seen.view.owner(step.slot));
+            if owner.is_some_and(|owner| ![source, target].contains(&&owner.id)) {
+                routes.entry(ends).or_default().push(step.slot);
+            }
         }
     }
     routes

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use shardroute::{
     Error, ErrorKind, Result, Slot,
-    cluster::{Direction, SlotSet},
+    cluster::{Direction, Member, SlotSet},
     text,
 };
 
@@ -40,7 +40,7 @@ pub(super) struct State {
 impl State {
     /// Refuses a cluster that the plan does not fit.
     pub fn assess(goal: &Goal, survey: &Survey) -> Result<Self> {
-        if let Some(master) = survey.lost_masters().next() {
+        if let Some(master) = survey.lost_masters().find(|master| !has_only_given_up_slots(goal, survey, master)) {
             return Err(survey.silence(&survey.addr_of(&master.id)));
         }
         let mut ids = goal.founders().filter_map(|shard| shard.id.as_ref()).peekable();
@@ -56,7 +56,8 @@ impl State {
         let stage = |&SlotMove { slot, from, to, .. }: &SlotMove| {
             let is_given_up = || {
                 let owner = masters[from].and_then(|source| source.view.owner(slot));
-                owner.zip(masters[to]).is_some_and(|(owner, target)| owner.id == target.me.id)
+                let was_target = |id| goal.shards[to].lineage.iter().any(|addr| survey.addr_of(id) == *addr);
+                owner.zip(masters[to]).is_some_and(|(owner, target)| owner.id == target.me.id || was_target(&owner.id))
             };
             match (owned[from].contains(slot), owned[to].contains(slot), marked.contains(slot)) {
                 (true, false, false) => Some(Stage::Waiting),
@@ -107,6 +108,15 @@ pub(super) fn name(slots: &SlotSet) -> String {
     let shown: Vec<_> = ranges.iter().take(SHOWN).copied().map(text::slot_range).collect();
     let more = if ranges.len() > SHOWN { format!(" and others, {} in all", slots.len()) } else { String::new() };
     format!("slot{} {}{more}", if slots.len() == 1 { "" } else { "s" }, shown.join(" "))
+}
+
+/// Whether a dead target has a successor, which lacks only slots that a source gave up to the dead one.
+fn has_only_given_up_slots(goal: &Goal, survey: &Survey, dead: &Member) -> bool {
+    let addr = survey.addr_of(&dead.id);
+    let Some(to) = goal.shards.iter().position(|shard| shard.lineage.contains(&addr)) else { return false };
+    let arriving = slot_set(goal.moves.iter().filter(|step| step.to == to).map(|step| step.slot));
+    let Some(heir) = find_masters(goal, survey).ok().and_then(|masters| masters[to]) else { return false };
+    (&dead.slot_set() - &heir.me.slot_set()).is_subset(&arriving)
 }
 
 fn stale(difference: &str) -> Error {

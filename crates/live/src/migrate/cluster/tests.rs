@@ -130,13 +130,21 @@ fn a_shard_is_followed_through_a_failover() {
 }
 
 #[test]
+fn a_slot_that_was_given_up_to_a_dead_target_goes_to_its_successor() {
+    let state = assess(&["a 1-9", "b dead 0", "e 10-19"]).unwrap();
+    assert_eq!((&state.masters[1], state.stages), (&Some(id("e")), vec![Stage::Closing]));
+    assert_eq!(assess(&["a 1-9", "b dead 0 10-19", "e of b"]).unwrap_err(), "b:1: it has failed");
+    assert_eq!(assess(&["a 1-9", "b dead 0 10", "e 11-19"]).unwrap_err(), "b:1: it has failed");
+}
+
+#[test]
 fn a_target_that_still_gives_a_slot_to_the_dead_source_is_told() {
     let (goal, mut seen) = (goal(&[&[(0, 0, 'a', 'b')]]), survey(&["a dead", "d 0-9", "b 10-19 0<a", "c 20-29"]));
     let told = |seen: &Survey| schedule::misattributed(&goal, seen, &State::assess(&goal, seen).unwrap());
     assert!(told(&seen).is_empty());
     seen.roster = survey(&["a dead 0", "d 1-9", "c 20-29", "b 10-19 0<a"]).roster;
     seen.members.get_mut(&id("b")).unwrap().view = seen.roster.clone();
-    assert_eq!(told(&seen), [((0, 1), vec![0])].into());
+    assert_eq!(told(&seen), [((1, 0), vec![0])].into());
 }
 
 #[test]
