@@ -254,7 +254,7 @@ export function plan(before: TopologySource, options: PlanOptions): Results.Plan
 /** Checks a plan, or the text of its file. */
 export function readPlan(plan: Results.Plan | string): Results.Plan;
 
-/** The shell script of server commands that carries a plan out. */
+/** The shell script of `codis-admin` commands that carries a Codis plan out. */
 export function planScript(plan: Results.Plan | string): string;
 
 export interface PartOptions extends WorkloadOptions, ParseOptions {

@@ -35,7 +35,12 @@ test("a plan moves the fewest slots, and survives its file", () => {
   assert.equal(slotsMoved(plan(four, { remove: [four.nodes[1]] })), 4096);
   assert.deepEqual(plan(four).batches, []);
   assert.deepEqual(readPlan(JSON.stringify(grown)), grown);
-  assert.match(planScript(grown), /SETSLOT/i);
+});
+
+test("only a Codis plan has a script", () => {
+  const codis = new Router({ scheme: "codis", nodes: [{ addr: "a:1", name: "1", slots: [[0, 1023]] }] });
+  assert.match(planScript(plan(codis, { add: [{ addr: "b:1", name: "2" }] })), /--slot-action/);
+  assert.throws(() => planScript(plan(four, { add: ["10.0.0.5:6379"] })), /shardroute migrate/);
 });
 
 test("a workload is rows, keys or a file", () => {

@@ -466,7 +466,7 @@ def plan(
     """The smallest set of moves that reaches `after`, makes an edit, or rebalances: by slots, or by a workload."""
 
 def plan_script(plan: Plan | str) -> str:
-    """The shell script of server commands that carries a plan out."""
+    """The shell script of `codis-admin` commands that carries a Codis plan out."""
 
 def analyze(
     router: _Topology, load: _Load, *, top: int | None = None, load_format: _LoadFormat | None = None, hex: bool = False

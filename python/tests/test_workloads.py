@@ -51,7 +51,13 @@ def test_plan_takes_the_commands_options():
     ours = plan(CLUSTER, add=["n4:1"], load=ROWS, by="requests", batch=2, bandwidth="100Mbit/s")
     assert ours["batches"]
     assert ours == cli("plan cluster.json --add n4:1 --load load.csv --by requests --batch 2 --bandwidth 100Mbit/s")
-    assert "SETSLOT" in plan_script(ours).upper()
+
+
+def test_only_a_codis_plan_has_a_script():
+    codis = Router({"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]})
+    assert "--slot-action" in plan_script(plan(codis, add=[{"addr": "b:1", "name": "2"}]))
+    with pytest.raises(Error, match="shardroute migrate"):
+        plan_script(plan(CLUSTER, add=["n4:1"]))
 
 
 def test_a_workload_is_a_path_a_file_or_rows(tmp_path):

@@ -12,7 +12,7 @@ use shardroute::{
     health::{Evidence, Unreachable},
     limits,
 };
-use shardroute_formats::cluster::read_reply;
+use shardroute_formats::cluster::{read_nodes, read_reply};
 
 use crate::{
     Access, Connection, Url,
@@ -58,6 +58,21 @@ pub fn read_view(connection: &mut Connection) -> Result<View> {
         (Ok(view), Err(_)) | (Err(_), Ok(view)) => Ok(view),
         (Err(refusal), Err(_)) => Err(connection.refusal("CLUSTER NODES", &refusal)),
     }
+}
+
+/// A node's view, and its own line of it.
+pub(crate) fn read_own_view(connection: &mut Connection) -> Result<(View, Member)> {
+    let command = cmd("CLUSTER").arg("NODES").take();
+    let text: String = match connection.call(&command)? {
+        Value::ServerError(error) if says(&error, "cluster support disabled") => {
+            let message = "it is not a cluster node; start it with cluster-enabled yes";
+            return Err(ErrorKind::Unsafe.error(message).at(connection.addr()));
+        }
+        reply => connection.convert(&command, reply)?,
+    };
+    let view = read_nodes(&text).map_err(|error| error.within(connection.addr()))?;
+    let me = view.myself().cloned();
+    Ok((view, me.ok_or_else(|| ErrorKind::Io.error("its CLUSTER NODES has no myself line").at(connection.addr()))?))
 }
 
 fn with_hosts(mut view: View, endpoints: &View) -> View {

@@ -1,4 +1,4 @@
-//! One connection to one server, in RESP2.
+//! One connection to one server. It speaks RESP2 unless it is sent `HELLO 3`.
 
 use std::{
     io::{self, Read, Write},
@@ -142,13 +142,14 @@ impl Connection {
         (0..replies).map(|_| self.receive()).collect()
     }
 
-    fn send(&mut self, packed: &[u8]) -> Result<()> {
+    /// Sends commands whose replies are to be read later, with [`receive`](Self::receive).
+    pub(crate) fn send(&mut self, packed: &[u8]) -> Result<()> {
         let stream = self.stream()?;
         let sent = stream.write_all(packed).and_then(|()| stream.flush());
         sent.map_err(|error| self.break_off(format!("cannot send: {}", tls::with_advice(error))))
     }
 
-    fn receive(&mut self) -> Result<Value> {
+    pub(crate) fn receive(&mut self) -> Result<Value> {
         self.stream()?;
         let mut reply = Reply { stream: self.transport.allow(self.timeout), left: self.reply_limit, failure: None };
         let parsed = self.parser.parse_value(&mut reply);
@@ -165,6 +166,12 @@ impl Connection {
                 None => "got a reply that is not RESP, expected a Redis or Valkey server".into(),
             })
         })
+    }
+
+    /// Runs commands in one round trip, and converts each reply. An error reply is an error of the command `name`.
+    pub(crate) fn query_each<T: FromRedisValue>(&mut self, name: &str, commands: &Pipeline) -> Result<Vec<T>> {
+        let name = cmd(name);
+        self.pipeline(commands)?.into_iter().map(|reply| self.convert(&name, reply)).collect()
     }
 
     /// Converts the reply to a command, as [`query`](Self::query) does.

@@ -16,7 +16,7 @@ pub enum Dialect {
 }
 
 /// A job, as either of its ends lists it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Transfer {
     pub id: String,
     pub slots: SlotSet,
@@ -30,7 +30,11 @@ pub struct Transfer {
 
 impl Transfer {
     pub fn is_running(&self) -> bool {
-        !["success", "completed", "failed", "cancelled", "canceled"].contains(&self.state.as_str())
+        !self.has_failed() && !["success", "completed"].contains(&self.state.as_str())
+    }
+
+    pub fn has_failed(&self) -> bool {
+        ["failed", "cancelled", "canceled"].contains(&self.state.as_str())
     }
 }
 

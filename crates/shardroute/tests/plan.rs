@@ -270,10 +270,3 @@ fn other_schemes_get_flows_and_no_batches() {
         assert!(!clustered.moves_slots() && !clustered.is_empty() && clustered.script().is_err());
     }
 }
-
-#[test]
-fn a_script_has_a_newcomer_that_gets_no_slots_join_through_a_member() {
-    let old = r#"{"addr": "b:1", "slots": [[0, 16383]]}"#;
-    let plan = reach(&listed(old), &listed(&format!(r#""a:1", {old}"#)), 500).unwrap();
-    assert!(plan.script().unwrap().contains("\njoin 'a:1' 'b:1'\n"));
-}

@@ -55,7 +55,7 @@ impl AccessArgs {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds =
         text.strip_suffix('s').unwrap_or(text).parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
     seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds, from 0.001 to 86400")

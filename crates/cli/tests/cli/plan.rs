@@ -52,24 +52,27 @@ fn bad_requests_name_their_flag() {
     feed(&words("plan - --add a:2"), TWO).refuses(&["--add", "is a replica of"]);
     run(&["plan", POOL]).refuses(&["no slots to rebalance"]);
     run(&["plan", POOL, "--add", "c:1,name=c", "--script"]).refuses(&["shardroute migrate"]);
+    feed(&words("plan - --add c:1 --script"), TWO).refuses(&["shardroute migrate"]);
 }
+
+const CODIS: &str = r#"{"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]}"#;
 
 #[test]
 #[cfg(unix)]
 fn an_address_stays_one_word_in_a_script() {
     let odd = "it's $(echo a) `echo b`; \"c\"\n\u{1b}:1";
-    let script = feed(&["plan", "-", "--add", odd, "--batch", "9999", "--script"], TWO);
+    let script = feed(&["plan", "-", "--add", &format!("{odd},name=2"), "--script"], CODIS);
     assert!(!script.text().contains('\u{1b}'));
-    let join = script.text().lines().find(|line| line.starts_with("join '")).unwrap();
-    let echoed = Command::new("sh").arg("-c").arg(format!("join() {{ printf %s \"$1\"; }}\n{join}")).output().unwrap();
+    let add = script.text().lines().find(|line| line.starts_with("admin --group-add")).unwrap();
+    let echo = r#"admin() { printf %s "${3#--addr=}"; }"#;
+    let echoed = Command::new("sh").arg("-c").arg(format!("{echo}\n{add}")).output().unwrap();
     assert_eq!(String::from_utf8(echoed.stdout).unwrap(), r#"it's $(echo a) `echo b`; "c"\n\u{1b}:1"#);
 }
 
 #[test]
 fn codis_gets_commands_for_its_dashboard() {
-    let codis = r#"{"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]}"#;
-    let script = feed(&words("plan - --add b:1,name=2 --batch 512 --script"), codis);
+    let script = feed(&words("plan - --add b:1,name=2 --batch 512 --script"), CODIS);
     assert!(script.text().contains("admin --group-add --gid=2 --addr='b:1'\n"));
     assert!(script.text().ends_with("admin --slot-action --create-range --beg=512 --end=1023 --gid=2\n"));
-    feed(&words("plan - --add b:1 --script"), codis).refuses(&["no group ID"]);
+    feed(&words("plan - --add b:1 --script"), CODIS).refuses(&["no group ID"]);
 }

@@ -1,14 +1,16 @@
-//! Carrying a plan out on running servers.
+//! Carrying a plan out on running servers, checking the result, and cleaning up after it.
 //!
-//! [`Migration::prepare`] checks everything and changes nothing. [`Migration::run`] then moves the data. It keeps no
-//! journal: what is left to do is read from the servers, so running it again resumes.
+//! [`Migration::prepare`] checks everything and changes nothing. [`Migration::run`] then moves the data. What is left to
+//! do is read from the servers, so running it again resumes, from any machine.
 
 mod cluster;
-mod info;
+mod engine;
+mod meter;
 mod pool;
-mod probe;
 mod report;
+mod server;
 mod throttle;
+mod waiting;
 
 use std::{
     sync::{Mutex, MutexGuard},
@@ -16,9 +18,10 @@ use std::{
 };
 
 pub use cluster::ClusterOptions;
-pub use pool::{OnConflict, PoolMode, PoolOptions};
-pub use report::{KeyList, ListedKey, Observer, Progress, Report};
-use shardroute::{ErrorKind, Result, plan::Plan};
+pub use engine::pool::OnConflict;
+pub use pool::{PoolMode, PoolOptions};
+pub use report::{KeyList, ListedKey, Observer, Progress, Report, Verification};
+use shardroute::{ErrorKind, Result, Router, plan::Plan};
 
 use crate::Access;
 
@@ -27,57 +30,90 @@ use crate::Access;
 pub struct Options {
     /// The most bytes to move in a second.
     pub bandwidth: Option<u64>,
+    /// Whether servers may be made to evict keys, as a cache can bear.
+    pub allow_eviction: bool,
     /// For slots of a Redis Cluster.
     pub cluster: ClusterOptions,
     /// For keys of a client-sharded pool.
     pub pool: PoolOptions,
 }
 
-/// A plan that has passed its checks.
-pub struct Migration(Job);
+/// A step of a plan that has passed its checks. While it exists, other runs are shut out of its servers.
+pub struct Migration(Box<dyn Job>);
 
-enum Job {
-    Cluster(Box<cluster::Job>),
-    Pool(Box<pool::Job>),
+trait Job {
+    /// What running it will do, for whoever has to agree to it.
+    fn describe(&self) -> String;
+
+    fn run(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()>;
 }
 
 impl Migration {
-    /// Checks the plan against the servers, telling the observer of each check that passes.
+    /// Checks that the plan's data can be moved, and tells the observer of each check that passes.
     pub fn prepare(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
-        let (before, after) = plan.routers()?;
-        let decline = |reason: &str| Err(ErrorKind::Unsupported.error(reason));
-        Ok(Self(match (plan.before.scheme.as_str(), plan.after.scheme.as_str()) {
-            ("codis", _) | (_, "codis") => {
-                return decline("Codis's dashboard has to move its slots; see `shardroute plan --script`");
-            }
-            ("redis-cluster", "redis-cluster") => {
-                options.pool.refuse_for_cluster()?;
-                Job::Cluster(cluster::Job::prepare(plan, access, options, observer)?.into())
-            }
-            ("redis-cluster", _) => return decline("moving keys out of a Redis Cluster is not supported"),
-            _ => Job::Pool(pool::Job::prepare(before, after, access, options, observer)?.into()),
+        Ok(Self(if is_within_cluster(plan, options)? {
+            Box::new(cluster::Resharding::prepare(plan, access, options, observer)?)
+        } else {
+            Box::new(pool::Copying::prepare(plan, access, options, observer)?)
+        }))
+    }
+
+    /// Checks that what the plan leaves behind can go: a pool's old copies, or a cluster's drained servers.
+    pub fn prepare_cleanup(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
+        Ok(Self(if is_within_cluster(plan, options)? {
+            Box::new(cluster::Retiring::prepare(plan, access, observer)?)
+        } else {
+            Box::new(pool::Deleting::prepare(plan, access, options, observer)?)
         }))
     }
 
     /// What running it will do, in a sentence or two, for whoever has to agree to it.
     pub fn describe(&self) -> String {
-        match &self.0 {
-            Job::Cluster(job) => job.describe(),
-            Job::Pool(job) => job.describe(),
-        }
+        self.0.describe()
     }
 
-    /// Moves the data. Whatever stops it is in the report, and loses nothing.
-    pub fn run(self, observer: &dyn Observer) -> Report {
-        let (started, mut report) = (Instant::now(), Report::default());
-        let outcome = match self.0 {
-            Job::Cluster(job) => job.run(&mut report, observer),
-            Job::Pool(job) => job.run(&mut report, observer),
-        };
-        report.stopped = outcome.err().map(|error| error.to_string());
+    /// Does it. If anything stops it, the report says what, and what to do next.
+    pub fn run(mut self, observer: &dyn Observer) -> Report {
+        let started = Instant::now();
+        let mut report = Report::default();
+        report.stopped = self.0.run(&mut report, observer).err().map(|error| error.to_string());
         report.finished = report.stopped.is_none();
         report.seconds = started.elapsed().as_secs_f64();
         report
+    }
+}
+
+/// Compares a pool's old and new copies both ways, or checks that a cluster is as the plan leaves it. It only reads.
+pub fn verify_plan(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Verification> {
+    if is_within_cluster(plan, options)? {
+        return cluster::verify_plan(plan, access, observer);
+    }
+    pool::verify(plan.routers()?.into(), access, options, observer)
+}
+
+/// Finds the keys that are on a server which does not own them. It only reads.
+pub fn verify_topology(
+    router: &Router,
+    access: &Access,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<Verification> {
+    if router.topology().scheme == "codis" {
+        return Err(ErrorKind::Unsupported.error("Codis's servers are not supported"));
+    }
+    pool::verify([router.clone(), router.clone()], access, options, observer)
+}
+
+/// Whether the plan moves a cluster's slots, and not a pool's keys. Fails if it cannot be carried out at all.
+fn is_within_cluster(plan: &Plan, options: &Options) -> Result<bool> {
+    let decline = |reason: &str| Err(ErrorKind::Unsupported.error(reason));
+    match (plan.before.scheme.as_str(), plan.after.scheme.as_str()) {
+        ("codis", _) | (_, "codis") => {
+            decline("Codis's dashboard has to move its slots; see `shardroute plan --script`")
+        }
+        ("redis-cluster", "redis-cluster") => options.pool.refuse_for_cluster().map(|()| true),
+        ("redis-cluster", _) => decline("moving keys out of a Redis Cluster is not supported"),
+        _ => Ok(false),
     }
 }
 

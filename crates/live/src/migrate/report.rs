@@ -1,7 +1,10 @@
 //! What a migration says as it goes, and at its end.
 
 use serde::Serialize;
-use shardroute::{ErrorKind, Result, text::text_or_hex};
+use shardroute::{
+    ErrorKind, Result,
+    text::{quote, text_or_hex},
+};
 
 /// Hears how a migration is going, and can stop it. It may be called from several threads.
 pub trait Observer: Sync {
@@ -26,13 +29,15 @@ pub trait Observer: Sync {
 /// How far this run has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
-    /// From 0 to 1, as well as can be told.
-    pub share: f64,
+    /// What it is doing, in a word or two. The other fields start again when this changes.
+    pub activity: &'static str,
+    /// From 0 to 1, if that can be told.
+    pub share: Option<f64>,
     /// The slots that have moved, and how many there are to move, in a cluster.
     pub slots: Option<(u64, u64)>,
-    /// The keys that have moved.
+    /// The keys that have been dealt with.
     pub keys: u64,
-    /// Their size.
+    /// The memory that they take, or 0 if they are not being read.
     pub bytes: u64,
 }
 
@@ -43,12 +48,19 @@ pub struct Report {
     pub finished: bool,
     /// Why not, otherwise.
     pub stopped: Option<String>,
+    /// What to do next.
+    pub next: Option<String>,
     /// The slots that it moved, in a cluster.
     pub slots: Option<u64>,
-    /// The keys that it moved or copied.
+    /// The keys that it moved or copied, or in a cleanup, deleted.
     pub keys: u64,
-    /// Their size.
+    /// The memory that they take.
     pub bytes: u64,
+    /// The new copies that it deleted because their old copies had been deleted.
+    pub deleted: u64,
+    /// The servers that a cleanup took out of a cluster.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retired: Option<Vec<String>>,
     /// How long it took.
     pub seconds: f64,
     /// Keys that have different values on their old and new servers. Both were kept.
@@ -57,6 +69,37 @@ pub struct Report {
     pub strays: KeyList,
     /// Keys that the new topology gives to no node. They were left where they are.
     pub unowned: KeyList,
+}
+
+/// What `verify` found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Verification {
+    /// Whether it found nothing wrong.
+    pub ok: bool,
+    /// How many keys it looked at, over all the servers.
+    pub keys: u64,
+    /// How many old copies it compared with their new copies.
+    pub compared: u64,
+    /// Keys that are on their old server, and not on their new one.
+    pub missing: KeyList,
+    /// Keys that differ between the two.
+    pub different: KeyList,
+    /// Keys that are on their new server, and not on their old one.
+    pub extra: KeyList,
+    /// Keys on a server that does not own them. Redis 8 lets some be counted but not named.
+    pub strays: KeyList,
+    /// Keys that the new topology gives to no node.
+    pub unowned: KeyList,
+    /// How a cluster's slots differ from the plan, if they do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<String>,
+}
+
+impl Verification {
+    pub(super) fn concluded(self) -> Self {
+        let lists = [&self.missing, &self.different, &self.extra, &self.strays, &self.unowned];
+        Self { ok: self.unfinished.is_none() && lists.iter().all(|list| list.count == 0), ..self }
+    }
 }
 
 /// How many keys there are of some kind, and the first of them.
@@ -81,15 +124,32 @@ pub struct ListedKey {
     pub key_hex: Option<String>,
     /// The server.
     pub addr: String,
+    /// How its two copies differ, as in `value` or `TTL`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub difference: Option<&'static str>,
 }
 
 impl KeyList {
     pub(super) fn push(&mut self, key: &[u8], addr: &str) {
+        self.add(key, addr, None);
+    }
+
+    pub(super) fn push_differing(&mut self, key: &[u8], addr: &str, difference: &'static str) {
+        self.add(key, addr, Some(difference));
+    }
+
+    fn add(&mut self, key: &[u8], addr: &str, difference: Option<&'static str>) {
         self.count += 1;
         if self.keys.len() < 10_000 && self.bytes < 1_000_000 {
             self.bytes += key.len();
             let (key, key_hex) = text_or_hex(key);
-            self.keys.push(ListedKey { key, key_hex, addr: addr.into() });
+            self.keys.push(ListedKey { key, key_hex, addr: addr.into(), difference });
         }
+    }
+
+    /// The first key, quoted for a message.
+    pub(super) fn example(&self) -> Option<String> {
+        let first = self.keys.first()?;
+        first.key.as_deref().map(quote).or_else(|| Some(format!("hex {}", quote(first.key_hex.as_ref()?))))
     }
 }

@@ -28,36 +28,21 @@ impl Throttle {
         self.bytes_a_second.map_or(u64::MAX, |rate| rate.div_ceil(10))
     }
 
+    /// Counts bytes that have been sent, and returns when they will have been paid for.
+    pub fn charge(&self, bytes: u64) -> Instant {
+        let now = Instant::now();
+        let Some(rate) = self.bytes_a_second else { return now };
+        let mut clear_at = lock(&self.clear_at);
+        let start = clear_at.max(now.checked_sub(Self::SLACK).unwrap_or(now));
+        *clear_at = start + Duration::from_secs_f64(bytes as f64 / rate as f64);
+        *clear_at
+    }
+
     /// Waits until bytes that have just been sent are paid for, or the migration is interrupted.
     pub fn pay(&self, bytes: u64, observer: &dyn Observer) {
-        let Some(rate) = self.bytes_a_second else { return };
-        let until = {
-            let (mut clear_at, now) = (lock(&self.clear_at), Instant::now());
-            *clear_at = clear_at.max(now.checked_sub(Self::SLACK).unwrap_or(now))
-                + Duration::from_secs_f64(bytes as f64 / rate as f64);
-            *clear_at
-        };
+        let until = self.charge(bytes);
         while let Some(left) = until.checked_duration_since(Instant::now()).filter(|_| !observer.is_interrupted()) {
             thread::sleep(left.min(Self::SLACK));
         }
-    }
-}
-
-/// The longest start of `items` that has at most `most` of them, and weighs at most `bytes`, but never none.
-pub(super) fn portion<T>(items: &[T], most: usize, bytes: u64, weigh: impl Fn(&T) -> u64) -> &[T] {
-    let mut total = 0u64;
-    let fits = |item: &&T| {
-        total = total.saturating_add(weigh(item));
-        total <= bytes
-    };
-    &items[..items.iter().take(most).take_while(fits).count().max(1).min(items.len())]
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_portion_keeps_to_both_limits_and_is_never_empty() {
-        let size = |most, bytes| super::portion(&[5, 5, 5], most, bytes, |&size| size).len();
-        assert_eq!([size(9, 99), size(2, 99), size(9, 10), size(9, 1)], [3, 2, 2, 1]);
     }
 }

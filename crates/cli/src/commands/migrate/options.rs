@@ -1,62 +1,91 @@
-//! The options that are only for a cluster, or only for a pool.
+//! The options of `migrate`, and those that it shares with `verify` and `cleanup`.
+
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use shardroute::Result;
 use shardroute_live::{
     Url,
-    migrate::{ClusterOptions, OnConflict, PoolMode, PoolOptions},
+    migrate::{ClusterOptions, OnConflict, Options, PoolMode, PoolOptions},
 };
 
-use crate::input::live::AccessArgs;
+use crate::input::live::{AccessArgs, seconds};
+
+pub const POOLS: &str = "Client-sharded pools";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Redis Cluster")]
 pub struct ClusterArgs {
-    /// Use the classic protocol, even where both ends have atomic slot migration
+    /// Copy the keys through shardroute, even where both ends have atomic slot migration
     #[arg(long)]
     classic: bool,
-    /// How many slots a source may have open at once, under the classic protocol; fewer is gentler on clients
+    /// The most slots that a source hands over at once, without atomic migration
     #[arg(long, value_name = "SLOTS", default_value_t = ClusterOptions::WINDOW)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     window: usize,
+    /// The longest that a source's writes are paused for such a hand-over
+    #[arg(long, value_name = "SECONDS", default_value = "3", value_parser = seconds)]
+    max_pause: Duration,
 }
 
 impl ClusterArgs {
     pub fn options(&self) -> ClusterOptions {
-        ClusterOptions { classic: self.classic, window: self.window }
+        ClusterOptions { classic: self.classic, window: self.window, max_pause: self.max_pause }
     }
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Client-sharded pools (by default: stop writes, migrate, then switch the clients)")]
+#[command(next_help_heading = POOLS)]
 pub struct PoolArgs {
-    /// The clients have switched already, and can bear misses; a value that they have written wins
-    #[arg(long, conflicts_with = "copy")]
-    cache: bool,
-    /// Leave every key on its old server too, so that the switch can be undone
+    /// Copy with writes stopped, and delete nothing from the old servers; this is the default
     #[arg(long)]
     copy: bool,
-    /// Which value stays, of a key that differs between its old and new servers; without this, both do
+    /// Move the keys behind clients that have switched already, and can bear misses; a value that they have written wins
+    #[arg(long, conflicts_with = "copy")]
+    pub cache: bool,
+    /// Which side wins, where a key differs between its old and new servers; without this, both are kept
     #[arg(long, value_name = "SIDE", value_parser = sides())]
     on_conflict: Option<OnConflict>,
-    /// The pool's database, unless its topology has `redis_db` [default: 0]
-    #[arg(long, value_name = "N")]
-    db: Option<u32>,
-    /// The URL of any new server, if those need other credentials, another database, or TLS
-    #[arg(long, value_name = "URL")]
-    target: Option<String>,
+    /// Go on although many keys are on servers that own them in neither topology, and leave those behind
+    #[arg(long)]
+    allow_strays: bool,
+    /// Do without CLIENT TRACKING, where it is blocked, and find writers by reading every key again
+    #[arg(long)]
+    skip_tracking: bool,
 }
 
 impl PoolArgs {
-    pub fn options(&self, access: &AccessArgs) -> Result<PoolOptions> {
-        let mode = match (self.cache, self.copy) {
-            (true, _) => PoolMode::Cache,
-            (_, true) => PoolMode::Copy,
-            _ => PoolMode::Move,
-        };
+    pub fn add_to(&self, options: PoolOptions) -> PoolOptions {
+        PoolOptions {
+            mode: self.cache.then_some(PoolMode::Cache).or(self.copy.then_some(PoolMode::Copy)),
+            on_conflict: self.on_conflict,
+            allow_strays: self.allow_strays,
+            skip_tracking: self.skip_tracking,
+            ..options
+        }
+    }
+}
+
+/// What all three commands need to know about the servers.
+#[derive(clap::Args)]
+pub struct ServerArgs {
+    /// Go on although that may make a server evict keys, as a cache can bear
+    #[arg(long, help_heading = None)]
+    allow_eviction: bool,
+    /// The pool's database, unless its topology has `redis_db` [default: 0]
+    #[arg(long, value_name = "N", help_heading = POOLS)]
+    db: Option<u32>,
+    /// The URL of any new server, if those need other credentials, another database, or TLS
+    #[arg(long, value_name = "URL", help_heading = POOLS)]
+    target: Option<String>,
+}
+
+impl ServerArgs {
+    pub fn options(&self, access: &AccessArgs) -> Result<Options> {
         let target = self.target.as_deref().map(Url::parse).transpose().map_err(|error| error.within("--target"))?;
         let target_access = target.map(|url| access.access(Some(&url))).transpose()?;
-        Ok(PoolOptions { mode, on_conflict: self.on_conflict, database: self.db, target_access })
+        let pool = PoolOptions { database: self.db, target_access, ..PoolOptions::default() };
+        Ok(Options { allow_eviction: self.allow_eviction, pool, ..Options::default() })
     }
 }
 

@@ -29,7 +29,7 @@ With neither AFTER nor an edit, a cluster is rebalanced as it is. Nothing is cha
 
 Examples:
   shardroute plan nodes.conf --add 10.0.0.7:6379,replica=10.0.0.8:6379 --json > plan.json
-  shardroute plan nodes.conf --remove 10.0.0.3:6379 --script
+  shardroute plan nodes.conf --remove 10.0.0.3:6379
   shardroute plan nodes.conf --load keys.csv --by bytes";
 
 /// Plan the smallest set of moves that makes a change
@@ -57,7 +57,7 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     html: HtmlArgs,
-    /// Print a shell script of the equivalent server commands
+    /// For Codis, print a shell script of codis-admin commands
     #[arg(long, conflicts_with = "json")]
     script: bool,
     #[command(flatten)]

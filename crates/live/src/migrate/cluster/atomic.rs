@@ -1,105 +1,114 @@
 //! Atomic slot migration, in which the servers copy the slots between themselves, and then switch owner.
 //!
-//! A job runs on without us, and marks no slot. One that fails or is cancelled leaves everything with the source.
+//! A job runs on without us, and marks no slot. One that fails before its switch leaves everything with the source.
+//!
+//! Two things can lose data, and the servers give no way to rule them out. A source resumes its writes if the target
+//! stalls in the switch for too long, and the target takes the slots all the same when it wakes. And a source deletes
+//! its keys without waiting for the target's replicas. Each is kept to one job, and reported.
 
 use std::time::{Duration, Instant};
 
 use redis::{Value, cmd};
-use shardroute::{Result, cluster::SlotSet};
+use shardroute::{Error, ErrorKind, Result, cluster::SlotSet};
 
 use super::{
-    crew::Crew,
-    nodes::{Nodes, pause, read_own_view},
-    state::slot_set,
+    state::{name, slot_set},
     survey::Seen,
+    workers::Workers,
 };
 use crate::{
     Connection,
-    migrate::{Observer, throttle::portion},
+    cluster::read_own_view,
+    migrate::{
+        Observer,
+        engine::{Store, portion},
+        lock,
+        waiting::pause,
+    },
     transfers::{Dialect, Transfer},
 };
 
 /// A job cannot be slowed or paused, so none is made larger than this, unless one slot is.
 const JOB_BYTES: u64 = 256 << 20;
-/// How long a job may go on after Ctrl-C, before it is cancelled.
+/// How long a job is waited for after Ctrl-C. Cancelling it in its switch could lose writes.
 const GRACE: Duration = Duration::from_secs(5);
 
 impl Dialect {
-    /// Waits until a server has no job for any of these slots. Gives what went wrong with the newest, if anything.
+    /// Waits until a server has no job running for any of these slots, and returns the newest.
     pub(super) fn wait(
         self,
         server: &mut Connection,
         slots: &SlotSet,
         observer: &dyn Observer,
-    ) -> Result<Option<String>> {
-        let (started, mut interrupted) = (Instant::now(), None);
+    ) -> Result<Option<Transfer>> {
+        let started = Instant::now();
+        let mut interrupted = None;
         loop {
             let mut jobs = self.transfers(server)?;
             jobs.retain(|job| !job.slots.is_disjoint(slots));
-            let is_late = observer.is_interrupted() && interrupted.get_or_insert_with(Instant::now).elapsed() > GRACE;
-            let mut is_busy = false;
-            for job in &jobs {
-                // Redis would try a failed job again for ever, at moments that we could not foresee.
-                let is_unwanted = if job.is_running() { is_late } else { self == Self::Redis && job.state == "failed" };
-                is_busy |= (is_unwanted && self.cancel(server, job)?) || job.is_running();
+            let mut is_busy = jobs.iter().any(Transfer::is_running);
+            // Redis would try a failed job again for ever, at moments that we could not foresee.
+            for job in jobs.iter().filter(|job| self == Self::Redis && job.state == "failed") {
+                is_busy |= server.call(cmd("CLUSTER").arg(&["MIGRATION", "CANCEL", "ID", &job.id]))? == Value::Int(1);
             }
             if !is_busy {
-                return Ok(jobs.into_iter().next().map(|job| job.problem).filter(|problem| !problem.is_empty()));
+                return Ok(jobs.into_iter().next());
+            }
+            if observer.is_interrupted() && interrupted.get_or_insert_with(Instant::now).elapsed() > GRACE {
+                return Err(ErrorKind::Unsafe.error("interrupted, and its atomic job goes on").at(server.addr()));
             }
             pause(started);
         }
     }
 
-    /// Whether there was anything to cancel.
-    fn cancel(self, server: &mut Connection, job: &Transfer) -> Result<bool> {
-        Ok(match self {
-            Self::Redis => server.call(cmd("CLUSTER").arg(&["MIGRATION", "CANCEL", "ID", &job.id]))? == Value::Int(1),
-            Self::Valkey => server.call(cmd("CLUSTER").arg("CANCELSLOTMIGRATIONS"))? == Value::Okay,
-        })
-    }
-
-    /// Moves slots in jobs that are small enough to keep to the bandwidth. Gives the reason, if it cannot be done.
+    /// Moves slots in jobs that are small enough to keep to the bandwidth. Returns the reason, if it cannot be done.
     pub(super) fn move_slots(
         self,
-        crew: &Crew,
+        workers: &Workers,
         source: &Seen,
         target: &Seen,
         mut slots: &[u16],
     ) -> Result<Option<String>> {
+        let job = workers.job;
         while !slots.is_empty() {
-            let most = crew.throttle.burst().min(JOB_BYTES);
-            let part = portion(slots, usize::MAX, most, |&slot| crew.weights.of([slot]).bytes);
-            let weight = crew.weights.of(part.iter().copied());
-            crew.throttle.pay(weight.bytes, crew.observer);
-            let _turn = (self == Self::Redis).then(|| crew.turn_at(target));
-            if crew.should_stop() {
+            let max_bytes = job.throttle.burst().min(JOB_BYTES);
+            let part = portion(slots, usize::MAX, max_bytes, |&slot| job.weights.of([slot]).bytes);
+            let weight = job.weights.of(part.iter().copied());
+            job.throttle.pay(weight.bytes, workers.observer);
+            // Redis has one job at a time. With Valkey, taking turns keeps what is unconfirmed to one job.
+            let has_replicas = workers.survey.replicas_of(&target.me.id).next().is_some();
+            let _turn = (self == Self::Redis || has_replicas).then(|| workers.turn_at(target));
+            if workers.should_stop() {
                 break;
             }
-            crew.require_room(target, part)?;
-            if let Some(problem) =
-                self.run_job(crew.nodes, source, target, &slot_set(part.iter().copied()), crew.observer)?
-            {
+            let mut session = job.nodes.session(target)?;
+            session.replicas = job.require_linked_replicas(workers.survey, target, workers.observer)?;
+            session.memory()?.require_room(weight.bytes)?;
+
+            let moving = slot_set(part.iter().copied());
+            if let Some(problem) = self.run_job(workers, source, target, &moving)? {
                 return Ok(Some(problem));
             }
-            crew.count(part.len(), weight);
+            lock(&job.leftovers).add_migrated(&moving);
+            workers.count(part.len(), weight);
+            session.wait_until_replicated(part[0]).map_err(|error| unconfirmed(&error, &moving))?;
+            session.memory()?.require_no_eviction()?;
             slots = &slots[part.len()..];
         }
         Ok(None)
     }
 
-    fn run_job(
-        self,
-        nodes: &Nodes,
-        source: &Seen,
-        target: &Seen,
-        slots: &SlotSet,
-        observer: &dyn Observer,
-    ) -> Result<Option<String>> {
+    fn run_job(self, workers: &Workers, source: &Seen, target: &Seen, slots: &SlotSet) -> Result<Option<String>> {
+        let nodes = &workers.job.nodes;
         let (mut start, ranges) = (cmd("CLUSTER"), slots.ranges().concat());
-        let (leader, follower, _) = match self {
-            Self::Redis => (target, source, start.arg("MIGRATION").arg("IMPORT").arg(ranges)),
+        let leader = match self {
+            Self::Redis => {
+                start.arg("MIGRATION").arg("IMPORT").arg(ranges);
+                target
+            }
             Self::Valkey => {
-                (source, target, start.arg(&["MIGRATESLOTS", "SLOTSRANGE"]).arg(ranges).arg("NODE").arg(&target.me.id))
+                start.arg(&["MIGRATESLOTS", "SLOTSRANGE"]).arg(ranges).arg("NODE").arg(&target.me.id);
+                source
             }
         };
         let refusal = nodes.with(&leader.addr, |leader| match leader.call(&start)? {
@@ -109,13 +118,57 @@ impl Dialect {
         if refusal.is_some() {
             return Ok(refusal);
         }
-        // The owner decides. A source that has just been drained may not answer, being busy as a new replica.
-        let [led, followed] =
-            [leader, follower].map(|end| nodes.with(&end.addr, |end| self.wait(end, slots, observer)));
-        if slots.is_subset(&nodes.with(&target.addr, read_own_view)?.1.slot_set()) {
-            return Ok(None);
+
+        let wait = |end: &Seen| nodes.with(&end.addr, |end| self.wait(end, slots, workers.observer));
+        let owns = |end: &Seen| Ok::<_, Error>(slots.is_subset(&nodes.with(&end.addr, read_own_view)?.1.slot_set()));
+        let at_leader = wait(leader);
+        if self == Self::Redis && at_leader.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io) {
+            workers
+                .observer
+                .warn(&format!("{} does not answer; waiting for its job to end on the source", target.addr));
         }
-        observer.check_interrupt()?;
-        Ok(Some(led?.or(followed?).unwrap_or_else(|| "the job was cancelled".into())))
+        let at_source = if self == Self::Valkey { at_leader.clone() } else { wait(source) };
+        let at_target = wait(target);
+        let gave_up = at_source.as_ref().is_ok_and(|job| job.as_ref().is_some_and(Transfer::has_failed));
+        match (owns(target), owns(source)) {
+            (Ok(true), _) if gave_up => Err(ErrorKind::Unsafe.error(format!(
+                "{} resumed its writes while {} was stalled, and the latter then took {} all the same. What clients \
+                 wrote to those in between may be lost",
+                source.addr,
+                target.addr,
+                name(slots)
+            ))),
+            (Ok(true), _) => Ok(None),
+            (Ok(false), Ok(true)) => {
+                workers.observer.check_interrupt()?;
+                let problem =
+                    [at_leader?, at_source?, at_target?].into_iter().flatten().find(|job| !job.problem.is_empty());
+                Ok(Some(problem.map_or_else(|| "the job was cancelled".into(), |job| job.problem)))
+            }
+            (Err(error), Ok(true)) if gave_up && is_stalled(&error) => Err(ErrorKind::Unsafe.error(format!(
+                "{error}. The source has given up on their job, and serves {} again. If the target had reached the \
+                 switch, it will take them when it wakes, and what clients write to them until then may be lost. To \
+                 prevent that, end its process and start it again",
+                name(slots)
+            ))),
+            (Err(error), Ok(true)) | (Ok(false), Err(error)) => Err(error),
+            (Err(error), _) => Err(unconfirmed(&error, slots)),
+            (Ok(false), Ok(false)) => {
+                Err(unconfirmed(&ErrorKind::Io.error("it does not own the slots of its job").at(&target.addr), slots))
+            }
+        }
     }
+}
+
+/// A server that has died refuses connections at once.
+fn is_stalled(error: &Error) -> bool {
+    error.message().contains("timed out")
+}
+
+fn unconfirmed(error: &Error, slots: &SlotSet) -> Error {
+    ErrorKind::Unsafe.error(format!(
+        "{error}. An atomic job has moved {} to it, and its replicas have not confirmed that. If one of them takes \
+         over without them, the keys of those slots may be lost",
+        name(slots)
+    ))
 }

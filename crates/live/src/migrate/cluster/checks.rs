@@ -2,40 +2,61 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redis::{Cmd, Value, cmd};
-use shardroute::{ErrorKind, Result, Router, units};
-use shardroute_report::words::counted;
+use redis::{Value, cmd};
+use shardroute::{ErrorKind, Result, cluster::Direction, units};
+use shardroute_report::words::{counted, grouped};
 
 use super::{
-    Job,
+    Resharding,
     join::Arrivals,
-    schedule::{self, Route},
+    schedule::{self, Method, Route, Terrain},
     state::{Stage, State, name},
     survey::{Seen, Survey},
 };
-use crate::{
-    Connection,
-    connection::says,
-    migrate::{Observer, probe},
+use crate::migrate::{
+    Observer,
+    engine::Store,
+    server::{Intake, Need, probe, require_allowed, slots::key_in_slot},
 };
+
+const AT_BOTH_ENDS: &[Need] = &[
+    ("MULTI", ""),
+    ("CLUSTER SETSLOT", "0 STABLE"),
+    ("CLUSTER GETKEYSINSLOT", "0 0"),
+    ("CLUSTER DELSLOTS", "0"),
+    ("CLUSTER ADDSLOTS", "0"),
+    ("CLIENT LIST", ""),
+    ("CLIENT SETNAME", "name"),
+    ("ASKING", ""),
+    ("SET", "shardroute:copy: 0"),
+    ("UNLINK", "shardroute:copy:"),
+    ("WAIT", "0 0"),
+];
+const AT_SOURCE: &[Need] = &[
+    ("HELLO", "3"),
+    ("CLIENT TRACKING", "ON"),
+    ("CLIENT PAUSE", "0 WRITE"),
+    ("CLIENT UNPAUSE", ""),
+    ("MEMORY USAGE", "key"),
+    ("DUMP", "key"),
+];
+const AT_TARGET: &[Need] = &[("RESTORE-ASKING", "key 0 none")];
+/// Only a slot that the classic protocol has left open needs this.
+const TO_FINISH_CLASSIC: &[Need] = &[("MIGRATE", "none 0 key 0 0")];
 
 /// Valkey numbers its own formats from here, and of Redis's reads only those from before they parted.
 const FIRST_VALKEY_FORMAT: u16 = 80;
 const LAST_SHARED_FORMAT: u16 = 11;
 
-impl Job {
-    /// `router` is any cluster's, and serves to find hash tags.
-    pub(super) fn check(
-        &mut self,
-        survey: &Survey,
-        state: &State,
-        router: &Router,
-        observer: &dyn Observer,
-    ) -> Result<()> {
+impl Resharding {
+    pub(super) fn check(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         let arrivals = Arrivals::find(&self.goal, survey, state)?;
         let (done, all) = (state.count(Stage::Done), state.stages.len());
-        observer
-            .note(&format!("the plan fits the cluster: {done} of its {} moved so far", counted(all as u64, "slot")));
+        observer.note(&format!(
+            "the plan fits the cluster: {} of its {} moved so far",
+            grouped(done as u64),
+            counted(all as u64, "slot")
+        ));
         self.note_failovers(survey, state, observer);
         self.check_health(survey, state, &arrivals, observer)?;
         self.check_jobs(survey, state)?;
@@ -49,28 +70,30 @@ impl Job {
             }
         }
         let targets: BTreeSet<_> = routes.keys().map(|&(_, to)| to).collect();
-        let memory = |to| Ok((to, self.nodes.info(&state.master(&self.goal, survey, to)?.addr, "memory")?));
-        let memories: Vec<_> = targets.into_iter().map(memory).collect::<Result<_>>()?;
-        // With neither a bandwidth nor a maxmemory, little depends on sizes.
-        if self.throttle.burst() == u64::MAX && memories.iter().all(|(_, info)| info.number("maxmemory") == 0) {
-            self.sample = 1;
-        }
+        self.learn_terrain(survey, state)?;
         for (&(from, to), slots) in &routes {
             let (source, target) = (state.master(&self.goal, survey, from)?, state.master(&self.goal, survey, to)?);
+            self.check_permissions(source, target)?;
             let databases = self.nodes.with(&source.addr, |source| self.weights.weigh(source, slots, self.sample))?;
             self.check_databases(source, target, &databases)?;
-            self.check_permissions(source, target)?;
-            self.check_payloads(source, target, router)?;
+            self.check_payloads(source, target)?;
+            self.check_keys(source, target, slots, self.method((from, to)))?;
         }
-        self.learn_terrain(survey, state)?;
         let peaks = schedule::peak_growth(&self.goal, state, self)?;
-        memories.iter().try_for_each(|(to, info)| info.require_room(peaks[*to]))?;
+        for &to in &targets {
+            let target = state.master(&self.goal, survey, to)?;
+            self.nodes.require_room(&target.addr, peaks[to])?;
+            self.check_replica_links(survey, target)?;
+        }
         if !routes.is_empty() {
             let bytes = units::bytes(self.weights.of(routes.values().flatten().copied()).bytes);
             observer.note("each target can read its sources' payloads, and has their databases");
             observer.note(&format!("each target has the memory for its part of about {bytes}"));
         }
-        self.description = self.summarise(state, &arrivals);
+        for change in self.needed_settings(survey, state)? {
+            observer.note(&format!("{change} during the run, and then put back"));
+        }
+        self.description = self.summarise(survey, state, &arrivals);
         Ok(())
     }
 
@@ -137,9 +160,7 @@ impl Job {
             let master = &state.master(&self.goal, survey, *shard)?.addr;
             self.require_no_data(addr)?;
             self.check_formats(master, addr)?;
-            self.nodes
-                .info(addr, "memory")?
-                .require_room(self.nodes.info(master, "memory")?.number("used_memory_dataset"))?;
+            self.nodes.require_room(addr, self.nodes.info(master, "memory")?.number("used_memory_dataset"))?;
             let needs_password = self.nodes.setting(master, "requirepass")?.is_some_and(|value| !value.is_empty());
             if needs_password && self.nodes.setting(addr, "masterauth")?.is_some_and(|value| value.is_empty()) {
                 let message = format!("it has no masterauth, so it could not replicate {master}; set that");
@@ -149,7 +170,6 @@ impl Job {
         Ok(())
     }
 
-    /// `MIGRATE` to a database that the target lacks would write the keys to another.
     fn check_databases(&self, source: &Seen, target: &Seen, databases: &BTreeSet<u32>) -> Result<()> {
         let Some(&highest) = databases.last().filter(|&&highest| highest != 0) else { return Ok(()) };
         self.nodes.with(&target.addr, |server| match server.call(cmd("SELECT").arg(highest))? {
@@ -163,23 +183,47 @@ impl Job {
         })
     }
 
-    /// Finding out half way would leave slots open.
+    /// An atomic job needs less than a hand-over does, but one that fails is followed by a hand-over.
     fn check_permissions(&self, source: &Seen, target: &Seen) -> Result<()> {
-        let set_slot = ("CLUSTER SETSLOT", "0 NODE none");
-        let at_target = [set_slot, ("RESTORE-ASKING", "key 0 none"), ("SELECT", "0")];
-        self.nodes.with(&source.addr, |server| require_allowed(server, &[set_slot, ("MIGRATE", "none 0 key 0 0")]))?;
-        self.nodes.with(&target.addr, |server| require_allowed(server, &at_target))
+        let is_migrating = source.me.open_slots.iter().any(|open| open.direction == Direction::Migrating);
+        let at_source = [AT_BOTH_ENDS, AT_SOURCE, if is_migrating { TO_FINISH_CLASSIC } else { &[] }].concat();
+        self.nodes.with(&source.addr, |server| require_allowed(server, &at_source))?;
+        self.nodes.with(&target.addr, |server| require_allowed(server, &[AT_BOTH_ENDS, AT_TARGET].concat()))
+    }
+
+    /// Looks at every key, if any could be too large for either end, or of a type that the target lacks.
+    fn check_keys(&mut self, source: &Seen, target: &Seen, slots: &[u16], method: Method) -> Result<()> {
+        let mut source = self.nodes.session(source)?;
+        let mut intake = self.nodes.with(&target.addr, |target| Intake::between(&mut source.connection, target))?;
+        let source_memory = source.memory()?;
+        let target_memory = self.nodes.session(target)?.memory()?;
+        // The servers' own protocol has no limit on a key, and its buffers do not count against maxmemory.
+        let is_hand_over = method == Method::HandOver;
+        if !is_hand_over {
+            intake.lift_size_limit();
+        }
+        let could_evict = is_hand_over && source_memory.evicts && source_memory.max.is_some();
+        if !(could_evict || target_memory.max.is_some() || intake.could_refuse(source_memory.used)) {
+            return Ok(());
+        }
+        self.weights.weigh_every_key(&mut source, slots, |source, keys, sizes| {
+            if let Some((&size, key)) = sizes.iter().zip(keys).max().filter(|_| is_hand_over) {
+                source_memory.require_readable(key, size)?;
+                target_memory.require_writable(key, size)?;
+            }
+            intake.check(source, keys, sizes)
+        })
     }
 
     /// A target can be tried with a real payload only in a slot of its own, and a new one has none.
-    fn check_payloads(&self, source: &Seen, target: &Seen, router: &Router) -> Result<()> {
+    fn check_payloads(&self, source: &Seen, target: &Seen) -> Result<()> {
         let is_leaving = |slot| self.goal.moves.iter().any(|step| step.slot == slot);
         let own_slot = target.me.slots.iter().flatten().copied().find(|&slot| target.is_up && !is_leaving(slot));
         let Some(slot) = own_slot else { return self.check_formats(&source.addr, &target.addr) };
         let Some(payload) = self.nodes.with(&source.addr, probe::payload)? else {
             return self.check_formats(&source.addr, &target.addr);
         };
-        let tag = router.tag_for_slot(slot)?.delimited;
+        let tag = key_in_slot("", slot);
         self.nodes.with(&target.addr, |server| probe::require_readable(server, &tag, &payload, &source.addr))
     }
 
@@ -210,20 +254,4 @@ impl Job {
 pub(super) fn reads(own: u16, written: u16) -> bool {
     written <= own
         && (written <= LAST_SHARED_FORMAT || (written >= FIRST_VALKEY_FORMAT) == (own >= FIRST_VALKEY_FORMAT))
-}
-
-/// A server checks a command's permissions as it queues it in a transaction, which is then discarded.
-fn require_allowed(server: &mut Connection, commands: &[(&str, &str)]) -> Result<()> {
-    if server.call(&cmd("MULTI"))? != Value::Okay {
-        return Ok(());
-    }
-    for (name, arguments) in commands {
-        let words: Vec<_> = name.split(' ').chain(arguments.split(' ')).collect();
-        if let Value::ServerError(error) = server.call(Cmd::new().arg(words))?
-            && (error.code() == "NOPERM" || says(&error, "unknown command"))
-        {
-            return Err(server.refusal(name, &error));
-        }
-    }
-    server.query(&cmd("DISCARD"))
 }

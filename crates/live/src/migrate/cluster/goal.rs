@@ -19,12 +19,20 @@ pub(super) struct Shard {
     pub after: SlotSet,
     /// The replicas that the plan brings in.
     pub new_replicas: Vec<String>,
+    /// The servers that the plan makes its replicas, and that it had elsewhere in the cluster.
+    pub moved_replicas: Vec<String>,
+    /// How many replicas the plan leaves it with.
+    pub replica_count: usize,
 }
 
 impl Shard {
     /// Whether the server at `addr` is to take over from the master.
     pub fn is_replaced(&self) -> bool {
         self.lineage[0] != self.addr
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.after.is_empty() && !self.before.is_empty()
     }
 
     /// The servers that are to replicate its master, if only so as to take over.
@@ -47,6 +55,8 @@ pub(super) struct Goal {
     /// In the plan's order.
     pub moves: Vec<SlotMove>,
     pub batches: usize,
+    /// The servers that `before` has, and `after` does not.
+    pub dropped: Vec<String>,
 }
 
 impl Goal {
@@ -74,11 +84,21 @@ impl Goal {
             });
             let shard = &mut shards[index];
             shard.after = slots(node)?;
-            shard.new_replicas = node.replicas.iter().filter(|replica| !known.contains(replica)).cloned().collect();
+            let gained = node.replicas.iter().filter(|replica| !shard.lineage.contains(replica)).cloned();
+            (shard.moved_replicas, shard.new_replicas) = gained.partition(|replica| known.contains(replica));
             shard.lineage.extend(shard.new_replicas.clone());
+            shard.replica_count = node.replicas.len();
+        }
+        // A replica that moves would otherwise lead us to the wrong successor, should its old master die.
+        let moved: HashSet<_> = shards.iter().flat_map(|shard| shard.moved_replicas.clone()).collect();
+        for shard in shards.iter_mut().filter(|shard| !shard.after.is_empty()) {
+            let replicas = shard.lineage.split_off(1);
+            shard.lineage.extend(replicas.into_iter().filter(|replica| !moved.contains(replica)));
         }
         let is_bystander = |shard: &Shard| {
-            (&shard.before | &shard.after).is_empty() && known.contains(&shard.addr) && shard.followers().count() == 0
+            (&shard.before | &shard.after).is_empty()
+                && known.contains(&shard.addr)
+                && shard.followers().chain(&shard.moved_replicas).count() == 0
         };
         shards.retain(|shard| !is_bystander(shard));
 
@@ -92,7 +112,7 @@ impl Goal {
             let (from, to) = (find(&step.from)?, find(&step.to)?);
             moves.extend(step.slots().map(|slot| SlotMove { slot, batch, from, to }));
         }
-        Ok(Self { shards, moves, batches: plan.batches.len() })
+        Ok(Self { shards, moves, batches: plan.batches.len(), dropped: dropped(plan) })
     }
 
     /// The shards that the plan expects to find in the cluster.
@@ -106,4 +126,18 @@ impl Goal {
             shard.lineage.first().filter(|_| shard.before.is_empty()).into_iter().chain(shard.followers())
         })
     }
+}
+
+fn dropped(plan: &Plan) -> Vec<String> {
+    let after: Vec<_> = plan.after.nodes.iter().filter(|node| node.is_configured()).collect();
+    let kept: HashSet<_> = after.iter().flat_map(|node| node.replicas.iter().chain([&node.addr])).collect();
+    // A topology that was written by hand may not speak of replicas at all.
+    let lists_replicas = after.iter().any(|node| !node.replicas.is_empty());
+    let mut dropped = Vec::new();
+    for node in plan.before.nodes.iter().filter(|node| node.is_configured()) {
+        let goes_on = kept.contains(&node.addr) || plan.replacements.iter().any(|step| step.from == node.addr);
+        dropped.extend(node.replicas.iter().filter(|_| lists_replicas || !goes_on));
+        dropped.push(&node.addr);
+    }
+    dropped.into_iter().filter(|addr| !kept.contains(addr)).cloned().collect()
 }

@@ -10,13 +10,15 @@ use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result, address};
 
 use super::{
-    Job,
+    Resharding,
     goal::{Goal, ShardId},
-    nodes::{GOSSIP, MOMENT, interruptibly, patiently, pause},
     state::State,
     survey::{Seen, Survey},
 };
-use crate::migrate::Observer;
+use crate::migrate::{
+    Observer,
+    waiting::{GOSSIP, MOMENT, interruptibly, patiently, pause},
+};
 
 /// A replica may be this long without a link or a copy under way. A master waits 5 seconds for others, by default.
 const UNLINKED: Duration = Duration::from_secs(60);
@@ -84,7 +86,7 @@ impl Arrivals {
     }
 }
 
-impl Job {
+impl Resharding {
     pub(super) fn bring_in(&self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         let arrivals = Arrivals::find(&self.goal, survey, state)?;
         for addr in &arrivals.joining {
@@ -94,7 +96,7 @@ impl Job {
         self.introduce(&arrivals.joining, observer)?;
         arrivals.joining.iter().for_each(|addr| observer.note(&format!("{addr} has joined the cluster")));
 
-        let (survey, state) = self.look()?;
+        let (survey, state) = self.nodes.look(&self.goal)?;
         for (addr, shard) in &arrivals.attaching {
             let master = state.master(&self.goal, &survey, *shard)?;
             // The server refuses if it has keys or slots.
@@ -114,7 +116,7 @@ impl Job {
     }
 
     pub(super) fn require_no_data(&self, addr: &str) -> Result<()> {
-        match self.nodes.info(addr, "keyspace")?.counts("db").map(|(_, keys)| keys).sum::<u64>() {
+        match self.nodes.info(addr, "keyspace")?.databases().into_values().sum::<u64>() {
             0 => Ok(()),
             keys => {
                 Err(ErrorKind::Unsafe.error(format!("it holds data ({keys} keys), expected an empty node")).at(addr))
@@ -176,7 +178,7 @@ impl Job {
     }
 
     /// There is no limit to the wait while the copy is under way.
-    fn wait_for_copy(&self, addr: &str, observer: &dyn Observer) -> Result<()> {
+    pub(super) fn wait_for_copy(&self, addr: &str, observer: &dyn Observer) -> Result<()> {
         let (started, mut last_copying, mut noted) = (Instant::now(), Instant::now(), false);
         loop {
             let info = patiently(MOMENT, || self.nodes.info(addr, "replication"))?;

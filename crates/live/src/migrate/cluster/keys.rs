@@ -1,21 +1,22 @@
-//! Listing and weighing the keys of slots, in every database.
+//! Weighing the keys of slots, in every database.
 
 use std::collections::BTreeSet;
 
-use redis::{Value, cmd, pipe};
-use shardroute::{Result, Slot, cluster::SlotSet};
+use shardroute::{Result, Slot, slot};
 
-use crate::{Connection, migrate::info::Info};
+use crate::{
+    Connection,
+    migrate::{
+        engine::{Key, Store, Weight, hand_over::Master},
+        server::{
+            Session,
+            slots::{count_keys, in_each_database, list_keys},
+        },
+    },
+};
 
 /// How many slots are weighed in one round trip.
 const SLOTS_AT_ONCE: usize = 128;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Weight {
-    pub keys: u64,
-    /// The memory that they take, which stands in for their size on the wire.
-    pub bytes: u64,
-}
 
 /// An estimate for each slot, from its count of keys and the sizes of a few.
 pub(super) struct Weights(Vec<Weight>);
@@ -26,10 +27,7 @@ impl Weights {
     }
 
     pub fn of(&self, slots: impl IntoIterator<Item = u16>) -> Weight {
-        slots.into_iter().map(|slot| self.0[usize::from(slot)]).fold(Weight::default(), |sum, weight| Weight {
-            keys: sum.keys + weight.keys,
-            bytes: sum.bytes + weight.bytes,
-        })
+        slots.into_iter().map(|slot| self.0[usize::from(slot)]).sum()
     }
 
     /// Weighs some of a source's slots afresh, by `sample` keys of each. Gives the databases in which they have keys.
@@ -38,12 +36,10 @@ impl Weights {
         let mut used = BTreeSet::new();
         in_each_database(source, |source, database| {
             for slots in slots.chunks(SLOTS_AT_ONCE) {
-                let mut commands = pipe();
-                slots.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("COUNTKEYSINSLOT").arg(slot));
-                let (counts, samples) = (source.pipeline(&commands)?, list(source, slots, sample)?);
+                let counts = count_keys(source, slots)?;
+                let samples = list_keys(source, slots, sample)?;
                 let mut sizes = source.sizes(samples.iter().flatten())?.into_iter();
-                for ((&slot, count), sample) in slots.iter().zip(counts).zip(&samples) {
-                    let keys: u64 = source.convert(&cmd("CLUSTER COUNTKEYSINSLOT"), count)?;
+                for ((&slot, keys), sample) in slots.iter().zip(counts).zip(&samples) {
                     let weight = &mut self.0[usize::from(slot)];
                     weight.keys += keys;
                     weight.bytes += sizes.by_ref().take(sample.len()).sum::<u64>() * keys / sample.len().max(1) as u64;
@@ -54,42 +50,26 @@ impl Weights {
         })?;
         Ok(used)
     }
-}
 
-/// Valkey can have several databases in a cluster, and its commands about a slot see only the selected one.
-pub(super) fn in_each_database(
-    server: &mut Connection,
-    mut work: impl FnMut(&mut Connection, u32) -> Result<()>,
-) -> Result<()> {
-    let info = Info::read(server, "keyspace")?;
-    work(server, 0)?;
-    for database in info.counts("db").filter_map(|(number, _)| number.parse().ok()).filter(|&number| number != 0) {
-        server.query::<()>(cmd("SELECT").arg(database))?;
-        work(server, database)?;
-        server.query::<()>(cmd("SELECT").arg(0))?;
-    }
-    Ok(())
-}
-
-/// Up to `most` keys of each slot.
-pub(super) fn list(server: &mut Connection, slots: &[u16], most: usize) -> Result<Vec<Vec<Vec<u8>>>> {
-    let mut commands = pipe();
-    slots.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("GETKEYSINSLOT").arg(slot).arg(most));
-    let name = cmd("CLUSTER GETKEYSINSLOT");
-    server.pipeline(&commands)?.into_iter().map(|keys| server.convert(&name, keys)).collect()
-}
-
-/// Whether a master has keys outside its own slots. Redis 8 hides those from all but `DBSIZE`.
-pub(super) fn has_strays(master: &mut Connection, own: &SlotSet) -> Result<bool> {
-    let (mut commands, mut found) = (pipe(), false);
-    // In one transaction, since clients are writing.
-    commands.atomic().cmd("DBSIZE");
-    own.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("COUNTKEYSINSLOT").arg(slot));
-    in_each_database(master, |master, _| {
-        let reply = master.pipeline(&commands)?.pop().unwrap_or(Value::Nil);
-        let counts: Vec<u64> = master.convert(&cmd("EXEC"), reply)?;
-        found |= counts.split_first().is_none_or(|(all, owned)| *all > owned.iter().sum());
+    /// Weighs every key of the slots, and shows each page of keys and their sizes to `inspect`.
+    pub fn weigh_every_key(
+        &mut self,
+        source: &mut Session,
+        slots: &[u16],
+        mut inspect: impl FnMut(&mut Session, &[Key], &[u64]) -> Result<()>,
+    ) -> Result<()> {
+        slots.iter().for_each(|&slot| self.0[usize::from(slot)] = Weight::default());
+        for database in source.databases()? {
+            source.select(database)?;
+            let mut cursor = Default::default();
+            while let Some(keys) = source.list(slots, &mut cursor)? {
+                let sizes = source.sizes(&keys)?;
+                inspect(source, &keys, &sizes)?;
+                for (key, bytes) in keys.iter().zip(sizes) {
+                    self.0[usize::from(slot(key).get())] += Weight { keys: 1, bytes };
+                }
+            }
+        }
         Ok(())
-    })?;
-    Ok(found)
+    }
 }

@@ -1,42 +1,50 @@
 //! Moving slots within a Redis Cluster.
 //!
-//! [`goal`], [`survey`], [`state`] and [`schedule`] decide what to do, and touch no socket. The rest does it.
+//! [`goal`], [`survey`], [`state`] and [`schedule`] decide what to do, and touch no socket. [`run`] is the loop that
+//! does it. Slots move by [`atomic`] migration, or by the engine's [hand-over](super::engine::hand_over).
 
 mod atomic;
 mod checks;
 mod classic;
-mod crew;
 mod goal;
 mod join;
 mod keys;
+mod leftovers;
 mod nodes;
+mod replicas;
+mod retire;
 mod run;
 mod schedule;
+mod settings;
 mod state;
 mod survey;
 #[cfg(test)]
 mod tests;
 mod watch;
+mod workers;
 
 use std::{
     collections::{BTreeSet, HashMap},
     sync::Mutex,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
-use shardroute::{ErrorKind, Result, cluster::Direction, plan::Plan, text, units};
+use shardroute::{ErrorKind, Result, address, plan::Plan, text, units};
 use shardroute_report::words::counted;
 
+pub(super) use self::retire::Retiring;
 use self::{
     goal::{Goal, ShardId},
     join::Arrivals,
     keys::Weights,
-    nodes::{MOMENT, Nodes, patiently},
+    leftovers::Leftovers,
+    nodes::Nodes,
     schedule::{Method, Route, Terrain},
     state::{Stage, State},
     survey::{Seen, Survey},
+    workers::Tally,
 };
-use super::{Observer, Options, Progress, Report, lock, throttle::Throttle};
+use super::{Job, Observer, Options, Report, Verification, lock, throttle::Throttle};
 use crate::{Access, transfers::Dialect};
 
 /// How many of a slot's keys are weighed to estimate the rest.
@@ -47,20 +55,22 @@ const LEAST_ATOMIC_BYTES: u64 = 64 << 20;
 /// How to move slots.
 #[derive(Clone, Debug)]
 pub struct ClusterOptions {
-    /// Whether to use the classic protocol even where both ends have atomic migration.
+    /// Whether to hand slots over even where both ends have atomic migration.
     pub classic: bool,
-    /// How many slots a source may have open at once, under the classic protocol.
+    /// The most slots that a source hands over at once.
     pub window: usize,
+    /// The longest that a source's writes are paused for a hand-over.
+    pub max_pause: Duration,
 }
 
 impl ClusterOptions {
     /// The default window. `benches/migrate/run . --window N` shows what another does to a client's p99.
-    pub const WINDOW: usize = 32;
+    pub const WINDOW: usize = 128;
 }
 
 impl Default for ClusterOptions {
     fn default() -> Self {
-        Self { classic: false, window: Self::WINDOW }
+        Self { classic: false, window: Self::WINDOW, max_pause: Duration::from_secs(3) }
     }
 }
 
@@ -69,9 +79,11 @@ impl Default for ClusterOptions {
 struct Abilities {
     dialect: Option<Dialect>,
     stays_master: bool,
+    /// Whether it has no owner for a slot between giving it up and hearing from the target, as Valkey has not.
+    unassigns_slots: bool,
 }
 
-pub(super) struct Job {
+pub(super) struct Resharding {
     goal: Goal,
     nodes: Nodes,
     options: ClusterOptions,
@@ -85,66 +97,43 @@ pub(super) struct Job {
     dialects: Mutex<HashMap<String, Option<Dialect>>>,
     /// The routes on which atomic migration did not work, or would lose keys.
     fallen_back: BTreeSet<Route>,
-    progress: Mutex<Progress>,
+    leftovers: Mutex<Leftovers>,
+    tally: Mutex<Tally>,
     description: String,
 }
 
-impl Job {
+impl Resharding {
     pub fn prepare(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
         if options.cluster.window == 0 {
             return Err(ErrorKind::InvalidArgument.error("got a window of 0, expected 1 or more"));
         }
         let goal = Goal::new(plan)?;
         let mut job = Self {
-            nodes: Nodes::new(&goal, access),
+            nodes: Nodes::new(&goal, access, options),
             goal,
             options: options.cluster.clone(),
             throttle: Throttle::new(options.bandwidth),
             weights: Weights::new(),
-            sample: SAMPLE,
+            // With no bandwidth to keep to, little depends on sizes. A target with a limit has every key weighed.
+            sample: if options.bandwidth.is_some() { SAMPLE } else { 1 },
             prepared: Instant::now(),
             abilities: Vec::new(),
             dialects: Mutex::default(),
             fallen_back: BTreeSet::new(),
-            progress: Mutex::default(),
+            leftovers: Mutex::default(),
+            tally: Mutex::default(),
             description: String::new(),
         };
-        let (survey, state) = job.look()?;
-        job.check(&survey, &state, &plan.routers()?.0, observer)?;
-        lock(&job.progress).slots = Some((0, (state.stages.len() - state.count(Stage::Done)) as u64));
+        job.nodes.lock(&job.goal)?;
+        let (survey, state) = job.nodes.look(&job.goal)?;
+        job.check(&survey, &state, observer)?;
+        let left: Vec<_> = job.unfinished(&state).map(|step| step.slot).collect();
+        *lock(&job.tally) = Tally::new(left.len() as u64, job.weights.of(left));
         Ok(job)
     }
 
-    pub fn describe(&self) -> String {
-        self.description.clone()
-    }
-
-    pub fn run(mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
-        let outcome = self.drive(observer);
-        let progress = lock(&self.progress);
-        (report.slots, report.keys, report.bytes) =
-            (progress.slots.map(|(done, _)| done), progress.keys, progress.bytes);
-        outcome
-    }
-
-    /// The state of a cluster that is up, and that the plan fits.
-    fn look(&self) -> Result<(Survey, State)> {
-        patiently(MOMENT, || {
-            let survey = match self.nodes.survey(&self.goal) {
-                Ok(survey) => survey,
-                Err(error) => return Ok(Err(error)),
-            };
-            let state = State::assess(&self.goal, &survey)?;
-            // A target may see it as down only for want of what `Job::name_successors` will tell it.
-            let imports = |seen: &Seen| seen.me.open_slots.iter().any(|open| open.direction == Direction::Importing);
-            let is_witness = |seen: &&Seen| !seen.me.slots.is_empty() && !imports(seen);
-            if let Some(seen) = survey.masters().filter(is_witness).find(|seen| !seen.is_up) {
-                return Err(ErrorKind::Unsafe
-                    .error("it sees the cluster as down; see `shardroute check`")
-                    .at(&seen.addr));
-            }
-            Ok(Ok((survey, state)))
-        })?
+    fn unfinished<'a>(&'a self, state: &'a State) -> impl Iterator<Item = &'a goal::SlotMove> {
+        self.goal.moves.iter().zip(&state.stages).filter(|(_, stage)| **stage != Stage::Done).map(|(step, _)| step)
     }
 
     fn dialect(&self, seen: &Seen) -> Result<Option<Dialect>> {
@@ -158,45 +147,73 @@ impl Job {
     fn learn_terrain(&mut self, survey: &Survey, state: &State) -> Result<()> {
         let learn = |shard| {
             let Ok(seen) = state.master(&self.goal, survey, shard) else { return Ok(Abilities::default()) };
-            let setting = self.nodes.setting(&seen.addr, "cluster-allow-replica-migration")?;
-            Ok(Abilities { dialect: self.dialect(seen)?, stays_master: setting.is_some_and(|value| value == "no") })
+            let setting = self.nodes.setting(&seen.addr, settings::REPLICA_MIGRATION)?;
+            Ok(Abilities {
+                // A job is safe only if its source's pause can be made longer, and that needs CONFIG.
+                dialect: self.dialect(seen)?.filter(|_| setting.is_some()),
+                stays_master: setting.is_some_and(|value| value == "no"),
+                unassigns_slots: self.nodes.info(&seen.addr, "server")?.replicates_slot_marks(),
+            })
         };
         self.abilities = (0..self.goal.shards.len()).map(learn).collect::<Result<_>>()?;
         Ok(())
     }
 
-    fn summarise(&self, state: &State, arrivals: &Arrivals) -> String {
+    fn summarise(&self, survey: &Survey, state: &State, arrivals: &Arrivals) -> String {
         let mut steps = Vec::new();
         steps.extend((!arrivals.joining.is_empty()).then(|| format!("join {}", text::list(&arrivals.joining, "and"))));
         let replicas = arrivals.attaching.iter().filter(|(addr, shard)| *addr != self.goal.shards[*shard].addr).count();
         steps.extend((replicas > 0).then(|| format!("attach {}", counted(replicas as u64, "replica"))));
         let replaced = arrivals.replacing.iter().map(|&shard| &self.goal.shards[shard]);
         steps.extend(replaced.map(|shard| format!("fail {} over to {}", shard.lineage[0], shard.addr)));
+        for (addr, shard) in self.misplaced_replicas(survey, state) {
+            if !arrivals.attaching.iter().any(|(other, _)| other == addr) {
+                steps.push(format!("make {addr} a replica of {}", self.goal.shards[shard].addr));
+            }
+        }
 
-        let left = self.goal.moves.iter().zip(&state.stages).filter(|(_, stage)| **stage != Stage::Done);
-        let left: Vec<_> = left.map(|(step, _)| step).collect();
-        let atomic = left.iter().filter(|step| self.method((step.from, step.to)) != Method::Classic).count();
+        let left: Vec<_> = self.unfinished(state).collect();
+        let atomic = left.iter().filter(|step| self.method((step.from, step.to)) != Method::HandOver).count();
         let how = match atomic {
-            0 => "the classic protocol",
+            0 => "copying their keys, and pausing each source's writes for a moment to switch",
             all if all == left.len() => "atomic migration",
             _ => "atomic migration where both ends have it",
         };
         let weight = self.weights.of(left.iter().map(|step| step.slot));
         let (slots, keys, bytes) =
             (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
-        steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes}) by {how}")));
-        if steps.is_empty() {
-            return "The cluster is already as the plan leaves it.".into();
+        steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes} in memory) by {how}")));
+        if !steps.is_empty() {
+            return format!("This will {}. Clients can carry on meanwhile.", steps.join(", then "));
         }
-        format!("This will {}. Clients can carry on meanwhile.", steps.join(", then "))
+        match retire::advice(&self.goal, survey) {
+            Some(advice) => format!("No slot or replica is left to move. {advice}"),
+            None => "The cluster is already as the plan leaves it.".into(),
+        }
     }
 }
 
-impl Terrain for Job {
+impl Job for Resharding {
+    fn describe(&self) -> String {
+        self.description.clone()
+    }
+
+    fn run(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
+        let outcome = self.drive(observer);
+        lock(&self.tally).fill(report);
+        match &outcome {
+            Ok(survey) => report.next = retire::advice(&self.goal, survey),
+            Err(_) => report.next = Some(self.wind_up(observer)),
+        }
+        outcome.map(drop)
+    }
+}
+
+impl Terrain for Resharding {
     fn method(&self, route: Route) -> Method {
         let [source, target] = [route.0, route.1].map(|shard| self.abilities[shard].dialect);
         let is_usable = source == target && !self.options.classic && !self.fallen_back.contains(&route);
-        source.filter(|_| is_usable).map_or(Method::Classic, Method::Atomic)
+        source.filter(|_| is_usable).map_or(Method::HandOver, Method::Atomic)
     }
 
     fn stays_master(&self, shard: ShardId) -> bool {
@@ -210,4 +227,22 @@ impl Terrain for Job {
     fn least_atomic_bytes(&self) -> u64 {
         if self.throttle.burst() == u64::MAX { LEAST_ATOMIC_BYTES } else { 0 }
     }
+}
+
+/// Checks that every master has the plan's slots, and then that none has keys outside its own.
+pub(super) fn verify_plan(plan: &Plan, access: &Access, observer: &dyn Observer) -> Result<Verification> {
+    let goal = Goal::new(plan)?;
+    let options = Options::default();
+    let (survey, state) = Nodes::new(&goal, access, &options).look(&goal)?;
+    let serving: Vec<_> = survey.masters().filter(|seen| !seen.me.slots.is_empty()).collect();
+    let left = state.stages.len() - state.count(Stage::Done);
+    let unfinished = match left {
+        0 => serving.iter().find_map(|seen| state.require_final(&goal, seen).err()).map(|error| error.to_string()),
+        _ => Some(format!("{} of the plan's {} have not moved", left, counted(state.stages.len() as u64, "slot"))),
+    };
+    // After a failover the plan's addresses are no longer those of the masters.
+    let witness = serving.first().ok_or_else(|| ErrorKind::Unsafe.error("no master has any slots"))?;
+    let router = witness.view.router(Some(address::host(&witness.addr)))?;
+    let found = super::verify_topology(&router, access, &options, observer)?;
+    Ok(Verification { unfinished, ..found }.concluded())
 }

@@ -3,34 +3,30 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::Mutex,
-    thread,
-    time::{Duration, Instant},
 };
 
-use redis::{Value, cmd};
-use shardroute::{
-    ErrorKind, Result, address,
-    cluster::{Member, View},
-};
-use shardroute_formats::cluster::read_nodes;
+use shardroute::{ErrorKind, Result, address, cluster::Member};
 
 use super::{
     goal::Goal,
+    state::{Stage, State},
     survey::{Seen, Survey},
 };
 use crate::{
     Access, Connection,
-    connection::says,
-    migrate::{Observer, info::Info, lock},
+    cluster::read_own_view,
+    migrate::{
+        Options, lock,
+        server::{Info, RunLock, Session},
+        waiting::{MOMENT, patiently},
+    },
 };
-
-/// How long gossip may take. A node pings each other one at least every 7.5 seconds, by default.
-pub(super) const GOSSIP: Duration = Duration::from_secs(30);
-/// How long a contradiction may be put down to having asked the nodes at different moments.
-pub(super) const MOMENT: Duration = Duration::from_secs(3);
 
 pub(super) struct Nodes {
     pub access: Access,
+    options: Options,
+    /// Every connection takes this, once there is one.
+    run_lock: Mutex<Option<RunLock>>,
     idle: Mutex<HashMap<String, Vec<Connection>>>,
     /// Each address that has answered, with its ID.
     ids: Mutex<BTreeMap<String, String>>,
@@ -39,16 +35,55 @@ pub(super) struct Nodes {
 }
 
 impl Nodes {
-    pub fn new(goal: &Goal, access: &Access) -> Self {
+    pub fn new(goal: &Goal, access: &Access, options: &Options) -> Self {
         let seeds = goal.shards.iter().flat_map(|shard| shard.lineage.clone()).collect();
         let access = access.clone().with_database(0);
-        Self { access, idle: Mutex::default(), ids: Mutex::default(), seeds: Mutex::new(seeds) }
+        Self {
+            access,
+            options: options.clone(),
+            run_lock: Mutex::default(),
+            idle: Mutex::default(),
+            ids: Mutex::default(),
+            seeds: Mutex::new(seeds),
+        }
+    }
+
+    /// Shuts other runs out of every node that answers, or fails if one is at work.
+    pub fn lock(&self, goal: &Goal) -> Result<()> {
+        let survey = self.survey(goal)?;
+        self.renew_lock();
+        survey.members.values().chain(survey.outsiders.values()).try_for_each(|seen| self.with(&seen.addr, |_| Ok(())))
+    }
+
+    /// Goes on under a new name. A server that stalled may still have commands of ours to carry out, and this keeps us
+    /// from working on it until it has.
+    pub fn renew_lock(&self) {
+        lock(&self.idle).clear();
+        *lock(&self.run_lock) = Some(RunLock::new());
+    }
+
+    fn connect(&self, addr: &str) -> Result<Connection> {
+        let mut connection = self.access.connect(addr)?;
+        let run_lock = lock(&self.run_lock).clone();
+        run_lock.map(|run_lock| run_lock.take(&mut connection, 0)).transpose()?;
+        Ok(connection)
+    }
+
+    /// A new connection to a master, for the engine.
+    pub fn session(&self, master: &Seen) -> Result<Session> {
+        let session = Session::new(self.connect(&master.addr)?, &self.access, self.options.allow_eviction)?;
+        Ok(session.in_cluster(&master.me.id, self.options.cluster.max_pause))
+    }
+
+    /// Refuses a target that this many more bytes would bring near its limit.
+    pub fn require_room(&self, addr: &str, bytes: u64) -> Result<()> {
+        self.info(addr, "memory")?.memory(self.options.allow_eviction).require_room(bytes)
     }
 
     /// Lends a connection, which is to be left in database 0. One that met an error is not used again.
     pub fn with<T>(&self, addr: &str, work: impl FnOnce(&mut Connection) -> Result<T>) -> Result<T> {
         let idle = lock(&self.idle).get_mut(addr).and_then(Vec::pop);
-        let mut connection = idle.map_or_else(|| self.access.connect(addr), Ok)?;
+        let mut connection = idle.map_or_else(|| self.connect(addr), Ok)?;
         let result = work(&mut connection);
         connection.set_timeout(self.access.timeout());
         match result {
@@ -64,6 +99,26 @@ impl Nodes {
 
     pub fn setting(&self, addr: &str, name: &str) -> Result<Option<String>> {
         self.with(addr, |connection| connection.setting(name))
+    }
+
+    /// The state of a cluster that is up, and that the plan fits.
+    pub fn look(&self, goal: &Goal) -> Result<(Survey, State)> {
+        patiently(MOMENT, || {
+            let survey = match self.survey(goal) {
+                Ok(survey) => survey,
+                Err(error) => return Ok(Err(error)),
+            };
+            let state = State::assess(goal, &survey)?;
+            // A master may see it as down only because of a half-moved slot, which we are here to finish.
+            let is_whole = state.count(Stage::Closing) == 0;
+            let is_witness = |seen: &&Seen| is_whole && !seen.me.slots.is_empty() && seen.me.open_slots.is_empty();
+            if let Some(seen) = survey.masters().filter(is_witness).find(|seen| !seen.is_up) {
+                return Err(ErrorKind::Unsafe
+                    .error("it sees the cluster as down; see `shardroute check`")
+                    .at(&seen.addr));
+            }
+            Ok(Ok((survey, state)))
+        })?
     }
 
     /// Asks the plan's servers, and then the rest of their cluster, but no node of any other.
@@ -118,47 +173,4 @@ impl Nodes {
             Err(error) => drop(survey.silent.insert(addr.into(), error)),
         }
     }
-}
-
-/// A node's view, and its own line of it.
-pub(super) fn read_own_view(connection: &mut Connection) -> Result<(View, Member)> {
-    let command = cmd("CLUSTER").arg("NODES").take();
-    let text: String = match connection.call(&command)? {
-        Value::ServerError(error) if says(&error, "cluster support disabled") => {
-            let message = "it is not a cluster node; start it with cluster-enabled yes";
-            return Err(ErrorKind::Unsafe.error(message).at(connection.addr()));
-        }
-        reply => connection.convert(&command, reply)?,
-    };
-    let view = read_nodes(&text).map_err(|error| error.within(connection.addr()))?;
-    let me = view.myself().cloned();
-    Ok((view, me.ok_or_else(|| ErrorKind::Io.error("its CLUSTER NODES has no myself line").at(connection.addr()))?))
-}
-
-/// Sleeps between polls, for longer as the wait goes on.
-pub(super) fn pause(since: Instant) {
-    thread::sleep((since.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(100)));
-}
-
-/// Tries until it works, or else gives the last error.
-pub(super) fn patiently<T>(limit: Duration, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
-    let started = Instant::now();
-    loop {
-        match attempt() {
-            Err(_) if started.elapsed() < limit => pause(started),
-            result => return result,
-        }
-    }
-}
-
-/// The same, for a wait that Ctrl-C may end.
-pub(super) fn interruptibly<T>(
-    limit: Duration,
-    observer: &dyn Observer,
-    mut attempt: impl FnMut() -> Result<T>,
-) -> Result<T> {
-    patiently(limit, || match attempt() {
-        Err(_) if observer.is_interrupted() => Ok(observer.check_interrupt().and_then(|()| attempt())),
-        result => result.map(Ok),
-    })?
 }

@@ -2,25 +2,26 @@
 
 use std::{
     collections::BTreeSet,
-    sync::Mutex,
     time::{Duration, Instant},
 };
 
-use shardroute::{Error, ErrorKind, Result};
+use shardroute::{Error, ErrorKind, Result, cluster::Direction};
 
 use super::{
-    Job,
-    classic::set_slots,
-    crew::Crew,
+    Resharding,
     join::Arrivals,
-    keys::has_strays,
-    nodes::{GOSSIP, MOMENT, interruptibly, patiently, pause},
     schedule::{self, Method, Round, Route, Terrain},
     state::{Stage, State, name, slot_set},
     survey::{Seen, Survey},
     watch::Watch,
+    workers::Workers,
 };
-use crate::migrate::{Observer, lock};
+use crate::migrate::{
+    Observer, lock,
+    server::slots::{count_strays, set_slots},
+    waiting::{GOSSIP, MOMENT, interruptibly, patiently, pause},
+};
+use crate::transfers::Dialect;
 
 /// How many rounds in a row may fail on a cluster that then turns out to be well, as when a connection was dropped.
 const RETRIES: usize = 2;
@@ -28,38 +29,97 @@ const RETRIES: usize = 2;
 const FRESH: Duration = Duration::from_secs(10);
 const DEFAULT_NODE_TIMEOUT: Duration = Duration::from_secs(15);
 
-impl Job {
-    pub(super) fn drive(&mut self, observer: &dyn Observer) -> Result<()> {
+impl Resharding {
+    /// Returns the last view of the cluster.
+    pub(super) fn drive(&mut self, observer: &dyn Observer) -> Result<Survey> {
         let (survey, state) = self.settle(true, observer)?;
         observer.check_interrupt()?;
         self.bring_in(&survey, &state, observer)?;
+        let (survey, state) = self.settle(false, observer)?;
+        self.move_replicas(&survey, &state, false, observer)?;
+        self.move_slots(observer)?;
+        self.wait_for_agreement(observer)?;
+
+        let (survey, state) = self.nodes.look(&self.goal)?;
+        self.finish_leftovers(&survey, &state, observer)?;
+        if self.move_replicas(&survey, &state, true, observer)? {
+            self.wait_for_agreement(observer)?;
+        }
+        self.restore_settings(&survey, observer)?;
+        let masters = survey.masters().count();
+        observer.note(&format!("all {masters} masters agree with the plan on every slot's owner, and no slot is open"));
+        Ok(survey)
+    }
+
+    fn move_slots(&mut self, observer: &dyn Observer) -> Result<()> {
         let (mut survey, mut state) = self.settle(false, observer)?;
         self.learn_terrain(&survey, &state)?;
+        self.find_leftovers(&survey, &state)?;
         self.spare_strays(&survey, &state, observer)?;
-        let (mut watch, mut failures) = (Watch::new(&survey, &state), 0);
+        self.change_settings(&survey, &state)?;
+        let mut watch = Watch::new(&survey, &state);
+        let mut failures = 0;
 
         while let Some(round) = schedule::next(&self.goal, &state, self)? {
             observer.check_interrupt()?;
             let outcome = (self.weigh_again(&round, &survey, &state))
                 .and_then(|()| watch.before(&round, self, &survey, &state))
-                .and_then(|()| self.carry_out(&round, &survey, &state, false, observer));
-            if outcome.is_ok() {
-                watch.after(&round, self, &survey, &state, observer);
+                .and_then(|()| self.purge(&survey, &state, observer))
+                .and_then(|()| self.carry_out(&round, &survey, &state, observer));
+            match outcome {
+                Ok(()) => watch.after(&round, self, &survey, &state, observer),
+                Err(_) => self.nodes.renew_lock(),
             }
-            (survey, state) = self.settle(outcome.is_err(), observer)?;
+            let settled = self.settle(outcome.is_err(), observer);
             failures = if outcome.is_ok() { 0 } else { failures + 1 };
             match outcome {
                 Err(error) if error.kind() == ErrorKind::Io && failures <= RETRIES => observer.warn(&error.to_string()),
                 outcome => outcome?,
             }
+            (survey, state) = settled?;
         }
-        self.verify(observer)
+        Ok(())
+    }
+
+    /// Puts the settings back if the run has stopped at a safe point, and says what state the cluster is left in.
+    pub(super) fn wind_up(&self, observer: &dyn Observer) -> String {
+        const RESUME: &str = "Run the same command again to resume.";
+        let Ok(survey) = self.nodes.survey(&self.goal) else { return RESUME.into() };
+        let mut sentences = Vec::new();
+        let marks: Vec<_> = survey.masters().flat_map(|seen| &seen.me.open_slots).collect();
+        let migrating =
+            slot_set(marks.iter().filter(|open| open.direction == Direction::Migrating).map(|open| open.slot));
+        let claimed = survey.masters().fold(slot_set([]), |all, seen| &all | &seen.me.slot_set());
+        let unclaimed = &slot_set(self.goal.moves.iter().map(|step| step.slot)) - &claimed;
+        if !unclaimed.is_empty() {
+            sentences.push(format!("No master that answers serves {}.", name(&unclaimed)));
+        }
+        if !migrating.is_empty() {
+            sentences
+                .push(format!("The classic protocol has {} open; never use SETSLOT STABLE on them.", name(&migrating)));
+        } else if !marks.is_empty() {
+            sentences.push("Some slots are marked as importing; do not use `redis-cli --cluster fix` on them.".into());
+        }
+        // A job that may still be running needs its source's long pause.
+        let is_idle =
+            survey.absent().all(|member| !member.is_reachable()) && survey.masters().all(|seen| !self.has_job(seen));
+        let is_restored = is_idle && unclaimed.is_empty() && self.restore_settings(&survey, observer).is_ok();
+        if !is_restored && self.has_changed_settings(&survey) {
+            sentences.push("The settings that were changed stay so until the next run.".into());
+        }
+        sentences.push(RESUME.into());
+        sentences.join(" ")
+    }
+
+    fn has_job(&self, seen: &Seen) -> bool {
+        let jobs = |dialect: Dialect| self.nodes.with(&seen.addr, |server| dialect.transfers(server));
+        let jobs = self.dialect(seen).and_then(|dialect| dialect.map(jobs).transpose());
+        jobs.map_or(true, |jobs| jobs.into_iter().flatten().any(|job| job.is_running()))
     }
 
     /// Returns once no slot is half moved. With `jobs`, atomic migrations that may still be running are waited for.
     ///
-    /// On Redis, a promoted replica has lost its master's marks, and answers nil for the keys that have left. So where
-    /// slots are open, this waits for a failover, and finishes them as soon as it can.
+    /// If a master has stopped answering, this waits for its failover, since the slots of a switch may have no owner.
     fn settle(&mut self, jobs: bool, observer: &dyn Observer) -> Result<(Survey, State)> {
         let (started, mut fewest, mut failover) = (Instant::now(), usize::MAX, None);
         let mut deadline = started + MOMENT;
@@ -70,10 +130,13 @@ impl Job {
             }
             let outcome = match State::assess(&self.goal, &survey) {
                 Ok(state) => {
-                    self.record(&state);
+                    lock(&self.tally).set_slots_left(self.unfinished(&state).count() as u64);
                     let Some(round) = schedule::repairs(&self.goal, &state) else { return Ok((survey, state)) };
                     let outcome = (self.name_successors(&survey, &state))
-                        .and_then(|()| self.carry_out(&round, &survey, &state, true, observer));
+                        .and_then(|()| self.carry_out(&round, &survey, &state, observer));
+                    if outcome.is_err() {
+                        self.nodes.renew_lock();
+                    }
                     let unfinished = state.count(Stage::Open) + state.count(Stage::Closing);
                     if unfinished < fewest {
                         (fewest, deadline) = (unfinished, deadline.max(Instant::now() + MOMENT));
@@ -82,15 +145,16 @@ impl Job {
                 }
                 Err(error) => Err(error),
             };
-            if survey.awaits_failover() && survey.has_open_slots() && !observer.is_interrupted() {
+            if survey.awaits_failover() && !observer.is_interrupted() {
                 let limit = *failover.get_or_insert_with(|| {
-                    observer.warn("a master has stopped answering; waiting for its failover, to finish the open slots");
+                    observer.warn("a master has stopped answering; waiting for its failover");
                     Instant::now() + self.node_timeout(&survey) * 3
                 });
                 deadline = limit.min(Instant::now()) + MOMENT * 4;
             }
             if Instant::now() > deadline {
-                return Err(with_open_slots(outcome.err(), &survey));
+                outcome?;
+                return Err(ErrorKind::Unsafe.error("the nodes do not agree that a slot has moved"));
             }
             pause(started.max(Instant::now() - Duration::from_millis(100)));
         }
@@ -103,7 +167,7 @@ impl Job {
         for (ends, slots) in schedule::misattributed(&self.goal, survey, state) {
             let [told, other] = [ends.0, ends.1].map(|shard| state.master(&self.goal, survey, shard));
             let (told, other) = (told?, other?);
-            self.nodes.with(&told.addr, |told| set_slots(told, &slots, "NODE", &other.me.id))?;
+            self.nodes.with(&told.addr, |told| set_slots(told, &slots, &["NODE", &other.me.id]))?;
         }
         Ok(())
     }
@@ -123,13 +187,6 @@ impl Job {
         setting.and_then(|ms| ms.parse().ok()).map_or(DEFAULT_NODE_TIMEOUT, Duration::from_millis)
     }
 
-    /// Sets the count of slots to what the cluster says.
-    fn record(&self, state: &State) {
-        let left = (state.stages.len() - state.count(Stage::Done)) as u64;
-        let mut progress = lock(&self.progress);
-        progress.slots = progress.slots.map(|(_, all)| (all.saturating_sub(left), all));
-    }
-
     fn weigh_again(&mut self, round: &Round, survey: &Survey, state: &State) -> Result<()> {
         for (&(from, _), slots) in round.routes.iter().filter(|_| self.prepared.elapsed() > FRESH) {
             let source = state.master(&self.goal, survey, from)?;
@@ -138,41 +195,25 @@ impl Job {
         Ok(())
     }
 
-    fn carry_out(
-        &mut self,
-        round: &Round,
-        survey: &Survey,
-        state: &State,
-        repair: bool,
-        observer: &dyn Observer,
-    ) -> Result<()> {
+    fn carry_out(&mut self, round: &Round, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         self.wait_for_calm(round, survey, state)?;
-        let crew = Crew {
-            nodes: &self.nodes,
-            observer,
-            throttle: &self.throttle,
-            weights: &self.weights,
-            window: self.options.window,
-            progress: &self.progress,
-            halted: false.into(),
-            turns: survey.masters().map(|seen| (seen.me.id.as_str(), Mutex::new(()))).collect(),
-        };
-        for (route, problem) in crew.carry_out(round, survey, state, repair)? {
-            self.fall_back(route, &problem, observer);
+        let setbacks = Workers::new(self, survey, observer).carry_out(round, state)?;
+        for (route, problem) in &setbacks {
+            self.fall_back(*route, problem, observer);
         }
-        Ok(())
+        if setbacks.is_empty() { Ok(()) } else { self.change_settings(survey, state) }
     }
 
     /// An atomic job first empties its slots on the target. But keys there may be the only copies: they had moved, and
-    /// then both marks were lost, to failovers or to `SETSLOT STABLE`. The classic protocol keeps them.
+    /// then both marks were lost, to failovers or to `SETSLOT STABLE`. A hand-over keeps them.
     fn spare_strays(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         let routes = schedule::at(&self.goal, state, Stage::Waiting).map(|step| (step.from, step.to));
-        let routes: BTreeSet<_> = routes.filter(|&route| self.method(route) != Method::Classic).collect();
+        let routes: BTreeSet<_> = routes.filter(|&route| self.method(route) != Method::HandOver).collect();
         for to in routes.iter().map(|&(_, to)| to).collect::<BTreeSet<_>>() {
             let target = &state.master(&self.goal, survey, to)?.addr;
-            let problem = match self.nodes.with(target, |target| has_strays(target, &state.owned[to])) {
-                Ok(false) => continue,
-                Ok(true) => format!("{target} has keys outside its slots, which an earlier run may have moved"),
+            let problem = match self.nodes.with(target, count_strays) {
+                Ok(0) => continue,
+                Ok(_) => format!("{target} has keys outside its slots, which an earlier run may have moved"),
                 Err(error) => error.to_string(),
             };
             routes.iter().filter(|route| route.1 == to).for_each(|&route| self.fall_back(route, &problem, observer));
@@ -183,7 +224,7 @@ impl Job {
     fn fall_back(&mut self, route: Route, problem: &str, observer: &dyn Observer) {
         let [from, to] = [route.0, route.1].map(|shard| &self.goal.shards[shard].addr);
         observer.warn(&format!(
-            "atomic migration from {from} to {to} will not do, so the classic protocol is used: {problem}"
+            "atomic migration from {from} to {to} will not do, so shardroute copies the keys itself: {problem}"
         ));
         self.fallen_back.insert(route);
     }
@@ -200,6 +241,8 @@ impl Job {
                 else {
                     return Ok(Err(ErrorKind::Io.error("a master has stopped answering, or has been failed over")));
                 };
+                // A source that has given slots up, and has heard of no new owner, may see the cluster as down.
+                let source = &Seen { is_up: source.is_up || round.method == Method::Close, ..source.clone() };
                 survey.require_calm(source, target)?;
             }
             Ok(Ok(()))
@@ -209,7 +252,7 @@ impl Job {
     }
 
     /// Every master has to agree. Replicas get the same time, since clients ask them for the map too.
-    fn verify(&self, observer: &dyn Observer) -> Result<()> {
+    fn wait_for_agreement(&self, observer: &dyn Observer) -> Result<()> {
         let agreement = |with_replicas: bool| {
             let survey = self.nodes.survey(&self.goal)?;
             let state = State::assess(&self.goal, &survey)?;
@@ -221,13 +264,11 @@ impl Job {
             if with_replicas {
                 require_roles_known(&survey)?;
             }
-            Ok(survey.masters().count())
+            Ok(())
         };
-        let masters = interruptibly(GOSSIP, observer, || agreement(true)).or_else(|error| {
-            agreement(false).inspect(|_| observer.warn(&format!("not every replica has caught up: {error}")))
-        })?;
-        observer.note(&format!("all {masters} masters agree with the plan on every slot's owner, and no slot is open"));
-        Ok(())
+        interruptibly(GOSSIP, observer, || agreement(true)).or_else(|error| {
+            agreement(false).inspect(|()| observer.warn(&format!("not every replica has caught up: {error}")))
+        })
     }
 }
 
@@ -243,13 +284,4 @@ fn require_roles_known(survey: &Survey) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn with_open_slots(error: Option<Error>, survey: &Survey) -> Error {
-    let error = error.unwrap_or_else(|| ErrorKind::Unsafe.error("the nodes do not agree that a slot has moved"));
-    let open = slot_set(survey.masters().flat_map(|seen| &seen.me.open_slots).map(|open| open.slot));
-    if open.is_empty() {
-        return error;
-    }
-    error.kind().error(format!("{error}; this leaves {} open (resume soon, and never use SETSLOT STABLE)", name(&open)))
 }

@@ -16,16 +16,18 @@ pub(super) type Route = (ShardId, ShardId);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
-    /// Only the last step of the classic protocol.
+    /// For slots that one end has given up or taken, and the other has not.
     Close,
-    Classic,
+    /// For slots that are marked: a hand-over is undone, and the classic protocol is finished.
+    Repair,
+    HandOver,
     Atomic(Dialect),
 }
 
 /// Moves that can be made at once.
 ///
-/// No shard both gives and takes. So `MIGRATE`s cannot wait on each other in a cycle, and no source raises its epoch
-/// while it still claims a slot that it has given. All have one method, since a server refuses to mix them.
+/// No shard both gives and takes. So no target is paused while it is being written to, and no source raises its epoch
+/// while others may still think that it has a slot which it has given. All have one method, since a server refuses to mix them.
 #[derive(Debug, PartialEq)]
 pub(super) struct Round {
     pub method: Method,
@@ -76,7 +78,7 @@ pub(super) fn at<'a>(goal: &'a Goal, state: &'a State, stage: Stage) -> impl Ite
 pub(super) fn repairs(goal: &Goal, state: &State) -> Option<Round> {
     let mut builder = Builder::default();
     at(goal, state, Stage::Closing).for_each(|step| _ = builder.add(step, Method::Close));
-    at(goal, state, Stage::Open).for_each(|step| _ = builder.add(step, Method::Classic));
+    at(goal, state, Stage::Open).for_each(|step| _ = builder.add(step, Method::Repair));
     builder.round
 }
 
@@ -119,10 +121,6 @@ pub(super) fn next(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result
         }
         left[step.from] -= 1;
         bytes += terrain.bytes(step.slot);
-        // Some clients fail on an ASK to a master that has no slots, and so is not in their map.
-        if method == Method::Classic && state.owned[step.to].is_empty() {
-            break;
-        }
     }
     match held_back.filter(|_| builder.round.is_none()) {
         None => Ok(builder.round),

@@ -1,4 +1,4 @@
-//! How far a plan has come, told from what the nodes say. There is no other record.
+//! How far a plan has come, told from what the nodes say.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -20,9 +20,9 @@ const SHOWN: usize = 8;
 pub(super) enum Stage {
     /// The source owns the slot, and neither end is marked.
     Waiting,
-    /// The source owns it, and an end is marked, so its keys may be on both.
+    /// The source owns it, and an end is marked, so it may have keys on both.
     Open,
-    /// An end has recorded the new owner, and the other has not, or is still marked.
+    /// Both ends claim it, or neither does, or the target does and an end is still marked.
     Closing,
     Done,
 }
@@ -53,26 +53,21 @@ impl State {
         let moves: HashMap<_, _> = goal.moves.iter().map(|step| (step.slot, step)).collect();
         let marked = find_marks(survey, &masters, &moves)?;
 
-        let stage = |&SlotMove { slot, from, to, .. }: &SlotMove| {
-            let is_given_up = || {
-                let owner = masters[from].and_then(|source| source.view.owner(slot));
-                let was_target = |id| goal.shards[to].lineage.iter().any(|addr| survey.addr_of(id) == *addr);
-                owner.zip(masters[to]).is_some_and(|(owner, target)| owner.id == target.me.id || was_target(&owner.id))
-            };
-            match (owned[from].contains(slot), owned[to].contains(slot), marked.contains(slot)) {
-                (true, false, false) => Some(Stage::Waiting),
-                (true, false, true) => Some(Stage::Open),
-                (false, true, false) => Some(Stage::Done),
-                (_, true, _) | (false, false, true) => Some(Stage::Closing),
-                (false, false, false) => is_given_up().then_some(Stage::Closing),
-            }
+        let stage = |&SlotMove { slot, from, to, .. }: &SlotMove| match (
+            owned[from].contains(slot),
+            owned[to].contains(slot),
+            marked.contains(slot),
+        ) {
+            (true, false, false) => Stage::Waiting,
+            (true, false, true) => Stage::Open,
+            (false, true, false) => Stage::Done,
+            _ => Stage::Closing,
         };
         let stages: Vec<_> = goal.moves.iter().map(stage).collect();
-        let closing = goal.moves.iter().zip(&stages).filter(|(_, stage)| **stage == Some(Stage::Closing));
+        let closing = goal.moves.iter().zip(&stages).filter(|(_, stage)| **stage == Stage::Closing);
         require_fit(goal, survey, &masters, &slot_set(closing.map(|(step, _)| step.slot)))?;
         let masters = masters.iter().map(|seen| seen.map(|seen| seen.me.id.clone())).collect();
-        // A slot with no stage has no owner, and was refused above.
-        Ok(Self { masters, owned, stages: stages.into_iter().flatten().collect() })
+        Ok(Self { masters, owned, stages })
     }
 
     pub fn count(&self, stage: Stage) -> usize {
@@ -184,7 +179,9 @@ fn find_marks(survey: &Survey, masters: &[Option<&Seen>], moves: &HashMap<u16, &
             let (here, there) = if is_leaving { (step.from, step.to) } else { (step.to, step.from) };
             // On Redis, a mark goes on naming a master that has since been failed over.
             let was_master = || !survey.masters().any(|master| master.me.id == open.peer);
-            is(here, &seen.me.id) && (is(there, &open.peer) || was_master())
+            // A source imports a slot that it has given up, so as to reach its copies and delete them.
+            let is_purging = !is_leaving && is(step.from, &seen.me.id) && (is(step.to, &open.peer) || was_master());
+            is_purging || (is(here, &seen.me.id) && (is(there, &open.peer) || was_master()))
         });
         if !is_planned {
             let way = if is_leaving { "leaving for" } else { "arriving from" };

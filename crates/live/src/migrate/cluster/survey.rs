@@ -97,8 +97,18 @@ impl Survey {
         self.lost_masters().any(|member| has_heir(&member.id))
     }
 
-    pub fn has_open_slots(&self) -> bool {
-        self.masters().any(|seen| !seen.me.open_slots.is_empty())
+    /// A master's replicas, by their own word or else by the cluster's, without those that it has found to have failed.
+    pub fn replicas_of(&self, master: &str) -> impl Iterator<Item = &Member> {
+        let lines = self.listed().filter(|member| member.is_reachable() || self.members.contains_key(&member.id));
+        let lines = lines.map(|member| self.members.get(&member.id).map_or(member, |seen| &seen.me));
+        lines.filter(move |member| member.master.as_deref() == Some(master))
+    }
+
+    /// The slots that every node which answered gives to this master.
+    pub fn agreed_slots(&self, master: &str) -> SlotSet {
+        let views =
+            self.members.values().map(|seen| seen.view.member(master).map(Member::slot_set).unwrap_or_default());
+        views.fold(SlotSet::all(), |agreed, slots| &agreed & &slots)
     }
 
     /// Refuses a hand-over that gossip could undo.

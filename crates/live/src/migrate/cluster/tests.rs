@@ -95,7 +95,7 @@ impl Terrain for Uniform {
     }
 }
 
-const CLASSIC: Uniform = Uniform(Method::Classic, 0);
+const HAND_OVER: Uniform = Uniform(Method::HandOver, 0);
 const START: &[&str] = &["a 0-9", "b 10-19", "c 20-29"];
 
 fn next(goal: &Goal, nodes: &[&str], terrain: &Uniform) -> Vec<(Route, Vec<u16>)> {
@@ -113,6 +113,8 @@ fn a_slots_stage_follows_from_the_two_ends() {
         ("a 0-9 0>b", "b 0 10-19", Stage::Closing),
         ("a 1-9 0>b", "b 0 10-19", Stage::Closing),
         ("a 1-9", "b 10-19 0<a", Stage::Closing),
+        ("a 1-9", "b 10-19", Stage::Closing),
+        ("a 1-9 0<b", "b 0 10-19", Stage::Closing),
         ("a 1-9", "b 0 10-19", Stage::Done),
     ] {
         assert_eq!(assess(&[source, target]).unwrap().stages, [stage], "{source}; {target}");
@@ -159,7 +161,6 @@ fn a_stale_plan_is_refused_with_the_difference() {
     let refusal = assess(&["a 0-4", "b 5-7 10-19"]).unwrap_err();
     assert!(refusal.contains("b:1 owns slots 5-7, expected a:1; no node owns slots 8-9, expected a:1"), "{refusal}");
     assert!(assess(&["a 1-9", "b 10-19", "f 0"]).unwrap_err().contains("f:1 owns slot 0, expected a:1 or b:1"));
-    assert!(assess(&["a 1-9", "b 10-19"]).unwrap_err().contains("no node owns slot 0"));
     assert!(assess(&["a of b", "b 0-19"]).unwrap_err().contains("one is a replica"));
 }
 
@@ -171,29 +172,29 @@ fn a_foreign_mark_is_refused() {
 }
 
 #[test]
-fn half_moved_slots_are_finished_by_the_classic_protocol() {
+fn half_moved_slots_are_closed_first_and_then_repaired() {
     let goal = goal(&[&[(0, 4, 'a', 'b')], &[(20, 24, 'c', 'b')]]);
     let repairs = |nodes| schedule::repairs(&goal, &State::assess(&goal, &survey(nodes)).unwrap());
     let round = |method, batch, route, slot| Some(Round { method, batch, routes: [(route, vec![slot])].into() });
     assert_eq!(repairs(START), None);
-    assert_eq!(repairs(&["a 0-9", "b 10-19 22<c", "c 20-29"]), round(Method::Classic, 1, (2, 1), 22));
+    assert_eq!(repairs(&["a 0-9", "b 10-19 22<c", "c 20-29"]), round(Method::Repair, 1, (2, 1), 22));
     assert_eq!(repairs(&["a 0-9 3>b", "b 3 10-19 22<c", "c 20-29"]), round(Method::Close, 0, (0, 1), 3));
 }
 
 #[test]
 fn sources_work_at_once_but_never_in_a_cycle() {
     let fan_in = goal(&[&[(0, 0, 'a', 'b'), (20, 20, 'c', 'b')]]);
-    assert_eq!(next(&fan_in, START, &CLASSIC), [((0, 1), vec![0]), ((2, 1), vec![20])]);
+    assert_eq!(next(&fan_in, START, &HAND_OVER), [((0, 1), vec![0]), ((2, 1), vec![20])]);
     let cycle = goal(&[&[(0, 0, 'a', 'b'), (10, 10, 'b', 'c'), (20, 20, 'c', 'a')]]);
-    assert_eq!(next(&cycle, START, &CLASSIC), [((0, 1), vec![0])]);
+    assert_eq!(next(&cycle, START, &HAND_OVER), [((0, 1), vec![0])]);
 }
 
 #[test]
 fn a_master_with_slots_to_come_keeps_its_last() {
     let swap = goal(&[&[(0, 9, 'a', 'b'), (10, 19, 'b', 'a')]]);
-    assert_eq!(next(&swap, START, &CLASSIC), [((0, 1), (0..9).collect())]);
+    assert_eq!(next(&swap, START, &HAND_OVER), [((0, 1), (0..9).collect())]);
     let start = State::assess(&swap, &survey(START)).unwrap();
-    assert_eq!(schedule::peak_growth(&swap, &start, &CLASSIC).unwrap(), [1, 9, 0]);
+    assert_eq!(schedule::peak_growth(&swap, &start, &HAND_OVER).unwrap(), [1, 9, 0]);
 }
 
 #[test]
@@ -201,12 +202,7 @@ fn only_atomic_migration_runs_batches_together() {
     let goal = goal(&[&[(0, 1, 'a', 'b')], &[(2, 3, 'a', 'b')], &[(4, 5, 'a', 'b')]]);
     let size = |method, least| next(&goal, START, &Uniform(method, least))[0].1.len();
     let atomic = Method::Atomic(Dialect::Redis);
-    assert_eq!([size(Method::Classic, 9), size(atomic, 0), size(atomic, 3)], [2, 2, 4]);
-}
-
-#[test]
-fn an_empty_target_gets_one_slot_first() {
-    assert_eq!(next(&goal(&[&[(0, 4, 'a', 'f')]]), &[START, &["f"]].concat(), &CLASSIC), [((0, 3), vec![0])]);
+    assert_eq!([size(Method::HandOver, 9), size(atomic, 0), size(atomic, 3)], [2, 2, 4]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use std::{
 
 use shardroute::{ErrorKind, Result, units};
 
-use super::{Job, schedule::Round, state::State, survey::Survey};
+use super::{Resharding, schedule::Round, state::State, survey::Survey};
 use crate::migrate::Observer;
 
 const NOTE_EVERY: Duration = Duration::from_secs(10);
@@ -35,7 +35,7 @@ impl Watch {
     }
 
     /// Stops at a failure or a failover, and before a round that a target has no room for.
-    pub fn before(&mut self, round: &Round, job: &Job, survey: &Survey, state: &State) -> Result<()> {
+    pub fn before(&mut self, round: &Round, job: &Resharding, survey: &Survey, state: &State) -> Result<()> {
         for (old, new) in
             self.masters.iter().zip(&state.masters).filter_map(|(old, new)| old.as_ref().zip(new.as_ref()))
         {
@@ -53,7 +53,7 @@ impl Watch {
         }
         for (target, bytes) in arriving {
             let info = job.nodes.info(&state.master(&job.goal, survey, target)?.addr, "default")?;
-            info.require_room(bytes)?;
+            job.nodes.require_room(&info.addr, bytes)?;
             let reading =
                 (Instant::now(), info.number("total_net_input_bytes"), info.number("total_commands_processed"));
             self.readings.entry(info.addr).or_insert(reading);
@@ -62,7 +62,7 @@ impl Watch {
     }
 
     /// Warns of fragmentation, and notes the figures now and then. A node that does not answer is the next survey's job.
-    pub fn after(&mut self, round: &Round, job: &Job, survey: &Survey, state: &State, observer: &dyn Observer) {
+    pub fn after(&mut self, round: &Round, job: &Resharding, survey: &Survey, state: &State, observer: &dyn Observer) {
         let (sources, targets): (BTreeSet<_>, BTreeSet<_>) = round.routes.keys().copied().unzip();
         let read = |shard, section| job.nodes.info(&state.master(&job.goal, survey, shard).ok()?.addr, section).ok();
         let sources: Vec<_> = sources.into_iter().filter_map(|shard| read(shard, "memory")).collect();

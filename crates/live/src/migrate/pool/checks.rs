@@ -1,133 +1,140 @@
-//! What is checked before a pool's keys move.
+//! The checks of a pool that need more than the engine's view of a server.
 
-use std::collections::BTreeSet;
-
-use redis::cmd;
-use shardroute::{ErrorKind, Result, text, units};
-
-use super::{
-    Job, PoolMode,
-    decide::{Need, ServerId},
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    thread,
+    time::{Duration, Instant},
 };
+
+use shardroute::{ErrorKind, Result, Slot, text};
+use shardroute_report::words::counted;
+
+use super::servers::all_keys;
 use crate::{
-    cluster::read_view,
-    migrate::{Observer, probe},
+    cluster::read_own_view,
+    migrate::{
+        Observer, Options, Verification,
+        engine::{
+            Store,
+            pool::{Census, Pool},
+        },
+        meter::Meter,
+        server::{Intake, Session, probe, slots::count_strays},
+        waiting::{MOMENT, patiently},
+    },
 };
 
-/// How many of a source's keys are weighed to estimate the rest.
-const SAMPLE: usize = 2000;
+/// A small pool is checked in a millisecond or two, which would be too short a time to notice a writer in.
+const MIN_WATCH: Duration = Duration::from_millis(200);
 
-/// What is expected to move.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Estimate {
-    pub keys: u64,
-    pub bytes: u64,
-    /// For each server, the memory that it gains, or if negative, frees.
-    gains: Vec<i64>,
-    routes: BTreeSet<(ServerId, ServerId)>,
-}
-
-impl Job {
-    pub(super) fn check(&mut self, observer: &dyn Observer) -> Result<()> {
-        observer.note(&format!(
-            "all {} servers are reachable masters that accept our credentials and have the database",
-            self.servers.len()
-        ));
-        if self.after.is_cluster() {
-            self.check_cluster()?;
-            observer.note("the cluster is up, has the plan's slots, and has no migration open");
+pub(super) fn require_cluster_as_planned(pool: &mut Pool<Session>, observer: &dyn Observer) -> Result<()> {
+    for server in pool.servers.iter_mut().filter(|server| server.is_in_cluster()) {
+        let addr = server.addr().to_owned();
+        let refuse = |problem: String| Err(ErrorKind::Unsafe.error(problem).at(&addr));
+        if !server.connection.sees_cluster_up()? {
+            return refuse("its cluster is down, or has not been created; see `shardroute check`".into());
         }
-        self.estimate = self.make_estimate()?;
-        self.check_payloads()?;
-        observer.note("each target can read its sources' payloads");
-        for (server, &gain) in self.servers.iter().zip(&self.estimate.gains).filter(|(_, gain)| **gain > 0) {
-            server.info.require_room(gain as u64)?;
+        // Its own entry gives the slots that it owns, whatever address the plan knows it by.
+        let (_, own) = read_own_view(&mut server.connection)?;
+        if !own.open_slots.is_empty() {
+            return refuse("it has a slot migration open; finish that first".into());
         }
-        observer
-            .note(&format!("each target has the memory for its part of about {}", units::bytes(self.estimate.bytes)));
-
-        let receivers =
-            self.estimate.routes.iter().map(|&(_, target)| &self.servers[target]).filter(|server| server.is_source);
-        let receivers: BTreeSet<_> = receivers.map(|server| &server.info.addr).collect();
-        if self.options.mode == PoolMode::Copy && !receivers.is_empty() {
-            observer.warn(&format!(
-                "{} will also receive copies, and so will not stay just as before",
-                text::list(receivers, "and")
+        let planned =
+            |slot| pool.after.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|node| node.addr == addr));
+        let owned = own.slot_set();
+        if let Some(slot) = (0..Slot::COUNT as u16).find(|&slot| planned(slot) != owned.contains(slot)) {
+            let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
+            return refuse(format!(
+                "the plan is stale: it {plan} this node slot {slot}, which it {cluster}; plan again from the cluster's URL"
             ));
         }
-        Ok(())
     }
+    if pool.after.is_cluster() {
+        observer.note("the cluster is up, has the plan's slots, and has no migration open");
+    }
+    Ok(())
+}
 
-    fn check_cluster(&mut self) -> Result<()> {
-        for server in self.servers.iter_mut().filter(|server| !server.is_source) {
-            let addr = server.info.addr.clone();
-            let refuse = |problem: String| Err(ErrorKind::Unsafe.error(problem).at(&addr));
-            if !server.connection.sees_cluster_up()? {
-                return refuse("its cluster is down, or has not been created; see `shardroute check`".into());
-            }
-            // Its own entry gives the slots that it owns, whatever address the plan knows it by.
-            let view = read_view(&mut server.connection)?;
-            let Some(own) = view.myself() else { return refuse("it does not let us run CLUSTER NODES".into()) };
-            if !own.open_slots.is_empty() {
-                return refuse("it has a slot migration open; finish that first".into());
-            }
-            let planned =
-                |slot| self.after.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|owner| owner.addr == addr));
-            let owned = own.slot_set();
-            if let Some(slot) = (0..shardroute::Slot::COUNT as u16).find(|&slot| planned(slot) != owned.contains(slot))
-            {
-                let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
-                return refuse(format!(
-                    "the plan is stale: it {plan} this node slot {slot}, which it {cluster}; plan again from the cluster's URL"
-                ));
-            }
-        }
-        Ok(())
-    }
+/// Refuses a key that its new owner could not take.
+pub(super) fn take_census(pool: &mut Pool<Session>, observer: &dyn Observer) -> Result<Census> {
+    let mut intakes = BTreeMap::new();
+    pool.take_census(&Meter::new("scanning", all_keys(pool), observer), |[source, target], keys, sizes| {
+        let intake = match intakes.entry((source.addr().to_owned(), target.addr().to_owned())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Intake::between(&mut source.connection, &mut target.connection)?),
+        };
+        intake.check(source, keys, sizes)
+    })
+}
 
-    fn make_estimate(&mut self) -> Result<Estimate> {
-        let mut estimate = Estimate { gains: vec![0; self.servers.len()], ..Estimate::default() };
-        for source in self.sources() {
-            let (mut cursor, mut keys) = self.servers[source].scan(0)?;
-            while cursor != 0 && keys.len() < SAMPLE {
-                let page = self.servers[source].scan(cursor)?;
-                cursor = page.0;
-                keys.extend(page.1);
-            }
-            let scale = self.servers[source].connection.query::<f64>(&cmd("DBSIZE"))? / keys.len().max(1) as f64;
-            let sizes = self.servers[source].connection.sizes(&keys)?;
-            let mut moving = 0;
-            for (need, size) in self.needs(source, &keys).into_iter().zip(sizes) {
-                if let Need::MoveTo(target) = need {
-                    let bytes = (size as f64 * scale) as i64;
-                    estimate.gains[target] += bytes;
-                    estimate.gains[source] -= if self.options.mode == PoolMode::Copy { 0 } else { bytes };
-                    estimate.bytes += bytes as u64;
-                    estimate.routes.insert((source, target));
-                    moving += 1;
-                }
-            }
-            estimate.keys += (f64::from(moving) * scale) as u64;
+pub(super) fn require_readable_payloads(pool: &mut Pool<Session>, census: &Census) -> Result<()> {
+    for &(source, target) in census.routes.keys() {
+        let [source, target] = pool.ends(source, target);
+        if let Some(payload) = probe::payload(&mut source.connection)? {
+            // In a cluster, the record's key has a hash tag that this node owns.
+            probe::require_readable(
+                &mut target.connection,
+                target.record_key.as_deref().unwrap_or_default(),
+                &payload,
+                source.addr(),
+            )?;
         }
-        Ok(estimate)
     }
+    Ok(())
+}
 
-    fn check_payloads(&mut self) -> Result<()> {
-        for source in self.sources() {
-            let Some(payload) = probe::payload(&mut self.servers[source].connection)? else { continue };
-            let from = self.servers[source].info.addr.clone();
-            for &(_, target) in self.estimate.routes.range((source, 0)..(source + 1, 0)) {
-                let target = &mut self.servers[target];
-                let tag =
-                    self.after.is_cluster().then(|| self.after.router.tag_for_node(&target.info.addr)).transpose()?;
-                probe::require_readable(
-                    &mut target.connection,
-                    &tag.map(|tag| tag.delimited).unwrap_or_default(),
-                    &payload,
-                    &from,
-                )?;
-            }
-        }
-        Ok(())
+pub(super) fn watch_for_writers(
+    tracked_since: Instant,
+    options: &Options,
+    observer: &dyn Observer,
+    require_none: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    if options.pool.skip_tracking {
+        observer.warn("without client tracking, a writer is noticed only when the keys are read again");
+        return Ok(());
     }
+    thread::sleep(MIN_WATCH.saturating_sub(tracked_since.elapsed()));
+    require_none()?;
+    observer.note("no client wrote to the keys in question during these checks");
+    Ok(())
+}
+
+/// `fate` ends the sentence about those keys.
+pub(super) fn warn_of_other_databases(pool: &Pool<Session>, fate: &str, observer: &dyn Observer) {
+    for server in pool.ids().filter(|&id| pool.before.has(id)).map(|id| &pool.servers[id]) {
+        let others = server.info.databases().into_iter().filter(|&(database, _)| database != server.database());
+        let others: Vec<_> =
+            others.map(|(database, keys)| format!("{} in database {database}", counted(keys, "key"))).collect();
+        if !others.is_empty() {
+            observer.warn(&format!("{} has {}, which {fate}", server.addr(), text::list(others, "and")));
+        }
+    }
+}
+
+pub(super) fn warn_of_extra_keys(pool: &Pool<Session>, census: &Census, observer: &dyn Observer) {
+    if pool.phase().is_some() || census.routes.is_empty() {
+        return;
+    }
+    for (server, holdings) in pool.servers.iter().zip(&census.servers) {
+        if let Some(example) = holdings.extra.example() {
+            observer.warn(&format!(
+                "{} already has {} that no old server has, such as {example}; clients will see those after the switch",
+                server.addr(),
+                counted(holdings.extra.count, "key")
+            ));
+        }
+    }
+}
+
+/// Redis 8 leaves a master's keys in other masters' slots out of `SCAN`, so those can be counted but not named.
+pub(super) fn count_hidden_keys(pool: &mut Pool<Session>, found: &mut Verification) -> Result<()> {
+    let mut count =
+        || -> Result<u64> { pool.servers.iter_mut().map(|server| count_strays(&mut server.connection)).sum() };
+    // After an atomic migration, the source deletes its keys in the background.
+    let wait_until_none = patiently(MOMENT, || match count() {
+        Ok(1..) => Err(ErrorKind::Unsafe.error("there are strays")),
+        result => Ok(result),
+    });
+    found.strays.count = found.strays.count.max(wait_until_none.unwrap_or_else(|_| count())?);
+    Ok(())
 }

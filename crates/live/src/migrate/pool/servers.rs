@@ -1,76 +1,108 @@
 //! The servers behind a pool's addresses, each connected to once.
 
-use std::time::Duration;
+use redis::cmd;
+use shardroute::{Error, ErrorKind, Node, Result, Router, text::quote};
+use shardroute_report::words::counted;
 
-use redis::{Value, cmd, pipe};
-use shardroute::{Error, ErrorKind, Result, Router, text::quote};
-
-use super::{PoolOptions, decide::ServerId};
 use crate::{
-    Access, Connection,
-    migrate::{Observer, info::Info},
+    Access,
+    cluster::read_own_view,
+    migrate::{
+        Observer, Options,
+        engine::{
+            Store, Weight,
+            pool::{Pool, ServerId, Side},
+        },
+        server::{Info, Need, RECORD, RunLock, Session, require_allowed, slots::key_in_slot},
+    },
 };
 
-/// Dumping or restoring a key of millions of fields takes seconds.
-const SLOW_COMMAND: Duration = Duration::from_secs(120);
 const MEMCACHED_CLIENTS: &[&str] =
     &["libketama", "libmemcached", "spymemcached", "node-hashring", "pymemcache", "dalli"];
 
-pub(super) struct Server {
-    pub connection: Connection,
-    /// As it was when we connected.
-    pub info: Info,
-    pub database: u32,
-    pub is_source: bool,
-    /// How many `UNLINK`s we have had it run.
-    pub own_writes: u64,
+const TO_READ: &[Need] =
+    &[("SCAN", "0"), ("TYPE", RECORD), ("MEMORY USAGE", RECORD), ("GET", RECORD), ("DUMP", RECORD)];
+const TO_WRITE: &[Need] =
+    &[("SET", "shardroute:migration 0"), ("RESTORE", "shardroute:migration 0 0"), ("UNLINK", RECORD), ("WAIT", "0 0")];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Read,
+    Copy,
+    MoveCache,
+    Delete,
 }
 
-impl Server {
-    /// Deletes keys. With `if_unchanged`, gives `false` and deletes none if any watched key has changed.
-    pub fn unlink(&mut self, keys: &[&[u8]], if_unchanged: bool) -> Result<bool> {
-        let unlink = cmd("UNLINK").arg(keys).take();
-        let reply = match (keys.is_empty(), if_unchanged) {
-            (true, _) => return self.connection.query::<()>(&cmd("UNWATCH")).map(|()| true),
-            (false, true) => {
-                self.connection.pipeline(pipe().atomic().add_command(unlink.clone()))?.pop().unwrap_or(Value::Nil)
-            }
-            (false, false) => self.connection.call(&unlink)?,
-        };
-        let ran = self.connection.convert::<Option<Value>>(&unlink, reply)?.is_some();
-        self.own_writes += u64::from(ran);
-        Ok(ran)
-    }
-
-    /// The next page of keys, and the cursor to go on from, which is 0 at the end.
-    pub fn scan(&mut self, cursor: u64) -> Result<(u64, Vec<Vec<u8>>)> {
-        self.connection.query(cmd("SCAN").arg(cursor).arg("COUNT").arg(1000))
-    }
+/// How many keys the servers had when we connected.
+pub(super) fn all_keys(pool: &Pool<Session>) -> Weight {
+    let keys = pool.servers.iter().filter_map(|server| server.info.databases().remove(&server.database()));
+    Weight { keys: keys.sum(), bytes: 0 }
 }
 
-/// A topology, and the server behind each of its nodes that is up.
-pub(super) struct Side {
-    pub router: Router,
-    servers: Vec<Option<ServerId>>,
-}
-
-impl Side {
-    pub fn owners(&self, keys: &[Vec<u8>]) -> impl Iterator<Item = Option<ServerId>> {
-        self.router.route_indexes(keys).into_iter().map(|index| *self.servers.get(index as usize)?)
-    }
-
-    pub fn is_cluster(&self) -> bool {
-        self.router.slot_count().is_some()
-    }
-}
-
-/// Connects to both sides. The sources come first among the servers.
+/// Connects to both sides. Unless it is only to read, it also shuts other runs out, and starts tracking writes.
 pub(super) fn connect(
     routers: [Router; 2],
     access: &Access,
-    options: &PoolOptions,
+    options: &Options,
+    purpose: Purpose,
     observer: &dyn Observer,
-) -> Result<(Vec<Server>, [Side; 2])> {
+) -> Result<Pool<Session>> {
+    let (mut servers, sides) = connect_sides(routers, access, options, observer)?;
+    let lock = RunLock::new();
+    if purpose != Purpose::Read {
+        for server in &mut servers {
+            require_allowed(&mut server.connection, &[TO_READ, TO_WRITE].concat())?;
+            // Where this cannot be had, the run's name in the records still stops the earlier of two runs.
+            let database = server.database();
+            lock.take(&mut server.connection, database)?;
+            // Every key of a cluster counts as moving, and it may be serving other applications already.
+            let is_shared = server.is_in_cluster() && !options.pool.abandon;
+            if purpose != Purpose::MoveCache && !options.pool.skip_tracking && !is_shared {
+                server.start_tracking().map_err(without_tracking)?;
+            }
+        }
+        for (node, id) in sides[1].router.nodes().iter().zip(&sides[1].servers) {
+            id.filter(|_| purpose != Purpose::Delete).map(|id| require_replicas(&servers[id], node)).transpose()?;
+        }
+        observer.note(&format!(
+            "all {} are masters that allow the commands we need",
+            counted(servers.len() as u64, "server")
+        ));
+    }
+    Pool::new(servers, sides, lock.run)
+}
+
+fn without_tracking(error: Error) -> Error {
+    let message = format!(
+        "we cannot see who writes to it, since client tracking is not available ({}). It needs Redis 6.2 and the \
+         commands HELLO and CLIENT TRACKING, and Google's Memorystore blocks CLIENT. Allow them, or pass \
+         --skip-tracking to find writers by reading every key a second time",
+        error.message()
+    );
+    ErrorKind::Unsafe.error(message).at(error.location().unwrap_or_default())
+}
+
+fn require_replicas(server: &Session, node: &Node) -> Result<()> {
+    if server.replicas >= node.replicas.len() {
+        return Ok(());
+    }
+    let message = format!(
+        "the topology gives it {}, and it has {} online, so a failover could lose the copies; check that each replica \
+         shows master_link_status:up",
+        counted(node.replicas.len() as u64, "replica"),
+        server.replicas
+    );
+    Err(ErrorKind::Unsafe.error(message).at(server.addr()))
+}
+
+fn connect_sides(
+    routers: [Router; 2],
+    access: &Access,
+    options: &Options,
+    observer: &dyn Observer,
+) -> Result<(Vec<Session>, [Side; 2])> {
+    let may_evict = options.allow_eviction;
+    let options = &options.pool;
     if routers.iter().any(|router| router.topology().option("redis").is_some_and(|redis| redis == false)) {
         return Err(memcached("this is a memcached pool (twemproxy's default, without `redis: true`)"));
     }
@@ -78,7 +110,7 @@ pub(super) fn connect(
     // A URL with no path has database 0, and has chosen none.
     let in_url = options.target_access.as_ref().map(Access::database).filter(|&database| database != 0);
     let new_database = database(&routers[1], "--target", in_url)?.unwrap_or(old_database);
-    let mut servers: Vec<Server> = Vec::new();
+    let mut servers: Vec<Session> = Vec::new();
     let mut side = |router: Router, is_source: bool| {
         let (database, is_cluster) =
             (if is_source { old_database } else { new_database }, router.slot_count().is_some());
@@ -86,12 +118,13 @@ pub(super) fn connect(
         for node in router.nodes() {
             let known = servers.iter().position(|server| server.info.addr == node.addr);
             let id = match known {
-                _ if !node.is_up() => None,
+                // A cluster's master with no slots owns no key, and has nowhere to keep a record.
+                _ if !node.is_up() || (is_cluster && !is_source && !node.holds_slots()) => None,
                 Some(id) => Some(id),
                 None => {
                     let access = options.target_access.as_ref().filter(|_| !is_source).unwrap_or(access);
                     let server =
-                        open(access, &node.addr, database, is_source).map_err(|error| explain(error, &router))?;
+                        open(access, &node.addr, database, may_evict).map_err(|error| explain(error, &router))?;
                     Some(add(&mut servers, server, observer))
                 }
             };
@@ -119,21 +152,28 @@ fn database(router: &Router, flag: &str, chosen: Option<u32>) -> Result<Option<u
     }
 }
 
-fn open(access: &Access, addr: &str, database: u32, is_source: bool) -> Result<Server> {
+fn open(access: &Access, addr: &str, database: u32, may_evict: bool) -> Result<Session> {
     let mut connection = access.clone().with_database(0).connect(addr)?;
-    let info = Info::read(&mut connection, "default")?;
-    info.require_ready_master()?;
+    if Info::read(&mut connection, "server")?.text("run_id").is_empty() {
+        let message =
+            "it gives no run_id, so it cannot be told from another; expected a Redis server itself, not a proxy";
+        return Err(ErrorKind::Unsafe.error(message).at(addr));
+    }
     if database != 0 && connection.query::<()>(cmd("SELECT").arg(database)).is_err() {
         return Err(ErrorKind::Unsafe
             .error(format!("it does not let us select database {database}; check its `databases`"))
             .at(addr));
     }
-    connection.set_timeout(access.timeout().max(SLOW_COMMAND));
-    Ok(Server { connection, info, database, is_source, own_writes: 0 })
+    let mut server = Session::new(connection, &access.clone().with_database(database), may_evict)?;
+    if server.is_in_cluster() {
+        let slot = read_own_view(&mut server.connection)?.1.slots.first().map(|&[first, _]| first);
+        server.record_key = slot.map(|slot| key_in_slot(RECORD, slot));
+    }
+    Ok(server)
 }
 
 /// Moving a key between two addresses of one server would find it on both sides, and delete the only copy.
-fn add(servers: &mut Vec<Server>, server: Server, observer: &dyn Observer) -> ServerId {
+fn add(servers: &mut Vec<Session>, server: Session, observer: &dyn Observer) -> ServerId {
     match servers.iter().position(|known| known.info.text("run_id") == server.info.text("run_id")) {
         Some(id) => {
             observer.warn(&format!(
@@ -149,15 +189,12 @@ fn add(servers: &mut Vec<Server>, server: Server, observer: &dyn Observer) -> Se
     }
 }
 
-fn check_kind(server: &Server, database: u32, in_cluster: bool) -> Result<()> {
-    let problem = match (server.info.number("cluster_enabled") == 1, in_cluster) {
-        _ if server.info.text("run_id").is_empty() => {
-            "it gives no run_id, so it cannot be told from another; expected a Redis server itself, not a proxy".into()
-        }
+fn check_kind(server: &Session, database: u32, in_cluster: bool) -> Result<()> {
+    let problem = match (server.is_in_cluster(), in_cluster) {
         (true, false) => "it is a node of a Redis Cluster, expected a server of a client-sharded pool".into(),
         (false, true) => "it is not a node of a Redis Cluster; create the cluster first".into(),
-        _ if server.database != database => {
-            format!("it is in both pools, with databases {} and {database}; use one, or new servers", server.database)
+        _ if server.database() != database => {
+            format!("it is in both pools, with databases {} and {database}; use one, or new servers", server.database())
         }
         _ => return Ok(()),
     };

@@ -1,4 +1,4 @@
-//! A plan as a shell script of server commands.
+//! A Codis plan as a shell script of `codis-admin` commands.
 
 use alloc::{format, string::String, vec::Vec};
 
@@ -8,19 +8,14 @@ use super::{Move, Plan, Replacement, assemble::by_addr, refuse};
 use crate::{ErrorKind, Node, Result, text::quote};
 
 impl Plan {
-    /// A POSIX shell script that carries the plan out: with `redis-cli`, or for Codis with `codis-admin`.
+    /// A POSIX shell script that carries a Codis plan out, with `codis-admin`. Other plans are for `shardroute migrate`.
     pub fn script(&self) -> Result<String> {
-        let (functions, lines) = match self.before.scheme.as_str() {
-            "redis-cluster" if self.moves_slots() => (include_str!("cluster.sh"), self.cluster_commands()),
-            "codis" if self.moves_slots() => (include_str!("codis.sh"), self.codis_commands()?),
-            _ => {
-                return Err(ErrorKind::Unsupported.error(
-                    "only a plan that moves slots has a script, since here each key has to be routed; \
-                     give the plan file to `shardroute migrate`",
-                ));
-            }
-        };
-        Ok(format!("{functions}\n{}\n", lines.join("\n")))
+        if self.before.scheme != "codis" || !self.moves_slots() {
+            let message =
+                "only a plan that moves Codis's slots has a script; give the plan file to `shardroute migrate`";
+            return Err(ErrorKind::Unsupported.error(message));
+        }
+        Ok(format!("{}\n{}\n", include_str!("codis.sh"), self.codis_commands()?.join("\n")))
     }
 
     /// The masters that the plan brings in, other than by replacement.
@@ -50,31 +45,6 @@ impl Plan {
             lines.extend(batch.moves.iter().map(&command).collect::<Result<Vec<_>>>()?);
         }
         Ok(lines)
-    }
-
-    fn cluster_commands(&self) -> Vec<String> {
-        let (newcomers, replicas) = (self.newcomers(), self.new_replicas());
-        let holders = self.after.nodes.iter().filter(|node| node.holds_slots()).map(|node| &node.addr);
-        let member = self.moves().map(|step| &step.from).chain(holders).next();
-        let pairs = self.replacements.iter().map(|r| [&r.from, &r.to]).chain(self.moves().map(|m| [&m.from, &m.to]));
-        let pairs = pairs.chain(replicas.iter().map(|(replica, master)| [replica, &master.addr]));
-        let mut seen = HashSet::new();
-        let servers = pairs.flatten().chain(newcomers.iter().flat_map(|node| member.into_iter().chain([&node.addr])));
-
-        let mut lines: Vec<_> =
-            servers.filter(|addr| seen.insert(*addr)).map(|a| format!("check {}", word(a))).collect();
-        lines.extend(self.replacements.iter().map(|r| format!("replace {} {}", word(&r.from), word(&r.to))));
-        lines.extend(newcomers.iter().filter_map(|node| Some(format!("join {} {}", word(&node.addr), word(member?)))));
-        lines.extend(replicas.iter().map(|(addr, master)| format!("replicate {} {}", word(addr), word(&master.addr))));
-        let command = |m: &Move| Ok(format!("move {} {} {} {}", m.first, m.last, word(&m.from), word(&m.to)));
-        lines.extend(self.batch_commands(command).unwrap_or_default());
-
-        let staying = by_addr(&self.after.nodes);
-        let leaving = self.before.nodes.iter().filter(|n| n.is_configured() && !staying.contains_key(n.addr.as_str()));
-        lines.extend(leaving.map(|node| {
-            format!("\n# Once clients have followed, retire {} with `redis-cli --cluster del-node`.", word(&node.addr))
-        }));
-        lines
     }
 
     fn codis_commands(&self) -> Result<Vec<String>> {

@@ -6,7 +6,7 @@ use shardroute::{Error, ErrorKind, Result};
 use crate::{Connection, connection::says};
 
 /// The payload of a small key of this server, unless it has none.
-pub(super) fn payload(source: &mut Connection) -> Result<Option<Vec<u8>>> {
+pub fn payload(source: &mut Connection) -> Result<Option<Vec<u8>>> {
     let mut sized = Vec::new();
     for _ in 0..16 {
         let Some(key) = source.query::<Option<Vec<u8>>>(&cmd("RANDOMKEY"))? else { break };
@@ -27,7 +27,7 @@ pub(super) fn payload(source: &mut Connection) -> Result<Option<Vec<u8>>> {
 /// Refuses a target that cannot read the payload. In a cluster, `tag` must land on a slot that the target owns.
 ///
 /// The key is restored with a deadline long past, which makes the server decode it and store nothing.
-pub(super) fn require_readable(target: &mut Connection, tag: &str, payload: &[u8], source: &str) -> Result<()> {
+pub fn require_readable(target: &mut Connection, tag: &str, payload: &[u8], source: &str) -> Result<()> {
     let key = format!("{tag}shardroute-probe-{}", std::process::id());
     match target.call(cmd("RESTORE").arg(key).arg(1).arg(payload).arg("ABSTTL"))? {
         Value::ServerError(error) if says(&error, "payload") || says(&error, "data format") => {
@@ -38,7 +38,7 @@ pub(super) fn require_readable(target: &mut Connection, tag: &str, payload: &[u8
     }
 }
 
-pub(super) fn unreadable(source: &str, target: &str) -> Error {
+pub fn unreadable(source: &str, target: &str) -> Error {
     let message =
         format!("it cannot read the payloads of {source}, which runs another or a newer server; match their versions");
     ErrorKind::Unsafe.error(message).at(target)

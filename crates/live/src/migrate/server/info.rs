@@ -1,20 +1,18 @@
 //! What `INFO` says of a server, and what that means for a migration.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use redis::cmd;
-use shardroute::{ErrorKind, Result, units};
+use shardroute::{ErrorKind, Result};
 
-use crate::Connection;
+use crate::{Connection, migrate::engine::Memory};
 
-/// A target is not filled past this share of its `maxmemory`, where it would soon refuse writes or evict keys.
-const FULL: f64 = 0.9;
 const FRAGMENTED: f64 = 1.5;
 /// Below this, the process's own overhead outweighs the data, and any ratio is normal.
 const LARGE_ENOUGH: u64 = 100 << 20;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Info {
+pub struct Info {
     pub addr: String,
     fields: HashMap<String, String>,
 }
@@ -41,7 +39,7 @@ impl Info {
     }
 
     /// For each field that starts with `prefix`, the rest of its name and the first number in its `a=1,b=2` value.
-    pub fn counts<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, u64)> {
+    fn counts<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, u64)> {
         self.fields.iter().filter_map(move |(name, value)| {
             Some((name.strip_prefix(prefix)?, value.split(['=', ',']).nth(1)?.parse().ok()?))
         })
@@ -57,18 +55,37 @@ impl Info {
         Err(ErrorKind::Unsafe.error(problem).at(&self.addr))
     }
 
-    /// Refuses a target that this many more bytes would bring near its `maxmemory`.
-    pub fn require_room(&self, bytes: u64) -> Result<()> {
-        let (used, most) = (self.number("used_memory"), self.number("maxmemory"));
-        if most == 0 || (used + bytes) as f64 <= most as f64 * FULL {
-            return Ok(());
+    /// With `may_evict`, a server that evicts at its limit counts as having none.
+    pub fn memory(&self, may_evict: bool) -> Memory {
+        let evicts = !["", "noeviction"].contains(&self.text("maxmemory_policy"));
+        Memory {
+            addr: self.addr.clone(),
+            used: self.number("used_memory").saturating_sub(self.number("mem_not_counted_for_evict")),
+            max: Some(self.number("maxmemory")).filter(|&max| max > 0 && !(evicts && may_evict)),
+            evicts,
+            evicted: 0,
         }
-        let [used, bytes, most] = [used, bytes, most].map(units::bytes);
-        let message = format!(
-            "it uses {used} of memory, and about {bytes} more would pass {}% of its maxmemory of {most}; raise that",
-            FULL * 100.0
-        );
-        Err(ErrorKind::Unsafe.error(message).at(&self.addr))
+    }
+
+    /// The databases that hold keys, and how many each holds.
+    pub fn databases(&self) -> BTreeMap<u32, u64> {
+        self.counts("db").filter_map(|(number, keys)| Some((number.parse().ok()?, keys))).collect()
+    }
+
+    /// How many replicas have finished their first copy, and are connected.
+    pub fn online_replicas(&self) -> usize {
+        let replicas = (0..self.number("connected_slaves")).map(|index| self.text(&format!("slave{index}")));
+        replicas.filter(|replica| replica.contains("state=online")).count()
+    }
+
+    /// How many hash fields have expired, on a server that gives fields their own deadlines.
+    pub fn expired_fields(&self) -> Option<u64> {
+        ["expired_subkeys", "expired_fields"].iter().find_map(|name| self.text(name).parse().ok())
+    }
+
+    /// From Valkey 8, a master's replicas carry out `CLUSTER SETSLOT` before it does.
+    pub fn replicates_slot_marks(&self) -> bool {
+        !matches!(self.text("valkey_version").split('.').next(), Some("" | "7"))
     }
 
     /// A warning, if moving keys out has left a source's memory fragmented.
@@ -83,13 +100,6 @@ impl Info {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_target_has_room_up_to_nine_tenths_of_maxmemory() {
-        let limited = Info::parse("a", "used_memory:800\r\nmaxmemory:1000\r\n");
-        assert!(limited.require_room(100).is_ok() && limited.require_room(101).is_err());
-        assert!(Info::parse("a", "used_memory:800\r\nmaxmemory:0\r\n").require_room(1 << 40).is_ok());
-    }
 
     #[test]
     fn fragmentation_counts_only_in_a_large_instance() {

@@ -1,0 +1,89 @@
+//! What a client could learn about a key, in a form that can be compared between servers.
+//!
+//! Payloads will not do for that: a hash table's order differs from one process to the next, and an encoding from one
+//! version to the next.
+
+use twox_hash::XxHash64;
+
+/// Two deadlines that are this close are the same one, and a key this close to its deadline may be gone at any moment.
+pub const EXPIRY_TOLERANCE_MS: i64 = 2000;
+
+/// A hash of a sequence of byte strings. Pool records store sums of these, so the function must not change.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Digest(pub u64);
+
+impl Digest {
+    pub fn of(piece: impl AsRef<[u8]>) -> Self {
+        Self::default().then(piece)
+    }
+
+    pub fn then(self, piece: impl AsRef<[u8]>) -> Self {
+        Self(XxHash64::oneshot(self.0, piece.as_ref()))
+    }
+
+    pub fn then_digest(self, other: Self) -> Self {
+        self.then(other.0.to_le_bytes())
+    }
+
+    /// Combines two members of a collection that has no order.
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Contents {
+    /// As `TYPE` gives it.
+    pub kind: String,
+    /// Of the whole value, except for the `expiring_fields`.
+    pub value: Digest,
+    /// Of a stream's last ID, groups, consumers and pending entries.
+    pub stream_state: Digest,
+    /// In Unix milliseconds.
+    pub deadline: Option<i64>,
+    /// Each hash field that has a deadline of its own, with its value. They are sorted.
+    pub expiring_fields: Vec<(Digest, i64)>,
+}
+
+impl Contents {
+    /// Whether it is only a hash of fields that expire, and so goes when the last of them does.
+    pub fn has_only_expiring_fields(&self) -> bool {
+        self.value == Digest::default() && !self.expiring_fields.is_empty()
+    }
+
+    /// Whether its absence from another server could be due to expiry.
+    pub fn is_expiring(&self, now: i64) -> bool {
+        let is_near = |deadline: i64| deadline <= now + EXPIRY_TOLERANCE_MS;
+        let fields_are_near = self.expiring_fields.iter().all(|&(_, deadline)| is_near(deadline));
+        self.deadline.is_some_and(is_near) || (self.has_only_expiring_fields() && fields_are_near)
+    }
+
+    /// What differs in a copy, if anything. `now` is on this key's clock, and the copy's clock is `skew` ahead.
+    pub fn difference(&self, copy: &Self, now: i64, skew: i64) -> Option<&'static str> {
+        let lasting_fields = |contents: &Self| -> Vec<_> {
+            let fields = contents.expiring_fields.iter().copied();
+            fields.filter(|&(_, deadline)| deadline > now + EXPIRY_TOLERANCE_MS).collect()
+        };
+        let all_fields = |contents: &Self| contents.expiring_fields.iter().fold(contents.value, |sum, f| sum.plus(f.0));
+        let (ours, theirs) = (lasting_fields(self), lasting_fields(copy));
+        let is_same_field = |(a, b): (&(Digest, i64), &(Digest, i64))| a.0 == b.0 && are_close(a.1, b.1);
+        let same_fields = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_same_field);
+        let same_deadline = match (self.deadline, copy.deadline) {
+            (Some(ours), Some(theirs)) => are_close(ours + skew, theirs),
+            (ours, theirs) => ours == theirs,
+        };
+        if self.kind != copy.kind {
+            Some("type")
+        } else if self.value != copy.value || !same_fields {
+            Some(if all_fields(self) == all_fields(copy) { "field TTL" } else { "value" })
+        } else if self.stream_state != copy.stream_state {
+            Some("stream ID or groups")
+        } else {
+            (!same_deadline).then_some("TTL")
+        }
+    }
+}
+
+fn are_close(a: i64, b: i64) -> bool {
+    a.abs_diff(b) <= EXPIRY_TOLERANCE_MS as u64
+}

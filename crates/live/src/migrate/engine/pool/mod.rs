@@ -1,0 +1,169 @@
+//! Copying, comparing and deleting the keys of a client-sharded pool.
+//!
+//! A key *moves* if its owner in the new topology differs from that in the old. It then has an *old copy* on the one,
+//! and a *new copy* on the other. Every server keeps a [`Record`] of how far the plan has come.
+
+mod cache;
+mod census;
+mod cleanup;
+mod compare;
+mod copy;
+mod record;
+mod seal;
+mod writers;
+
+use std::collections::BTreeMap;
+
+use shardroute::{Result, Router};
+
+pub use self::{
+    census::Census,
+    cleanup::Deletion,
+    copy::OnConflict,
+    record::{Phase, Record},
+};
+use super::{Batch, Contents, Key, Store};
+
+/// An index into a pool's servers. Addresses that reach the same server have the same one.
+pub type ServerId = usize;
+
+pub trait PoolServer: Store {
+    /// The time on its clock, in Unix milliseconds.
+    fn now(&self) -> i64;
+
+    /// The next page of keys, without the record, and the cursor to go on from, which is 0 at the end.
+    fn scan(&mut self, cursor: u64, only_streams: bool) -> Result<(u64, Vec<Key>)>;
+
+    fn contents(&mut self, batch: Batch) -> Result<Vec<Option<Contents>>>;
+
+    fn existing_contents<'a>(&mut self, batch: Batch<'a>) -> Result<Vec<(&'a Key, Contents)>> {
+        let contents = batch.keys.iter().zip(self.contents(batch)?);
+        Ok(contents.filter_map(|(key, contents)| Some((key, contents?))).collect())
+    }
+
+    /// Whether [`Store::changes`] reports anything.
+    fn is_tracked(&self) -> bool;
+
+    /// One of these changed keys that a client has certainly written, in this database.
+    fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>>;
+
+    fn record(&mut self) -> Result<Option<Record>>;
+
+    fn set_record(&mut self, record: Option<&Record>) -> Result<()>;
+
+    fn watch(&mut self, keys: &[Key]) -> Result<()>;
+
+    /// Deletes the keys, unless any has changed since it was watched.
+    fn unlink_watched(&mut self, keys: &[Key]) -> Result<bool>;
+}
+
+/// A topology, and the server behind each of its nodes that is up.
+pub struct Side {
+    pub router: Router,
+    pub servers: Vec<Option<ServerId>>,
+}
+
+impl Side {
+    fn owners(&self, keys: &[Key]) -> impl Iterator<Item = Option<ServerId>> {
+        self.router.route_indexes(keys).into_iter().map(|index| *self.servers.get(index as usize)?)
+    }
+
+    pub fn is_cluster(&self) -> bool {
+        self.router.slot_count().is_some()
+    }
+
+    pub fn has(&self, server: ServerId) -> bool {
+        self.servers.contains(&Some(server))
+    }
+}
+
+pub struct Pool<S> {
+    pub servers: Vec<S>,
+    pub before: Side,
+    pub after: Side,
+    /// Names the plan in the records.
+    plan: String,
+    /// Names this run in the records that it writes.
+    run: String,
+    /// Each server's record, as we last read or wrote it.
+    records: Vec<Option<Record>>,
+    /// The seal that each server's old copies were found to match.
+    matched_seals: BTreeMap<ServerId, seal::Seal>,
+    /// Counts the batches, so that the servers that are not in them are looked at now and then.
+    batches: usize,
+}
+
+/// Keys of one server, by what they are to it.
+#[derive(Debug, Default)]
+struct Page {
+    /// How many there are in all.
+    len: u64,
+    /// Old copies, by their new owner.
+    leaving: BTreeMap<ServerId, Vec<Key>>,
+    /// New copies, by their old owner.
+    arriving: BTreeMap<ServerId, Vec<Key>>,
+    /// It owns these in neither topology. No client reads them here, so they may be stale.
+    strays: Vec<Key>,
+    /// It owned these, and the new topology gives them to no node.
+    unowned: Vec<Key>,
+}
+
+impl<S: PoolServer> Pool<S> {
+    pub fn new(mut servers: Vec<S>, [before, after]: [Side; 2], run: String) -> Result<Self> {
+        let records = servers.iter_mut().map(S::record).collect::<Result<_>>()?;
+        let plan = format!("{} to {}", before.router.fingerprint(), after.router.fingerprint());
+        Ok(Self { servers, before, after, plan, run, records, matched_seals: BTreeMap::new(), batches: 0 })
+    }
+
+    pub fn ids(&self) -> std::ops::Range<ServerId> {
+        0..self.servers.len()
+    }
+
+    fn sources(&self) -> Vec<ServerId> {
+        self.ids().filter(|&id| self.before.has(id)).collect()
+    }
+
+    pub fn ends(&mut self, source: ServerId, target: ServerId) -> [&mut S; 2] {
+        self.servers.get_disjoint_mut([source, target]).expect("a key moves to another server")
+    }
+
+    fn sort(&self, found_on: ServerId, mut keys: Vec<Key>) -> Page {
+        // SCAN and tracking may both give a key twice.
+        keys.sort_unstable();
+        keys.dedup();
+        let owners: Vec<_> = self.before.owners(&keys).zip(self.after.owners(&keys)).collect();
+        let mut page = Page { len: keys.len() as u64, ..Page::default() };
+        for (key, (old, new)) in keys.into_iter().zip(owners) {
+            match (old == Some(found_on), new == Some(found_on), old, new) {
+                (true, true, ..) | (false, true, None, _) => {}
+                (false, true, Some(old), _) => page.arriving.entry(old).or_default().push(key),
+                (true, false, _, Some(new)) => page.leaving.entry(new).or_default().push(key),
+                (true, false, _, None) => page.unowned.push(key),
+                (false, false, ..) => page.strays.push(key),
+            }
+        }
+        page
+    }
+
+    fn for_each_page(&mut self, server: ServerId, work: impl FnMut(&mut Self, Page) -> Result<()>) -> Result<()> {
+        self.scan(server, false, work)
+    }
+
+    fn scan(
+        &mut self,
+        server: ServerId,
+        only_streams: bool,
+        mut work: impl FnMut(&mut Self, Page) -> Result<()>,
+    ) -> Result<()> {
+        let mut cursor = 0;
+        loop {
+            let (next, keys) = self.servers[server].scan(cursor, only_streams)?;
+            let page = self.sort(server, keys);
+            work(self, page)?;
+            if next == 0 {
+                return Ok(());
+            }
+            cursor = next;
+        }
+    }
+}

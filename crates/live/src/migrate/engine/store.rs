@@ -1,0 +1,111 @@
+//! What the engine needs of a server, and the copying of one batch.
+
+use shardroute::Result;
+
+use super::{Batch, Memory, Weight};
+
+pub type Key = Vec<u8>;
+
+/// Clocks that are closer than this count as equal, so that deadlines are copied exactly, as replication does.
+const CLOCK_TOLERANCE_MS: i64 = 1000;
+
+/// One database of one master, over one connection. If the server restarts, every later call fails.
+pub trait Store {
+    fn addr(&self) -> &str;
+
+    /// How many milliseconds its clock is ahead of ours.
+    fn clock_offset(&self) -> i64;
+
+    /// Fails if the server is no longer a master.
+    fn memory(&mut self) -> Result<Memory>;
+
+    /// The memory that each key takes, or 0 if there is no such key.
+    fn sizes(&mut self, keys: &[Key]) -> Result<Vec<u64>>;
+
+    /// The keys of the batch that exist.
+    fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>>;
+
+    /// Returns the keys that it already had, and so did not write. With `replace`, there are none.
+    fn restore(&mut self, entries: &[Entry], replace: bool) -> Result<Vec<Key>>;
+
+    fn unlink(&mut self, keys: &[Key]) -> Result<()>;
+
+    /// Returns once every replica has all that we have written.
+    fn wait_for_replicas(&mut self) -> Result<()>;
+
+    /// What others have changed since the last call, or since tracking began.
+    fn changes(&mut self) -> Result<Changes>;
+}
+
+/// A key in transit.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub key: Key,
+    pub payload: Vec<u8>,
+    /// When it expires, in Unix milliseconds.
+    pub deadline: Option<i64>,
+    pub usage: Option<Usage>,
+    /// Whether client tracking reports every change to it. It does not report those of a stream's groups.
+    pub is_tracked: bool,
+}
+
+/// What the eviction policy knows of a key. Without it, a hot key would arrive cold.
+#[derive(Clone, Copy, Debug)]
+pub enum Usage {
+    IdleSeconds(i64),
+    Frequency(i64),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    /// These may be in any database, and may have expired or been evicted, rather than written to.
+    pub keys: Vec<Key>,
+    /// Whether a database was flushed.
+    pub flushed: bool,
+}
+
+/// Keeps a job to its bandwidth, counts its progress, and can stop it.
+pub trait Pace {
+    /// The most bytes to send at once.
+    fn burst(&self) -> u64;
+
+    /// Counts work as done, and waits until the bandwidth allows more. Fails if the job has been interrupted.
+    fn advance(&self, done: Weight) -> Result<()>;
+
+    /// Counts bytes against the bandwidth without waiting, since clients may be paused.
+    fn charge(&self, bytes: u64);
+}
+
+/// What to add to one of the source's deadlines to get the same moment on the target's clock.
+pub fn clock_skew(source: &impl Store, target: &impl Store) -> i64 {
+    let skew = target.clock_offset() - source.clock_offset();
+    if skew.abs() > CLOCK_TOLERANCE_MS { skew } else { 0 }
+}
+
+/// What became of a batch.
+#[derive(Debug, Default)]
+pub struct Copied {
+    pub written: u64,
+    /// The keys that the target already had, and kept.
+    pub existing: Vec<Key>,
+    /// The keys that the source no longer has.
+    pub gone: Vec<Key>,
+    /// The keys that can change without client tracking reporting it.
+    pub untracked: Vec<Key>,
+}
+
+/// Copies a batch with `DUMP` and `RESTORE`. Unlike `MIGRATE`, that never leaves the source waiting for the target.
+pub fn copy<S: Store>(source: &mut S, target: &mut S, batch: Batch, replace: bool) -> Result<Copied> {
+    let mut entries = source.dump(batch)?;
+    let skew = clock_skew(source, target);
+    for entry in &mut entries {
+        entry.deadline = entry.deadline.map(|deadline| deadline + skew);
+    }
+    let existing = target.restore(&entries, replace)?;
+
+    let mut found = entries.iter().map(|entry| &entry.key).peekable();
+    let gone = batch.keys.iter().filter(|key| found.next_if_eq(key).is_none()).cloned().collect();
+    let written = (entries.len() - existing.len()) as u64;
+    let untracked = entries.into_iter().filter(|entry| !entry.is_tracked).map(|entry| entry.key).collect();
+    Ok(Copied { written, existing, gone, untracked })
+}

@@ -1,0 +1,69 @@
+//! Shutting a second run out.
+//!
+//! Every connection that can write carries its run's name, and is opened only while the server has none with another
+//! run's. So the lock lasts exactly as long as a run could still do anything: it outlives a suspension, and it ends with
+//! a kill once the server has carried out what was already sent.
+
+use std::{
+    hash::{BuildHasher, RandomState},
+    thread,
+    time::{Duration, Instant},
+};
+
+use redis::{Value, cmd};
+use shardroute::{ErrorKind, Result};
+
+use crate::Connection;
+
+/// How long a server may take to notice that a connection has closed.
+const GRACE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct RunLock {
+    pub run: String,
+}
+
+impl RunLock {
+    pub fn new() -> Self {
+        Self { run: format!("{:016x}", RandomState::new().hash_one(std::process::id())) }
+    }
+
+    /// Returns `false` if the server does not let us name or list its clients.
+    pub fn take(&self, connection: &mut Connection, database: u32) -> Result<bool> {
+        let prefix = format!("shardroute:db{database}:");
+        let name = format!("{prefix}{}", self.run);
+        // Looking first keeps a run that is refused from getting in the way of the one that has the lock.
+        if !self.wait_for_others(connection, &prefix)? {
+            return Ok(false);
+        }
+        if connection.call(cmd("CLIENT").arg("SETNAME").arg(name))? != Value::Okay {
+            return Ok(false);
+        }
+        self.wait_for_others(connection, &prefix)
+    }
+
+    fn wait_for_others(&self, connection: &mut Connection, prefix: &str) -> Result<bool> {
+        let started = Instant::now();
+        loop {
+            let Value::BulkString(clients) = connection.call(cmd("CLIENT").arg("LIST"))? else { return Ok(false) };
+            let clients = String::from_utf8_lossy(&clients);
+            let is_other =
+                |client: &&str| field(client, "name").strip_prefix(prefix).is_some_and(|run| run != self.run);
+            let Some(other) = clients.lines().find(is_other) else { return Ok(true) };
+            if started.elapsed() > GRACE {
+                let message = format!(
+                    "another run of shardroute is at work on it, from {}. Wait for that run, or end it. If its \
+                     machine is gone, end its connections with CLIENT KILL ID {}",
+                    field(other, "addr"),
+                    field(other, "id"),
+                );
+                return Err(ErrorKind::Unsafe.error(message).at(connection.addr()));
+            }
+            thread::sleep(GRACE / 50);
+        }
+    }
+}
+
+fn field<'a>(client: &'a str, name: &str) -> &'a str {
+    client.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
+}

@@ -1,0 +1,201 @@
+//! Real servers, behind the engine's traits.
+
+mod contents;
+mod info;
+mod intake;
+mod lock;
+mod permissions;
+mod pool;
+pub(super) mod probe;
+pub(super) mod slots;
+mod store;
+mod tracking;
+
+use std::{
+    collections::HashSet,
+    time::{Duration, SystemTime},
+};
+
+use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
+use shardroute::Result;
+
+use self::tracking::Tracker;
+pub(super) use self::{
+    info::Info,
+    intake::Intake,
+    lock::RunLock,
+    permissions::{Need, require_allowed},
+    pool::RECORD,
+};
+use super::engine::Key;
+use crate::{Access, Connection};
+
+/// A server gets this much more time for each byte of a batch, since a key of a million fields takes it a second.
+const TIME_PER_BYTE: Duration = Duration::from_nanos(500);
+/// Sets one of our own keys on a server that is at its limit, as one that needs more shards often is.
+const SET_WHEN_FULL: &str = "#!lua flags=allow-oom\nreturn redis.call('SET', KEYS[1], unpack(ARGV))";
+
+/// Our connection to one master, for one job.
+pub(super) struct Session {
+    pub connection: Connection,
+    /// As it was when we connected.
+    pub info: Info,
+    /// How many replicas have to confirm what we write.
+    pub replicas: usize,
+    /// What we have written since they last did.
+    unconfirmed_bytes: u64,
+    /// Whether commands are for slots that it is importing, and so have to follow `ASKING`.
+    asking: bool,
+    access: Access,
+    may_evict: bool,
+    clock_offset: i64,
+    tracker: Option<Tracker>,
+    /// What we have written since we last asked the tracker, which reports our writes like any other.
+    own_writes: HashSet<Key>,
+    /// Its count of expired hash fields, at the last two times that we asked who had written.
+    expired_fields: [Option<u64>; 2],
+    /// The key that holds a pool's record. A cluster's master with no slots has nowhere to keep one.
+    pub record_key: Option<String>,
+    cluster: slots::ClusterState,
+}
+
+impl Session {
+    /// `access` is how the connection was opened.
+    pub fn new(mut connection: Connection, access: &Access, may_evict: bool) -> Result<Self> {
+        let info = Info::read(&mut connection, "default")?;
+        info.require_ready_master()?;
+        // Our reads are not to make keys look hot. Servers before Redis 7.2 refuse this.
+        connection.call(cmd("CLIENT").arg("NO-TOUCH").arg("ON"))?;
+        // The engine bounds each batch, and one value may be as large as the server allows.
+        connection.set_reply_limit(usize::MAX);
+        Ok(Self {
+            clock_offset: measure_clock_offset(&mut connection)?,
+            connection,
+            replicas: info.online_replicas(),
+            unconfirmed_bytes: 0,
+            asking: false,
+            access: access.clone(),
+            may_evict,
+            tracker: None,
+            own_writes: HashSet::new(),
+            expired_fields: [info.expired_fields(); 2],
+            info,
+            record_key: Some(RECORD.into()),
+            cluster: slots::ClusterState::default(),
+        })
+    }
+
+    pub fn database(&self) -> u32 {
+        self.access.database()
+    }
+
+    /// From here on, changes to its keys are reported.
+    pub fn start_tracking(&mut self) -> Result<()> {
+        self.tracker = Some(Tracker::start(self.access.connect(self.connection.addr())?)?);
+        Ok(())
+    }
+
+    /// Runs commands that each name a key, with time to spare for `bytes` of data, and returns their replies.
+    fn on_keys(&mut self, commands: impl IntoIterator<Item = Cmd>, bytes: u64) -> Result<Vec<Value>> {
+        let mut pipeline = Pipeline::new();
+        for command in commands {
+            if self.asking {
+                pipeline.cmd("ASKING");
+            }
+            pipeline.add_command(command);
+        }
+        let replies = self.slowly(&pipeline, bytes)?;
+        Ok(if self.asking { replies.into_iter().skip(1).step_by(2).collect() } else { replies })
+    }
+
+    /// Runs one command, which may be two words, on each key.
+    fn on_each_key<T: FromRedisValue>(&mut self, name: &str, keys: &[impl AsRef<[u8]>]) -> Result<Vec<T>> {
+        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key.as_ref())), 0)?;
+        self.convert_all(name, replies)
+    }
+
+    fn convert_all<T: FromRedisValue>(&self, name: &str, replies: Vec<Value>) -> Result<Vec<T>> {
+        let name = cmd(name);
+        replies.into_iter().map(|reply| self.connection.convert(&name, reply)).collect()
+    }
+
+    fn slowly(&mut self, pipeline: &Pipeline, bytes: u64) -> Result<Vec<Value>> {
+        if pipeline.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.connection.set_timeout(self.patience(bytes));
+        let replies = self.connection.pipeline(pipeline);
+        self.connection.set_timeout(self.access.timeout());
+        replies
+    }
+
+    fn patience(&self, bytes: u64) -> Duration {
+        self.access.timeout() + TIME_PER_BYTE * u32::try_from(bytes).unwrap_or(u32::MAX)
+    }
+
+    /// Sets our own small keys, each to the value and options in `arguments`.
+    pub fn set_own(&mut self, keys: &[impl AsRef<[u8]>], arguments: &[&str]) -> Result<()> {
+        let set = |key: &_| on_key("SET", AsRef::as_ref(key)).arg(arguments).take();
+        let mut replies = self.on_keys(keys.iter().map(set), 0)?;
+        if replies.iter().any(|reply| matches!(reply, Value::ServerError(error) if error.code() == "OOM")) {
+            let script =
+                |key: &_| cmd("EVAL").arg(SET_WHEN_FULL).arg(1).arg(AsRef::<[u8]>::as_ref(key)).arg(arguments).take();
+            replies = self.on_keys(keys.iter().map(script), 0)?;
+        }
+        self.convert_all::<()>("SET", replies).map(drop)
+    }
+
+    /// Each key's deadline on the server's clock, in Unix milliseconds.
+    fn deadlines(&mut self, keys: &[Key]) -> Result<Vec<Option<i64>>> {
+        // Before Redis 7 there is only the time that is left.
+        let is_relative = self.info.text("redis_version").starts_with("6.");
+        let start = if is_relative { self.server_time() } else { 0 };
+        let times: Vec<i64> = self.on_each_key(if is_relative { "PTTL" } else { "PEXPIRETIME" }, keys)?;
+        // -1 is for a key that never expires, and -2 for one that has gone.
+        Ok(times.into_iter().map(|time| (time != -1).then(|| (start + time).max(1))).collect())
+    }
+
+    fn server_time(&self) -> i64 {
+        unix_milliseconds() + self.clock_offset
+    }
+
+    /// Runs a transaction. Returns `false`, with nothing done, if a watched key has changed.
+    fn transaction(&mut self, name: &str, commands: &mut Pipeline) -> Result<bool> {
+        if self.asking {
+            self.connection.query::<()>(&cmd("ASKING"))?;
+        }
+        let replies = self.connection.pipeline(commands.atomic())?;
+        match self.convert_all(name, replies)?.pop() {
+            Some(Value::Array(replies)) => self.convert_all::<Value>(name, replies).map(|_| true),
+            _ => Ok(false),
+        }
+    }
+}
+
+/// Whether a key is one of ours, and so no part of the data.
+fn is_own_key(key: &[u8]) -> bool {
+    [RECORD, slots::LABEL, slots::LEASE].iter().any(|prefix| key.starts_with(prefix.as_bytes()))
+}
+
+fn on_key(name: &str, key: &[u8]) -> Cmd {
+    let mut command = Cmd::with_capacity(6, name.len() + key.len() + 16);
+    name.split(' ').for_each(|word| _ = command.arg(word));
+    command.arg(key);
+    command
+}
+
+fn unix_milliseconds() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
+}
+
+/// The quickest of a few exchanges says most about when the server read its clock.
+fn measure_clock_offset(connection: &mut Connection) -> Result<i64> {
+    let mut best = (i64::MAX, 0);
+    for _ in 0..3 {
+        let sent = unix_milliseconds();
+        let (seconds, microseconds): (i64, i64) = connection.query(&cmd("TIME"))?;
+        let round_trip = unix_milliseconds() - sent;
+        best = best.min((round_trip, seconds * 1000 + microseconds / 1000 - sent - round_trip / 2));
+    }
+    Ok(best.1)
+}

@@ -1,0 +1,100 @@
+//! What a pool's protocols ask of a server, beyond reading and writing keys.
+
+use redis::{cmd, pipe};
+use shardroute::{ErrorKind, Result};
+
+use super::{Info, Session, is_own_key};
+use crate::migrate::engine::{
+    Batch, Contents, Key, Store,
+    pool::{PoolServer, Record},
+};
+
+/// The key of a plan's record. In a cluster, a hash tag follows.
+pub const RECORD: &str = "shardroute:migration";
+const SCAN_COUNT: usize = 1000;
+
+impl PoolServer for Session {
+    fn now(&self) -> i64 {
+        self.server_time()
+    }
+
+    fn scan(&mut self, cursor: u64, only_streams: bool) -> Result<(u64, Vec<Key>)> {
+        let mut command = cmd("SCAN");
+        command.arg(cursor).arg("COUNT").arg(SCAN_COUNT).arg(only_streams.then_some(&["TYPE", "stream"]));
+        let (next, mut keys): (u64, Vec<Key>) = self.connection.query(&command)?;
+        keys.retain(|key| !is_own_key(key));
+        Ok((next, keys))
+    }
+
+    fn contents(&mut self, batch: Batch) -> Result<Vec<Option<Contents>>> {
+        self.read_contents(batch)
+    }
+
+    fn is_tracked(&self) -> bool {
+        self.tracker.is_some()
+    }
+
+    /// Tracking names no database, and reports expiry like any other change.
+    fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>> {
+        let info = Info::read(&mut self.connection, "default")?;
+        // A field's expiry is counted before we hear of it, so the count is compared with the last but one.
+        let fields_expired = info.expired_fields() != self.expired_fields[0];
+        self.expired_fields = [self.expired_fields[1], info.expired_fields()];
+        let own_database = self.access.database();
+        for changed in changed.chunks(SCAN_COUNT) {
+            let kinds = changed.iter().zip(self.on_each_key::<String>("TYPE", changed)?);
+            let written = kinds.filter(|(_, kind)| kind != "none" && !(fields_expired && kind == "hash"));
+            let mut written: Vec<_> = written.map(|(key, _)| key).collect();
+            for database in info.databases().into_keys().filter(|&database| database != own_database) {
+                self.connection.query::<()>(cmd("SELECT").arg(database))?;
+                let mut has_namesake = self.on_each_key::<bool>("EXISTS", &written)?.into_iter();
+                self.connection.query::<()>(cmd("SELECT").arg(own_database))?;
+                written.retain(|_| has_namesake.next() == Some(false));
+            }
+            if let Some(&key) = written.first() {
+                return Ok(Some(key.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn record(&mut self) -> Result<Option<Record>> {
+        let Some(key) = &self.record_key else { return Ok(None) };
+        let text: Option<Vec<u8>> = self.connection.query(cmd("GET").arg(key))?;
+        text.map(|text| serde_json::from_slice(&text)).transpose().map_err(|_| {
+            let message = format!("its key {key} is not a record that this release can read");
+            ErrorKind::Unsafe.error(message).at(self.addr())
+        })
+    }
+
+    fn set_record(&mut self, record: Option<&Record>) -> Result<()> {
+        let Some(key) = self.record_key.clone() else { return Ok(()) };
+        match record {
+            Some(record) => self.set_own(&[key], &[&serde_json::to_string(record).expect("a record is plain data")]),
+            None => self.connection.query(cmd("UNLINK").arg(key)),
+        }
+    }
+
+    fn watch(&mut self, keys: &[Key]) -> Result<()> {
+        if self.is_in_cluster() {
+            return Ok(());
+        }
+        self.connection.query(cmd("WATCH").arg(keys))
+    }
+
+    fn unlink_watched(&mut self, keys: &[Key]) -> Result<bool> {
+        // A cluster has no transaction across slots. Its keys are deleted only when a plan is abandoned.
+        if self.is_in_cluster() {
+            return self.unlink(keys).map(|()| true);
+        }
+        let is_done = self.transaction("UNLINK", pipe().cmd("UNLINK").arg(keys))?;
+        keys.iter().filter(|_| is_done).for_each(|key| self.note_own_write(key));
+        Ok(is_done)
+    }
+}
+
+impl Session {
+    pub fn is_in_cluster(&self) -> bool {
+        self.info.number("cluster_enabled") == 1
+    }
+}

@@ -1,0 +1,160 @@
+//! Reading and writing keys.
+
+use std::time::Instant;
+
+use redis::{Pipeline, Value, cmd};
+use shardroute::{ErrorKind, Result, text::quote_bytes};
+use shardroute_report::words::counted;
+
+use super::{Info, Session, is_own_key, on_key};
+use crate::migrate::engine::{Batch, Changes, Entry, Key, Memory, Store, Usage};
+
+/// How long one `WAIT` lasts. It is repeated until the replicas have had their time.
+const WAIT_MS: u64 = 500;
+/// A replica that is further behind than this is disconnected, by default.
+const MAX_LAG_BYTES: u64 = 256 << 20;
+/// Measuring a key visits all of it, and nothing is known of its size beforehand.
+const UNKNOWN_BYTES: u64 = 20 << 20;
+
+impl Store for Session {
+    fn addr(&self) -> &str {
+        self.connection.addr()
+    }
+
+    fn clock_offset(&self) -> i64 {
+        self.clock_offset
+    }
+
+    fn memory(&mut self) -> Result<Memory> {
+        let info = Info::read(&mut self.connection, "default")?;
+        if info.text("role") != "master" {
+            return Err(ErrorKind::Io.error("it is no longer a master, as after a failover").at(self.addr()));
+        }
+        let evicted = info.number("evicted_keys").saturating_sub(self.info.number("evicted_keys"));
+        Ok(Memory { evicted: if self.may_evict { 0 } else { evicted }, ..info.memory(self.may_evict) })
+    }
+
+    fn sizes(&mut self, keys: &[Key]) -> Result<Vec<u64>> {
+        // The default of five samples can be wrong several times over.
+        let commands = keys.iter().map(|key| on_key("MEMORY USAGE", key).arg("SAMPLES").arg(0).take());
+        let mut replies = self.on_keys(commands, UNKNOWN_BYTES)?;
+        // A key whose slot has moved since it was listed is no longer here.
+        let has_moved =
+            |reply: &&mut Value| matches!(reply, Value::ServerError(error) if ["ASK", "MOVED"].contains(&error.code()));
+        replies.iter_mut().filter(has_moved).for_each(|reply| *reply = Value::Nil);
+        Ok(self
+            .convert_all::<Option<u64>>("MEMORY USAGE", replies)?
+            .into_iter()
+            .map(Option::unwrap_or_default)
+            .collect())
+    }
+
+    fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>> {
+        // DUMP counts as a use of the key, so this comes first.
+        let usages = self.usages(batch.keys)?;
+        let replies = self.on_keys(batch.keys.iter().map(|key| on_key("DUMP", key)), batch.bytes)?;
+        let payloads: Vec<Option<Vec<u8>>> = self.convert_all("DUMP", replies)?;
+        let deadlines = self.deadlines(batch.keys)?;
+        let rows = batch.keys.iter().zip(payloads).zip(deadlines).zip(usages);
+        let entry = |(((key, payload), deadline), usage): (((&Key, Option<Vec<u8>>), _), _)| {
+            payload.map(|payload| Entry {
+                key: key.clone(),
+                is_tracked: is_tracked(&payload),
+                payload,
+                deadline,
+                usage,
+            })
+        };
+        Ok(rows.filter_map(entry).collect())
+    }
+
+    fn restore(&mut self, entries: &[Entry], replace: bool) -> Result<Vec<Key>> {
+        let mut commands = Pipeline::with_capacity(entries.len());
+        for Entry { key, payload, deadline, usage, .. } in entries {
+            commands.cmd(if self.asking { "RESTORE-ASKING" } else { "RESTORE" });
+            commands.arg(key).arg(deadline.unwrap_or(0)).arg(payload);
+            commands.arg(deadline.map(|_| "ABSTTL")).arg(replace.then_some("REPLACE"));
+            match usage {
+                Some(Usage::IdleSeconds(seconds)) => _ = commands.arg("IDLETIME").arg(seconds),
+                Some(Usage::Frequency(count)) => _ = commands.arg("FREQ").arg(count),
+                None => {}
+            }
+        }
+        // A payload is compressed, and grows several times over as it is read.
+        let bytes = entries.iter().map(|entry| entry.payload.len() as u64 * 8).sum();
+        self.unconfirmed_bytes += bytes;
+        let mut existing = Vec::new();
+        for (entry, reply) in entries.iter().zip(self.slowly(&commands, bytes)?) {
+            match reply {
+                Value::ServerError(error) if error.code() == "BUSYKEY" => existing.push(entry.key.clone()),
+                Value::ServerError(error) => {
+                    return Err(self.connection.refusal(&format!("RESTORE of {}", quote_bytes(&entry.key)), &error));
+                }
+                _ => self.note_own_write(&entry.key),
+            }
+        }
+        Ok(existing)
+    }
+
+    fn unlink(&mut self, keys: &[Key]) -> Result<()> {
+        keys.iter().for_each(|key| self.note_own_write(key));
+        self.on_each_key::<()>("UNLINK", keys).map(drop)
+    }
+
+    fn wait_for_replicas(&mut self) -> Result<()> {
+        let started = Instant::now();
+        let limit = self.patience(self.unconfirmed_bytes.min(MAX_LAG_BYTES));
+        self.unconfirmed_bytes = 0;
+        let wait = WAIT_MS.min(self.access.timeout().as_millis() as u64 / 2).max(1);
+        while self.replicas > 0 {
+            let confirmed: usize = self.connection.query(cmd("WAIT").arg(self.replicas).arg(wait))?;
+            if confirmed >= self.replicas {
+                break;
+            }
+            if started.elapsed() > limit {
+                let message = format!(
+                    "only {confirmed} of its {} confirmed our writes, so a failover could lose them; check that each \
+                     replica is running and shows master_link_status:up",
+                    counted(self.replicas as u64, "replica")
+                );
+                return Err(ErrorKind::Unsafe.error(message).at(self.addr()));
+            }
+        }
+        Ok(())
+    }
+
+    fn changes(&mut self) -> Result<Changes> {
+        let Some(tracker) = &mut self.tracker else { return Ok(Changes::default()) };
+        let mut changes = tracker.changes()?;
+        changes.keys.retain(|key| !self.own_writes.contains(key) && !is_own_key(key));
+        self.own_writes.clear();
+        Ok(changes)
+    }
+}
+
+impl Session {
+    pub(super) fn note_own_write(&mut self, key: &Key) {
+        if self.tracker.is_some() {
+            self.own_writes.insert(key.clone());
+        }
+    }
+
+    /// A server keeps only the figure that its policy uses, and refuses to give the other.
+    fn usages(&mut self, keys: &[Key]) -> Result<Vec<Option<Usage>>> {
+        let (name, usage): (_, fn(i64) -> Usage) = if self.info.text("maxmemory_policy").contains("lfu") {
+            ("OBJECT FREQ", Usage::Frequency)
+        } else {
+            ("OBJECT IDLETIME", Usage::IdleSeconds)
+        };
+        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key)), 0)?;
+        Ok(replies
+            .into_iter()
+            .map(|reply| if let Value::Int(number) = reply { Some(usage(number)) } else { None })
+            .collect())
+    }
+}
+
+/// A payload starts with its RDB type. Those that are not listed are streams, or newer than this list.
+fn is_tracked(payload: &[u8]) -> bool {
+    matches!(payload.first(), Some(0..=14 | 16..=18 | 20 | 22..=25))
+}
