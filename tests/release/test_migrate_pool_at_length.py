@@ -2,21 +2,24 @@
 
 import time
 
-from test_migrate_pool import Pool, through_nutcracker_into_a_cluster, topology
+import traps
+from pools import grown, through_nutcracker_into_a_cluster
 
 
-def test_a_key_of_a_million_fields_goes_through_nutcracker_and_into_a_cluster(servers, cli, tmp_path, flavour):
-    through_nutcracker_into_a_cluster(servers, cli, tmp_path, flavour, big=1_000_000)
+def test_a_key_of_a_million_fields_goes_through_nutcracker_and_into_a_cluster(servers, cli, flavour):
+    through_nutcracker_into_a_cluster(servers, cli, flavour, big=1_000_000)
 
 
-def test_twenty_kills_at_random_moments_lose_nothing(servers, cli, tmp_path, flavour, rng):
-    *nodes, scratch = servers.redis(5, flavour=flavour)
-    pool = Pool(cli, tmp_path, nodes, topology("modulo", nodes[:3]), topology("jump", nodes[3:])).fill(scratch, 8000)
-    for _ in range(20):
-        process = pool.start(bandwidth="unlimited")
-        time.sleep(rng.uniform(0, 0.01))
-        assert process.poll() is None
-        process.kill()
-        process.communicate()
-    pool.migrate()
-    assert pool.held() == pool.placed_by(pool.after)
+def test_twenty_kills_at_random_moments_lose_nothing(servers, cli, flavour, rng):
+    pool = grown(servers, cli, flavour, count=8000)
+    for command, step in ("migrate", traps.RESTORE), ("cleanup", traps.DELETE):
+        for _ in range(10):
+            run, trap = pool.hold(step, command=command)
+            # It is held at one server, and goes on at the others for a random time.
+            time.sleep(rng.uniform(0, 0.002))
+            run.kill()
+            trap.release()
+            time.sleep(0.1)
+        pool.command(command)
+        pool.assert_serves(pool.after)
+    pool.assert_moved()

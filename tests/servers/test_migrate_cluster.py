@@ -1,11 +1,13 @@
 """`migrate` on real clusters. The long forms are in tests/release."""
 
 import json
-import signal
 
 import pytest
-from processes import FLAVOURS, ipv6_loopback, wait_for
+from processes import ipv6_loopback, wait_for
 from resharding import (
+    REDIS7,
+    REDIS8,
+    VALKEY9,
     Resharding,
     Writer,
     add_drain_and_rebalance,
@@ -14,8 +16,6 @@ from resharding import (
     meet_a_running_job,
     slot_of,
 )
-
-REDIS7, REDIS8, VALKEY9 = FLAVOURS
 
 
 @pytest.fixture
@@ -31,11 +31,11 @@ def test_kills_at_random_moments_lose_nothing(make, rng):
     kill_at_random(make(), 5, rng)
 
 
-def test_a_killed_source_is_followed_to_its_replica(make):
-    lose_a_master(make(REDIS7, replicas=1, keys=10_000, node_timeout=1000), "source", "kill")
+def test_a_killed_source_is_followed_to_its_replica(make, rng):
+    lose_a_master(make(REDIS7, replicas=1, keys=10_000, node_timeout=2000), rng, "source", "kill")
 
 
-def test_each_half_finished_state_resumes(make, flavour):
+def test_each_half_finished_state_of_the_classic_protocol_resumes(make, flavour):
     cluster = make(flavour, masters=2, keys=20_000)
     source, target = cluster.masters
     importing = lambda slot: target.call("CLUSTER", "SETSLOT", slot, "IMPORTING", source.id)  # noqa: E731
@@ -122,9 +122,10 @@ def test_what_is_unsafe_is_refused_with_nothing_changed(make, servers):
     assert f"{fresh.addr}: cannot connect" in cluster.refusal()
 
     cluster.plan_moves((range(100), a, b))
-    a.call("ACL", "SETUSER", "default", "-migrate")
-    assert "MIGRATE was refused" in cluster.refusal()
-    a.call("ACL", "SETUSER", "default", "+migrate")
+    for node, command in (a, "dump"), (a, "client|pause"), (a, "client|tracking"), (b, "restore-asking"):
+        node.call("ACL", "SETUSER", "default", f"-{command}")
+        assert command.replace("|", " ").upper() in cluster.refusal("--classic", "--dry-run")
+        node.call("ACL", "SETUSER", "default", f"+{command}")
     stale = cluster.file.read_text()
     cluster.plan_moves((range(200, 300), a, b))
     cluster.migrate()
@@ -139,17 +140,15 @@ def test_ctrl_c_and_a_full_target_stop_with_no_slot_open(make):
     cluster = make(masters=2, size=1000)
     source, target = cluster.masters
     cluster.plan_moves((range(4000), source, target))
-    process = cluster.launch("--classic", "--bandwidth", "50kB/s", until=cluster.marks)
-    process.send_signal(signal.SIGINT)
-    assert "interrupted" in process.communicate()[1]
-    assert (process.returncode, cluster.marks()) == (3, [])
+    run = cluster.launch("--classic", "--bandwidth", "50kB/s", until=cluster.marks)
+    run.interrupt()
+    assert (run.finish(), "interrupted" in run.said, cluster.marks()) == (3, True, [])
 
-    process = cluster.launch("--classic", "--bandwidth", "50kB/s", until=cluster.marks)
+    run = cluster.launch("--classic", "--bandwidth", "50kB/s", until=cluster.marks)
     target.call("CONFIG", "SET", "maxmemory", int(target.client().info()["used_memory"] * 1.09))
-    assert "maxmemory" in process.communicate()[1]
-    assert (process.returncode, cluster.marks()) == (3, [])
+    assert (run.finish(), "maxmemory" in run.said, cluster.marks()) == (3, True, [])
     target.call("CONFIG", "SET", "maxmemory", 0)
-    assert "ops/s" in cluster.migrate().stderr
+    cluster.migrate()
     cluster.verify()
 
 
@@ -166,7 +165,6 @@ def test_valkey_falls_back_and_moves_every_database_with_an_acl_user_and_tls(mak
     cluster.plan_moves((range(300), source, target))
     cluster.environment["REDISCLI_AUTH"] = "its secret"
     said = cluster.migrate("--user", "mover").stderr
-    assert "so the classic protocol is used" in said
     assert "secret" not in said
     cluster.environment["REDISCLI_AUTH"] = "secret"
     cluster.verify()
@@ -183,7 +181,9 @@ def test_a_host_is_replaced_after_a_half_finished_join(make):
         assert f"{new.addr} has taken over" in cluster.migrate().stderr
     cluster.verify()
     assert cluster.line(old)[3] == new.id
-    assert "already as the plan leaves it" in cluster.migrate().stderr
+    state = cluster.state()
+    cluster.migrate()
+    assert cluster.state() == state
 
 
 def test_a_stored_plan_may_go_round_in_a_cycle(make):

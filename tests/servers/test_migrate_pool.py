@@ -1,140 +1,65 @@
-"""`migrate` on client-sharded pools of real servers."""
+"""`migrate` on client-sharded pools of real servers, when nothing fails."""
 
 import json
-import signal
 import subprocess
 import threading
+import time
 
 import data
 import pytest
-from clusters import Cluster
-from processes import FLAVOURS, SHARDROUTE, wait_for
+import traps
+from pools import RECORD, Pool, grown, replaced, through_nutcracker_into_a_cluster, topology, users_contents
+from processes import FLAVOURS, wait_for
+from runs import info, restart
+
+REDIS7, REDIS8, VALKEY9 = FLAVOURS
 
 
-class Pool:
-    """Some servers of which the first are a pool, with a plan to put another topology in its place."""
-
-    def __init__(self, cli, folder, nodes, before, after, db=0):
-        self.cli, self.nodes, self.db, self.plan = cli, nodes, db, folder / "plan.json"
-        self.before, self.after = folder / "before.json", folder / "after.json"
-        self.before.write_text(json.dumps(before))
-        self.after.write_text(json.dumps(after))
-        self.plan.write_text(cli("plan", self.before, self.after, "--json").stdout)
-
-    def owners(self, topology, keys):
-        routed = self.cli("route", topology, "--hex", input="".join(key.hex() + "\n" for key in keys)).stdout
-        by_port = {str(node.port): node for node in self.nodes}
-        return [by_port[line.rpartition(":")[2]] for line in routed.splitlines()]
-
-    def fill(self, scratch, count=100):
-        """Makes the keys on a scratch server, and puts each where the old topology has it."""
-        client = scratch.client()
-        data.write_every_type(client, count)
-        data.write_streams(lambda _: client, 10)
-        self.expected = data.contents(client)
-        clients = {node: node.client(db=self.db) for node in self.nodes}
-        for key, owner in zip(self.expected, self.owners(self.before, self.expected), strict=True):
-            clients[owner].restore(key, max(client.pttl(key), 0), client.dump(key))
-        return self
-
-    def moving(self, prefix):
-        """A key that changes server, with its old and new one."""
-        keys = [key for key in self.expected if key.startswith(prefix)]
-        rows = zip(keys, self.owners(self.before, keys), self.owners(self.after, keys), strict=True)
-        return next((key, old.client(db=self.db), new.client(db=self.db)) for key, old, new in rows if old != new)
-
-    def held(self):
-        return {node: data.contents(node.client(db=self.db)) for node in self.nodes}
-
-    def placed_by(self, topology):
-        placed = {node: {} for node in self.nodes}
-        for (key, value), owner in zip(self.expected.items(), self.owners(topology, self.expected), strict=True):
-            placed[owner][key] = value
-        return placed
-
-    def migrate(self, *options, **expectations):
-        return self.cli("migrate", self.plan, "--yes", *options, **expectations)
-
-    def start(self, *options, bandwidth="20kB/s"):
-        """A slow run in the background, once it has begun to move keys."""
-        command = [*SHARDROUTE, "migrate", self.plan, "--yes", "--bandwidth", bandwidth, *options]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        held = self.nodes[-1].client(db=self.db).dbsize
-        start = held()
-        wait_for(lambda: held() > start or process.poll() is not None, "keys to move")
-        return process
+def test_a_pool_behind_nutcracker_grows_and_then_moves_into_a_cluster(servers, cli, flavour):
+    through_nutcracker_into_a_cluster(servers, cli, flavour, big=5000)
 
 
-def topology(scheme, nodes, **options):
-    return {"scheme": scheme, "nodes": [node.addr for node in nodes], **options}
-
-
-@pytest.fixture
-def grow(servers, cli, tmp_path):
-    """Makes a filled modulo pool of three, with a plan for four."""
-
-    def make(*options, flavour=None, db=0, after=lambda nodes: topology("modulo", nodes)):
-        *nodes, scratch = servers.redis(5, *options, flavour=flavour)
-        return Pool(cli, tmp_path, nodes, topology("modulo", nodes[:3]), after(nodes), db).fill(scratch)
-
-    return make
-
-
-def through_nutcracker_into_a_cluster(servers, cli, tmp_path, flavour, big):
-    nodes = servers.redis(4, flavour=flavour)
-    lines = ["redis: true", "redis_db: 2", "hash: murmur", "servers:", *(f"- {n.addr}:1 s{n.port}" for n in nodes)]
-    three, four = servers.nutcracker(lines[:-1]), servers.nutcracker(lines)
-    data.write_every_type(three.client(), 200, big)
-    by_addr = {node.addr: node.client(db=2) for node in nodes}
-    data.write_streams(lambda key: by_addr[cli("route", three.config, key).stdout.split()[1]], 5)
-    expected = {key: value for client in by_addr.values() for key, value in data.contents(client).items()}
-    kinds = {key: value[0] for key, value in expected.items()}
-
-    def migrate(before, after):
-        (tmp_path / "plan.json").write_text(cli("plan", before, after, "--json").stdout)
-        return json.loads(cli("migrate", tmp_path / "plan.json", "--yes", "--json").stdout)
-
-    assert 0 < migrate(three.config, four.config)["keys"] < len(expected) / 2
-    passed = {key: kind for key, kind in kinds.items() if kind != b"stream"}
-    assert data.read(four.client(), passed) == {key: expected[key] for key in passed}
-
-    cluster = Cluster(servers, flavour, replicas=1, node_timeout=60_000)
-    assert migrate(four.config, cluster.url)["keys"] == len(expected)
-    assert data.read(cluster.client(), kinds) == expected
-    assert [client.dbsize() for client in by_addr.values()] == [0] * 4
-
-
-def test_a_pool_behind_nutcracker_grows_and_then_moves_into_a_cluster(servers, cli, tmp_path, flavour):
-    through_nutcracker_into_a_cluster(servers, cli, tmp_path, flavour, big=5000)
-
-
-def test_nothing_changes_without_consent_or_in_a_dry_run(grow, cli):
-    pool = grow()
+def test_nothing_changes_without_consent_or_in_a_dry_run(servers, cli):
+    pool = grown(servers, cli)
     cli("migrate", pool.plan, status=2, stdin=subprocess.DEVNULL)
-    assert "keep writes stopped" in cli("migrate", pool.plan, "--dry-run").stdout
-    assert pool.held() == pool.placed_by(pool.before)
+    cli("migrate", pool.plan, "--dry-run")
+    pool.assert_untouched()
 
 
-def test_a_killed_or_interrupted_run_resumes(grow):
-    pool = grow(db=3)
-    for stop, status in (signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 3):
-        process = pool.start("--db", "3")
-        process.send_signal(stop)
-        process.communicate()
-        assert process.returncode == status
-    pool.migrate("--db", 3)
-    assert pool.held() == pool.placed_by(pool.after)
-    assert json.loads(pool.migrate("--db", 3, "--json").stdout)["keys"] == 0
+@pytest.mark.parametrize("options", [[], ["--copy"]], ids=["default", "named"])
+def test_a_copy_serves_old_and_new_clients_until_cleanup(servers, cli, options):
+    pool = grown(servers, cli)
+    report = json.loads(pool.migrate("--json", *options).stdout)
+    assert report["keys"] == len(pool.moving_keys(b""))
+    pool.assert_copied()
+    assert {node for node, _, key in pool.own_keys() if key == RECORD} == set(pool.nodes)
+    pool.cleanup()
+    pool.assert_moved()
 
 
-def test_copies_leave_the_sources_alone_and_are_then_known_for_the_same_keys(grow, flavour):
+def test_copies_whose_payloads_differ_are_known_for_the_same_keys(servers, cli, flavour):
     # Small limits make hash tables, whose payloads differ from server to server.
-    small = ["--hash-max-listpack-entries", 2, "--zset-max-listpack-entries", 1]
-    pool = grow(*small, flavour=flavour, after=lambda nodes: topology("jump", nodes[3:]))
+    pool = replaced(servers, cli, flavour, "--hash-max-listpack-entries", 2, "--zset-max-listpack-entries", 1)
     pool.migrate("--copy")
-    assert pool.held() == {**pool.placed_by(pool.before), pool.nodes[3]: pool.expected}
-    pool.migrate()
-    assert pool.held() == pool.placed_by(pool.after)
+    pool.changes_nothing("migrate", "--copy", statuses=[0])
+    assert pool.verify() == {}
+    pool.cleanup()
+    pool.assert_moved()
+
+
+def test_a_vector_set_does_not_conflict_with_its_own_copy(servers, cli, rng):
+    pool = replaced(servers, cli, REDIS8, count=0)
+    for n in range(200):
+        pool.source.call("VADD", "vectors", "VALUES", 3, rng.random(), rng.random(), rng.random(), f"element:{n}")
+    pool.migrate("--copy")
+    pool.migrate("--copy")
+    assert pool.verify() == {}
+    pool.target.call("VREM", "vectors", "element:0")
+    pool.target.call("VADD", "vectors", "VALUES", 3, 1, 2, 3, "element:0")
+    assert pool.verify(status=1) == {"different": {b"vectors"}}
+    pool.migrate("--on-conflict", "source")
+    pool.cleanup()
+    assert (pool.source.call("DBSIZE"), pool.target.call("VCARD", "vectors")) == (0, 200)
 
 
 CHANGES = {
@@ -149,116 +74,213 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("winner", ["source", "target"])
-def test_different_values_are_both_kept_until_a_side_is_chosen(grow, winner):
-    pool, differing = grow(), []
+def test_different_values_are_both_kept_until_a_side_is_chosen(servers, cli, winner):
+    pool, differing = grown(servers, cli), []
     for prefix, change in CHANGES.items():
         key, old, new = pool.moving(prefix)
         new.restore(key, max(old.pttl(key), 0), old.dump(key))
         change(new, key)
-        differing.append((key, old, new))
+        differing.append((key, new))
 
     def on_targets():
         # Not their payloads, since reading a hash table can rehash it, and so change its order.
-        return [data.read(new, {key: new.type(key)}) for key, _, new in differing]
+        return {key: data.read(new, {key: new.type(key)})[key] for key, new in differing}
 
     theirs = on_targets()
     report = json.loads(pool.migrate("--json", status=3).stdout)
     assert report["conflicts"]["count"] == len(CHANGES)
-    assert all(old.exists(key) for key, old, _ in differing)
     assert on_targets() == theirs
+    pool.assert_serves(pool.before)
+    pool.changes_nothing("cleanup")
 
     pool.migrate("--on-conflict", winner)
-    assert not any(old.exists(key) for key, old, _ in differing)
-    if winner == "source":
-        assert pool.held() == pool.placed_by(pool.after)
-    else:
-        assert on_targets() == theirs
+    pool.assert_serves(pool.before)
+    pool.cleanup()
+    if winner == "target":
+        pool.expected |= theirs
+    pool.assert_moved()
 
 
-def test_a_stray_key_is_reported_and_left(grow):
-    pool = grow(after=lambda nodes: topology("jump", nodes[3:]))
-    [owner] = pool.owners(pool.before, [b"leftover"])
-    elsewhere = next(node for node in pool.nodes[:3] if node != owner)
-    elsewhere.client().set("leftover", 1)
-    assert f"leftover\t{elsewhere.addr}" in pool.migrate().stdout
-    assert elsewhere.client().keys("*") == [b"leftover"]
+def test_a_few_strays_on_an_old_server_are_named_and_left(servers, cli):
+    pool = grown(servers, cli, count=200)
+    names = [b"leftover:%d" % n for n in range(100)]
+    old, new = pool.owners(pool.before, names), pool.owners(pool.after, names)
+    stray = next(name for name in names if pool.nodes[0] not in (old[name], new[name]))
+    pool.nodes[0].client().set(stray, 1)
+    done = pool.migrate()
+    assert stray.decode() in done.stdout + done.stderr
+    pool.cleanup()
+    assert [node.client().delete(stray) for node in pool.nodes] == [1, 0, 0, 0]
+    pool.assert_moved()
 
 
-def test_a_writer_is_refused_and_stops_a_run_with_nothing_lost(grow):
-    pool = grow()
+def test_a_stray_on_a_new_server_is_refused_unless_allowed(servers, cli):
+    pool = grown(servers, cli)
+    names = [b"leftover:%d" % n for n in range(100)]
+    stray = next(name for name, owner in pool.owners(pool.after, names).items() if owner is not pool.nodes[3])
+    pool.nodes[3].client().set(stray, 1)
+    assert "--allow-strays" in pool.changes_nothing("migrate")
+    pool.migrate("--allow-strays")
+    pool.cleanup()
+    assert pool.nodes[3].client().delete(stray) == 1
+    pool.assert_moved()
+
+
+def test_keys_in_another_database_are_named_and_left(servers, cli, flavour):
+    pool = grown(servers, cli, flavour, db=3)
+    done = pool.begin()
+    done.finish(0, 2)
+    assert "database 3" in done.said
+    pool.assert_holds(pool.placed_by(pool.before))
+
+
+def test_a_pool_in_another_database_is_copied_verified_and_cleaned_up(servers, cli):
+    pool = grown(servers, cli, db=3)
     key, old, _ = pool.moving(b"string")
-    writing = threading.Event()
+    [owner] = pool.owners(pool.before, [key]).values()
+    owner.client().set(key, "of database 0")
+    assert "database 0" in pool.migrate("--db", 3).stderr
+    assert pool.verify("--db", 3) == {}
+    pool.changes_nothing("cleanup")
+    pool.cleanup("--db", 3)
+    pool.assert_moved()
+    assert (old.get(key), owner.client().get(key)) == (None, b"of database 0")
+
+
+def test_writes_to_other_keys_and_databases_do_not_stop_a_copy(servers, cli, flavour):
+    pool = grown(servers, cli, flavour)
+    moving = pool.moving_keys(b"string")
+    staying = [key for key in pool.expected if key.startswith(b"string") and key not in moving]
+    run, trap = pool.hold(traps.RESTORE)
+    pool.put(dict.fromkeys(staying, b"newer"))
+    for node in pool.nodes:
+        node.client(db=1).mset(dict.fromkeys(moving, "elsewhere"))
+    trap.release()
+    run.finish(0)
+    pool.assert_copied()
+
+
+def test_keys_that_expire_are_not_taken_for_a_writer(servers, cli, flavour):
+    pool = replaced(servers, cli, flavour, "--hz", 100)
+    source = pool.source.client()
+    for n in range(300):
+        source.set(f"brief:{n}", n, px=100 + 25 * n)
+    run, trap = pool.hold(traps.RESTORE)
+    expired = info(pool.source, "stats")["expired_keys"]
+    wait_for(lambda: info(pool.source, "stats")["expired_keys"] > expired + 20, "keys to expire mid-copy")
+    trap.release()
+    run.finish(0)
+    time.sleep(0.2)
+    pool.cleanup()
+    wait_for(lambda: not pool.target.client().keys("brief:*"), "the copies to expire", 10)
+    pool.assert_moved()
+
+
+@pytest.mark.parametrize("policy", ["allkeys-lfu", "allkeys-lru"])
+def test_a_key_is_as_hot_or_as_idle_on_its_new_server(servers, cli, flavour, policy):
+    pool = replaced(servers, cli, flavour, "--maxmemory-policy", policy)
+    measure, source = "FREQ" if policy == "allkeys-lfu" else "IDLETIME", pool.source.client()
+    keys = ["string:1", "hash:1", "stream:1"]
+    for key in keys:
+        source.execute_command("RESTORE", key, 0, source.dump(key), "REPLACE", measure, 200)
+    pool.migrate()
+    assert [key for key in keys if not 190 < pool.target.call("OBJECT", measure, key) < 256] == []
+
+
+def test_a_steady_writer_is_refused_or_stops_the_run(servers, cli):
+    pool = grown(servers, cli)
+    key, old, _ = pool.moving(b"string")
+    stopped = threading.Event()
 
     def write():
-        while not writing.wait(0.02):
+        while not stopped.wait(0.005):
             old.set(key, pool.expected[key][1])
 
     writer = threading.Thread(target=write)
     writer.start()
     try:
-        assert "is writing" in pool.migrate(status=2).stderr
+        run = pool.begin("--bandwidth", "100kB/s")
+        run.finish(2, 3)
     finally:
-        writing.set()
+        stopped.set()
         writer.join()
-
-    process = pool.start()
-    old.delete("nothing")
-    assert "is writing" in process.communicate()[1]
-    assert process.returncode == 3
+    assert key.decode() in run.said
     pool.migrate()
-    assert pool.held() == pool.placed_by(pool.after)
+    pool.assert_copied()
 
 
-def test_as_a_cache_it_lets_clients_write_and_their_values_win(grow):
-    pool = grow()
-    key, old, new = pool.moving(b"string")
-    new.set(key, "newer")
-    process = pool.start("--cache", bandwidth="100kB/s")
-    new.delete("nothing")
-    process.communicate()
-    assert (process.returncode, old.get(key), new.get(key)) == (0, None, b"newer")
+def test_as_a_cache_it_moves_keys_while_clients_write_and_their_values_win(servers, cli):
+    pool = grown(servers, cli)
+    before, during = pool.moving_keys(b"string")[:2]
+    pool.put({before: b"newer"}, pool.after)
+    run, trap = pool.hold(traps.RESTORE, "--cache")
+    pool.put({during: b"newer"}, pool.after)
+    trap.release()
+    run.finish(0)
+    pool.assert_moved()
 
 
-def test_two_addresses_of_one_server_are_noticed(grow):
-    pool = grow(after=lambda nodes: {"scheme": "modulo", "nodes": [f"localhost:{node.port}" for node in nodes[:3]]})
+def test_two_addresses_of_one_server_are_noticed(servers, cli):
+    pool = grown(servers, cli)
+    renamed = {"scheme": "modulo", "nodes": [f"localhost:{node.port}" for node in pool.nodes[:3]]}
+    pool = pool.with_plan(topology("modulo", pool.nodes[:3]), renamed)
     assert "the same server" in pool.migrate().stderr
-    assert pool.held() == pool.placed_by(pool.before)
+    pool.changes_nothing("cleanup", statuses=[0])
+    pool.assert_untouched()
 
 
-def test_a_target_that_cannot_take_the_keys_is_refused_before_anything_moves(grow):
-    pool = grow(db=5)
+def test_a_target_that_cannot_take_the_keys_is_refused_before_anything_moves(servers, cli):
+    pool = grown(servers, cli, db=5)
     target = pool.nodes[3]
-    target.call("CONFIG", "SET", "maxmemory", target.client().info()["used_memory"] + 50_000)
+    target.call("CONFIG", "SET", "maxmemory", info(target, "memory")["used_memory"] + 50_000)
     assert "maxmemory" in pool.migrate("--db", 5, status=2).stderr
     target.kill()
     assert target.addr in pool.migrate("--db", 5, status=2).stderr
     target.command += ["--databases", "2"]
-    target.start()
-    target.ready()
+    restart(target)
     assert "database 5" in pool.migrate("--db", 5, status=2).stderr
     assert sum(node.client(db=5).dbsize() for node in pool.nodes[:3]) == len(pool.expected)
 
 
-def test_a_target_that_cannot_read_the_payloads_is_refused(servers, cli, tmp_path):
-    [source], [target] = servers.redis(1, flavour=FLAVOURS[1]), servers.redis(1, flavour=FLAVOURS[2])
-    pool = Pool(cli, tmp_path, [source, target], topology("jump", [source]), topology("jump", [target]))
+def test_a_key_too_large_for_its_target_is_named_before_anything_moves(servers, cli, flavour, rng):
+    pool = replaced(servers, cli, flavour)
+    # MEMORY USAGE samples the first five elements, unless it is told not to.
+    pool.source.client().rpush("lopsided", *range(5000), *(rng.randbytes(20_000) for _ in range(100)))
+    pool.target.call("CONFIG", "SET", "proto-max-bulk-len", "1mb")
+    assert "lopsided" in pool.changes_nothing("migrate", "--dry-run")
+    assert "lopsided" in pool.changes_nothing("migrate")
+
+
+def test_a_target_that_cannot_read_the_payloads_is_refused(servers, cli):
+    [source], [target] = servers.redis(1, flavour=REDIS8), servers.redis(1, flavour=VALKEY9)
+    pool = Pool(cli, servers, [source, target], topology("jump", [source]), topology("jump", [target]))
     source.client().set("key", 1)
     assert "cannot read the payloads" in pool.migrate(status=2).stderr
 
 
-def test_a_target_that_dies_stops_the_run_and_the_rest_stay_on_their_sources(grow):
-    pool = grow("--appendonly", "yes", "--appendfsync", "always", after=lambda nodes: topology("jump", nodes[3:]))
-    process = pool.start()
-    pool.nodes[3].kill()
-    process.communicate()
-    assert process.returncode == 3
-    pool.nodes[3].start()
-    wait_for(lambda: pool.nodes[3].ready().client().info()["loading"] == 0, "the target to load")
+def test_a_server_that_blocks_acl_is_migrated_all_the_same(servers, cli, flavour):
+    pool = grown(servers, cli, flavour, "--rename-command", "ACL", "", "--rename-command", "CONFIG", "")
     pool.migrate()
-    assert pool.held() == pool.placed_by(pool.after)
+    pool.cleanup()
+    pool.assert_moved()
 
 
-def test_ranges_move_between_servers_with_their_own_passwords_and_tls(servers, cli, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "blocked",
+    [["--rename-command", "CLIENT", ""], ["--user", "default", "on", "nopass", "~*", "+@all", "-client|tracking"]],
+    ids=["client", "tracking"],
+)
+def test_a_server_that_blocks_tracking_is_named_with_a_way_on(servers, cli, flavour, blocked):
+    pool = replaced(servers, cli, flavour, *blocked)
+    said = pool.changes_nothing("migrate", "--dry-run")
+    assert pool.source.addr in said
+    assert "--skip-tracking" in said
+    pool.changes_nothing("migrate")
+    pool.migrate("--skip-tracking")
+    pool.assert_copied()
+
+
+def test_ranges_move_between_servers_with_their_own_passwords_and_tls(servers, cli, monkeypatch):
     tls = servers.certificates()
     [old], [new] = servers.redis(1, password="old secret", tls=tls), servers.redis(1, password="new secret", tls=tls)
 
@@ -266,22 +288,28 @@ def test_ranges_move_between_servers_with_their_own_passwords_and_tls(servers, c
         ranges = [{"last": at, "node": old.addr}, {"first": at + 1, "node": new.addr if at < 99 else old.addr}]
         return topology("range", [old, new] if at < 99 else [old], tables=[{"prefix": "user:", "ranges": ranges}])
 
-    pool = Pool(cli, tmp_path, [old, new], split(99), split(49))
-    old.client().mset({f"user:{n}": n for n in range(100)})
+    pool = Pool(cli, servers, [old, new], split(99), split(49))
+    pool.put({b"user:%d" % n: b"%d" % n for n in range(100)})
     monkeypatch.setenv("REDISCLI_AUTH", "old secret")
-    refused, done = pool.migrate(*tls.options, status=2), pool.migrate(*tls.options, "--target", new.url)
+    access = [*tls.options, "--target", new.url]
+    refused, done = pool.migrate(*tls.options, status=2), pool.migrate(*access)
     assert "secret" not in refused.stderr + done.stdout + done.stderr
+    assert pool.verify(*access) == {}
+    pool.cleanup(*access)
+    pool.assert_moved()
     assert set(new.client().keys("*")) == {b"user:%d" % n for n in range(50, 100)}
 
 
-def test_the_database_in_the_targets_url_is_where_keys_go(servers, cli, tmp_path):
+def test_the_database_in_the_targets_url_is_where_keys_go(servers, cli):
     old, new = servers.redis(2)
     old.client().set("key", 1)
-    pool = Pool(cli, tmp_path, [old, new], topology("jump", [old]), topology("twemproxy", [new], redis=True))
+    pool = Pool(cli, servers, [old, new], topology("jump", [old]), topology("twemproxy", [new], redis=True))
     assert "--target: got database 2" in pool.migrate("--target", f"{new.url}/2", status=2).stderr
-    pool = Pool(cli, tmp_path, [old, new], topology("jump", [old]), topology("jump", [new]))
+    pool = pool.with_plan(topology("jump", [old]), topology("jump", [new]))
     pool.migrate("--target", f"{new.url}/2")
-    assert new.client(db=2).get("key") == b"1"
+    pool.changes_nothing("cleanup")
+    pool.cleanup("--target", f"{new.url}/2")
+    assert (old.call("DBSIZE"), list(users_contents(new.client(db=2)))) == (0, [b"key"])
 
 
 def test_a_pool_on_socket_paths_grows(servers, cli, tmp_path):
@@ -292,12 +320,13 @@ def test_a_pool_on_socket_paths_grows(servers, cli, tmp_path):
     one.client().mset(stored)
     (tmp_path / "plan.json").write_text(cli("plan", one.config, two.config, "--json").stdout)
     cli("migrate", tmp_path / "plan.json", "--yes")
-    assert nodes[1].call("DBSIZE") > 0
+    cli("cleanup", tmp_path / "plan.json", "--yes")
+    assert 0 < nodes[1].call("DBSIZE") == len(stored) - nodes[0].call("DBSIZE")
     assert two.client().mget(list(stored)) == list(stored.values())
 
 
-def test_a_memcached_pool_is_declined(servers, cli, tmp_path):
+def test_a_memcached_pool_is_declined(servers, cli):
     nodes = servers.memcached(2)
     for scheme, options in ("twemproxy", {"redis": False}), ("modulo", {}), ("libmemcached", {}):
-        pool = Pool(cli, tmp_path, nodes, topology(scheme, nodes[:1], **options), topology(scheme, nodes, **options))
+        pool = Pool(cli, servers, nodes, topology(scheme, nodes[:1], **options), topology(scheme, nodes, **options))
         assert "shardroute diff" in pool.migrate(status=2).stderr

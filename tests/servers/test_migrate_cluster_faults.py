@@ -1,0 +1,332 @@
+"""`migrate` on real clusters, with a fault at a chosen step. tests/release has each fault at every step."""
+
+import json
+import re
+import time
+
+import data
+import pytest
+import traps
+from cluster_faults import (
+    MAX_PAUSE,
+    SLACK,
+    Move,
+    fail_a_master_over_at,
+    kill_the_run_at,
+    lose_a_master_at,
+    seconds_to_write,
+    stall_the_target_as_it_takes_a_job,
+    suspend_the_run_at,
+)
+from processes import wait_for
+from resharding import by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
+from runs import Run, catch_up, frozen, kill_at, relink, unlink
+from traps import Trap, after
+
+
+@pytest.fixture
+def make(servers, cli, make_of, protocol):
+    return lambda **options: Move(servers, cli, make_of, protocol, **options)
+
+
+@by_atomic_jobs
+def test_writes_survive_a_target_that_stalls_as_it_takes_a_job(make, rng):
+    stall_the_target_as_it_takes_a_job(make(node_timeout=60_000), rng, 13)
+
+
+@by_each_protocol
+def test_a_frozen_new_master_does_not_silence_the_others(make, protocol):
+    cluster = make(node_timeout=60_000)
+    sources, [new] = cluster.masters, cluster.outsiders()
+    for source in sources[1:]:
+        cluster.fill(source, source.slots[:100])
+    cluster.plan_moves(*((source.slots[:100], source, new) for source in sources))
+    run, trap = cluster.hold(traps.COPY)
+    with frozen(new):
+        trap.release()
+        for _ in range(10):
+            assert max(map(seconds_to_write, sources)) < MAX_PAUSE + SLACK
+            time.sleep(0.3)
+    cluster.see_through(run, *protocol)
+    cluster.verify()
+
+
+@by_each_protocol
+def test_a_target_whose_replica_has_no_link_is_given_nothing(make, protocol):
+    cluster = make(replicas=1)
+    heir = cluster.replica_of(cluster.target)
+    catch_up(heir, cluster.target)
+    unlink(heir)
+    run = cluster.begin(*protocol)
+    status = run.finish()
+    cluster.target.kill()
+    cluster.promote(heir, "FORCE")
+    cluster.verify_data()
+    assert (status, heir.addr in run.said) == (2, True)
+
+
+@by_hand_over
+def test_a_replica_that_loses_its_link_stops_the_run(make, protocol):
+    cluster = make(replicas=1)
+    replica = cluster.replica_of(cluster.target)
+    run, trap = cluster.hold(traps.RESTORE)
+    unlink(replica)
+    trap.release()
+    run.finish(3)
+    assert cluster.owned(cluster.source) >= set(cluster.slots)
+    relink(replica)
+    cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_each_protocol
+def test_a_script_that_writes_to_an_undeclared_key_loses_nothing(make, protocol, rng):
+    cluster = make(masters=2)
+    with cluster.clients(rng, cluster.slots, scripted=True):
+        cluster.migrate("--bandwidth", "50kB/s", *protocol)
+    cluster.verify()
+
+
+@by_hand_over
+def test_changes_that_tracking_does_not_report_are_carried(make, protocol):
+    cluster = make(masters=2)
+    key, source = b"jobs" + tags()[0], cluster.source.client()
+    source.xadd(key, {"field": 1}, id="1-1")
+    source.xgroup_create(key, "group", id=0)
+    run, trap = cluster.hold(traps.PAUSE, "source")
+    source.xreadgroup("group", "reader", {key: ">"})
+    cluster.expected |= data.read(source, {key: b"stream"})
+    trap.release()
+    run.finish(0)
+    cluster.verify()
+
+
+@by_hand_over
+def test_a_target_that_dies_as_it_takes_a_slot_loses_nothing(make, protocol, rng):
+    cluster = make(replicas=1, node_timeout=2000)
+    with cluster.clients(rng, cluster.slots, crashes=True) as clients:
+        run, _ = cluster.hold(after(traps.ASSIGN), "target")
+        with cluster.losing(cluster.target, clients, lagging=False):
+            # Long enough for a heartbeat from the source, which a replica may take for a claim to the slot.
+            time.sleep(1.2)
+        cluster.see_through(run, *protocol)
+    cluster.verify(cluster.heirs)
+
+
+@by_hand_over
+def test_a_source_that_dies_having_given_its_slots_up_loses_nothing(make, rng):
+    lose_a_master_at(make(replicas=1), rng, "source", traps.ASSIGN, "target")
+
+
+@by_each_protocol
+def test_a_source_that_is_failed_over_after_a_kill_still_has_every_key(make, protocol, rng):
+    cluster = make(replicas=1)
+    with cluster.clients(rng, cluster.slots, crashes=True) as clients:
+        run, trap = cluster.hold(after(traps.COPY))
+        run.kill()
+        trap.release()
+        heir = cluster.fail_over(cluster.source)
+        clients.wait_for_answers(30)
+        cluster.heal()
+        cluster.migrate(*protocol)
+    cluster.verify({cluster.source: heir})
+
+
+@by_hand_over
+def test_a_source_that_is_failed_over_mid_copy_loses_nothing(make, rng):
+    fail_a_master_over_at(make(replicas=1), rng, "source", traps.DUMP, "source")
+
+
+@by_hand_over
+def test_a_key_deleted_after_its_copy_timed_out_stays_deleted(make, protocol):
+    cluster = make(masters=2, node_timeout=200_000)
+    run, trap = cluster.hold(traps.RESTORE, "target", "--timeout", 1)
+    with frozen(cluster.target):
+        trap.release()
+        with frozen(run):
+            # The source must answer while the copy is outstanding, or have given up on it.
+            source = cluster.source.client(socket_timeout=90)
+            for key in cluster.moving[::2]:
+                assert source.delete(key) == 1
+                del cluster.expected[key]
+        run.finish(3)
+    cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_hand_over
+@pytest.mark.parametrize("mark", ["kept", "cleared"])
+def test_the_copies_of_a_killed_run_are_not_taken_for_keys_that_had_moved(make, protocol, mark):
+    cluster = make(masters=2)
+    cluster.kill_run_at(after(traps.RESTORE), "target")
+    if mark == "cleared":
+        for slot in cluster.slots:
+            cluster.target.call("CLUSTER", "SETSLOT", slot, "STABLE")
+    cluster.delete(cluster.moving[::2])
+    cluster.put(cluster.source, dict.fromkeys(cluster.moving[1::4], b"newer"))
+    cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_hand_over
+def test_the_hidden_copies_of_a_killed_run_do_not_come_back_with_their_slots(make, protocol):
+    cluster = make(masters=2)
+    cluster.kill_run_at(traps.DELETE, "source")
+    given = sorted(cluster.owned(cluster.target) & set(cluster.slots))
+    cluster.delete([key for key in cluster.moving[::2] if slot_of(key) in given])
+    forward = cluster.file.read_text()
+    cluster.plan_moves((given, cluster.target, cluster.source))
+    if cluster.begin(*protocol).finish(0, 2) == 2:
+        cluster.file.write_text(forward)
+        cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_hand_over
+def test_a_target_that_dies_ahead_of_its_replica_loses_nothing(make, protocol, rng):
+    cluster = make(replicas=1)
+    with cluster.clients(rng, cluster.slots, crashes=True) as clients:
+        run, trap = cluster.hold(traps.MARK)
+        with cluster.losing(cluster.target, clients):
+            trap.release()
+            time.sleep(1)
+        cluster.see_through(run, *protocol)
+    cluster.verify(cluster.heirs)
+
+
+@by_atomic_jobs
+def test_a_target_that_dies_ahead_of_its_replica_loses_one_job_and_the_run_names_its_slots(make, rng):
+    cluster = make(replicas=1)
+    run, trap = cluster.hold(traps.RUN_JOB, None, "--bandwidth", "100kB/s")
+    with cluster.losing(cluster.target, cluster.clients(rng, cluster.slots)):
+        trap.release()
+        wait_for(lambda: cluster.owned(cluster.target) & set(cluster.slots), "the first job")
+        # Time for more jobs, in a run that does not wait for the replica.
+        time.sleep(1.5)
+    status = run.finish()
+    lost = {slot_of(key) for key in cluster.differences() if key in cluster.expected}
+    assert lost, "the server no longer loses the job, so the run need not warn of it"
+    assert status == 3, f"{len(lost)} slots were lost, with exit {status}"
+    [warning] = [line for line in run.said.splitlines() if "may be lost" in line]
+    listed = re.search(r"slots? ((?:\d+(?:-\d+)?(?:, | and )?)+)", warning)[1]
+    ranges = re.findall(r"(\d+)(?:-(\d+))?", listed)
+    named = {slot for first, last in ranges for slot in range(int(first), int(last or first) + 1)}
+    assert lost <= named < set(cluster.slots)
+
+
+@by_each_protocol
+def test_a_key_too_large_for_its_target_does_not_stop_a_run_half_way(make, protocol, rng):
+    cluster = make(masters=2)
+    [key] = cluster.put(cluster.source, {b"large" + tags()[50]: rng.randbytes(2_000_000)})
+    cluster.target.call("CONFIG", "SET", "proto-max-bulk-len", "1mb")
+    dry_run = cluster.begin("--dry-run", *protocol)
+    # A job may get round the limit. Whatever the dry run passes must finish.
+    if dry_run.finish(0, 2) == 2:
+        assert key.decode() in dry_run.said
+        assert key.decode() in cluster.refusal(*protocol)
+        cluster.target.call("CONFIG", "SET", "proto-max-bulk-len", "512mb")
+    cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_hand_over
+@pytest.mark.parametrize(("step", "end"), [(after(traps.PAUSE), "source"), (traps.ASSIGN, "target")], ids=str)
+def test_a_run_killed_while_it_holds_writes_lets_them_go_and_is_resumed(make, rng, step, end):
+    kill_the_run_at(make(masters=2), rng, step, end)
+
+
+@by_hand_over
+@pytest.mark.parametrize("step", [after(traps.PAUSE), traps.GIVE], ids=str)
+def test_a_run_suspended_until_its_pause_has_lapsed_loses_no_write(make, rng, step):
+    suspend_the_run_at(make(masters=2), rng, step, "source")
+
+
+@by_hand_over
+@pytest.mark.parametrize("step", [after(traps.PAUSE), traps.GIVE], ids=str)
+def test_writes_let_in_by_someone_elses_unpause_are_kept(make, protocol, rng, step):
+    cluster = make(masters=2)
+    with cluster.clients(rng, cluster.slots) as clients:
+        run, trap = cluster.hold(step, "source")
+        cluster.source.call("CLIENT", "UNPAUSE")
+        clients.wait_for_answers(20)
+        trap.release()
+        cluster.see_through(run, *protocol)
+    cluster.verify()
+
+
+@by_atomic_jobs
+def test_someone_elses_unpause_does_not_harm_a_job(make, rng):
+    cluster = make(masters=2)
+    with cluster.clients(rng, cluster.slots):
+        run, trap = cluster.hold(traps.END_JOB)
+        cluster.source.call("CLIENT", "UNPAUSE")
+        time.sleep(0.5)
+        trap.release()
+        cluster.see_through(run)
+    cluster.verify()
+
+
+@by_each_protocol
+def test_a_second_run_is_refused_while_the_first_is_suspended(make, protocol, rng):
+    cluster = make()
+    with cluster.clients(rng, cluster.slots):
+        run, trap = cluster.hold(traps.COPY)
+        with frozen(run):
+            trap.release()
+            assert "another run" in cluster.migrate(*protocol, status=2).stderr
+            first, cluster.file = cluster.file, cluster.file.with_name("other.json")
+            cluster.plan_moves((range(200, 300), cluster.source, cluster.masters[2]))
+            assert "another run" in cluster.migrate(*protocol, status=2).stderr
+            cluster.file = first
+        cluster.see_through(run, *protocol)
+    cluster.verify()
+
+
+@by_each_protocol
+def test_settings_are_shown_in_the_dry_run_and_put_back_after_a_kill(make, protocol):
+    # Values that are not the defaults, which a rerun could otherwise guess.
+    cluster = make(masters=2, options=["--repl-timeout", 47])
+    for node in cluster.nodes:
+        for name in {"cluster-slot-migration-write-pause-timeout", "cluster-manual-failover-timeout"}:
+            if name in cluster.first_settings[node]:
+                node.call("CONFIG", "SET", name, 7001)
+        cluster.first_settings[node] = cluster.settings(node)
+    cluster.plan_moves((cluster.source.slots, cluster.source, cluster.target))
+    before = cluster.state()
+    shown = cluster.migrate("--dry-run", *protocol)
+    assert cluster.state() == before
+    cluster.kill_run_at(traps.COPY)
+    changed = cluster.changed_settings()
+    assert changed
+    assert [name for name in changed if name not in shown.stdout + shown.stderr] == []
+    # The second run finds the first one's values, and must not keep those as the ones to put back.
+    run, trap = cluster.set_trap(cluster.nodes, traps.COPY, 1)
+    if trap.springs(run):
+        kill_at(trap, run)
+    cluster.migrate(*protocol)
+    cluster.verify()
+
+
+@by_each_protocol
+def test_a_slot_that_redis_cli_left_open_is_finished(make, protocol, servers, rng):
+    cluster = make(masters=2)
+    ends = ["--cluster-from", cluster.source.id, "--cluster-to", cluster.target.id]
+    reshard = ["--cluster", "reshard", cluster.source.addr, *ends, "--cluster-slots", 100, "--cluster-pipeline", 2]
+    with cluster.clients(rng, range(3)) as clients:
+        trap = Trap([cluster.source], after(traps.Step("migrate", traps.sent("MIGRATE"))), nth=2)
+        kill_at(trap, Run(servers, [cluster.flavour.program("cli"), *reshard, "--cluster-yes"]))
+        assert len(cluster.marks()) == 2
+        clients.wait_for_answers(20)
+        assert json.loads(cluster.migrate("--json", *protocol).stdout)["slots"] == 100
+    cluster.verify()
+
+
+@by_hand_over
+@pytest.mark.parametrize("policy", ["allkeys-lfu", "allkeys-lru"])
+def test_a_key_is_as_hot_or_as_idle_on_its_new_master(make, protocol, policy):
+    cluster = make(masters=2, options=["--maxmemory-policy", policy])
+    key, source = cluster.moving[0], cluster.source.client()
+    measure = "FREQ" if policy == "allkeys-lfu" else "IDLETIME"
+    source.execute_command("RESTORE", key, 0, source.dump(key), "REPLACE", measure, 200)
+    cluster.migrate(*protocol)
+    assert 190 < cluster.target.call("OBJECT", measure, key) < 256
