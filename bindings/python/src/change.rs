@@ -56,7 +56,7 @@ pub fn plan<'py>(
     drawn::result(before.py(), plan, |plan| Report::plan(plan, &[]))
 }
 
-/// The shell script of server commands that carries a plan out.
+/// The shell script of `codis-admin` commands that carries a Codis plan out.
 #[pyfunction]
 pub fn plan_script<'py>(plan: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
     let request = json!({"plan": json::from_python(plan, ErrorKind::InvalidArgument)?});

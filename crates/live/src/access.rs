@@ -112,6 +112,10 @@ impl Access {
         Self { database, ..self }
     }
 
+    pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
     /// Connects and logs in to `host:port` (IPv6 with or without brackets), or to a socket's path.
     pub fn connect(&self, addr: &str) -> Result<Connection> {
         Connection::open(self, addr)

@@ -2,7 +2,7 @@
 
 use std::{
     io::{self, Read, Write},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use redis::{Cmd, FromRedisValue, Parser, Pipeline, ServerError, Value, cmd};
@@ -25,6 +25,8 @@ pub struct Connection {
     timeout: Duration,
     reply_limit: usize,
     broken: bool,
+    /// When the last reply came, if one has.
+    last_reply: Option<Instant>,
 }
 
 enum Transport {
@@ -82,6 +84,7 @@ impl Connection {
             timeout: access.timeout,
             reply_limit: REPLY_LIMIT,
             broken: false,
+            last_reply: None,
         };
         connection.log_in(access)?;
         if access.database != 0 {
@@ -111,6 +114,10 @@ impl Connection {
     /// The address that it was opened with.
     pub fn addr(&self) -> &str {
         &self.addr
+    }
+
+    pub(crate) fn idle_time(&self) -> Duration {
+        self.last_reply.map_or(Duration::ZERO, |time| time.elapsed())
     }
 
     /// Changes the longest wait for a reply, as for a command that is known to be slow.
@@ -154,12 +161,15 @@ impl Connection {
         let mut reply = Reply { stream: self.transport.allow(self.timeout), left: self.reply_limit, failure: None };
         let parsed = self.parser.parse_value(&mut reply);
         let failure = reply.failure;
+        let is_first = self.last_reply.replace(Instant::now()).is_none();
         parsed.map_err(|_| {
             let closed = [io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
             self.break_off(match failure {
                 Some(error) if closed.contains(&error.kind()) => match self.transport {
-                    Transport::Plain(_) => "the server closed the connection; if it uses TLS, write rediss://".into(),
-                    Transport::Tls(_) => "the server closed the connection".into(),
+                    Transport::Plain(_) if is_first => {
+                        "the server closed the connection; if it uses TLS, write rediss://".into()
+                    }
+                    _ => "the server closed the connection".into(),
                 },
                 Some(error) => format!("no reply: {}", tls::with_advice(error)),
                 // The parser's message quotes the bytes, and a server that echoes would have sent our password.

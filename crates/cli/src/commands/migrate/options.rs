@@ -46,6 +46,9 @@ pub struct PoolArgs {
     /// Which side wins, where a key differs between its old and new servers; without this, both are kept
     #[arg(long, value_name = "SIDE", value_parser = sides())]
     on_conflict: Option<OnConflict>,
+    /// Let that side win even over what has changed on the other since an earlier copy; those changes are lost
+    #[arg(long, requires = "on_conflict", conflicts_with = "cache")]
+    discard_changes: bool,
     /// Go on although many keys are on servers that own them in neither topology, and leave those behind
     #[arg(long)]
     allow_strays: bool,
@@ -59,6 +62,7 @@ impl PoolArgs {
         PoolOptions {
             mode: self.cache.then_some(PoolMode::Cache).or(self.copy.then_some(PoolMode::Copy)),
             on_conflict: self.on_conflict,
+            discard_changes: self.discard_changes,
             allow_strays: self.allow_strays,
             skip_tracking: self.skip_tracking,
             ..options

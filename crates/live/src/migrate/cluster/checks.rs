@@ -9,7 +9,7 @@ use shardroute_report::words::{counted, grouped};
 use super::{
     Resharding,
     join::Arrivals,
-    schedule::{self, Method, Route, Terrain},
+    schedule::{self, Facts, Method, Route},
     state::{Stage, State, name},
     survey::{Seen, Survey},
 };
@@ -40,7 +40,7 @@ const AT_SOURCE: &[Need] = &[
     ("MEMORY USAGE", "key"),
     ("DUMP", "key"),
 ];
-const AT_TARGET: &[Need] = &[("RESTORE-ASKING", "key 0 none")];
+const AT_TARGET: &[Need] = &[("RESTORE-ASKING", "key 0 none"), ("SETNX", "shardroute:copy: 0")];
 /// Only a slot that the classic protocol has left open needs this.
 const TO_FINISH_CLASSIC: &[Need] = &[("MIGRATE", "none 0 key 0 0")];
 
@@ -70,7 +70,7 @@ impl Resharding {
             }
         }
         let targets: BTreeSet<_> = routes.keys().map(|&(_, to)| to).collect();
-        self.learn_terrain(survey, state)?;
+        self.learn_abilities(survey, state)?;
         for (&(from, to), slots) in &routes {
             let (source, target) = (state.master(&self.goal, survey, from)?, state.master(&self.goal, survey, to)?);
             self.check_permissions(source, target)?;
@@ -88,7 +88,9 @@ impl Resharding {
         if !routes.is_empty() {
             let bytes = units::bytes(self.weights.of(routes.values().flatten().copied()).bytes);
             observer.note("each target can read its sources' payloads, and has their databases");
-            observer.note(&format!("each target has the memory for its part of about {bytes}"));
+            if !self.nodes.may_evict() {
+                observer.note(&format!("each target has the memory for its part of about {bytes}"));
+            }
         }
         for change in self.needed_settings(survey, state)? {
             observer.note(&format!("{change} during the run, and then put back"));

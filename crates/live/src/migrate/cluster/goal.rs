@@ -55,8 +55,10 @@ pub(super) struct Goal {
     /// In the plan's order.
     pub moves: Vec<SlotMove>,
     pub batches: usize,
-    /// The servers that `before` has, and `after` does not.
-    pub dropped: Vec<String>,
+    /// The masters that `after` no longer has, and the replicas of those that were drained. `cleanup` takes them out.
+    pub retired: Vec<String>,
+    /// The replicas that `after` no longer has, of shards that go on.
+    pub dropped_replicas: Vec<String>,
 }
 
 impl Goal {
@@ -112,7 +114,8 @@ impl Goal {
             let (from, to) = (find(&step.from)?, find(&step.to)?);
             moves.extend(step.slots().map(|slot| SlotMove { slot, batch, from, to }));
         }
-        Ok(Self { shards, moves, batches: plan.batches.len(), dropped: dropped(plan) })
+        let (retired, dropped_replicas) = departures(plan);
+        Ok(Self { shards, moves, batches: plan.batches.len(), retired, dropped_replicas })
     }
 
     /// The shards that the plan expects to find in the cluster.
@@ -128,16 +131,24 @@ impl Goal {
     }
 }
 
-fn dropped(plan: &Plan) -> Vec<String> {
+/// The plan's `retired` servers, and its `dropped_replicas`.
+fn departures(plan: &Plan) -> (Vec<String>, Vec<String>) {
     let after: Vec<_> = plan.after.nodes.iter().filter(|node| node.is_configured()).collect();
     let kept: HashSet<_> = after.iter().flat_map(|node| node.replicas.iter().chain([&node.addr])).collect();
     // A topology that was written by hand may not speak of replicas at all.
     let lists_replicas = after.iter().any(|node| !node.replicas.is_empty());
-    let mut dropped = Vec::new();
+    let mut retired = Vec::new();
+    let mut dropped_replicas = Vec::new();
     for node in plan.before.nodes.iter().filter(|node| node.is_configured()) {
-        let goes_on = kept.contains(&node.addr) || plan.replacements.iter().any(|step| step.from == node.addr);
-        dropped.extend(node.replicas.iter().filter(|_| lists_replicas || !goes_on));
-        dropped.push(&node.addr);
+        let is_kept = after.iter().any(|other| other.addr == node.addr);
+        let goes_on = is_kept || plan.replacements.iter().any(|step| step.from == node.addr);
+        let replicas = node.replicas.iter().filter(|replica| !kept.contains(replica)).cloned();
+        match (goes_on, lists_replicas) {
+            (false, _) => retired.extend(replicas),
+            (true, true) => dropped_replicas.extend(replicas),
+            (true, false) => {}
+        }
+        retired.extend((!kept.contains(&node.addr)).then(|| node.addr.clone()));
     }
-    dropped.into_iter().filter(|addr| !kept.contains(addr)).cloned().collect()
+    (retired, dropped_replicas)
 }

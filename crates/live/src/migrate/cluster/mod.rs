@@ -39,7 +39,8 @@ use self::{
     keys::Weights,
     leftovers::Leftovers,
     nodes::Nodes,
-    schedule::{Method, Route, Terrain},
+    retire::Departures,
+    schedule::{Facts, Method, Route},
     state::{Stage, State},
     survey::{Seen, Survey},
     workers::Tally,
@@ -144,7 +145,7 @@ impl Resharding {
         Ok(dialects[&seen.me.id])
     }
 
-    fn learn_terrain(&mut self, survey: &Survey, state: &State) -> Result<()> {
+    fn learn_abilities(&mut self, survey: &Survey, state: &State) -> Result<()> {
         let learn = |shard| {
             let Ok(seen) = state.master(&self.goal, survey, shard) else { return Ok(Abilities::default()) };
             let setting = self.nodes.setting(&seen.addr, settings::REPLICA_MIGRATION)?;
@@ -183,13 +184,12 @@ impl Resharding {
         let (slots, keys, bytes) =
             (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
         steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes} in memory) by {how}")));
+        let dropped = Departures::find(&self.goal.dropped_replicas, survey).names();
+        steps.extend(dropped.map(|replicas| format!("take {replicas} out of the cluster")));
         if !steps.is_empty() {
             return format!("This will {}. Clients can carry on meanwhile.", steps.join(", then "));
         }
-        match retire::advice(&self.goal, survey) {
-            Some(advice) => format!("No slot or replica is left to move. {advice}"),
-            None => "The cluster is already as the plan leaves it.".into(),
-        }
+        "The cluster is already as the plan leaves it.".into()
     }
 }
 
@@ -209,7 +209,7 @@ impl Job for Resharding {
     }
 }
 
-impl Terrain for Resharding {
+impl Facts for Resharding {
     fn method(&self, route: Route) -> Method {
         let [source, target] = [route.0, route.1].map(|shard| self.abilities[shard].dialect);
         let is_usable = source == target && !self.options.classic && !self.fallen_back.contains(&route);

@@ -5,7 +5,7 @@ use std::{
     sync::Mutex,
 };
 
-use shardroute::{ErrorKind, Result, address, cluster::Member};
+use shardroute::{Error, ErrorKind, Result, address, cluster::Member};
 
 use super::{
     goal::Goal,
@@ -30,13 +30,13 @@ pub(super) struct Nodes {
     idle: Mutex<HashMap<String, Vec<Connection>>>,
     /// Each address that has answered, with its ID.
     ids: Mutex<BTreeMap<String, String>>,
-    /// The addresses that are asked first: the plan's, less those that are gone for good.
-    seeds: Mutex<BTreeSet<String>>,
+    /// The plan's addresses, which are asked first. One that is gone for good has its last error, and is not asked again.
+    seeds: Mutex<BTreeMap<String, Option<Error>>>,
 }
 
 impl Nodes {
     pub fn new(goal: &Goal, access: &Access, options: &Options) -> Self {
-        let seeds = goal.shards.iter().flat_map(|shard| shard.lineage.clone()).collect();
+        let seeds = goal.shards.iter().flat_map(|shard| shard.lineage.clone()).map(|addr| (addr, None)).collect();
         let access = access.clone().with_database(0);
         Self {
             access,
@@ -73,6 +73,10 @@ impl Nodes {
     pub fn session(&self, master: &Seen) -> Result<Session> {
         let session = Session::new(self.connect(&master.addr)?, &self.access, self.options.allow_eviction)?;
         Ok(session.in_cluster(&master.me.id, self.options.cluster.max_pause))
+    }
+
+    pub fn may_evict(&self) -> bool {
+        self.options.allow_eviction
     }
 
     /// Refuses a target that this many more bytes would bring near its limit.
@@ -125,7 +129,12 @@ impl Nodes {
     pub fn survey(&self, goal: &Goal) -> Result<Survey> {
         let mut survey = Survey { ids: lock(&self.ids).clone(), ..Survey::default() };
         let mut seeds = lock(&self.seeds);
-        seeds.iter().for_each(|addr| self.ask(addr, &mut survey));
+        for (addr, last_error) in seeds.iter() {
+            match last_error {
+                Some(error) => _ = survey.silent.insert(addr.clone(), error.clone()),
+                None => self.ask(addr, &mut survey),
+            }
+        }
 
         let planned: Vec<_> = goal.founders().flat_map(|shard| &shard.lineage).collect();
         let named = goal.founders().filter_map(|shard| shard.id.as_ref());
@@ -143,7 +152,9 @@ impl Nodes {
 
         for member in view.members.iter().filter(|member| member.is_reachable()) {
             let addr = member.addr(Some(address::host(&addr)));
-            if !survey.outsiders.contains_key(&member.id) && !survey.silent.contains_key(&addr) {
+            let is_back = seeds.get(&addr).is_some_and(Option::is_some);
+            if !survey.outsiders.contains_key(&member.id) && (is_back || !survey.silent.contains_key(&addr)) {
+                survey.silent.remove(&addr);
                 self.ask(&addr, &mut survey);
             }
         }
@@ -151,9 +162,10 @@ impl Nodes {
         (survey.members, survey.outsiders) = answers.partition(|(id, _)| view.member(id).is_some());
         survey.roster = view;
         // Waiting for a dead host to time out would slow every batch.
-        seeds.retain(|addr| {
-            !survey.silent.contains_key(addr) || survey.listed_at(addr).is_some_and(Member::is_reachable)
-        });
+        for (addr, last_error) in seeds.iter_mut() {
+            let is_expected = survey.listed_at(addr).is_some_and(Member::is_reachable);
+            *last_error = survey.silent.get(addr).filter(|_| !is_expected).cloned();
+        }
         lock(&self.ids).clone_from(&survey.ids);
         Ok(survey)
     }

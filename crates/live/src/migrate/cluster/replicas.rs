@@ -1,4 +1,4 @@
-//! The replicas that a target needs, and those that the plan gives to another master.
+//! The replicas that a target needs, and those that the plan gives to another master or drops.
 
 use redis::cmd;
 use shardroute::{ErrorKind, Result};
@@ -6,6 +6,7 @@ use shardroute::{ErrorKind, Result};
 use super::{
     Resharding,
     goal::ShardId,
+    retire::Departures,
     state::State,
     survey::{Seen, Survey},
 };
@@ -91,5 +92,16 @@ impl Resharding {
         let moved = self.goal.shards.iter().flat_map(|shard| &shard.moved_replicas);
         moved.filter(|_| is_finished).try_for_each(|addr| survey.at(addr).map(drop))?;
         Ok(!misplaced.is_empty())
+    }
+
+    /// This comes last, once the replicas that take their place are there.
+    pub(super) fn drop_replicas(&self, observer: &dyn Observer) -> Result<()> {
+        if self.goal.dropped_replicas.is_empty() {
+            return Ok(());
+        }
+        let (survey, state) = self.nodes.look(&self.goal)?;
+        let departures = Departures::find(&self.goal.dropped_replicas, &survey);
+        departures.require_safe(&self.goal, &self.nodes, &survey, &state)?;
+        departures.carry_out(&self.nodes, &survey, observer).map(drop)
     }
 }

@@ -10,7 +10,7 @@ use shardroute::{Error, ErrorKind, Result, cluster::Direction};
 use super::{
     Resharding,
     join::Arrivals,
-    schedule::{self, Method, Round, Route, Terrain},
+    schedule::{self, Facts, Method, Round, Route},
     state::{Stage, State, name, slot_set},
     survey::{Seen, Survey},
     watch::Watch,
@@ -46,6 +46,7 @@ impl Resharding {
             self.wait_for_agreement(observer)?;
         }
         self.restore_settings(&survey, observer)?;
+        self.drop_replicas(observer)?;
         let masters = survey.masters().count();
         observer.note(&format!("all {masters} masters agree with the plan on every slot's owner, and no slot is open"));
         Ok(survey)
@@ -53,9 +54,9 @@ impl Resharding {
 
     fn move_slots(&mut self, observer: &dyn Observer) -> Result<()> {
         let (mut survey, mut state) = self.settle(false, observer)?;
-        self.learn_terrain(&survey, &state)?;
+        self.learn_abilities(&survey, &state)?;
         self.find_leftovers(&survey, &state)?;
-        self.spare_strays(&survey, &state, observer)?;
+        self.protect_stray_keys(&survey, &state, observer)?;
         self.change_settings(&survey, &state)?;
         let mut watch = Watch::new(&survey, &state);
         let mut failures = 0;
@@ -196,7 +197,7 @@ impl Resharding {
     }
 
     fn carry_out(&mut self, round: &Round, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
-        self.wait_for_calm(round, survey, state)?;
+        self.wait_until_stable(round, survey, state)?;
         let setbacks = Workers::new(self, survey, observer).carry_out(round, state)?;
         for (route, problem) in &setbacks {
             self.fall_back(*route, problem, observer);
@@ -206,7 +207,7 @@ impl Resharding {
 
     /// An atomic job first empties its slots on the target. But keys there may be the only copies: they had moved, and
     /// then both marks were lost, to failovers or to `SETSLOT STABLE`. A hand-over keeps them.
-    fn spare_strays(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
+    fn protect_stray_keys(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         let routes = schedule::at(&self.goal, state, Stage::Waiting).map(|step| (step.from, step.to));
         let routes: BTreeSet<_> = routes.filter(|&route| self.method(route) != Method::HandOver).collect();
         for to in routes.iter().map(|&(_, to)| to).collect::<BTreeSet<_>>() {
@@ -229,11 +230,11 @@ impl Resharding {
         self.fallen_back.insert(route);
     }
 
-    fn wait_for_calm(&self, round: &Round, survey: &Survey, state: &State) -> Result<()> {
+    fn wait_until_stable(&self, round: &Round, survey: &Survey, state: &State) -> Result<()> {
         let ids = |&(from, to): &(usize, usize)| state.masters[from].as_ref().zip(state.masters[to].as_ref());
         let ends: BTreeSet<_> = round.routes.keys().filter_map(ids).collect();
         // The outer error is one that may pass. An end that has gone will not.
-        let is_calm = |survey: &Survey| {
+        let is_stable = |survey: &Survey| {
             for (source, target) in &ends {
                 let [source, target] =
                     [source, target].map(|id| survey.members.get(*id).filter(|seen| seen.me.is_master));
@@ -243,12 +244,12 @@ impl Resharding {
                 };
                 // A source that has given slots up, and has heard of no new owner, may see the cluster as down.
                 let source = &Seen { is_up: source.is_up || round.method == Method::Close, ..source.clone() };
-                survey.require_calm(source, target)?;
+                survey.require_stable(source, target)?;
             }
             Ok(Ok(()))
         };
         let limit = if round.method == Method::Close { MOMENT } else { GOSSIP };
-        is_calm(survey).or_else(|_: Error| patiently(limit, || is_calm(&self.nodes.survey(&self.goal)?)))?
+        is_stable(survey).or_else(|_: Error| patiently(limit, || is_stable(&self.nodes.survey(&self.goal)?)))?
     }
 
     /// Every master has to agree. Replicas get the same time, since clients ask them for the map too.

@@ -37,7 +37,7 @@ pub(super) struct Round {
 }
 
 /// What the schedule needs to know of the servers and their data.
-pub(super) trait Terrain {
+pub(super) trait Facts {
     fn method(&self, route: Route) -> Method;
 
     /// Whether the shard's master would stay one without slots.
@@ -89,7 +89,8 @@ pub(super) fn misattributed(goal: &Goal, survey: &Survey, state: &State) -> BTre
         let (Some(source), Some(target)) = (&state.masters[step.from], &state.masters[step.to]) else { continue };
         for (asked, ends) in [(target, (step.to, step.from)), (source, (step.from, step.to))] {
             let owner = survey.members.get(asked).and_then(|seen| seen.view.owner(step.slot));
-            if owner.is_some_and(|owner| ![source, target].contains(&&owner.id)) {
+            // Only a source is meant to have no owner for a slot, and only once it has given that up.
+            if owner.map_or(asked == target, |owner| ![source, target].contains(&&owner.id)) {
                 routes.entry(ends).or_default().push(step.slot);
             }
         }
@@ -98,29 +99,29 @@ pub(super) fn misattributed(goal: &Goal, survey: &Survey, state: &State) -> BTre
 }
 
 /// The next of the slots that are waiting, unless none is.
-pub(super) fn next(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result<Option<Round>> {
+pub(super) fn next(goal: &Goal, state: &State, facts: &impl Facts) -> Result<Option<Round>> {
     let mut left: Vec<_> = state.owned.iter().map(|slots| slots.len()).collect();
     let expecting: BTreeSet<_> = at(goal, state, Stage::Waiting).map(|step| step.to).collect();
     let (mut builder, mut bytes, mut held_back, mut is_whole) = (Builder::default(), 0, None, true);
     for step in at(goal, state, Stage::Waiting) {
         if let Some(round) = builder.round.as_ref().filter(|round| round.batch != step.batch) {
-            let is_small = matches!(round.method, Method::Atomic(_)) && bytes < terrain.least_atomic_bytes();
+            let is_small = matches!(round.method, Method::Atomic(_)) && bytes < facts.least_atomic_bytes();
             if !(is_small && is_whole) {
                 break;
             }
         }
         // Without its last slot it would turn into a replica, and could take no more.
-        if left[step.from] == 1 && expecting.contains(&step.from) && !terrain.stays_master(step.from) {
+        if left[step.from] == 1 && expecting.contains(&step.from) && !facts.stays_master(step.from) {
             held_back = Some(step.from);
             continue;
         }
-        let method = terrain.method((step.from, step.to));
+        let method = facts.method((step.from, step.to));
         if !builder.add(step, method) {
             is_whole = false;
             continue;
         }
         left[step.from] -= 1;
-        bytes += terrain.bytes(step.slot);
+        bytes += facts.bytes(step.slot);
     }
     match held_back.filter(|_| builder.round.is_none()) {
         None => Ok(builder.round),
@@ -134,13 +135,13 @@ pub(super) fn next(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result
 }
 
 /// The most that each shard's data grows on the way, found by going through the rounds that are left.
-pub(super) fn peak_growth(goal: &Goal, state: &State, terrain: &impl Terrain) -> Result<Vec<u64>> {
+pub(super) fn peak_growth(goal: &Goal, state: &State, facts: &impl Facts) -> Result<Vec<u64>> {
     let mut state = state.clone();
     let (mut growth, mut peaks) = (vec![0; goal.shards.len()], vec![0; goal.shards.len()]);
     let places: BTreeMap<_, _> = goal.moves.iter().enumerate().map(|(place, step)| (step.slot, place)).collect();
-    while let Some(round) = repairs(goal, &state).map_or_else(|| next(goal, &state, terrain), |r| Ok(Some(r)))? {
+    while let Some(round) = repairs(goal, &state).map_or_else(|| next(goal, &state, facts), |r| Ok(Some(r)))? {
         for ((from, to), slots) in round.routes {
-            let bytes = slots.iter().map(|&slot| terrain.bytes(slot)).sum::<u64>() as i64;
+            let bytes = slots.iter().map(|&slot| facts.bytes(slot)).sum::<u64>() as i64;
             growth[from] -= bytes;
             growth[to] += bytes;
             peaks[to] = peaks[to].max(growth[to].max(0) as u64);

@@ -12,7 +12,7 @@ use shardroute::{ErrorKind, Result, slot};
 
 use super::{
     Resharding,
-    schedule::{Method, Terrain},
+    schedule::{Facts, Method},
     state::State,
     survey::{Seen, Survey},
 };
@@ -22,6 +22,7 @@ use crate::{
 };
 
 pub(super) const REPLICA_MIGRATION: &str = "cluster-allow-replica-migration";
+const FULL_COVERAGE: &str = "cluster-require-full-coverage";
 const KEY: &str = "shardroute:settings";
 /// The source of an atomic job holds its writes until the target has taken the slots, or for this many milliseconds.
 const ATOMIC_PAUSE: &str = "600000";
@@ -54,8 +55,15 @@ impl Resharding {
                 }
                 Method::Atomic(Dialect::Valkey) => Some((source, "cluster-manual-failover-timeout", ATOMIC_PAUSE)),
                 // It would otherwise refuse every command in the moment of each switch.
-                _ => self.abilities[from].unassigns_slots.then_some((source, "cluster-require-full-coverage", "no")),
+                _ => self.abilities[from].unassigns_slots.then_some((source, FULL_COVERAGE, "no")),
             });
+            // A Redis target ignores gossip about slots that it is importing. If their source is failed over while we
+            // are not running, it has no owner for them, and would refuse every command.
+            let can_lose_source = self.method((from, to)) == Method::HandOver
+                && !self.abilities[to].unassigns_slots
+                && survey.replicas_of(source).next().is_some();
+            let target = state.master(&self.goal, survey, to).ok().filter(|_| can_lose_source);
+            wanted.extend(target.map(|target| (&target.me.id, FULL_COVERAGE, "no")));
             // They would otherwise each take a full copy of the master that gets their last slot.
             if self.goal.shards[from].is_drained() {
                 let shard = survey.replicas_of(source).map(|replica| &replica.id).chain([source]);
@@ -64,7 +72,7 @@ impl Resharding {
         }
         let mut changes = Vec::new();
         for (id, name, to) in wanted {
-            let Some(node) = survey.members.get(id) else { continue };
+            let Some(node) = survey.members.get(id).or_else(|| survey.outsiders.get(id)) else { continue };
             let from = self.nodes.setting(&node.addr, name)?.filter(|from| from != to);
             changes.extend(from.map(|from| Change { node, name, from, to }));
         }

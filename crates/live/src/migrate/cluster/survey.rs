@@ -115,7 +115,7 @@ impl Survey {
     ///
     /// A target claims a slot with an epoch above all that it knows of. If the source has a higher one, or takes one to
     /// settle a tie, its next heartbeat wins the slot back, and the target deletes the keys.
-    pub fn require_calm(&self, source: &Seen, target: &Seen) -> Result<()> {
+    pub fn require_stable(&self, source: &Seen, target: &Seen) -> Result<()> {
         let knows = |seen: &Seen, other: &Seen| seen.view.member(&other.me.id).is_some_and(|line| line.is_master);
         let epoch_known = target.view.member(&source.me.id).is_some_and(|line| line.epoch == source.me.epoch);
         let is_tied = self.masters().any(|other| other.me.id != source.me.id && other.me.epoch == source.me.epoch);

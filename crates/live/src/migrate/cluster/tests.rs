@@ -8,7 +8,7 @@ use super::{
     checks::reads,
     goal::Goal,
     join::Arrivals,
-    schedule::{self, Method, Round, Route, Terrain},
+    schedule::{self, Facts, Method, Round, Route},
     state::{Stage, State},
     survey::{Seen, Survey},
 };
@@ -77,7 +77,7 @@ fn assess(nodes: &[&str]) -> Result<State, String> {
 /// Each slot weighs a byte.
 struct Uniform(Method, u64);
 
-impl Terrain for Uniform {
+impl Facts for Uniform {
     fn method(&self, _: Route) -> Method {
         self.0
     }
@@ -98,9 +98,9 @@ impl Terrain for Uniform {
 const HAND_OVER: Uniform = Uniform(Method::HandOver, 0);
 const START: &[&str] = &["a 0-9", "b 10-19", "c 20-29"];
 
-fn next(goal: &Goal, nodes: &[&str], terrain: &Uniform) -> Vec<(Route, Vec<u16>)> {
+fn next(goal: &Goal, nodes: &[&str], facts: &Uniform) -> Vec<(Route, Vec<u16>)> {
     let state = State::assess(goal, &survey(nodes)).unwrap();
-    schedule::next(goal, &state, terrain).unwrap().unwrap().routes.into_iter().collect()
+    schedule::next(goal, &state, facts).unwrap().unwrap().routes.into_iter().collect()
 }
 
 #[test]
@@ -221,12 +221,12 @@ fn only_a_lone_empty_server_is_joined() {
 
 #[test]
 fn a_hand_over_waits_for_the_sources_epoch_to_be_known_and_its_own() {
-    let is_calm = |epoch_of: &str, epoch| {
+    let is_stable = |epoch_of: &str, epoch| {
         let mut seen = survey(START);
         seen.members.get_mut(&id(epoch_of)).unwrap().me.epoch = epoch;
-        seen.require_calm(&seen.members[&id("a")], &seen.members[&id("b")]).is_ok()
+        seen.require_stable(&seen.members[&id("a")], &seen.members[&id("b")]).is_ok()
     };
-    assert_eq!([is_calm("c", 7), is_calm("a", 7), is_calm("c", 0)], [true, false, false]);
+    assert_eq!([is_stable("c", 7), is_stable("a", 7), is_stable("c", 0)], [true, false, false]);
 }
 
 #[test]

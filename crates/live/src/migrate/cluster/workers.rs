@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use shardroute::{ErrorKind, Result, cluster::Direction};
+use shardroute::{ErrorKind, Result, cluster::Direction, slot};
 
 use super::{
     Resharding, classic,
@@ -132,7 +132,8 @@ impl<'a> Workers<'a> {
     fn hand_over(&self, source: &Seen, target: &Seen, mut slots: &[u16]) -> Result<()> {
         let (mut from, mut to) = self.sessions(source, target)?;
         to.replicas = self.job.require_linked_replicas(self.survey, target, self.observer)?;
-        from.start_tracking()?;
+        let moving = slot_set(slots.iter().copied());
+        from.start_tracking(Box::new(move |key| moving.contains(slot(key).get())))?;
         let max_bytes = self.job.throttle.burst().saturating_mul(WINDOW_BURSTS).min(WINDOW_BYTES);
         // Each source sizes its batches to all of the target's headroom.
         let _turn = to.memory()?.max.map(|_| self.turn_at(target));

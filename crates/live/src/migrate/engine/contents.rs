@@ -9,7 +9,7 @@ use twox_hash::XxHash64;
 pub const EXPIRY_TOLERANCE_MS: i64 = 2000;
 
 /// A hash of a sequence of byte strings. Pool records store sums of these, so the function must not change.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest(pub u64);
 
 impl Digest {
@@ -46,8 +46,22 @@ pub struct Contents {
 }
 
 impl Contents {
+    pub fn is_stream(&self) -> bool {
+        self.kind == "stream"
+    }
+
+    /// The digest and the deadline of each part of the key that can expire by itself.
+    pub fn parts(&self, key: &[u8]) -> impl Iterator<Item = (Digest, Option<i64>)> {
+        let name = Digest::of(key).then(&self.kind);
+        let value = (name.then_digest(self.value).then_digest(self.stream_state), self.deadline);
+        let fields = self.expiring_fields.iter().map(move |&(field, deadline)| {
+            (name.then_digest(field), Some(deadline.min(self.deadline.unwrap_or(i64::MAX))))
+        });
+        fields.chain((!self.has_only_expiring_fields()).then_some(value))
+    }
+
     /// Whether it is only a hash of fields that expire, and so goes when the last of them does.
-    pub fn has_only_expiring_fields(&self) -> bool {
+    fn has_only_expiring_fields(&self) -> bool {
         self.value == Digest::default() && !self.expiring_fields.is_empty()
     }
 

@@ -52,6 +52,7 @@ pub trait Master: Store {
 
     fn clear_marks(&mut self, slots: &[u16]) -> Result<()>;
 
+    /// Each later [`Store::restore`] puts back any of these labels that has gone, and then fails with [`lost_copies`].
     fn label(&mut self, slots: &[u16]) -> Result<()>;
 
     fn labelled(&mut self, slots: &[u16]) -> Result<Vec<u16>>;
@@ -100,11 +101,7 @@ impl<M: Master> Ends<'_, M> {
     ///
     /// Returns the slots in which the target has keys that are not copies. The classic protocol has to finish those.
     pub fn prepare(&mut self, slots: &[u16]) -> Result<Vec<u16>> {
-        self.target.import(slots, self.source.id())?;
-        let occupied = self.target.occupied(slots)?;
-        let labelled = self.target.labelled(&occupied)?;
-        self.target.discard(&labelled)?;
-        Ok(without(&occupied, &labelled))
+        discard_copies(self.target, slots, self.source.id())
     }
 
     /// Undoes a hand-over that did not get as far as the switch. Returns what [`prepare`](Self::prepare) does.
@@ -118,9 +115,9 @@ impl<M: Master> Ends<'_, M> {
 
     /// Moves slots that [`prepare`](Self::prepare) has left empty on the target. The source keeps its copies.
     pub fn hand_over(&mut self, slots: &[u16], pace: &dyn Pace) -> Result<()> {
+        self.source.changes()?;
         self.target.label(slots)?;
         self.source.label(slots)?;
-        self.source.changes()?;
         let mut backlog = Backlog::default();
         self.copy_all(slots, &mut backlog, pace)?;
         for _ in 0..MAX_PAUSES {
@@ -180,7 +177,7 @@ impl<M: Master> Ends<'_, M> {
         // A write can slip in if the pause is lifted in the very instant of giving up.
         self.collect_changes(slots, backlog)?;
         if let Some(key) = backlog.changed.first() {
-            if self.take_back(slots)?.is_empty() {
+            if self.take_back(slots).is_ok_and(|taken| taken.is_empty()) {
                 return Err(ErrorKind::Io.error("its pause was lifted during a switch").at(self.source.addr()));
             }
             return Err(lost_write(self.source.addr(), key));
@@ -195,6 +192,9 @@ impl<M: Master> Ends<'_, M> {
         backlog.changed.append(&mut backlog.untracked);
         self.copy_changed(backlog, pace)?;
         self.target.wait_for_replicas()?;
+        if self.target.labelled(slots)?.len() < slots.len() {
+            return Err(lost_copies(self.target.addr()));
+        }
         self.target.memory()?.require_no_eviction()
     }
 
@@ -230,7 +230,8 @@ impl<M: Master> Ends<'_, M> {
     }
 
     fn in_each_database(&mut self, mut work: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        for database in self.source.databases()? {
+        // A database that a client has emptied is no longer listed on the source.
+        for database in &self.source.databases()? | &self.target.databases()? {
             self.source.select(database)?;
             self.target.select(database)?;
             work(self)?;
@@ -269,12 +270,17 @@ impl<M: Master> Ends<'_, M> {
 ///
 /// Returns the slots in which it has other keys. Those are kept.
 pub fn purge(source: &mut impl Master, slots: &[u16], owner: &str) -> Result<Vec<u16>> {
-    source.import(slots, owner)?;
-    let occupied = source.occupied(slots)?;
-    let labelled = source.labelled(&occupied)?;
-    source.discard(&labelled)?;
+    let kept = discard_copies(source, slots, owner)?;
     source.clear_marks(slots)?;
-    Ok(without(&occupied, &labelled))
+    Ok(kept)
+}
+
+/// Marks the slots as importing, and empties those that are labelled. Returns the others that have keys.
+fn discard_copies(server: &mut impl Master, slots: &[u16], owner: &str) -> Result<Vec<u16>> {
+    server.import(slots, owner)?;
+    let labelled = server.labelled(slots)?;
+    server.discard(&labelled)?;
+    server.occupied(&without(slots, &labelled))
 }
 
 pub fn without(slots: &[u16], others: &[u16]) -> Vec<u16> {
@@ -282,9 +288,14 @@ pub fn without(slots: &[u16], others: &[u16]) -> Vec<u16> {
     slots.iter().copied().filter(|slot| !others.contains(slot)).collect()
 }
 
+/// A flush of the target takes the labels along with the copies.
+pub fn lost_copies(target: &str) -> Error {
+    ErrorKind::Io.error("it has lost copies, as to FLUSHALL").at(target)
+}
+
 fn lost_write(source: &str, key: &[u8]) -> Error {
     let message = format!(
-        "someone sent it CLIENT UNPAUSE in the instant of a switch, and the target took the slots by itself. The \
+        "someone sent it CLIENT UNPAUSE in the instant of a switch, and it could not take the slots back. The \
          writes of that instant may be lost, among them one to {}",
         quote_bytes(key)
     );

@@ -7,6 +7,8 @@
 mod batches;
 mod contents;
 pub(super) mod hand_over;
+#[cfg(test)]
+mod model;
 pub(super) mod pool;
 mod store;
 

@@ -22,7 +22,10 @@ pub trait Store {
     /// The memory that each key takes, or 0 if there is no such key.
     fn sizes(&mut self, keys: &[Key]) -> Result<Vec<u64>>;
 
-    /// The keys of the batch that exist.
+    /// What its eviction policy knows of each key. Reading a key's value changes that, so this has to come first.
+    fn usages(&mut self, keys: &[Key]) -> Result<Vec<Option<Usage>>>;
+
+    /// The keys of the batch that exist, with no usage.
     fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>>;
 
     /// Returns the keys that it already had, and so did not write. With `replace`, there are none.
@@ -96,15 +99,31 @@ pub struct Copied {
 
 /// Copies a batch with `DUMP` and `RESTORE`. Unlike `MIGRATE`, that never leaves the source waiting for the target.
 pub fn copy<S: Store>(source: &mut S, target: &mut S, batch: Batch, replace: bool) -> Result<Copied> {
+    let usages = source.usages(batch.keys)?;
+    copy_with_usages(source, target, batch, usages, replace)
+}
+
+/// The same, for a caller that reads the keys itself before they are copied.
+pub fn copy_with_usages<S: Store>(
+    source: &mut S,
+    target: &mut S,
+    batch: Batch,
+    usages: Vec<Option<Usage>>,
+    replace: bool,
+) -> Result<Copied> {
     let mut entries = source.dump(batch)?;
     let skew = clock_skew(source, target);
-    for entry in &mut entries {
+    let mut gone = Vec::new();
+    let mut found = entries.iter_mut().peekable();
+    for (key, usage) in batch.keys.iter().zip(usages) {
+        let Some(entry) = found.next_if(|entry| entry.key == *key) else {
+            gone.push(key.clone());
+            continue;
+        };
         entry.deadline = entry.deadline.map(|deadline| deadline + skew);
+        entry.usage = usage;
     }
     let existing = target.restore(&entries, replace)?;
-
-    let mut found = entries.iter().map(|entry| &entry.key).peekable();
-    let gone = batch.keys.iter().filter(|key| found.next_if_eq(key).is_none()).cloned().collect();
     let written = (entries.len() - existing.len()) as u64;
     let untracked = entries.into_iter().filter(|entry| !entry.is_tracked).map(|entry| entry.key).collect();
     Ok(Copied { written, existing, gone, untracked })

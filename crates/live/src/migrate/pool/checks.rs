@@ -90,7 +90,7 @@ pub(super) fn watch_for_writers(
     require_none: impl FnOnce() -> Result<()>,
 ) -> Result<()> {
     if options.pool.skip_tracking {
-        observer.warn("without client tracking, a writer is noticed only when the keys are read again");
+        observer.warn("without client tracking, a writer is noticed only by reading each key a second time");
         return Ok(());
     }
     thread::sleep(MIN_WATCH.saturating_sub(tracked_since.elapsed()));

@@ -15,7 +15,7 @@ use crate::{
         Job, Observer, OnConflict, Options, Report,
         engine::{
             Weight,
-            pool::{Census, Phase, Pool},
+            pool::{Census, Phase, Pool, Resolution},
         },
         meter::Meter,
         server::Session,
@@ -26,6 +26,7 @@ pub(in crate::migrate) struct Copying {
     pool: Pool<Session>,
     census: Census,
     options: Options,
+    resolution: Resolution,
 }
 
 impl Copying {
@@ -43,18 +44,22 @@ impl Copying {
         checks::require_readable_payloads(&mut pool, &census)?;
         pool.require_room(&census)?;
         if !census.routes.is_empty() {
-            observer.note("each new owner can read its sources' payloads, and has the memory for its part");
+            observer.note("each new owner can read its sources' payloads");
+        }
+        if !census.routes.is_empty() && !options.allow_eviction {
+            observer.note("each new owner has the memory for its part, and no server has to evict a key");
         }
         checks::warn_of_other_databases(&pool, "stay behind; --db picks another database", observer);
         checks::warn_of_extra_keys(&pool, &census, observer);
+        let mut resolution = options.pool.resolution();
         if is_cache {
             pool.require_never_copied(&census)?;
         } else {
-            checks::watch_for_writers(tracked_since, options, observer, || {
-                pool.require_no_writers(options.pool.on_conflict)
-            })?;
+            checks::watch_for_writers(tracked_since, options, observer, || pool.require_no_writers(resolution))?;
+            resolution =
+                pool.check_resolution(&census, resolution, &Meter::new("checking", census.copied(), observer))?;
         }
-        Ok(Self { pool, census, options: options.clone() })
+        Ok(Self { pool, census, options: options.clone(), resolution })
     }
 
     fn is_cache(&self) -> bool {
@@ -62,14 +67,13 @@ impl Copying {
     }
 
     fn move_keys(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
-        let choice = self.options.pool.on_conflict;
         let meter =
             |activity| Meter::new(activity, self.census.moving(), observer).with_bandwidth(self.options.bandwidth);
         if self.is_cache() {
-            return self.pool.move_cache(choice, &meter("moving"), report);
+            return self.pool.move_cache(self.resolution.winner, &meter("moving"), report);
         }
         let recheck = Meter::new("reading again", Weight::default(), observer);
-        self.pool.copy(&self.census, choice, [&meter("copying"), &recheck], report)
+        self.pool.copy(&self.census, self.resolution, [&meter("copying"), &recheck], report)
     }
 }
 
@@ -78,7 +82,7 @@ impl Job for Copying {
         let Weight { keys, bytes } = self.census.moving();
         let keys = format!("{} ({} in memory)", counted(keys, "key"), units::bytes(bytes));
         let was_copied = self.pool.ids().any(|server| self.pool.has_whole_copy(server, &self.census));
-        match self.options.pool.on_conflict {
+        match self.resolution.winner {
             _ if self.census.routes.is_empty() && self.pool.phase().is_none() => {
                 "No old server has a key that the plan moves, so there is nothing to copy.".into()
             }
@@ -87,10 +91,9 @@ impl Job for Copying {
                  they have deleted can come back."
             ),
             Some(OnConflict::Source) if was_copied => format!(
-                "This copies {keys} again, and makes the new copies match the old. If clients have already switched, \
-                 that undoes all that they have written to those keys."
+                "This copies {keys} again, and makes the new copies match the old. Clients must not have switched."
             ),
-            _ if was_copied => format!("This compares {keys} with the copies that were made before, and changes none."),
+            _ if was_copied => format!("This compares {keys} with the copies that the new servers already have."),
             _ => format!(
                 "This copies {keys}, and deletes none from the old servers. Nothing redirects these clients: keep \
                  writes stopped until it has finished, and then switch them to the new topology."

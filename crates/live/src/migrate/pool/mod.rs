@@ -11,7 +11,7 @@ use shardroute::{ErrorKind, Result, Router};
 
 use self::servers::Purpose;
 pub(super) use self::{copying::Copying, deleting::Deleting};
-use super::{Observer, OnConflict, Options, Verification, meter::Meter};
+use super::{Observer, OnConflict, Options, Verification, engine::pool::Resolution, meter::Meter};
 use crate::Access;
 
 /// What the clients are doing while keys move.
@@ -40,11 +40,15 @@ pub struct PoolOptions {
     pub skip_tracking: bool,
     /// Whether a cleanup deletes the new copies, and not the old.
     pub abandon: bool,
-    /// Whether a cleanup deletes copies that clients have changed.
+    /// Whether to overwrite or delete copies that clients have changed.
     pub discard_changes: bool,
 }
 
 impl PoolOptions {
+    fn resolution(&self) -> Resolution {
+        Resolution { winner: self.on_conflict, discard_changes: self.discard_changes }
+    }
+
     /// Ignoring one of these could do what the user meant to prevent.
     pub(super) fn refuse_for_cluster(&self) -> Result<()> {
         let given = [

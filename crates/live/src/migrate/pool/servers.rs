@@ -1,5 +1,7 @@
 //! The servers behind a pool's addresses, each connected to once.
 
+use std::sync::Arc;
+
 use redis::cmd;
 use shardroute::{Error, ErrorKind, Node, Result, Router, text::quote};
 use shardroute_report::words::counted;
@@ -50,15 +52,21 @@ pub(super) fn connect(
     let (mut servers, sides) = connect_sides(routers, access, options, observer)?;
     let lock = RunLock::new();
     if purpose != Purpose::Read {
-        for server in &mut servers {
+        let shared_sides = Arc::new(sides.clone());
+        for (id, server) in servers.iter_mut().enumerate() {
             require_allowed(&mut server.connection, &[TO_READ, TO_WRITE].concat())?;
-            // Where this cannot be had, the run's name in the records still stops the earlier of two runs.
-            let database = server.database();
-            lock.take(&mut server.connection, database)?;
-            // Every key of a cluster counts as moving, and it may be serving other applications already.
-            let is_shared = server.is_in_cluster() && !options.pool.abandon;
-            if purpose != Purpose::MoveCache && !options.pool.skip_tracking && !is_shared {
-                server.start_tracking().map_err(without_tracking)?;
+            server.lock(&lock)?;
+            let tracks_old = purpose == Purpose::Copy || (purpose == Purpose::Delete && !options.pool.abandon);
+            let tracks_new = purpose == Purpose::Copy || (purpose == Purpose::Delete && options.pool.abandon);
+            let is_tracked = (tracks_old && sides[0].has(id)) || (tracks_new && sides[1].has(id));
+            if is_tracked && !options.pool.skip_tracking {
+                let sides = shared_sides.clone();
+                let is_guarded = move |key: &[u8]| match [0, 1].map(|side| sides[side].owner(key) == Some(id)) {
+                    [true, false] => tracks_old,
+                    [false, true] => tracks_new,
+                    _ => false,
+                };
+                server.start_tracking(Box::new(is_guarded)).map_err(without_tracking)?;
             }
         }
         for (node, id) in sides[1].router.nodes().iter().zip(&sides[1].servers) {
@@ -123,9 +131,15 @@ fn connect_sides(
                 Some(id) => Some(id),
                 None => {
                     let access = options.target_access.as_ref().filter(|_| !is_source).unwrap_or(access);
-                    let server =
-                        open(access, &node.addr, database, may_evict).map_err(|error| explain(error, &router))?;
-                    Some(add(&mut servers, server, observer))
+                    match open(access, &node.addr, database, may_evict) {
+                        Ok(server) => Some(add(&mut servers, server, observer)),
+                        // Losing a new server for good is one reason to abandon a plan.
+                        Err(error) if options.abandon && !is_source && error.kind() == ErrorKind::Io => {
+                            observer.warn(&format!("{error}; it is passed over, so empty it if it ever comes back"));
+                            None
+                        }
+                        Err(error) => return Err(explain(error, &router)),
+                    }
                 }
             };
             id.map(|id| check_kind(&servers[id], database, is_cluster)).transpose()?;

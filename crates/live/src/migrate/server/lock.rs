@@ -3,6 +3,8 @@
 //! Every connection that can write carries its run's name, and is opened only while the server has none with another
 //! run's. So the lock lasts exactly as long as a run could still do anything: it outlives a suspension, and it ends with
 //! a kill once the server has carried out what was already sent.
+//!
+//! A pool's servers may block `CLIENT`. There, a run also keeps a connection subscribed to a channel, which others can count.
 
 use std::{
     hash::{BuildHasher, RandomState},
@@ -13,8 +15,9 @@ use std::{
 use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result};
 
-use crate::Connection;
+use crate::{Connection, migrate::waiting::patiently};
 
+const ANOTHER_RUN: &str = "another run of shardroute is at work on it";
 /// How long a server may take to notice that a connection has closed.
 const GRACE: Duration = Duration::from_secs(1);
 
@@ -28,31 +31,42 @@ impl RunLock {
         Self { run: format!("{:016x}", RandomState::new().hash_one(std::process::id())) }
     }
 
-    /// Returns `false` if the server does not let us name or list its clients.
-    pub fn take(&self, connection: &mut Connection, database: u32) -> Result<bool> {
+    /// Does nothing on a server that does not let us name or list its clients.
+    pub fn take(&self, connection: &mut Connection, database: u32) -> Result<()> {
         let prefix = format!("shardroute:db{database}:");
         let name = format!("{prefix}{}", self.run);
         // Looking first keeps a run that is refused from getting in the way of the one that has the lock.
-        if !self.wait_for_others(connection, &prefix)? {
-            return Ok(false);
-        }
-        if connection.call(cmd("CLIENT").arg("SETNAME").arg(name))? != Value::Okay {
-            return Ok(false);
-        }
+        self.wait_for_others(connection, &prefix)?;
+        connection.call(cmd("CLIENT").arg("SETNAME").arg(name))?;
         self.wait_for_others(connection, &prefix)
     }
 
-    fn wait_for_others(&self, connection: &mut Connection, prefix: &str) -> Result<bool> {
+    /// Returns the connection to keep open, unless the server does not allow this.
+    pub fn subscribe(server: &mut Connection, mut subscriber: Connection, database: u32) -> Result<Option<Connection>> {
+        let channel = format!("shardroute:db{database}");
+        if matches!(subscriber.call(cmd("SUBSCRIBE").arg(&channel))?, Value::ServerError(_)) {
+            return Ok(None);
+        }
+        patiently(GRACE, || match server.call(cmd("PUBSUB").arg("NUMSUB").arg(&channel))?.as_sequence() {
+            Some([_, Value::Int(2..)]) => {
+                Err(ErrorKind::Unsafe.error(format!("{ANOTHER_RUN}. Wait for that run, or end it")).at(server.addr()))
+            }
+            _ => Ok(()),
+        })?;
+        Ok(Some(subscriber))
+    }
+
+    fn wait_for_others(&self, connection: &mut Connection, prefix: &str) -> Result<()> {
         let started = Instant::now();
         loop {
-            let Value::BulkString(clients) = connection.call(cmd("CLIENT").arg("LIST"))? else { return Ok(false) };
+            let Value::BulkString(clients) = connection.call(cmd("CLIENT").arg("LIST"))? else { return Ok(()) };
             let clients = String::from_utf8_lossy(&clients);
             let is_other =
                 |client: &&str| field(client, "name").strip_prefix(prefix).is_some_and(|run| run != self.run);
-            let Some(other) = clients.lines().find(is_other) else { return Ok(true) };
+            let Some(other) = clients.lines().find(is_other) else { return Ok(()) };
             if started.elapsed() > GRACE {
                 let message = format!(
-                    "another run of shardroute is at work on it, from {}. Wait for that run, or end it. If its \
+                    "{ANOTHER_RUN}, from {}. Wait for that run, or end it. If its \
                      machine is gone, end its connections with CLIENT KILL ID {}",
                     field(other, "addr"),
                     field(other, "id"),

@@ -19,7 +19,7 @@ use std::{
 use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
 use shardroute::Result;
 
-use self::tracking::Tracker;
+use self::tracking::{Filter, Tracker};
 pub(super) use self::{
     info::Info,
     intake::Intake,
@@ -48,8 +48,11 @@ pub(super) struct Session {
     asking: bool,
     access: Access,
     may_evict: bool,
+    has_other_databases: bool,
     clock_offset: i64,
     tracker: Option<Tracker>,
+    /// Held open only to shut other runs out.
+    lock_subscription: Option<Connection>,
     /// What we have written since we last asked the tracker, which reports our writes like any other.
     own_writes: HashSet<Key>,
     /// Its count of expired hash fields, at the last two times that we asked who had written.
@@ -76,7 +79,9 @@ impl Session {
             asking: false,
             access: access.clone(),
             may_evict,
+            has_other_databases: info.databases().keys().any(|&database| database != access.database()),
             tracker: None,
+            lock_subscription: None,
             own_writes: HashSet::new(),
             expired_fields: [info.expired_fields(); 2],
             info,
@@ -89,9 +94,18 @@ impl Session {
         self.access.database()
     }
 
-    /// From here on, changes to its keys are reported.
-    pub fn start_tracking(&mut self) -> Result<()> {
-        self.tracker = Some(Tracker::start(self.access.connect(self.connection.addr())?)?);
+    /// Shuts other runs out of a pool's server. If it allows no way to, the run's name in the records is the last guard.
+    pub fn lock(&mut self, lock: &RunLock) -> Result<()> {
+        let database = self.database();
+        lock.take(&mut self.connection, database)?;
+        let subscriber = self.access.connect(self.connection.addr())?;
+        self.lock_subscription = RunLock::subscribe(&mut self.connection, subscriber, database)?;
+        Ok(())
+    }
+
+    /// From here on, changes to the keys that pass the filter are reported.
+    pub fn start_tracking(&mut self, filter: Filter) -> Result<()> {
+        self.tracker = Some(Tracker::start(self.access.connect(self.connection.addr())?, filter)?);
         Ok(())
     }
 

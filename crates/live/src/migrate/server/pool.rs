@@ -1,5 +1,7 @@
 //! What a pool's protocols ask of a server, beyond reading and writing keys.
 
+use std::time::Duration;
+
 use redis::{cmd, pipe};
 use shardroute::{ErrorKind, Result};
 
@@ -12,6 +14,8 @@ use crate::migrate::engine::{
 /// The key of a plan's record. In a cluster, a hash tag follows.
 pub const RECORD: &str = "shardroute:migration";
 const SCAN_COUNT: usize = 1000;
+/// A server's `timeout` can be as short as a second.
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
 impl PoolServer for Session {
     fn now(&self) -> i64 {
@@ -32,6 +36,15 @@ impl PoolServer for Session {
 
     fn is_tracked(&self) -> bool {
         self.tracker.is_some()
+    }
+
+    fn tracks_every_change(&self, contents: &Contents) -> bool {
+        let may_lose_fields = contents.kind == "hash" && self.info.expired_fields().is_some();
+        self.is_tracked() && !(contents.is_stream() || may_lose_fields || self.has_other_databases)
+    }
+
+    fn keep_alive(&mut self) -> Result<()> {
+        if self.connection.idle_time() > KEEP_ALIVE { self.connection.query(&cmd("PING")) } else { Ok(()) }
     }
 
     /// Tracking names no database, and reports expiry like any other change.

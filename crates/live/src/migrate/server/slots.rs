@@ -22,6 +22,7 @@ use crate::{
 
 pub(super) const LABEL: &str = "shardroute:copy:";
 pub(super) const LEASE: &str = "shardroute:lease:";
+const LABEL_TEXT: &str = "Unless this node owns this slot, its keys in it are copies.";
 /// `GETKEYSINSLOT` has no cursor, so a slot with more keys than this is found by scanning the whole server.
 const MAX_LISTED: u64 = 50_000;
 /// About as many keys as are listed at once, over several slots.
@@ -66,6 +67,8 @@ pub(super) struct ClusterState {
     gave_up: Option<Instant>,
     /// The key of the lease that we watch.
     lease: String,
+    /// The labels of the slots that are being copied.
+    labels: Vec<String>,
 }
 
 #[derive(Default)]
@@ -132,6 +135,22 @@ impl Session {
             self.unlink(&[self.cluster.lease.clone().into()])?;
         }
         self.wait_for_replicas()
+    }
+
+    /// Adds commands that put back any label which has gone. Each of their replies is 1 if it did.
+    ///
+    /// They travel with a batch, so that even if we are killed, its keys cannot be left without their labels.
+    pub(super) fn add_relabelling(&self, commands: &mut Pipeline) {
+        let is_elsewhere = self.cluster.database != 0;
+        if is_elsewhere {
+            commands.cmd("SELECT").arg(0);
+        }
+        for label in &self.cluster.labels {
+            commands.cmd("ASKING").cmd("SETNX").arg(label).arg(LABEL_TEXT);
+        }
+        if is_elsewhere {
+            commands.cmd("SELECT").arg(self.cluster.database);
+        }
     }
 
     fn unwatch(&mut self) -> Result<()> {
@@ -213,7 +232,8 @@ impl Master for Session {
     }
 
     fn label(&mut self, slots: &[u16]) -> Result<()> {
-        self.set_own(&labels(slots), &["Unless this node owns this slot, its keys in it are copies."])
+        self.cluster.labels = labels(slots);
+        self.set_own(&labels(slots), &[LABEL_TEXT])
     }
 
     fn labelled(&mut self, slots: &[u16]) -> Result<Vec<u16>> {
@@ -228,6 +248,9 @@ impl Master for Session {
     }
 
     fn discard(&mut self, slots: &[u16]) -> Result<()> {
+        if slots.is_empty() {
+            return Ok(());
+        }
         for database in self.databases()? {
             self.select(database)?;
             let mut left = slots.to_vec();

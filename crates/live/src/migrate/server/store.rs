@@ -7,7 +7,7 @@ use shardroute::{ErrorKind, Result, text::quote_bytes};
 use shardroute_report::words::counted;
 
 use super::{Info, Session, is_own_key, on_key};
-use crate::migrate::engine::{Batch, Changes, Entry, Key, Memory, Store, Usage};
+use crate::migrate::engine::{Batch, Changes, Entry, Key, Memory, Store, Usage, hand_over::lost_copies};
 
 /// How long one `WAIT` lasts. It is repeated until the replicas have had their time.
 const WAIT_MS: u64 = 500;
@@ -49,23 +49,30 @@ impl Store for Session {
             .collect())
     }
 
+    /// A server keeps only the figure that its policy uses, and refuses to give the other.
+    fn usages(&mut self, keys: &[Key]) -> Result<Vec<Option<Usage>>> {
+        let (name, usage): (_, fn(i64) -> Usage) = if self.info.text("maxmemory_policy").contains("lfu") {
+            ("OBJECT FREQ", Usage::Frequency)
+        } else {
+            ("OBJECT IDLETIME", Usage::IdleSeconds)
+        };
+        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key)), 0)?;
+        Ok(replies
+            .into_iter()
+            .map(|reply| if let Value::Int(number) = reply { Some(usage(number)) } else { None })
+            .collect())
+    }
+
     fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>> {
-        // DUMP counts as a use of the key, so this comes first.
-        let usages = self.usages(batch.keys)?;
         let replies = self.on_keys(batch.keys.iter().map(|key| on_key("DUMP", key)), batch.bytes)?;
         let payloads: Vec<Option<Vec<u8>>> = self.convert_all("DUMP", replies)?;
         let deadlines = self.deadlines(batch.keys)?;
-        let rows = batch.keys.iter().zip(payloads).zip(deadlines).zip(usages);
-        let entry = |(((key, payload), deadline), usage): (((&Key, Option<Vec<u8>>), _), _)| {
-            payload.map(|payload| Entry {
-                key: key.clone(),
-                is_tracked: is_tracked(&payload),
-                payload,
-                deadline,
-                usage,
-            })
-        };
-        Ok(rows.filter_map(entry).collect())
+        let mut entries = Vec::with_capacity(payloads.len());
+        for ((key, payload), deadline) in batch.keys.iter().zip(payloads).zip(deadlines) {
+            let Some(payload) = payload else { continue };
+            entries.push(Entry { key: key.clone(), is_tracked: is_tracked(&payload), payload, deadline, usage: None });
+        }
+        Ok(entries)
     }
 
     fn restore(&mut self, entries: &[Entry], replace: bool) -> Result<Vec<Key>> {
@@ -83,8 +90,13 @@ impl Store for Session {
         // A payload is compressed, and grows several times over as it is read.
         let bytes = entries.iter().map(|entry| entry.payload.len() as u64 * 8).sum();
         self.unconfirmed_bytes += bytes;
+        self.add_relabelling(&mut commands);
+        let replies = self.slowly(&commands, bytes)?;
+        if replies[entries.len()..].contains(&Value::Int(1)) {
+            return Err(lost_copies(self.addr()));
+        }
         let mut existing = Vec::new();
-        for (entry, reply) in entries.iter().zip(self.slowly(&commands, bytes)?) {
+        for (entry, reply) in entries.iter().zip(replies) {
             match reply {
                 Value::ServerError(error) if error.code() == "BUSYKEY" => existing.push(entry.key.clone()),
                 Value::ServerError(error) => {
@@ -137,20 +149,6 @@ impl Session {
         if self.tracker.is_some() {
             self.own_writes.insert(key.clone());
         }
-    }
-
-    /// A server keeps only the figure that its policy uses, and refuses to give the other.
-    fn usages(&mut self, keys: &[Key]) -> Result<Vec<Option<Usage>>> {
-        let (name, usage): (_, fn(i64) -> Usage) = if self.info.text("maxmemory_policy").contains("lfu") {
-            ("OBJECT FREQ", Usage::Frequency)
-        } else {
-            ("OBJECT IDLETIME", Usage::IdleSeconds)
-        };
-        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key)), 0)?;
-        Ok(replies
-            .into_iter()
-            .map(|reply| if let Value::Int(number) = reply { Some(usage(number)) } else { None })
-            .collect())
     }
 }
 

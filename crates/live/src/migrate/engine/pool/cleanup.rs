@@ -1,18 +1,16 @@
 //! Deleting the copies on one side, once those on the other are known to be all that is needed. Nothing here copies.
+//!
+//! The old copies go once clients have switched, and the new ones if the plan is abandoned.
 
 use std::collections::BTreeSet;
 
-use shardroute::{Error, ErrorKind, Result};
+use shardroute::{ErrorKind, Result};
 use shardroute_report::words::counted;
 
-use super::{
-    Census, Phase, Pool, PoolServer, ServerId,
-    compare::Verdict,
-    writers::{Guard, advise},
-};
+use super::{Census, Copies, Phase, Pool, PoolServer, ServerId, compare::Verdict, record::ExtraKeys, writers::Guard};
 use crate::migrate::{
     KeyList, Report,
-    engine::{Batch, Key, Pace, Weight, batches::Batches},
+    engine::{Batch, Contents, Key, Pace, Weight, batches::Batches},
 };
 
 /// `WATCH` takes time that grows with the square of this.
@@ -20,64 +18,52 @@ const WATCHED_KEYS: usize = 256;
 /// How often the deletion of a batch may fail because one of its keys has just expired.
 const MAX_ATTEMPTS: usize = 100;
 
-/// Which copies to delete.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Deletion {
-    /// The clients have switched.
-    OldCopies,
-    /// The plan is abandoned.
-    NewCopies,
-}
-
-impl Deletion {
-    fn guard(self) -> Guard {
-        Guard { old_copies: self == Self::OldCopies, new_copies: self == Self::NewCopies, deletions: false }
-    }
-
-    fn advise(self, error: Error) -> Error {
-        match self {
-            Self::OldCopies => advise(error, "Every client has to switch before the old copies can be deleted"),
-            Self::NewCopies => advise(error, "No client may use the new topology of a plan that is abandoned"),
-        }
-    }
+fn guard(copies: Copies) -> Guard {
+    let advice = match copies {
+        Copies::Old => "Every client has to switch before the old copies can be deleted",
+        Copies::New => "No client may use the new topology of a plan that is abandoned",
+    };
+    Guard { old_copies: copies == Copies::Old, new_copies: copies == Copies::New, deletions: false, advice }
 }
 
 impl<S: PoolServer> Pool<S> {
     /// Refuses unless the copies can go. `discard_changes` accepts the loss of what clients have written to them.
     pub fn require_deletable(
         &mut self,
-        deletion: Deletion,
+        copies: Copies,
         census: &Census,
         discard_changes: bool,
         pace: &dyn Pace,
     ) -> Result<()> {
         self.require_no_other_plan()?;
-        match deletion {
-            Deletion::OldCopies if census.routes.is_empty() => return Ok(()),
-            Deletion::OldCopies => self.require_finished_copy(census)?,
-            Deletion::NewCopies => self.require_old_copies_whole()?,
+        match copies {
+            Copies::Old => self.require_finished_copy(census)?,
+            Copies::New => self.require_old_copies_whole()?,
         }
-        self.require_no_writers_to(deletion)?;
-        match deletion {
+        self.require_no_writers_to(copies)?;
+        match copies {
             _ if discard_changes => Ok(()),
-            Deletion::OldCopies => self.require_old_copies_unchanged(census, pace),
-            Deletion::NewCopies => self.require_new_copies_unchanged(pace),
+            Copies::Old => self.require_old_copies_unchanged(census, pace),
+            Copies::New => self.ids().try_for_each(|target| self.require_new_copies_unchanged(target, pace)),
         }
     }
 
-    /// Fails if a client has written to the copies that are to go, since tracking began or since the last call.
-    pub fn require_no_writers_to(&mut self, deletion: Deletion) -> Result<()> {
-        self.look_everywhere(deletion.guard()).map_err(|error| deletion.advise(error))
+    /// Fails if a client has written to these copies since tracking began, or since the last call.
+    pub fn require_no_writers_to(&mut self, copies: Copies) -> Result<()> {
+        self.look_everywhere(guard(copies))
     }
 
     fn require_finished_copy(&self, census: &Census) -> Result<()> {
+        if self.phase() == Some(Phase::Copying) {
+            return Err(ErrorKind::Unsafe.error("the copy has not finished; run `shardroute migrate` first"));
+        }
         for &(_, target) in census.routes.keys() {
             let problem = match self.phase_of(target) {
                 Some(Phase::Copying) => "the copy to it has not finished; run `shardroute migrate` first",
                 Some(_) => continue,
                 None if self.has_whole_copy(target, census) => {
-                    "it has no record of a finished copy, so it may have lost keys. Check with `shardroute verify`. To \
-                     accept its keys as they are, run `shardroute migrate --on-conflict target`"
+                    "it has no record of a finished copy, so it may lack keys. Check with `shardroute verify`. If \
+                     clients have switched, `shardroute migrate --on-conflict target` makes a new record"
                 }
                 None => "it has no record of a finished copy; run `shardroute migrate` first",
             };
@@ -89,7 +75,7 @@ impl<S: PoolServer> Pool<S> {
     fn require_old_copies_whole(&self) -> Result<()> {
         let problem = match self.phase() {
             None => "no server has a record of this plan, so there is nothing to abandon",
-            Some(Phase::Cleaning) => "some old copies have been deleted, so it is too late to abandon",
+            Some(Phase::Cleaning) => "the cleanup of the old copies has begun, so it is too late to abandon",
             Some(Phase::Copying | Phase::Copied) => return Ok(()),
         };
         Err(ErrorKind::Unsafe.error(problem))
@@ -97,12 +83,11 @@ impl<S: PoolServer> Pool<S> {
 
     fn require_old_copies_unchanged(&mut self, census: &Census, pace: &dyn Pace) -> Result<()> {
         for source in census.routes.keys().map(|&(source, _)| source).collect::<BTreeSet<_>>() {
-            let seals = self.records[source].as_ref().map(|record| record.seals.clone()).unwrap_or_default();
-            if let Some(seal) = self.match_seal(source, &seals, false, pace)? {
-                self.matched_seals.insert(source, seal);
+            if let Some(matched) = self.match_old_copies(source, pace)? {
+                self.matched_seals.insert(source, matched);
                 continue;
             }
-            let problem = if seals.is_empty() {
+            let problem = if self.records[source].as_ref().is_none_or(|record| record.old_copies.is_empty()) {
                 "it has no record of what its old copies were when they were copied"
             } else {
                 "its old copies have changed since they were copied"
@@ -117,57 +102,71 @@ impl<S: PoolServer> Pool<S> {
         Ok(())
     }
 
-    fn require_new_copies_unchanged(&mut self, pace: &dyn Pace) -> Result<()> {
-        let mut differing = KeyList::default();
-        for target in self.ids() {
-            self.for_each_page(target, |pool, page| {
-                for (&source, keys) in &page.arriving {
-                    let keys = pool.own_copies([source, target], keys)?;
-                    pool.compare([source, target], &keys, |key, verdict| {
-                        if matches!(verdict, Verdict::Different(_) | Verdict::Extra) {
-                            differing.push(key, "");
-                        }
-                    })?;
-                }
-                pace.advance(Weight { keys: page.len, bytes: 0 })
-            })?;
-        }
-        let Some(example) = differing.example() else { return Ok(()) };
-        Err(ErrorKind::Unsafe.error(format!(
-            "the new copies differ from the old in {}, such as {example}. If a client has used the new topology, \
-             deleting them loses its writes. If none has, pass --discard-changes",
-            counted(differing.count, "key")
-        )))
+    fn require_new_copies_unchanged(&mut self, target: ServerId, pace: &dyn Pace) -> Result<()> {
+        let is_plain = self.records[target].as_ref().is_some_and(|record| record.extra_keys == ExtraKeys::Copies);
+        let problem = if is_plain && self.phase_of(target) == Some(Phase::Copied) {
+            (!self.has_unchanged_new_copies(target, pace)?)
+                .then(|| "its new copies have changed since they were made".into())
+        } else {
+            // An unfinished copy has no seal, and one among other keys cannot be checked.
+            let differing = self.find_differing_copies(target, pace)?;
+            let count = counted(differing.count, "key");
+            differing
+                .example()
+                .map(|example| format!("its new copies differ from the old in {count}, such as {example}"))
+        };
+        let Some(problem): Option<String> = problem else { return Ok(()) };
+        let message = format!(
+            "{problem}. If a client has used the new topology, deleting them loses its writes. If none has, pass \
+             --discard-changes"
+        );
+        Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()))
     }
 
-    /// Those of a server's arriving keys that this plan can have put there.
+    fn find_differing_copies(&mut self, target: ServerId, pace: &dyn Pace) -> Result<KeyList> {
+        let addr = self.servers[target].addr().to_owned();
+        let mut differing = KeyList::default();
+        self.for_each_page(target, |pool, page| {
+            for (&source, keys) in &page.arriving {
+                let keys = pool.own_copies([source, target], keys)?;
+                pool.compare([source, target], &keys, |key, verdict| {
+                    if matches!(verdict, Verdict::Different(_) | Verdict::Extra) {
+                        differing.push(key, &addr);
+                    }
+                })?;
+                pace.advance(Weight { keys: keys.len() as u64, bytes: 0 })?;
+            }
+            pace.advance(Weight::default())
+        })?;
+        Ok(differing)
+    }
+
+    /// Those of a server's arriving keys that are no more than this plan's copies.
     fn own_copies(&mut self, [source, target]: [ServerId; 2], keys: &[Key]) -> Result<Vec<Key>> {
-        let had_no_others = self.records[target].as_ref().is_some_and(|record| !record.had_other_keys);
-        if had_no_others && self.records[source].is_some() {
+        let is_plain = self.records[target].as_ref().is_some_and(|record| record.extra_keys == ExtraKeys::Copies);
+        if is_plain && self.records[source].is_some() {
             return Ok(keys.to_vec());
         }
-        let sizes = self.servers[source].sizes(keys)?;
-        Ok(keys.iter().zip(sizes).filter(|(_, size)| *size > 0).map(|(key, _)| key.clone()).collect())
+        self.keep_existing(source, keys.to_vec())
     }
 
     /// Deletes the copies, and then the records. [`require_deletable`](Self::require_deletable) must have passed.
-    pub fn delete(&mut self, deletion: Deletion, pace: &dyn Pace, report: &mut Report) -> Result<()> {
-        // With no record there was no old copy to vouch for. One that has appeared since is a client's.
-        if self.phase().is_none() {
-            return Ok(());
-        }
-        self.require_no_writers_to(deletion)?;
-        self.set_phase(if deletion == Deletion::OldCopies { Phase::Cleaning } else { Phase::Copying })?;
-        for server in self.ids() {
+    pub fn delete(&mut self, copies: Copies, census: &Census, pace: &dyn Pace, report: &mut Report) -> Result<()> {
+        self.require_no_writers_to(copies)?;
+        self.set_phase(if copies == Copies::Old { Phase::Cleaning } else { Phase::Copying })?;
+        // An old copy that has appeared since the checks, on a server that had none, is a client's.
+        let has_copies =
+            |&server: &ServerId| copies == Copies::New || census.routes.keys().any(|route| route.0 == server);
+        for server in self.ids().filter(has_copies) {
             self.for_each_page(server, |pool, page| {
-                let copies = if deletion == Deletion::OldCopies { page.leaving } else { page.arriving };
-                for (keeper, keys) in copies {
-                    pool.delete_keys([server, keeper], &keys, deletion, pace, report)?;
+                for (keeper, keys) in page.into_copies(copies) {
+                    let keys = if copies == Copies::New { pool.own_copies([keeper, server], &keys)? } else { keys };
+                    pool.delete_keys([server, keeper], &keys, copies, pace, report)?;
                 }
                 pace.advance(Weight::default())
             })?;
         }
-        self.require_no_writers_to(deletion)?;
+        self.require_no_writers_to(copies)?;
         self.servers.iter_mut().try_for_each(S::wait_for_replicas)?;
         self.remove_records()
     }
@@ -175,17 +174,16 @@ impl<S: PoolServer> Pool<S> {
     /// Deletes keys from the first server, whose other copies are on the second.
     fn delete_keys(
         &mut self,
-        [server, keeper]: [ServerId; 2],
+        ends: [ServerId; 2],
         keys: &[Key],
-        deletion: Deletion,
+        copies: Copies,
         pace: &dyn Pace,
         report: &mut Report,
     ) -> Result<()> {
-        let keys = if deletion == Deletion::NewCopies { &self.own_copies([keeper, server], keys)? } else { keys };
         for keys in keys.chunks(WATCHED_KEYS) {
-            let mut batches = Batches::measure(&mut self.servers[server], keys)?;
-            while let Some(batch) = batches.next(&[self.servers[server].memory()?], None, u64::MAX)? {
-                self.delete_batch([server, keeper], batch, deletion)?;
+            let mut batches = Batches::measure(&mut self.servers[ends[0]], keys)?;
+            while let Some(batch) = batches.next(&[self.servers[ends[0]].memory()?], None, u64::MAX)? {
+                self.delete_batch(ends, batch, guard(copies))?;
                 report.keys += batch.keys.len() as u64;
                 report.bytes += batch.bytes;
                 pace.advance(batch.weight())?;
@@ -194,33 +192,42 @@ impl<S: PoolServer> Pool<S> {
         Ok(())
     }
 
-    /// Tracking reports a write from before the `WATCH`, and one after it makes the deletion fail.
-    fn delete_batch(&mut self, [server, keeper]: [ServerId; 2], batch: Batch, deletion: Deletion) -> Result<()> {
+    /// Tracking or the digests show a write from before the `WATCH`, and one after it makes the deletion fail.
+    fn delete_batch(&mut self, [server, keeper]: [ServerId; 2], batch: Batch, guard: Guard) -> Result<()> {
         for _ in 0..MAX_ATTEMPTS {
             self.servers[server].watch(batch.keys)?;
             let contents = self.servers[server].existing_contents(batch)?;
-            self.look_before_batch([server, keeper], deletion.guard()).map_err(|error| deletion.advise(error))?;
+            self.look_before_batch([server, keeper], guard)?;
+            if let Some(key) = self.find_untracked_change(server, &contents) {
+                return Err(self.writer(server, key, guard));
+            }
 
             // A run that resumes has to know what should be left, whether or not this deletion gets done.
-            let before = self.matched_seals.get(&server).cloned();
+            let before = self.matched_seals.get(&server).map(|matched| matched.seal.clone());
             let mut after = before.clone();
             if let Some(after) = &mut after {
                 contents.iter().for_each(|(key, contents)| after.remove(key, contents));
                 self.update_record(server, |record| {
-                    record.seals = before.into_iter().chain([after.clone()]).collect()
+                    record.old_copies = before.into_iter().chain([after.clone()]).collect()
                 })?;
             }
+            // Expiry makes this fail too, and the next attempt tells that from a write.
             if self.servers[server].unlink_watched(batch.keys)? {
-                self.matched_seals.extend(after.map(|after| (server, after)));
+                if let Some((matched, after)) = self.matched_seals.get_mut(&server).zip(after) {
+                    matched.seal = after;
+                }
                 return Ok(());
             }
-            // Expiry makes it fail too. With tracking, the next look tells that from a write.
-            let now = self.servers[server].now();
-            if !self.servers[server].is_tracked() && !contents.iter().any(|(_, contents)| contents.is_expiring(now)) {
-                break;
-            }
         }
-        let error = ErrorKind::Unsafe.error("a client is writing to the copies that are to be deleted");
-        Err(deletion.advise(error.at(self.servers[server].addr())))
+        let message = format!("the copies that are to be deleted keep changing. {}", guard.advice);
+        Err(ErrorKind::Unsafe.error(message).at(self.servers[server].addr()))
+    }
+
+    fn find_untracked_change<'k>(&self, server: ServerId, contents: &[(&'k Key, Contents)]) -> Option<&'k Key> {
+        let sealed = &self.matched_seals.get(&server)?.untracked;
+        let mut untracked = contents.iter().filter(|(_, contents)| !self.servers[server].tracks_every_change(contents));
+        let changed =
+            untracked.find(|(key, contents)| contents.parts(key).any(|(digest, _)| !sealed.contains(&digest)));
+        changed.map(|&(key, _)| key)
     }
 }

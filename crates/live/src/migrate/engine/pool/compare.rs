@@ -25,19 +25,17 @@ impl<S: PoolServer> Pool<S> {
         route: [ServerId; 2],
         keys: &[Key],
         mut each: impl FnMut(&[u8], Verdict),
-    ) -> Result<Weight> {
+    ) -> Result<()> {
         let [source, target] = self.ends(route[0], route[1]);
         let mut batches = Batches::measure(source, keys)?.measure_also(target)?;
-        let mut weight = Weight::default();
         while let Some(batch) = batches.next(&[source.memory()?, target.memory()?], None, u64::MAX)? {
             let copies = source.contents(batch)?.into_iter().zip(target.contents(batch)?);
             let (now, skew) = (source.now(), clock_skew(source, target));
             for (key, (old, new)) in batch.keys.iter().zip(copies) {
                 each(key, judge(old.as_ref(), new.as_ref(), now, skew));
             }
-            weight += batch.weight();
         }
-        Ok(weight)
+        Ok(())
     }
 
     /// Compares both ways, and finds the keys that are on a server which does not own them.

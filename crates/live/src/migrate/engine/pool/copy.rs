@@ -2,18 +2,19 @@
 
 use std::slice;
 
-use shardroute::{ErrorKind, Result};
+use shardroute::{Error, ErrorKind, Result};
 use shardroute_report::words::counted;
 
 use super::{
-    Census, Phase, Pool, PoolServer, ServerId,
+    Census, Copies, Phase, Pool, PoolServer, ServerId,
     compare::Verdict,
-    seal::Seal,
-    writers::{Guard, advise},
+    record::ExtraKeys,
+    seal::{Among, Seal},
+    writers::Guard,
 };
 use crate::migrate::{
     Report,
-    engine::{Key, Pace, Weight, batches::Batches, store::copy},
+    engine::{Batch, Key, Pace, Weight, batches::Batches, store::copy_with_usages},
 };
 
 /// Which value stays, of a key that differs between its old and its new server.
@@ -25,13 +26,39 @@ pub enum OnConflict {
     Target,
 }
 
-/// One run's copying.
+/// What the user has said about keys that differ.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Resolution {
+    pub winner: Option<OnConflict>,
+    /// Whether the winner may also undo what has happened on the other side since an earlier copy.
+    pub discard_changes: bool,
+}
+
+/// What a run does on one new owner.
+#[derive(Clone, Copy)]
+struct Policy {
+    /// Whether it is given the keys that it lacks. After a whole copy, a client may have deleted those.
+    adds_missing: bool,
+    on_extra: OnExtra,
+}
+
+/// What becomes of a key that only the new owner has.
+#[derive(Clone, Copy, PartialEq)]
+enum OnExtra {
+    Keep,
+    Conflict,
+    Delete,
+}
+
+/// One run's copying. Each list has an entry for each server.
 struct Copying<'a> {
-    choice: Option<OnConflict>,
+    resolution: Resolution,
+    guard: Guard,
+    policies: Vec<Policy>,
     pace: &'a dyn Pace,
     report: &'a mut Report,
-    /// One for each server.
-    seals: Vec<Seal>,
+    old_seals: Vec<Seal>,
+    new_seals: Vec<Seal>,
     /// Tracking misses what consumer groups do, so the streams are read again at the end.
     stream_seals: Vec<Seal>,
 }
@@ -47,19 +74,43 @@ impl<S: PoolServer> Pool<S> {
         Ok(())
     }
 
-    /// Fails if a client has written to a moving key since tracking began, or since the last call.
-    pub fn require_no_writers(&mut self, choice: Option<OnConflict>) -> Result<()> {
-        self.look_everywhere(guard(choice)).map_err(|error| self.advise_on_writer(error))
-    }
-
-    fn advise_on_writer(&self, error: shardroute::Error) -> shardroute::Error {
-        if self.phase() == Some(Phase::Copied) {
-            return advise(error, "The copy has finished; once every client has switched, run `shardroute cleanup`");
+    /// Refuses to let the old copies win over what clients have written to the new ones, unless the user insists.
+    ///
+    /// Returns the resolution to copy with. If the old copies have not changed either, they have nothing to win.
+    pub fn check_resolution(&mut self, census: &Census, resolution: Resolution, pace: &dyn Pace) -> Result<Resolution> {
+        if resolution.winner != Some(OnConflict::Source) || resolution.discard_changes || self.phase().is_none() {
+            return Ok(resolution);
         }
-        advise(error, "Stop all writes first, or use --cache if every client has switched and can bear misses")
+        for target in self.ids() {
+            if self.has_whole_copy(target, census) && !self.has_unchanged_new_copies(target, pace)? {
+                let message = "its new copies are not as the last copy left them, so clients may have switched. If \
+                               they have, run `shardroute cleanup`. If they have not, add --discard-changes, which \
+                               overwrites those changes; `shardroute verify` lists the keys that differ";
+                return Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()));
+            }
+        }
+        for server in self.ids() {
+            if self.phase_of(server) != Some(Phase::Copied) || self.match_old_copies(server, pace)?.is_none() {
+                return Ok(resolution);
+            }
+        }
+        Ok(Resolution::default())
     }
 
-    /// Whether a server has had a whole copy, so that a key which it lacks may have been deleted by a client.
+    /// Fails if a client has written to a moving key since tracking began, or since the last call.
+    pub fn require_no_writers(&mut self, resolution: Resolution) -> Result<()> {
+        self.look_everywhere(self.copy_guard(resolution))
+    }
+
+    fn copy_guard(&self, resolution: Resolution) -> Guard {
+        let advice = match self.phase() {
+            Some(Phase::Copied) => "The copy has finished; once every client has switched, run `shardroute cleanup`",
+            _ => "Stop all writes first, or use --cache if every client has switched and can bear misses",
+        };
+        Guard { old_copies: true, new_copies: resolution.winner != Some(OnConflict::Target), deletions: true, advice }
+    }
+
+    /// Whether a server seems to have had a whole copy, so that a key which it lacks may have been deleted by a client.
     pub fn has_whole_copy(&self, target: ServerId, census: &Census) -> bool {
         let holdings = &census.servers[target];
         match self.phase_of(target) {
@@ -74,64 +125,100 @@ impl<S: PoolServer> Pool<S> {
     pub fn copy(
         &mut self,
         census: &Census,
-        choice: Option<OnConflict>,
+        resolution: Resolution,
         [pace, recheck]: [&dyn Pace; 2],
         report: &mut Report,
     ) -> Result<()> {
         if census.routes.is_empty() && self.phase().is_none() {
             return Ok(());
         }
-        let kept_data: Vec<_> = self.ids().map(|server| self.records[server].is_some()).collect();
-        let whole: Vec<_> = self.ids().map(|server| self.has_whole_copy(server, census)).collect();
-        // With nothing to go by but the copies, a record is not made up for them until they have been compared.
-        for server in self.ids() {
-            if !whole[server] || kept_data[server] || choice == Some(OnConflict::Source) {
-                self.commit_record(server, |record| {
-                    record.had_other_keys |= !kept_data[server] && census.servers[server].extra.count > 0;
-                    if choice == Some(OnConflict::Source) {
-                        record.phase = Phase::Copying;
-                    }
-                })?;
-            }
-        }
-
+        let was_copied = self.ids().any(|server| self.has_whole_copy(server, census));
+        let extra_keys: Vec<_> = self.ids().map(|server| self.classify_extra_keys(server, census)).collect();
+        let policies = self.ids().map(|server| self.policy(server, extra_keys[server], census, resolution)).collect();
         let seals: Vec<_> = self.servers.iter().map(|server| Seal::new(server.now())).collect();
-        let mut copying = Copying { choice, pace, report, stream_seals: seals.clone(), seals };
+        let mut copying = Copying {
+            resolution,
+            guard: self.copy_guard(resolution),
+            policies,
+            pace,
+            report,
+            old_seals: seals.clone(),
+            new_seals: seals.clone(),
+            stream_seals: seals,
+        };
+        self.start_records(&copying.policies, &extra_keys)?;
+
         for target in self.ids().filter(|&target| census.servers[target].extra.count > 0) {
-            self.settle_extra_keys(target, &kept_data, &mut copying)?;
+            self.settle_extra_keys(target, &mut copying)?;
         }
         for source in self.sources() {
             self.for_each_page(source, |pool, page| {
-                for (&target, keys) in &page.leaving {
-                    let adds_missing = !whole[target] || choice == Some(OnConflict::Source);
-                    pool.copy_keys([source, target], keys, adds_missing, &mut copying)?;
-                }
+                page.leaving
+                    .iter()
+                    .try_for_each(|(&target, keys)| pool.copy_keys([source, target], keys, &mut copying))?;
                 pace.advance(Weight::default())
             })?;
         }
         self.require_unchanged(&copying, recheck)?;
         if copying.report.conflicts.count > 0 {
-            return Err(conflicts(copying.report.conflicts.count, whole.contains(&true)));
+            return Err(conflicts(copying.report.conflicts.count, was_copied, resolution.winner));
         }
-        self.finish(census, &copying.seals)
+        self.finish(&copying, &extra_keys)
     }
 
-    /// Deals with a server's keys that it is to own, and that the old owner does not have.
-    fn settle_extra_keys(&mut self, target: ServerId, kept_data: &[bool], copying: &mut Copying) -> Result<()> {
+    fn classify_extra_keys(&self, target: ServerId, census: &Census) -> ExtraKeys {
+        let has_lost_source = self.sources().into_iter().any(|source| self.records[source].is_none());
+        match self.records[target].as_ref().map(|record| record.extra_keys) {
+            recorded if census.servers[target].extra.count == 0 => recorded.unwrap_or(ExtraKeys::Copies),
+            Some(ExtraKeys::Copies) if has_lost_source => ExtraKeys::Orphans,
+            Some(recorded) => recorded,
+            None => ExtraKeys::Foreign,
+        }
+    }
+
+    fn policy(&self, target: ServerId, extra_keys: ExtraKeys, census: &Census, resolution: Resolution) -> Policy {
+        let on_extra = match (resolution.winner, extra_keys) {
+            (Some(OnConflict::Target), _) => OnExtra::Keep,
+            // A new server may have other uses. On an old one they are stale, and the switch would bring them to life.
+            (_, ExtraKeys::Foreign) if !self.before.has(target) => OnExtra::Keep,
+            (Some(OnConflict::Source), ExtraKeys::Copies) => OnExtra::Delete,
+            (Some(OnConflict::Source), _) if resolution.discard_changes => OnExtra::Delete,
+            _ => OnExtra::Conflict,
+        };
+        let adds_missing = resolution.winner == Some(OnConflict::Source) || !self.has_whole_copy(target, census);
+        Policy { adds_missing, on_extra }
+    }
+
+    fn start_records(&mut self, policies: &[Policy], extra_keys: &[ExtraKeys]) -> Result<()> {
+        // The records that exist come first, since they have to note that another has been lost before it is replaced.
+        let (recorded, unrecorded): (Vec<_>, Vec<_>) = self.ids().partition(|&server| self.records[server].is_some());
+        // A server that seems to have a whole copy gets no record until that has been compared.
+        let unrecorded = unrecorded.into_iter().filter(|&server| policies[server].adds_missing);
+        for server in recorded.into_iter().chain(unrecorded) {
+            self.commit_record(server, |record| {
+                record.extra_keys = extra_keys[server];
+                if policies[server].adds_missing {
+                    record.phase = Phase::Copying;
+                }
+            })?;
+        }
+        Ok(())
+    }
+
+    fn settle_extra_keys(&mut self, target: ServerId, copying: &mut Copying) -> Result<()> {
+        let on_extra = copying.policies[target].on_extra;
+        if on_extra == OnExtra::Keep {
+            return Ok(());
+        }
         let addr = self.servers[target].addr().to_owned();
-        // Keys that were there before us are not ours to delete.
-        let are_ours = self.records[target].as_ref().is_some_and(|record| !record.had_other_keys);
-        // On an old server they are stale, and the switch would bring them back to life. A new one may have other uses.
-        let are_conflicts = (are_ours || self.before.has(target)) && copying.choice != Some(OnConflict::Target);
         self.for_each_page(target, |pool, page| {
             for (&source, keys) in &page.arriving {
                 let extra = pool.find_extra([source, target], keys)?;
-                // An old server that has lost its record has lost its keys too, and then these are the only ones.
-                if copying.choice == Some(OnConflict::Source) && are_ours && kept_data[source] {
-                    pool.look_before_copying([source, target], copying.choice)?;
+                if on_extra == OnExtra::Delete {
+                    pool.look_before_batch([source, target], copying.guard)?;
                     pool.servers[target].unlink(&extra)?;
                     copying.report.deleted += extra.len() as u64;
-                } else if are_conflicts {
+                } else {
                     let conflicts = &mut copying.report.conflicts;
                     extra.iter().for_each(|key| conflicts.push_differing(key, &addr, "only on the new server"));
                 }
@@ -140,104 +227,117 @@ impl<S: PoolServer> Pool<S> {
         })
     }
 
-    fn copy_keys(
-        &mut self,
-        route: [ServerId; 2],
-        keys: &[Key],
-        adds_missing: bool,
-        copying: &mut Copying,
-    ) -> Result<()> {
+    fn copy_keys(&mut self, route: [ServerId; 2], keys: &[Key], copying: &mut Copying) -> Result<()> {
         let mut batches = Batches::measure(&mut self.servers[route[0]], keys)?;
         loop {
             let [source, target] = self.ends(route[0], route[1]);
             let target_memory = target.memory()?;
-            let written_to = Some(&target_memory).filter(|_| adds_missing);
+            let written_to = Some(&target_memory).filter(|_| copying.policies[route[1]].adds_missing);
             let Some(batch) = batches.next(&[source.memory()?], written_to, copying.pace.burst())? else {
                 return Ok(());
             };
-            self.look_before_copying(route, copying.choice)?;
-
-            let [source, target] = self.ends(route[0], route[1]);
-            let mut existing = batch.keys.to_vec();
-            if adds_missing {
-                let copied = copy(source, target, batch, copying.choice == Some(OnConflict::Source))?;
-                copying.report.keys += copied.written;
-                copying.report.bytes += batch.bytes * copied.written / batch.keys.len() as u64;
-                existing = copied.existing;
-            }
-            for (key, contents) in source.existing_contents(batch)? {
-                copying.seals[route[0]].add(key, &contents);
-                if contents.kind == "stream" {
-                    copying.stream_seals[route[0]].add(key, &contents);
-                }
-            }
-            if copying.choice.is_none() && !existing.is_empty() {
-                let addr = source.addr().to_owned();
-                self.compare(route, &existing, |key, verdict| match verdict {
-                    Verdict::Different(what) => copying.report.conflicts.push_differing(key, &addr, what),
-                    Verdict::Missing => copying.report.conflicts.push_differing(key, &addr, "only on the old server"),
-                    Verdict::Same | Verdict::Extra => {}
-                })?;
-            }
+            self.look_before_batch(route, copying.guard)?;
+            let uncopied = self.copy_batch(route, batch, copying)?;
+            self.find_conflicts(route, &uncopied, copying)?;
             copying.pace.advance(batch.weight())?;
         }
     }
 
-    fn look_before_copying(&mut self, route: [ServerId; 2], choice: Option<OnConflict>) -> Result<()> {
-        self.look_before_batch(route, guard(choice)).map_err(|error| self.advise_on_writer(error))
+    /// Returns the keys that were not written.
+    fn copy_batch(&mut self, [from, to]: [ServerId; 2], batch: Batch, copying: &mut Copying) -> Result<Vec<Key>> {
+        let [source, target] = self.ends(from, to);
+        let usages = source.usages(batch.keys)?;
+        // What is sealed is read first, so that a change which the copy misses also breaks the seal.
+        let mut sealed = source.existing_contents(batch)?;
+        let mut uncopied = batch.keys.to_vec();
+        if copying.policies[to].adds_missing {
+            let replace = copying.resolution.winner == Some(OnConflict::Source);
+            let copied = copy_with_usages(source, target, batch, usages, replace)?;
+            copying.report.keys += copied.written;
+            copying.report.bytes += batch.bytes * copied.written / batch.keys.len() as u64;
+            sealed.retain(|(key, _)| !copied.gone.contains(key));
+            uncopied = copied.existing;
+        }
+        for (key, contents) in sealed {
+            copying.old_seals[from].add(key, &contents);
+            copying.new_seals[to].add(key, &contents);
+            if contents.is_stream() {
+                copying.stream_seals[from].add(key, &contents);
+            }
+        }
+        Ok(uncopied)
+    }
+
+    fn find_conflicts(&mut self, route: [ServerId; 2], keys: &[Key], copying: &mut Copying) -> Result<()> {
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let addr = self.servers[route[0]].addr().to_owned();
+        let target_wins = copying.resolution.winner == Some(OnConflict::Target);
+        // The old copy may be the only one that there has ever been.
+        let missing_wins = target_wins && copying.resolution.discard_changes;
+        let conflicts = &mut copying.report.conflicts;
+        self.compare(route, keys, |key, verdict| match verdict {
+            Verdict::Different(what) if !target_wins => conflicts.push_differing(key, &addr, what),
+            Verdict::Missing if !missing_wins => conflicts.push_differing(key, &addr, "only on the old server"),
+            _ => {}
+        })
     }
 
     fn require_unchanged(&mut self, copying: &Copying, pace: &dyn Pace) -> Result<()> {
         for source in self.sources() {
-            let is_tracked = self.servers[source].is_tracked();
-            let seal = if is_tracked { &copying.stream_seals[source] } else { &copying.seals[source] };
-            if (is_tracked && seal.is_empty())
-                || self.match_seal(source, slice::from_ref(seal), is_tracked, pace)?.is_some()
-            {
-                continue;
+            let (among, seal, what) = match self.servers[source].is_tracked() {
+                true if copying.stream_seals[source].is_empty() => continue,
+                true => (Among::Streams, &copying.stream_seals[source], "a moving stream, or its consumer groups,"),
+                false => (Among::AllKeys, &copying.old_seals[source], "a moving key"),
+            };
+            if self.match_seal(source, Copies::Old, among, slice::from_ref(seal), pace)?.is_none() {
+                let message = format!("a client is writing: {what} changed during the copy. {}", copying.guard.advice);
+                return Err(ErrorKind::Unsafe.error(message).at(self.servers[source].addr()));
             }
-            let what = if is_tracked { "a moving stream, or its consumer groups," } else { "a moving key" };
-            let error = ErrorKind::Unsafe.error(format!("a client is writing: {what} changed during the copy"));
-            return Err(self.advise_on_writer(error.at(self.servers[source].addr())));
         }
-        self.require_no_writers(copying.choice)
+        self.look_everywhere(copying.guard)
     }
 
     /// No server records that the copy has finished until all of them are known to have their part.
-    fn finish(&mut self, census: &Census, seals: &[Seal]) -> Result<()> {
+    fn finish(&mut self, copying: &Copying, extra_keys: &[ExtraKeys]) -> Result<()> {
         for server in &mut self.servers {
             server.wait_for_replicas()?;
             server.memory()?.require_no_eviction()?;
         }
         for server in self.ids() {
-            let is_new_record = self.records[server].is_none();
+            let is_exact = copying.policies[server].on_extra == OnExtra::Delete;
             self.commit_record(server, |record| {
-                record.had_other_keys |= is_new_record && census.servers[server].extra.count > 0;
                 record.phase = Phase::Copied;
-                record.seals = vec![seals[server].clone()];
+                record.extra_keys = if is_exact { ExtraKeys::Copies } else { extra_keys[server] };
+                record.old_copies = vec![copying.old_seals[server].clone()];
+                record.new_copies = Some(copying.new_seals[server].clone());
             })?;
         }
         Ok(())
     }
 }
 
-fn guard(choice: Option<OnConflict>) -> Guard {
-    Guard { old_copies: true, new_copies: choice != Some(OnConflict::Target), deletions: true }
-}
-
-fn conflicts(count: u64, was_copied: bool) -> shardroute::Error {
+fn conflicts(count: u64, was_copied: bool, winner: Option<OnConflict>) -> Error {
     let keys = counted(count, "key");
-    ErrorKind::Unsafe.error(if was_copied {
-        format!(
-            "the keys have been copied before, and the old and new servers now differ in {keys}, which were left as \
+    ErrorKind::Unsafe.error(match winner {
+        None if was_copied => format!(
+            "the new servers already have most of the keys, and differ from the old in {keys}, which were left as \
              they are. If clients have switched, run `shardroute cleanup`. If they have not, run again with \
              --on-conflict source, which makes the new copies match the old"
-        )
-    } else {
-        format!(
+        ),
+        None => format!(
             "the old and new servers conflict on {keys}, and both sides were kept. Run again with --on-conflict \
-             source or --on-conflict target. A key that was on a new server before the first copy, and is on no old \
-             one, is never deleted for you"
-        )
+             source or --on-conflict target"
+        ),
+        Some(OnConflict::Source) => format!(
+            "only the new servers have {keys}, which may be the only copies: they were there before the first copy, \
+             or their old server has lost its data. Run again with --on-conflict target to keep them, or add \
+             --discard-changes to delete them"
+        ),
+        Some(OnConflict::Target) => format!(
+            "only the old servers have {keys}. If clients have switched, and deleted those, add --discard-changes, and \
+             the cleanup will drop them. If they are to be copied, use --on-conflict source"
+        ),
     })
 }

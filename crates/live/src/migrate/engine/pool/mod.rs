@@ -18,14 +18,19 @@ use shardroute::{Result, Router};
 
 pub use self::{
     census::Census,
-    cleanup::Deletion,
-    copy::OnConflict,
+    copy::{OnConflict, Resolution},
     record::{Phase, Record},
 };
 use super::{Batch, Contents, Key, Store};
 
 /// An index into a pool's servers. Addresses that reach the same server have the same one.
 pub type ServerId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Copies {
+    Old,
+    New,
+}
 
 pub trait PoolServer: Store {
     /// The time on its clock, in Unix milliseconds.
@@ -44,6 +49,12 @@ pub trait PoolServer: Store {
     /// Whether [`Store::changes`] reports anything.
     fn is_tracked(&self) -> bool;
 
+    /// Whether any write to such a key would be reported, and then found by [`find_written`](Self::find_written).
+    fn tracks_every_change(&self, contents: &Contents) -> bool;
+
+    /// Keeps the server from closing our connection as idle.
+    fn keep_alive(&mut self) -> Result<()>;
+
     /// One of these changed keys that a client has certainly written, in this database.
     fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>>;
 
@@ -58,6 +69,7 @@ pub trait PoolServer: Store {
 }
 
 /// A topology, and the server behind each of its nodes that is up.
+#[derive(Clone)]
 pub struct Side {
     pub router: Router,
     pub servers: Vec<Option<ServerId>>,
@@ -66,6 +78,10 @@ pub struct Side {
 impl Side {
     fn owners(&self, keys: &[Key]) -> impl Iterator<Item = Option<ServerId>> {
         self.router.route_indexes(keys).into_iter().map(|index| *self.servers.get(index as usize)?)
+    }
+
+    pub fn owner(&self, key: &[u8]) -> Option<ServerId> {
+        self.servers[self.router.route_index(key)?]
     }
 
     pub fn is_cluster(&self) -> bool {
@@ -88,7 +104,7 @@ pub struct Pool<S> {
     /// Each server's record, as we last read or wrote it.
     records: Vec<Option<Record>>,
     /// The seal that each server's old copies were found to match.
-    matched_seals: BTreeMap<ServerId, seal::Seal>,
+    matched_seals: BTreeMap<ServerId, seal::Matched>,
     /// Counts the batches, so that the servers that are not in them are looked at now and then.
     batches: usize,
 }
@@ -108,6 +124,13 @@ struct Page {
     unowned: Vec<Key>,
 }
 
+impl Page {
+    /// Those copies, by the server that has the other one.
+    fn into_copies(self, copies: Copies) -> BTreeMap<ServerId, Vec<Key>> {
+        if copies == Copies::Old { self.leaving } else { self.arriving }
+    }
+}
+
 impl<S: PoolServer> Pool<S> {
     pub fn new(mut servers: Vec<S>, [before, after]: [Side; 2], run: String) -> Result<Self> {
         let records = servers.iter_mut().map(S::record).collect::<Result<_>>()?;
@@ -125,6 +148,12 @@ impl<S: PoolServer> Pool<S> {
 
     pub fn ends(&mut self, source: ServerId, target: ServerId) -> [&mut S; 2] {
         self.servers.get_disjoint_mut([source, target]).expect("a key moves to another server")
+    }
+
+    /// Those of the keys that a server has.
+    fn keep_existing(&mut self, server: ServerId, keys: Vec<Key>) -> Result<Vec<Key>> {
+        let sizes = self.servers[server].sizes(&keys)?;
+        Ok(keys.into_iter().zip(sizes).filter(|(_, size)| *size > 0).map(|(key, _)| key).collect())
     }
 
     fn sort(&self, found_on: ServerId, mut keys: Vec<Key>) -> Page {
@@ -160,6 +189,7 @@ impl<S: PoolServer> Pool<S> {
             let (next, keys) = self.servers[server].scan(cursor, only_streams)?;
             let page = self.sort(server, keys);
             work(self, page)?;
+            self.servers.iter_mut().try_for_each(S::keep_alive)?;
             if next == 0 {
                 return Ok(());
             }

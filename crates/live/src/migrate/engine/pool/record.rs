@@ -17,16 +17,29 @@ pub enum Phase {
     Cleaning,
 }
 
+/// What it means if a server has keys that it is to own, and that their old owner does not have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ExtraKeys {
+    /// It had none before the first copy, so they are copies of keys that have since been deleted.
+    Copies,
+    /// It had some before the first copy.
+    Foreign,
+    /// An old server has lost its record, and so perhaps its keys. These may be the only ones left.
+    Orphans,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     plan: String,
     /// The run that wrote it. A run stops if another's name appears.
     run: String,
     pub phase: Phase,
-    /// Whether the server had keys that it was to own, and that no old server had, before the first copy.
-    pub(super) had_other_keys: bool,
+    pub(super) extra_keys: ExtraKeys,
     /// What the server's old copies should be. During a deletion there are two: from before it, and from after.
-    pub(super) seals: Vec<Seal>,
+    pub(super) old_copies: Vec<Seal>,
+    /// What its new copies were when the copy finished.
+    pub(super) new_copies: Option<Seal>,
 }
 
 impl<S: PoolServer> Pool<S> {
@@ -45,7 +58,9 @@ impl<S: PoolServer> Pool<S> {
             if let Some(record) = record.as_ref().filter(|record| record.plan != self.plan) {
                 let message = format!(
                     "it is in the middle of another plan, from the topology with the fingerprint {}. Finish that plan \
-                     with `shardroute cleanup`, or drop it with `shardroute cleanup --abandon`",
+                     with `shardroute cleanup`, or drop it with `shardroute cleanup --abandon`. If its file is lost, \
+                     delete the key shardroute:migration on each server, and `shardroute verify TOPOLOGY` finds \
+                     the copies that it left",
                     record.plan
                 );
                 return Err(ErrorKind::Unsafe.error(message).at(server.addr()));
@@ -66,8 +81,9 @@ impl<S: PoolServer> Pool<S> {
             plan: self.plan.clone(),
             run: String::new(),
             phase: Phase::Copying,
-            had_other_keys: false,
-            seals: Vec::new(),
+            extra_keys: ExtraKeys::Copies,
+            old_copies: Vec::new(),
+            new_copies: None,
         });
         record.run.clone_from(&self.run);
         change(&mut record);

@@ -1,100 +1,143 @@
-//! A small proof that the old copies have not changed since they were copied.
+//! A small proof that a server's copies have not changed since they were copied.
 //!
-//! Once clients have switched, the new copies rightly differ from the old, so comparing the two cannot show whether a
-//! client also wrote to an old one. A seal can: it is a sum of the old copies' digests. Keys and fields go on expiring,
-//! so there is a sum for each span of deadlines, and only the spans that are still in the future are compared.
+//! Once clients have switched, the new copies rightly differ from the old, so comparing the two cannot show which side
+//! was written to. A seal can: it is a sum of one side's digests. Keys and fields go on expiring, so there is a sum for
+//! each span of deadlines. A span that has begun can only be counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use shardroute::Result;
 
-use super::{Pool, PoolServer, ServerId};
+use super::{Copies, Pool, PoolServer, ServerId};
 use crate::migrate::engine::{Contents, Digest, Pace, Weight, batches::Batches, contents::EXPIRY_TOLERANCE_MS};
 
-/// A span of deadlines is at most an eighth as long as it is far from the start.
-const SIGNIFICANT_BITS: u32 = 4;
+/// A span of deadlines is at most a sixteenth as long as it is far from the start, or else about a second.
+const SIGNIFICANT_BITS: u32 = 5;
+const SHORTEST_SPAN_BITS: u32 = 10;
 const NEVER: u64 = u64::MAX;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Seal {
     /// In Unix milliseconds.
     started: i64,
-    /// By the milliseconds from `started` to the beginning of each span.
-    sums: BTreeMap<u64, u64>,
+    /// The count and the sum of each span's digests, by the milliseconds from `started` to the span's beginning.
+    spans: BTreeMap<u64, (i64, u64)>,
+}
+
+/// A seal that a server's copies were found to match.
+pub struct Matched {
+    pub seal: Seal,
+    /// The digests of the keys in which client tracking could miss a later change.
+    pub untracked: HashSet<Digest>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Among {
+    AllKeys,
+    Streams,
 }
 
 impl Seal {
     pub fn new(started: i64) -> Self {
-        Self { started, sums: BTreeMap::new() }
+        Self { started, spans: BTreeMap::new() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.sums.is_empty()
+        self.spans.is_empty()
     }
 
     pub fn add(&mut self, key: &[u8], contents: &Contents) {
-        self.change(key, contents, u64::wrapping_add);
+        self.change(key, contents, 1);
     }
 
     pub fn remove(&mut self, key: &[u8], contents: &Contents) {
-        self.change(key, contents, u64::wrapping_sub);
+        self.change(key, contents, -1);
     }
 
-    fn change(&mut self, key: &[u8], contents: &Contents, operation: fn(u64, u64) -> u64) {
-        let name = Digest::of(key).then(&contents.kind);
-        let value = (name.then_digest(contents.value).then_digest(contents.stream_state), contents.deadline);
-        let fields = contents.expiring_fields.iter().map(|&(field, deadline)| {
-            (name.then_digest(field), Some(deadline.min(contents.deadline.unwrap_or(i64::MAX))))
-        });
-        for (digest, deadline) in fields.chain((!contents.has_only_expiring_fields()).then_some(value)) {
-            let span = self.span(deadline);
-            let sum = operation(self.sums.remove(&span).unwrap_or(0), digest.0);
-            self.sums.extend((sum != 0).then_some((span, sum)));
+    fn change(&mut self, key: &[u8], contents: &Contents, sign: i64) {
+        for (digest, deadline) in contents.parts(key) {
+            let start = self.span_of(deadline);
+            let (count, sum) = self.spans.entry(start).or_default();
+            *count += sign;
+            *sum = sum.wrapping_add(digest.0.wrapping_mul(sign as u64));
+            if (*count, *sum) == (0, 0) {
+                self.spans.remove(&start);
+            }
         }
     }
 
-    fn span(&self, deadline: Option<i64>) -> u64 {
+    fn span_of(&self, deadline: Option<i64>) -> u64 {
         let Some(deadline) = deadline else { return NEVER };
         let distance = deadline.saturating_sub(self.started).max(0) as u64;
-        let dropped = (u64::BITS - distance.leading_zeros()).saturating_sub(SIGNIFICANT_BITS);
+        let dropped = (u64::BITS - distance.leading_zeros()).saturating_sub(SIGNIFICANT_BITS).max(SHORTEST_SPAN_BITS);
         distance >> dropped << dropped
     }
 
     fn matches(&self, later: &Self, now: i64) -> bool {
-        let future = (now + EXPIRY_TOLERANCE_MS - self.started).max(0) as u64..;
-        self.sums.range(future.clone()).eq(later.sums.range(future))
+        let future = (now + EXPIRY_TOLERANCE_MS - self.started).max(0) as u64;
+        let has_not_grown =
+            |(start, (count, _)): (&u64, &(i64, u64))| self.spans.get(start).is_some_and(|span| *count <= span.0);
+        self.spans.range(future..).eq(later.spans.range(future..)) && later.spans.range(..future).all(has_not_grown)
     }
 }
 
 impl<S: PoolServer> Pool<S> {
-    /// Reads a server's old copies, or only the streams among them, and returns the first seal that they match.
+    /// Reads a server's copies, and returns the first of the seals that they match.
     pub(super) fn match_seal(
         &mut self,
-        source: ServerId,
+        server: ServerId,
+        copies: Copies,
+        among: Among,
         seals: &[Seal],
-        only_streams: bool,
         pace: &dyn Pace,
-    ) -> Result<Option<Seal>> {
+    ) -> Result<Option<Matched>> {
         let Some(first) = seals.first() else { return Ok(None) };
         // SCAN can repeat keys while a table shrinks, which spoils the sums, so a mismatch is tried again.
         for _ in 0..2 {
-            let mut found = Seal::new(first.started);
-            self.scan(source, only_streams, |pool, page| {
-                let keys: Vec<_> = page.leaving.into_values().flatten().collect();
-                let source = &mut pool.servers[source];
-                let mut batches = Batches::measure(source, &keys)?;
-                while let Some(batch) = batches.next(&[source.memory()?], None, u64::MAX)? {
-                    source.existing_contents(batch)?.iter().for_each(|(key, contents)| found.add(key, contents));
-                    pace.advance(batch.weight())?;
-                }
-                pace.advance(Weight::default())
-            })?;
-            if let Some(seal) = seals.iter().find(|seal| seal.matches(&found, self.servers[source].now())) {
-                return Ok(Some(seal.clone()));
+            let Matched { seal: found, untracked } = self.read_seal(server, copies, among, first.started, pace)?;
+            if let Some(seal) = seals.iter().find(|seal| seal.matches(&found, self.servers[server].now())) {
+                return Ok(Some(Matched { seal: seal.clone(), untracked }));
             }
         }
         Ok(None)
+    }
+
+    fn read_seal(
+        &mut self,
+        server: ServerId,
+        copies: Copies,
+        among: Among,
+        started: i64,
+        pace: &dyn Pace,
+    ) -> Result<Matched> {
+        let mut found = Matched { seal: Seal::new(started), untracked: HashSet::new() };
+        self.scan(server, among == Among::Streams, |pool, page| {
+            let keys: Vec<_> = page.into_copies(copies).into_values().flatten().collect();
+            let server = &mut pool.servers[server];
+            let mut batches = Batches::measure(server, &keys)?;
+            while let Some(batch) = batches.next(&[server.memory()?], None, u64::MAX)? {
+                for (key, contents) in server.existing_contents(batch)? {
+                    found.seal.add(key, &contents);
+                    if !server.tracks_every_change(&contents) {
+                        found.untracked.extend(contents.parts(key).map(|(digest, _)| digest));
+                    }
+                }
+                pace.advance(batch.weight())?;
+            }
+            pace.advance(Weight::default())
+        })?;
+        Ok(found)
+    }
+
+    pub(super) fn match_old_copies(&mut self, source: ServerId, pace: &dyn Pace) -> Result<Option<Matched>> {
+        let seals = self.records[source].as_ref().map(|record| record.old_copies.clone()).unwrap_or_default();
+        self.match_seal(source, Copies::Old, Among::AllKeys, &seals, pace)
+    }
+
+    pub(super) fn has_unchanged_new_copies(&mut self, target: ServerId, pace: &dyn Pace) -> Result<bool> {
+        let seal = self.records[target].as_ref().and_then(|record| record.new_copies.clone());
+        Ok(self.match_seal(target, Copies::New, Among::AllKeys, seal.as_slice(), pace)?.is_some())
     }
 }
 
@@ -120,6 +163,7 @@ mod tests {
         assert!(!matches(&[("a", "9", None), ("c", "3", Some(3 * HOUR))]));
         assert!(!matches(&[("a", "1", None), ("c", "3", Some(4 * HOUR))]));
         assert!(!matches(&[("a", "1", None), ("b", "2", Some(5 * HOUR)), ("c", "3", Some(3 * HOUR))]));
+        assert!(!matches(&[("a", "1", None), ("b", "2", Some(2 * HOUR + 3000)), ("c", "3", Some(3 * HOUR))]));
         assert!(!matches(&[("a", "1", None)]));
     }
 }

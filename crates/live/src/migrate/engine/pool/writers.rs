@@ -2,7 +2,7 @@
 
 use shardroute::{Error, ErrorKind, Result, text::quote_bytes};
 
-use super::{Pool, PoolServer, ServerId, compare::Verdict};
+use super::{Pool, PoolServer, ServerId, compare::Verdict, record::ExtraKeys};
 
 /// The two ends of a batch are looked at every time, and all the servers once in this many batches.
 const BATCHES_BETWEEN_ROUNDS: usize = 32;
@@ -14,6 +14,8 @@ pub struct Guard {
     pub new_copies: bool,
     /// Whether it also counts if an old copy is deleted while its new copy stays.
     pub deletions: bool,
+    /// What to do about a writer.
+    pub advice: &'static str,
 }
 
 impl<S: PoolServer> Pool<S> {
@@ -22,6 +24,7 @@ impl<S: PoolServer> Pool<S> {
         if self.batches.is_multiple_of(BATCHES_BETWEEN_ROUNDS) {
             return self.look_everywhere(guard);
         }
+        self.servers.iter_mut().try_for_each(S::keep_alive)?;
         ends.into_iter().try_for_each(|server| self.look_at(server, guard))
     }
 
@@ -36,7 +39,7 @@ impl<S: PoolServer> Pool<S> {
         let page = self.sort(server, changes.keys);
         for (target, keys) in page.leaving.into_iter().filter(|_| guard.old_copies) {
             if let Some(key) = self.servers[server].find_written(&keys)? {
-                return Err(self.writer(server, &key, "old"));
+                return Err(self.writer(server, &key, guard));
             }
             // The rest have been deleted, have expired, or have a namesake in another database.
             if guard.deletions {
@@ -46,27 +49,25 @@ impl<S: PoolServer> Pool<S> {
                         changed = Some(key.to_vec());
                     }
                 })?;
-                changed.map_or(Ok(()), |key| Err(self.writer(server, &key, "old")))?;
+                changed.map_or(Ok(()), |key| Err(self.writer(server, &key, guard)))?;
             }
         }
-        for keys in page.arriving.into_values().filter(|_| guard.new_copies) {
+        for (source, mut keys) in page.arriving.into_iter().filter(|_| guard.new_copies) {
+            // A server that has other uses has other writers, whose keys no old server has.
+            if self.records[server].as_ref().is_none_or(|record| record.extra_keys != ExtraKeys::Copies) {
+                keys = self.keep_existing(source, keys)?;
+            }
             if let Some(key) = self.servers[server].find_written(&keys)? {
-                return Err(self.writer(server, &key, "new"));
+                return Err(self.writer(server, &key, guard));
             }
         }
         Ok(())
     }
 
-    fn writer(&self, server: ServerId, key: &[u8], topology: &str) -> Error {
-        let message = format!("a client is writing to {}, by the {topology} topology", quote_bytes(key));
+    pub(super) fn writer(&self, server: ServerId, key: &[u8], guard: Guard) -> Error {
+        let topology = if self.before.owner(key) == Some(server) { "old" } else { "new" };
+        let message =
+            format!("a client is writing to {}, by the {topology} topology. {}", quote_bytes(key), guard.advice);
         ErrorKind::Unsafe.error(message).at(self.servers[server].addr())
-    }
-}
-
-/// Adds what to do next to a refusal. A failed connection needs no such advice.
-pub(super) fn advise(error: Error, advice: &str) -> Error {
-    match error.kind() {
-        ErrorKind::Unsafe => ErrorKind::Unsafe.error(format!("{error}. {advice}")),
-        _ => error,
     }
 }
