@@ -38,7 +38,7 @@ def bash(stage, script):
     script = f"PATH=$PWD:$PATH\n{STRICT_SHELL}{stage.point_at_servers(script)}\nexit 0"
     with contextlib.ExitStack() as stack:
         keyboard, terminal = (stack.enter_context(os.fdopen(end, "r+b", buffering=0)) for end in pty.openpty())
-        keyboard.write(b"yes\n" * script.count("migrate"))
+        keyboard.write(b"yes\n" * (script.count("migrate") + script.count("cleanup")))
         if " monitor" in script:
             stack.enter_context(stage.traffic())
         return output("bash", "-c", script, cwd=stage.folder, stdin=terminal)

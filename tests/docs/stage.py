@@ -16,7 +16,7 @@ KEYS = [f"user:{number}" for number in range(600)]
 PASSWORD = "hunter2"
 STAGED = re.compile(r"\b(10\.0\.\d\.\d|cache\.example):6379\b")
 ADDRESS = re.compile(r'(?:://(?:\w+@)?|(?=[\w.-]+:(?:6379|11211)\b))([^\s",=]+)')
-CONNECTS = re.compile(r"://|redis-cli|shardroute migrate")
+CONNECTS = re.compile(r"://|redis-cli|shardroute (migrate|verify|cleanup)")
 
 
 class Stage:
