@@ -14,15 +14,15 @@
 
 use std::collections::BTreeSet;
 
-use shardroute::{Error, ErrorKind, Result, cluster::SlotSet, slot, text::quote_bytes};
+use shardroute::{Error, ErrorKind, Result, Slot, cluster::SlotSet, slot, text::quote_bytes};
 
 use super::{Batch, Key, Pace, Store, batches::Batches, store::copy};
 
 /// The source is paused once a round of catching up has this few keys.
 const FEW_KEYS: usize = 64;
 const MAX_CATCH_UP_ROUNDS: usize = 8;
-/// How many pauses may end too early before a hand-over is given up.
-const MAX_PAUSES: usize = 3;
+/// How many pauses, or leases, may end too early before a hand-over is given up.
+const MAX_ATTEMPTS: usize = 3;
 
 /// A master of a cluster. Its [`Store`] calls also reach the slots that it is importing.
 pub trait Master: Store {
@@ -30,6 +30,8 @@ pub trait Master: Store {
     type Cursor: Default;
 
     fn id(&self) -> &str;
+
+    fn require_master(&mut self) -> Result<()>;
 
     fn owned_slots(&mut self) -> Result<SlotSet>;
 
@@ -62,10 +64,10 @@ pub trait Master: Store {
     /// Deletes every key of slots that it is importing, and the labels last.
     fn discard(&mut self, slots: &[u16]) -> Result<()>;
 
-    /// Starts a lease, which the server itself ends after the longest pause. It is kept in a key of this slot.
+    /// Starts a lease in which to take slots, kept in a key of this one. It ends far sooner than a failover can.
     fn start_lease(&mut self, slot: u16) -> Result<()>;
 
-    /// Starts a lease, and pauses writes. If the pause ends, in whatever way, so does the lease.
+    /// Pauses writes, and starts a lease in which to give slots up. If the pause ends, in whatever way, so does the lease.
     fn pause_writes(&mut self, slot: u16) -> Result<()>;
 
     fn resume_writes(&mut self) -> Result<()>;
@@ -76,8 +78,8 @@ pub trait Master: Store {
     /// Fails unless it has promptly gone on as a master after giving slots up, with no failover under way.
     fn require_resumed(&mut self) -> Result<()>;
 
-    /// Claims slots that it is importing, and removes their labels. Fails, with nothing done, if the lease has ended.
-    fn take(&mut self, slots: &[u16]) -> Result<()>;
+    /// Claims slots that it is importing, and removes their labels. Does nothing, and says so, if the lease has ended.
+    fn take(&mut self, slots: &[u16]) -> Result<bool>;
 
     /// Claims slots again that it gave up, and that nobody took.
     fn take_back(&mut self, slots: &[u16]) -> Result<()>;
@@ -120,14 +122,14 @@ impl<M: Master> Ends<'_, M> {
         self.source.label(slots)?;
         let mut backlog = Backlog::default();
         self.copy_all(slots, &mut backlog, pace)?;
-        for _ in 0..MAX_PAUSES {
+        for _ in 0..MAX_ATTEMPTS {
             self.catch_up(slots, &mut backlog, pace)?;
             if self.switch(slots, &mut backlog, pace)? {
                 return Ok(());
             }
         }
         let message = format!(
-            "its writes were paused {MAX_PAUSES} times, and each pause ended before the last changes had been copied. \
+            "its writes were paused {MAX_ATTEMPTS} times, and each pause ended before the last changes had been copied. \
              Either someone sends it CLIENT UNPAUSE, or a large stream or busy key needs a longer --max-pause"
         );
         Err(ErrorKind::Unsafe.error(message).at(self.source.addr()))
@@ -164,7 +166,6 @@ impl<M: Master> Ends<'_, M> {
 
     /// Returns `false`, with the source still the owner, if the pause ended too early.
     fn switch(&mut self, slots: &[u16], backlog: &mut Backlog, pace: &dyn Pace) -> Result<bool> {
-        self.target.start_lease(slots[0])?;
         self.source.pause_writes(slots[0])?;
         if let Err(error) = self.drain(slots, backlog, pace) {
             // If this fails too, the pause ends by itself.
@@ -183,8 +184,22 @@ impl<M: Master> Ends<'_, M> {
             return Err(lost_write(self.source.addr(), key));
         }
         self.source.require_resumed()?;
-        self.target.take(slots)?;
-        Ok(true)
+        self.take(slots).map(|()| true)
+    }
+
+    /// Has the target take slots. Its lease must have started before the source was last seen to be a master.
+    ///
+    /// The source's replicas do not know that it has given the slots up. One that was promoted would serve them, and
+    /// its writes would be lost when the target took them.
+    fn take(&mut self, slots: &[u16]) -> Result<()> {
+        for _ in 0..MAX_ATTEMPTS {
+            if self.target.take(slots)? {
+                return self.source.require_master().map_err(|error| failed_in_switch(&error, slots));
+            }
+            self.target.start_lease(slots[0])?;
+            self.source.require_master()?;
+        }
+        Err(ErrorKind::Io.error("it was too slow to take its slots").at(self.target.addr()))
     }
 
     fn drain(&mut self, slots: &[u16], backlog: &mut Backlog, pace: &dyn Pace) -> Result<()> {
@@ -195,7 +210,8 @@ impl<M: Master> Ends<'_, M> {
         if self.target.labelled(slots)?.len() < slots.len() {
             return Err(lost_copies(self.target.addr()));
         }
-        self.target.memory()?.require_no_eviction()
+        self.target.memory()?.require_no_eviction()?;
+        self.target.start_lease(slots[0])
     }
 
     fn collect_changes(&mut self, slots: &[u16], backlog: &mut Backlog) -> Result<()> {
@@ -253,7 +269,8 @@ impl<M: Master> Ends<'_, M> {
         let leaving = without(slots, &returning);
         let Some(&first) = leaving.first() else { return Ok(()) };
         self.target.start_lease(first)?;
-        self.target.take(&leaving)
+        self.source.require_master()?;
+        self.take(&leaving)
     }
 
     /// Returns the slots for which it is too late: Valkey takes an importing slot once its source stops claiming it.
@@ -291,6 +308,14 @@ pub fn without(slots: &[u16], others: &[u16]) -> Vec<u16> {
 /// A flush of the target takes the labels along with the copies.
 pub fn lost_copies(target: &str) -> Error {
     ErrorKind::Io.error("it has lost copies, as to FLUSHALL").at(target)
+}
+
+fn failed_in_switch(error: &Error, slots: &[u16]) -> Error {
+    let slots: SlotSet = slots.iter().copied().filter_map(Slot::new).collect();
+    ErrorKind::Unsafe.error(format!(
+        "{error}, just as the target took slots {slots}. The target has their keys. If a replica of the source was \
+         promoted in the instant before that, what clients wrote to them on that replica may be lost"
+    ))
 }
 
 fn lost_write(source: &str, key: &[u8]) -> Error {

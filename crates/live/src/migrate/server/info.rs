@@ -55,6 +55,14 @@ impl Info {
         Err(ErrorKind::Unsafe.error(problem).at(&self.addr))
     }
 
+    /// This is an error of the connection's kind, since the cluster may well be fine under another master.
+    pub fn require_still_master(&self) -> Result<()> {
+        if self.text("role") == "master" {
+            return Ok(());
+        }
+        Err(ErrorKind::Io.error("it is no longer a master, as after a failover").at(&self.addr))
+    }
+
     /// With `may_evict`, a server that evicts at its limit counts as having none.
     pub fn memory(&self, may_evict: bool) -> Memory {
         let evicts = !["", "noeviction"].contains(&self.text("maxmemory_policy"));

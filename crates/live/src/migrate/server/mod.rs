@@ -50,6 +50,7 @@ pub(super) struct Session {
     may_evict: bool,
     has_other_databases: bool,
     clock_offset: i64,
+    round_trip: Duration,
     tracker: Option<Tracker>,
     /// Held open only to shut other runs out.
     lock_subscription: Option<Connection>,
@@ -71,8 +72,10 @@ impl Session {
         connection.call(cmd("CLIENT").arg("NO-TOUCH").arg("ON"))?;
         // The engine bounds each batch, and one value may be as large as the server allows.
         connection.set_reply_limit(usize::MAX);
+        let (round_trip, clock_offset) = measure_clock(&mut connection)?;
         Ok(Self {
-            clock_offset: measure_clock_offset(&mut connection)?,
+            clock_offset,
+            round_trip,
             connection,
             replicas: info.online_replicas(),
             unconfirmed_bytes: 0,
@@ -202,8 +205,8 @@ fn unix_milliseconds() -> i64 {
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as i64)
 }
 
-/// The quickest of a few exchanges says most about when the server read its clock.
-fn measure_clock_offset(connection: &mut Connection) -> Result<i64> {
+/// The time that an exchange takes, and how far ahead the server's clock is. The quickest of a few says most about both.
+fn measure_clock(connection: &mut Connection) -> Result<(Duration, i64)> {
     let mut best = (i64::MAX, 0);
     for _ in 0..3 {
         let sent = unix_milliseconds();
@@ -211,5 +214,5 @@ fn measure_clock_offset(connection: &mut Connection) -> Result<i64> {
         let round_trip = unix_milliseconds() - sent;
         best = best.min((round_trip, seconds * 1000 + microseconds / 1000 - sent - round_trip / 2));
     }
-    Ok(best.1)
+    Ok((Duration::from_millis(best.0.max(0) as u64), best.1))
 }

@@ -30,6 +30,10 @@ const PAGE: u64 = 1000;
 /// A source that takes longer than this to go on after giving slots up may have been failed over meanwhile.
 const PROMPT: Duration = Duration::from_millis(500);
 
+/// A target has this long to take slots, and the time of a few exchanges.
+const TAKE_LEASE: Duration = Duration::from_millis(200);
+const TAKE_EXCHANGES: u32 = 10;
+
 /// For each slot, the lowest number that lands on it as a hash tag.
 static TAGS: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let mut tags = vec![0; Slot::COUNT];
@@ -66,7 +70,7 @@ pub(super) struct ClusterState {
     /// When we last asked it to give slots up.
     gave_up: Option<Instant>,
     /// The key of the lease that we watch.
-    lease: String,
+    lease: Option<String>,
     /// The labels of the slots that are being copied.
     labels: Vec<String>,
 }
@@ -131,8 +135,9 @@ impl Session {
     /// Returns once its replicas have all that it has been sent, by anyone. `WAIT` covers only our own writes.
     pub fn wait_until_replicated(&mut self, slot: u16) -> Result<()> {
         if self.replicas > 0 {
-            self.start_lease(slot)?;
-            self.unlink(&[self.cluster.lease.clone().into()])?;
+            let key = key_in_slot(LEASE, slot);
+            self.set_own(&[&key], &["1", "PX", "1000"])?;
+            self.unlink(&[key.into()])?;
         }
         self.wait_for_replicas()
     }
@@ -153,6 +158,18 @@ impl Session {
         }
     }
 
+    /// `EXEC` fails if a watched key has expired, which makes the server itself keep the time limit.
+    fn watch_lease(&mut self, slot: u16, length: Duration) -> Result<()> {
+        self.unwatch()?;
+        let lease = key_in_slot(LEASE, slot);
+        self.set_own(&[&lease], &["1", "PX", &length.as_millis().to_string()])?;
+        // A key that had expired before it was watched would not make EXEC fail.
+        let replies = self.on_keys(["WATCH", "EXISTS"].map(|name| on_key(name, lease.as_bytes())), 0)?;
+        let exists = self.convert_all::<Value>("WATCH", replies)?.last() == Some(&Value::Int(1));
+        self.cluster.lease = exists.then_some(lease);
+        Ok(())
+    }
+
     fn unwatch(&mut self) -> Result<()> {
         self.connection.query(&cmd("UNWATCH"))
     }
@@ -163,6 +180,10 @@ impl Master for Session {
 
     fn id(&self) -> &str {
         &self.cluster.id
+    }
+
+    fn require_master(&mut self) -> Result<()> {
+        Info::read(&mut self.connection, "replication")?.require_still_master()
     }
 
     fn owned_slots(&mut self) -> Result<SlotSet> {
@@ -265,27 +286,19 @@ impl Master for Session {
         self.unlabel(slots)
     }
 
-    /// `EXEC` fails if a watched key has expired, which makes the server itself keep the time limit.
     fn start_lease(&mut self, slot: u16) -> Result<()> {
-        self.unwatch()?;
-        let lease = key_in_slot(LEASE, slot);
-        self.set_own(&[&lease], &["1", "PX", &self.cluster.max_pause.as_millis().to_string()])?;
-        // A key that had expired before it was watched would not make EXEC fail.
-        let replies = self.on_keys(["WATCH", "EXISTS"].map(|name| on_key(name, lease.as_bytes())), 0)?;
-        if self.convert_all::<Value>("WATCH", replies)?.last() != Some(&Value::Int(1)) {
-            return Err(ErrorKind::Io.error("it was too slow to start a switch").at(self.addr()));
-        }
-        self.cluster.lease = lease;
-        Ok(())
+        self.watch_lease(slot, TAKE_LEASE + self.round_trip * TAKE_EXCHANGES)
     }
 
     fn pause_writes(&mut self, slot: u16) -> Result<()> {
         let mut pauser = self.cluster.pauser.take().map_or_else(|| self.access.connect(self.addr()), Ok)?;
-        self.start_lease(slot)?;
+        self.watch_lease(slot, self.cluster.max_pause)?;
+        let too_slow = || ErrorKind::Io.error("it was too slow to start a switch").at(pauser.addr());
+        let lease = self.cluster.lease.take().ok_or_else(too_slow)?;
         // The second command is held by the first, and so ends the lease as soon as writes flow again.
         let mut commands = pipe();
         commands.cmd("CLIENT").arg("PAUSE").arg(self.cluster.max_pause.as_millis() as u64).arg("WRITE");
-        commands.cmd("UNLINK").arg(&self.cluster.lease);
+        commands.cmd("UNLINK").arg(lease);
         pauser.send(&commands.get_packed_pipeline())?;
         let reply = pauser.receive()?;
         pauser.convert::<()>(&cmd("CLIENT PAUSE"), reply)?;
@@ -319,18 +332,18 @@ impl Master for Session {
     /// A manual failover has a pause of its own, which goes on holding the pauser's write.
     fn require_resumed(&mut self) -> Result<()> {
         self.cluster.pauser.as_mut().map(Connection::receive).transpose()?;
-        let is_prompt = self.cluster.gave_up.is_some_and(|sent| sent.elapsed() < PROMPT);
-        if is_prompt && Info::read(&mut self.connection, "replication")?.text("role") == "master" {
-            return Ok(());
+        if self.cluster.gave_up.is_none_or(|sent| sent.elapsed() > PROMPT) {
+            return Err(ErrorKind::Io.error("it stalled during a switch").at(self.addr()));
         }
-        Err(ErrorKind::Io.error("it stalled, or was failed over, during a switch").at(self.addr()))
+        self.require_master()
     }
 
-    fn take(&mut self, slots: &[u16]) -> Result<()> {
+    fn take(&mut self, slots: &[u16]) -> Result<bool> {
+        let Some(lease) = self.cluster.lease.take() else { return Ok(false) };
         let id = self.cluster.id.clone();
         // Deleting the lease makes this a write, which a manual failover holds until it has demoted the server.
         let mut commands = pipe();
-        commands.cmd("ASKING").cmd("MULTI").cmd("UNLINK").arg(&self.cluster.lease);
+        commands.cmd("ASKING").cmd("MULTI").cmd("UNLINK").arg(lease);
         // Valkey waits for its replicas on each SETSLOT, so it gets only one, which has it tell the other nodes.
         let (announced, slots) = slots.split_at(usize::from(self.info.replicates_slot_marks()));
         if announced.is_empty() {
@@ -343,12 +356,11 @@ impl Master for Session {
         // These follow at once, before any client's write. With no ASKING, they work only if the slots were taken.
         let executed = commands.len() - 1;
         labels(slots).iter().for_each(|label| _ = commands.cmd("UNLINK").arg(label));
-        let Value::Array(replies) = self.connection.pipeline(&commands)?.swap_remove(executed) else {
-            return Err(ErrorKind::Io.error("it stalled, or was failed over, during a switch").at(self.addr()));
-        };
+        let reply = self.connection.pipeline(&commands)?.swap_remove(executed);
+        let Some(replies) = self.connection.convert(&cmd("EXEC"), reply)? else { return Ok(false) };
         self.convert_all::<()>("CLUSTER SETSLOT NODE", replies)?;
         self.assign(announced, &id)?;
-        self.unlabel(announced)
+        self.unlabel(announced).map(|()| true)
     }
 
     fn take_back(&mut self, slots: &[u16]) -> Result<()> {

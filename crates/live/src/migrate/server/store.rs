@@ -27,9 +27,7 @@ impl Store for Session {
 
     fn memory(&mut self) -> Result<Memory> {
         let info = Info::read(&mut self.connection, "default")?;
-        if info.text("role") != "master" {
-            return Err(ErrorKind::Io.error("it is no longer a master, as after a failover").at(self.addr()));
-        }
+        info.require_still_master()?;
         let evicted = info.number("evicted_keys").saturating_sub(self.info.number("evicted_keys"));
         Ok(Memory { evicted: if self.may_evict { 0 } else { evicted }, ..info.memory(self.may_evict) })
     }

@@ -288,6 +288,10 @@ impl Master for Link<Cluster> {
         self.addr()
     }
 
+    fn require_master(&mut self) -> Result<()> {
+        self.on_node(|_| ())
+    }
+
     fn owned_slots(&mut self) -> Result<SlotSet> {
         self.on_node(|node| node.owns.iter().copied().filter_map(Slot::new).collect())
     }
@@ -374,18 +378,18 @@ impl Master for Link<Cluster> {
         self.write(|_| ())
     }
 
-    fn take(&mut self, slots: &[u16]) -> Result<()> {
+    fn take(&mut self, slots: &[u16]) -> Result<bool> {
         self.exchange(|cluster| {
             let node = cluster.require_writable(self.shard)?;
             if !std::mem::take(&mut node.has_lease) {
-                return refused("the lease has ended");
+                return Ok(false);
             }
             node.owns.extend(slots);
             node.importing.retain(|slot| !slots.contains(slot));
             node.shard.data.labels.retain(|slot| !slots.contains(slot));
             // Its announcement comes before the vote in a failover that began after the source had gone on.
             cluster.nodes[SOURCE].replica_owns.retain(|slot| !slots.contains(slot));
-            Ok(())
+            Ok(true)
         })
     }
 
