@@ -16,6 +16,7 @@ pub fn report(out: &mut Output, report: &Report, verb: &str) -> io::Result<()> {
     let keys = format!("{} ({} in memory)", counted(report.keys, "key"), units::bytes(report.bytes));
     let done = match (&report.retired, report.slots) {
         (Some(retired), _) => format!("took {} out", counted(retired.len() as u64, "server")),
+        (None, Some(0)) => "moved no slot".into(),
         (None, Some(slots)) => format!("moved {} and {keys}", counted(slots, "slot")),
         (None, None) if report.deleted > 0 => {
             format!("{verb} {keys}, and deleted {} that the old servers no longer have,", grouped(report.deleted))

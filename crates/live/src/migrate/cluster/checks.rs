@@ -16,7 +16,7 @@ use super::{
 use crate::migrate::{
     Observer,
     engine::Store,
-    server::{Intake, Need, probe, require_allowed, slots::key_in_slot},
+    server::{Intake, Need, RECORD, probe, require_allowed, slots::key_in_slot},
 };
 
 const AT_BOTH_ENDS: &[Need] = &[
@@ -51,15 +51,15 @@ const LAST_SHARED_FORMAT: u16 = 11;
 impl Resharding {
     pub(super) fn check(&mut self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
         let arrivals = Arrivals::find(&self.goal, survey, state)?;
-        let (done, all) = (state.count(Stage::Done), state.stages.len());
-        observer.note(&format!(
-            "the plan fits the cluster: {} of its {} moved so far",
-            grouped(done as u64),
-            counted(all as u64, "slot")
-        ));
+        let done = grouped(state.count(Stage::Done) as u64);
+        observer.note(&match state.stages.len() as u64 {
+            0 => "the plan fits the cluster, and moves no slot".into(),
+            all => format!("the plan fits the cluster: {done} of its {} moved so far", counted(all, "slot")),
+        });
         self.note_failovers(survey, state, observer);
         self.check_health(survey, state, &arrivals, observer)?;
         self.check_jobs(survey, state)?;
+        self.check_pool_records(survey, state)?;
         observer.note("no other migration is open");
         self.check_arrivals(survey, state, &arrivals, observer)?;
 
@@ -142,6 +142,24 @@ impl Resharding {
                     );
                     return Err(ErrorKind::Unsafe.error(message).at(&seen.addr));
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// A pool that has been copied into this cluster could no longer be cleaned up, once the masters had changed.
+    fn check_pool_records(&self, survey: &Survey, state: &State) -> Result<()> {
+        if state.count(Stage::Waiting) < state.stages.len() {
+            return Ok(());
+        }
+        for seen in survey.masters() {
+            let Some(key) = seen.me.slots.first().map(|&[first, _]| key_in_slot(RECORD, first)) else { continue };
+            if self.nodes.with(&seen.addr, |server| server.call(cmd("EXISTS").arg(&key)))? == Value::Int(1) {
+                let message = format!(
+                    "a pool has been copied into this cluster, and that plan is not finished. Run `shardroute cleanup` \
+                     on it. If the pool is gone, delete the key {key}, and its like on the other masters"
+                );
+                return Err(ErrorKind::Unsafe.error(message).at(&seen.addr));
             }
         }
         Ok(())

@@ -38,6 +38,18 @@ pub(super) struct Arrivals {
 }
 
 impl Arrivals {
+    /// The first of them, in words.
+    pub fn first(&self, goal: &Goal) -> Option<String> {
+        let joining = self.joining.iter().map(|addr| format!("{addr} is not in the cluster"));
+        let replacing =
+            self.replacing.iter().map(|&shard| format!("{} is not its shard's master", goal.shards[shard].addr));
+        let attaching = self
+            .attaching
+            .iter()
+            .map(|(addr, shard)| format!("{addr} is not a replica of {}", goal.shards[*shard].addr));
+        joining.chain(replacing).chain(attaching).next()
+    }
+
     /// Refuses a server that is in use, here or in another cluster.
     pub fn find(goal: &Goal, survey: &Survey, state: &State) -> Result<Self> {
         let mut arrivals = Self::default();
@@ -74,7 +86,10 @@ impl Arrivals {
                             || !line.slots.is_empty()
                             || state.masters.contains(&Some(line.id.clone())) =>
                     {
-                        let message = format!("it serves another shard, so it cannot replicate {}", shard.lineage[0]);
+                        let message = format!(
+                            "it serves another shard, so it cannot replicate {}; move it with CLUSTER REPLICATE",
+                            shard.lineage[0]
+                        );
                         return Err(ErrorKind::Unsafe.error(message).at(addr));
                     }
                     _ => arrivals.attaching.push((addr.clone(), index)),

@@ -33,6 +33,11 @@ impl Leftovers {
         self.handed_over = &self.handed_over | &slot_set(slots.iter().copied());
     }
 
+    /// Whether any slot that this run has handed over still has its copies.
+    pub fn has_handed_over(&self) -> bool {
+        !self.slots.is_disjoint(&self.handed_over)
+    }
+
     /// The source of an atomic job deletes its keys by itself.
     pub fn add_migrated(&mut self, slots: &SlotSet) {
         self.slots = &self.slots - slots;

@@ -167,7 +167,7 @@ impl Resharding {
         steps.extend((replicas > 0).then(|| format!("attach {}", counted(replicas as u64, "replica"))));
         let replaced = arrivals.replacing.iter().map(|&shard| &self.goal.shards[shard]);
         steps.extend(replaced.map(|shard| format!("fail {} over to {}", shard.lineage[0], shard.addr)));
-        for (addr, shard) in self.misplaced_replicas(survey, state) {
+        for (addr, shard) in replicas::misplaced_replicas(&self.goal, survey, state) {
             if !arrivals.attaching.iter().any(|(other, _)| other == addr) {
                 steps.push(format!("make {addr} a replica of {}", self.goal.shards[shard].addr));
             }
@@ -185,7 +185,7 @@ impl Resharding {
             (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
         steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes} in memory) by {how}")));
         let dropped = Departures::find(&self.goal.dropped_replicas, survey).names();
-        steps.extend(dropped.map(|replicas| format!("take {replicas} out of the cluster")));
+        steps.extend(dropped.map(|replicas| format!("empty {replicas}, and take that out of the cluster")));
         if !steps.is_empty() {
             return format!("This will {}. Clients can carry on meanwhile.", steps.join(", then "));
         }
@@ -229,19 +229,33 @@ impl Facts for Resharding {
     }
 }
 
+/// The first thing that the plan has left to do, if there is any.
+fn find_unfinished(goal: &Goal, survey: &Survey, state: &State) -> Result<Option<String>> {
+    let left = state.stages.len() - state.count(Stage::Done);
+    if left > 0 {
+        return Ok(Some(format!("it has {} left to move", counted(left as u64, "slot"))));
+    }
+    let mut serving = survey.masters().filter(|seen| !seen.me.slots.is_empty());
+    let disagreement = serving.find_map(|seen| state.require_final(goal, seen).err()).map(|error| error.to_string());
+    let misplaced = replicas::misplaced_replicas(goal, survey, state).first().copied();
+    let dropped = Departures::find(&goal.dropped_replicas, survey).names();
+    Ok(disagreement
+        .or(Arrivals::find(goal, survey, state)?.first(goal))
+        .or(misplaced.map(|(addr, shard)| format!("{addr} is not a replica of {}", goal.shards[shard].addr)))
+        .or(dropped.map(|replicas| format!("the cluster still has {replicas}"))))
+}
+
 /// Checks that every master has the plan's slots, and then that none has keys outside its own.
 pub(super) fn verify_plan(plan: &Plan, access: &Access, observer: &dyn Observer) -> Result<Verification> {
     let goal = Goal::new(plan)?;
     let options = Options::default();
     let (survey, state) = Nodes::new(&goal, access, &options).look(&goal)?;
-    let serving: Vec<_> = survey.masters().filter(|seen| !seen.me.slots.is_empty()).collect();
-    let left = state.stages.len() - state.count(Stage::Done);
-    let unfinished = match left {
-        0 => serving.iter().find_map(|seen| state.require_final(&goal, seen).err()).map(|error| error.to_string()),
-        _ => Some(format!("{} of the plan's {} have not moved", left, counted(state.stages.len() as u64, "slot"))),
-    };
+    let unfinished = find_unfinished(&goal, &survey, &state)?;
     // After a failover the plan's addresses are no longer those of the masters.
-    let witness = serving.first().ok_or_else(|| ErrorKind::Unsafe.error("no master has any slots"))?;
+    let witness = survey
+        .masters()
+        .find(|seen| !seen.me.slots.is_empty())
+        .ok_or_else(|| ErrorKind::Unsafe.error("no master has any slots"))?;
     let router = witness.view.router(Some(address::host(&witness.addr)))?;
     let found = super::verify_topology(&router, access, &options, observer)?;
     Ok(Verification { unfinished, ..found }.concluded())

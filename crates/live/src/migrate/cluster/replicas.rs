@@ -5,7 +5,7 @@ use shardroute::{ErrorKind, Result};
 
 use super::{
     Resharding,
-    goal::ShardId,
+    goal::{Goal, ShardId},
     retire::Departures,
     state::State,
     survey::{Seen, Survey},
@@ -52,22 +52,6 @@ impl Resharding {
         Ok(survey.replicas_of(&target.me.id).count())
     }
 
-    /// The members of the cluster that the plan gives to a shard as replicas, and that do not replicate its master.
-    pub(super) fn misplaced_replicas(&self, survey: &Survey, state: &State) -> Vec<(&String, ShardId)> {
-        let mut misplaced = Vec::new();
-        for (index, shard) in self.goal.shards.iter().enumerate() {
-            let master = state.masters[index].as_ref();
-            for addr in shard.moved_replicas.iter().chain(&shard.new_replicas) {
-                let Some(seen) = survey.at(addr).ok().filter(|seen| survey.members.contains_key(&seen.me.id)) else {
-                    continue;
-                };
-                let is_in_shard = master.is_some_and(|id| *id == seen.me.id || seen.me.master.as_ref() == Some(id));
-                misplaced.extend((!is_in_shard).then_some((addr, index)));
-            }
-        }
-        misplaced
-    }
-
     /// Moves the misplaced replicas, and says whether there were any.
     ///
     /// A shard that is being drained keeps its servers until the slots have moved, which `is_finished` says.
@@ -80,7 +64,7 @@ impl Resharding {
     ) -> Result<bool> {
         let is_draining =
             |addr| self.goal.shards.iter().any(|shard| shard.is_drained() && shard.lineage.contains(addr));
-        let mut misplaced = self.misplaced_replicas(survey, state);
+        let mut misplaced = misplaced_replicas(&self.goal, survey, state);
         misplaced.retain(|&(addr, _)| is_finished || !is_draining(addr));
         for &(addr, shard) in &misplaced {
             let master = state.master(&self.goal, survey, shard)?;
@@ -104,4 +88,20 @@ impl Resharding {
         departures.require_safe(&self.goal, &self.nodes, &survey, &state)?;
         departures.carry_out(&self.nodes, &survey, observer).map(drop)
     }
+}
+
+/// The members of the cluster that the plan gives to a shard as replicas, and that do not replicate its master.
+pub(super) fn misplaced_replicas<'a>(goal: &'a Goal, survey: &Survey, state: &State) -> Vec<(&'a String, ShardId)> {
+    let mut misplaced = Vec::new();
+    for (index, shard) in goal.shards.iter().enumerate() {
+        let master = state.masters[index].as_ref();
+        for addr in shard.moved_replicas.iter().chain(&shard.new_replicas) {
+            let Some(seen) = survey.at(addr).ok().filter(|seen| survey.members.contains_key(&seen.me.id)) else {
+                continue;
+            };
+            let is_in_shard = master.is_some_and(|id| *id == seen.me.id || seen.me.master.as_ref() == Some(id));
+            misplaced.extend((!is_in_shard).then_some((addr, index)));
+        }
+    }
+    misplaced
 }

@@ -101,6 +101,10 @@ impl Resharding {
         } else if !marks.is_empty() {
             sentences.push("Some slots are marked as importing; do not use `redis-cli --cluster fix` on them.".into());
         }
+        _ = State::assess(&self.goal, &survey).and_then(|state| self.purge(&survey, &state, observer));
+        if lock(&self.leftovers).has_handed_over() {
+            sentences.push("The sources still have hidden copies of keys that have moved.".into());
+        }
         // A job that may still be running needs its source's long pause.
         let is_idle =
             survey.absent().all(|member| !member.is_reachable()) && survey.masters().all(|seen| !self.has_job(seen));
@@ -259,8 +263,8 @@ impl Resharding {
             let state = State::assess(&self.goal, &survey)?;
             let mut asked = survey.members.values().filter(|seen| with_replicas || seen.me.is_master);
             asked.try_for_each(|seen| state.require_final(&self.goal, seen))?;
-            if Arrivals::find(&self.goal, &survey, &state)? != Arrivals::default() {
-                return Err(ErrorKind::Unsafe.error("a server that the plan brings in has lost its place"));
+            if let Some(problem) = Arrivals::find(&self.goal, &survey, &state)?.first(&self.goal) {
+                return Err(ErrorKind::Unsafe.error(problem));
             }
             if with_replicas {
                 require_roles_known(&survey)?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use shardroute::{
-    Error, ErrorKind, Result, Slot,
+    Error, ErrorKind, Result,
     cluster::{Direction, Member, SlotSet},
     text,
 };
@@ -12,6 +12,8 @@ use super::{
     goal::{Goal, Shard, ShardId, SlotMove},
     survey::{Seen, Survey},
 };
+
+pub(super) use crate::migrate::engine::hand_over::slot_set;
 
 /// How many differences a refusal spells out.
 const SHOWN: usize = 8;
@@ -91,10 +93,6 @@ impl State {
             .or_else(|| (!seen.is_up).then(|| "it sees the cluster as down".into()));
         problem.map_or(Ok(()), |problem| Err(ErrorKind::Unsafe.error(problem).at(&seen.addr)))
     }
-}
-
-pub(super) fn slot_set(slots: impl IntoIterator<Item = u16>) -> SlotSet {
-    slots.into_iter().filter_map(Slot::new).collect()
 }
 
 /// `slot 7`, or `slots 0-99 200`, cut short if there are many ranges.

@@ -14,7 +14,7 @@
 
 use std::collections::BTreeSet;
 
-use shardroute::{Error, ErrorKind, Result, Slot, cluster::SlotSet, slot, text::quote_bytes};
+use shardroute::{Error, ErrorKind, Result, Slot, cluster::SlotSet, slot};
 
 use super::{Batch, Key, Pace, Store, batches::Batches, store::copy};
 
@@ -72,8 +72,8 @@ pub trait Master: Store {
 
     fn resume_writes(&mut self) -> Result<()>;
 
-    /// Stops serving the slots, keeps their keys, and resumes writes. Does nothing, and says so, if the lease has ended.
-    fn give_up(&mut self, slots: &[u16], to: &str) -> Result<bool>;
+    /// Stops serving the slots, keeps their keys, and resumes writes, unless the lease has ended.
+    fn give_up(&mut self, slots: &[u16], to: &str) -> Result<GiveUp>;
 
     /// Fails unless it has promptly gone on as a master after giving slots up, with no failover under way.
     fn require_resumed(&mut self) -> Result<()>;
@@ -83,6 +83,15 @@ pub trait Master: Store {
 
     /// Claims slots again that it gave up, and that nobody took.
     fn take_back(&mut self, slots: &[u16]) -> Result<()>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum GiveUp {
+    Done,
+    /// Nothing was done.
+    LeaseEnded,
+    /// It was done, but someone lifted the pause in that very instant, and a write slipped in first.
+    DoneAfterWrite,
 }
 
 /// The two ends of a hand-over. Changes to the source must be tracked from before the first call.
@@ -172,16 +181,13 @@ impl<M: Master> Ends<'_, M> {
             _ = self.source.resume_writes();
             return Err(error);
         }
-        if !self.source.give_up(slots, self.target.id())? {
-            return Ok(false);
-        }
-        // A write can slip in if the pause is lifted in the very instant of giving up.
-        self.collect_changes(slots, backlog)?;
-        if let Some(key) = backlog.changed.first() {
-            if self.take_back(slots).is_ok_and(|taken| taken.is_empty()) {
+        match self.source.give_up(slots, self.target.id())? {
+            GiveUp::Done => {}
+            GiveUp::LeaseEnded => return Ok(false),
+            GiveUp::DoneAfterWrite if self.take_back(slots).is_ok_and(|taken| taken.is_empty()) => {
                 return Err(ErrorKind::Io.error("its pause was lifted during a switch").at(self.source.addr()));
             }
-            return Err(lost_write(self.source.addr(), key));
+            GiveUp::DoneAfterWrite => return Err(slipped_write(self.source.addr(), slots)),
         }
         self.source.require_resumed()?;
         self.take(slots).map(|()| true)
@@ -311,18 +317,22 @@ pub fn lost_copies(target: &str) -> Error {
 }
 
 fn failed_in_switch(error: &Error, slots: &[u16]) -> Error {
-    let slots: SlotSet = slots.iter().copied().filter_map(Slot::new).collect();
+    let slots = slot_set(slots.iter().copied());
     ErrorKind::Unsafe.error(format!(
         "{error}, just as the target took slots {slots}. The target has their keys. If a replica of the source was \
          promoted in the instant before that, what clients wrote to them on that replica may be lost"
     ))
 }
 
-fn lost_write(source: &str, key: &[u8]) -> Error {
+fn slipped_write(source: &str, slots: &[u16]) -> Error {
     let message = format!(
-        "someone sent it CLIENT UNPAUSE in the instant of a switch, and it could not take the slots back. The \
-         writes of that instant may be lost, among them one to {}",
-        quote_bytes(key)
+        "its pause was lifted, as by CLIENT UNPAUSE, in the instant of a switch, and it could not take slots {} back. \
+         What clients wrote to them in that instant may be lost",
+        slot_set(slots.iter().copied())
     );
     ErrorKind::Unsafe.error(message).at(source)
+}
+
+pub fn slot_set(slots: impl IntoIterator<Item = u16>) -> SlotSet {
+    slots.into_iter().filter_map(Slot::new).collect()
 }

@@ -19,7 +19,7 @@ use crate::{
             pool::{Census, Pool},
         },
         meter::Meter,
-        server::{Intake, Session, probe, slots::count_strays},
+        server::{Intake, RECORD, Session, probe, slots::count_strays},
         waiting::{MOMENT, patiently},
     },
 };
@@ -45,7 +45,9 @@ pub(super) fn require_cluster_as_planned(pool: &mut Pool<Session>, observer: &dy
         if let Some(slot) = (0..Slot::COUNT as u16).find(|&slot| planned(slot) != owned.contains(slot)) {
             let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
             return refuse(format!(
-                "the plan is stale: it {plan} this node slot {slot}, which it {cluster}; plan again from the cluster's URL"
+                "the plan is stale: it {plan} this node slot {slot}, which it {cluster}. If the keys have \
+                 not been copied yet, plan again from the cluster's URL. If clients have switched, shut the old pool \
+                 down, and delete each key that starts with {RECORD}"
             ));
         }
     }
@@ -118,7 +120,7 @@ pub(super) fn warn_of_extra_keys(pool: &Pool<Session>, census: &Census, observer
     for (server, holdings) in pool.servers.iter().zip(&census.servers) {
         if let Some(example) = holdings.extra.example() {
             observer.warn(&format!(
-                "{} already has {} that no old server has, such as {example}; clients will see those after the switch",
+                "{} already has {} that no old server has, such as {example}; the new topology lets clients see those",
                 server.addr(),
                 counted(holdings.extra.count, "key")
             ));

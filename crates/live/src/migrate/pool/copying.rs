@@ -50,11 +50,11 @@ impl Copying {
             observer.note("each new owner has the memory for its part, and no server has to evict a key");
         }
         checks::warn_of_other_databases(&pool, "stay behind; --db picks another database", observer);
-        checks::warn_of_extra_keys(&pool, &census, observer);
         let mut resolution = options.pool.resolution();
         if is_cache {
             pool.require_never_copied(&census)?;
         } else {
+            checks::warn_of_extra_keys(&pool, &census, observer);
             checks::watch_for_writers(tracked_since, options, observer, || pool.require_no_writers(resolution))?;
             resolution =
                 pool.check_resolution(&census, resolution, &Meter::new("checking", census.copied(), observer))?;
@@ -66,14 +66,21 @@ impl Copying {
         self.options.pool.mode == Some(PoolMode::Cache)
     }
 
+    fn only_compares(&self) -> bool {
+        let mut targets = self.census.routes.keys().map(|&(_, target)| target);
+        self.resolution.winner != Some(OnConflict::Source)
+            && targets.all(|target| self.pool.has_whole_copy(target, &self.census))
+    }
+
     fn move_keys(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
         let meter =
             |activity| Meter::new(activity, self.census.moving(), observer).with_bandwidth(self.options.bandwidth);
         if self.is_cache() {
             return self.pool.move_cache(self.resolution.winner, &meter("moving"), report);
         }
+        let activity = if self.only_compares() { "comparing" } else { "copying" };
         let recheck = Meter::new("reading again", Weight::default(), observer);
-        self.pool.copy(&self.census, self.resolution, [&meter("copying"), &recheck], report)
+        self.pool.copy(&self.census, self.resolution, [&meter(activity), &recheck], report)
     }
 }
 
@@ -93,7 +100,9 @@ impl Job for Copying {
             Some(OnConflict::Source) if was_copied => format!(
                 "This copies {keys} again, and makes the new copies match the old. Clients must not have switched."
             ),
-            _ if was_copied => format!("This compares {keys} with the copies that the new servers already have."),
+            _ if self.only_compares() => {
+                format!("This compares {keys} with the copies that the new servers already have.")
+            }
             _ => format!(
                 "This copies {keys}, and deletes none from the old servers. Nothing redirects these clients: keep \
                  writes stopped until it has finished, and then switch them to the new topology."

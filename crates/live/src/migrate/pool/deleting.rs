@@ -35,6 +35,10 @@ impl Deleting {
         let mut pool = servers::connect(plan.routers()?.into(), access, options, Purpose::Delete, observer)?;
         let tracked_since = Instant::now();
         pool.require_no_other_plan()?;
+        checks::require_cluster_as_planned(&mut pool, observer)?;
+        if pool.phase().is_none() {
+            checks::warn_of_other_databases(&pool, "were not looked at; --db picks another database", observer);
+        }
         let scanning = Meter::new("scanning", servers::all_keys(&pool), observer);
         let census = pool.take_census(&scanning, |_, _, _| Ok(()))?;
         let side = if options.pool.abandon { Copies::New } else { Copies::Old };

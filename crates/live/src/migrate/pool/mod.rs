@@ -76,6 +76,9 @@ pub(super) fn verify(
 ) -> Result<Verification> {
     let mut pool = servers::connect(routers, access, options, Purpose::Read, observer)?;
     checks::warn_of_other_databases(&pool, "were not looked at", observer);
+    if !pool.before.is_cluster() {
+        checks::require_cluster_as_planned(&mut pool, observer)?;
+    }
     let mut found = pool.verify(&Meter::new("verifying", servers::all_keys(&pool), observer))?;
     if pool.before.is_cluster() {
         checks::count_hidden_keys(&mut pool, &mut found)?;

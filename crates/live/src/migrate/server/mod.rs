@@ -176,15 +176,15 @@ impl Session {
         unix_milliseconds() + self.clock_offset
     }
 
-    /// Runs a transaction. Returns `false`, with nothing done, if a watched key has changed.
-    fn transaction(&mut self, name: &str, commands: &mut Pipeline) -> Result<bool> {
+    /// Runs a transaction. Returns `None`, with nothing done, if a watched key has changed.
+    fn transaction(&mut self, name: &str, commands: &mut Pipeline) -> Result<Option<Vec<Value>>> {
         if self.asking {
             self.connection.query::<()>(&cmd("ASKING"))?;
         }
         let replies = self.connection.pipeline(commands.atomic())?;
         match self.convert_all(name, replies)?.pop() {
-            Some(Value::Array(replies)) => self.convert_all::<Value>(name, replies).map(|_| true),
-            _ => Ok(false),
+            Some(Value::Array(replies)) => self.convert_all(name, replies).map(Some),
+            _ => Ok(None),
         }
     }
 }

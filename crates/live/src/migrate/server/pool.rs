@@ -100,7 +100,7 @@ impl PoolServer for Session {
         if self.is_in_cluster() {
             return self.unlink(keys).map(|()| true);
         }
-        let is_done = self.transaction("UNLINK", pipe().cmd("UNLINK").arg(keys))?;
+        let is_done = self.transaction("UNLINK", pipe().cmd("UNLINK").arg(keys))?.is_some();
         keys.iter().filter(|_| is_done).for_each(|key| self.note_own_write(key));
         Ok(is_done)
     }

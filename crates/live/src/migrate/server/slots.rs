@@ -15,7 +15,11 @@ use crate::{
     cluster::read_own_view,
     connection::says,
     migrate::{
-        engine::{Key, Store, hand_over::Master, portion},
+        engine::{
+            Key, Store,
+            hand_over::{GiveUp, Master},
+            portion,
+        },
         waiting::{GOSSIP, patiently},
     },
 };
@@ -23,6 +27,8 @@ use crate::{
 pub(super) const LABEL: &str = "shardroute:copy:";
 pub(super) const LEASE: &str = "shardroute:lease:";
 const LABEL_TEXT: &str = "Unless this node owns this slot, its keys in it are copies.";
+/// A figure of `INFO` that every write raises. It also drops after a save, which at worst has a switch done again.
+const WRITES: &str = "rdb_changes_since_last_save";
 /// `GETKEYSINSLOT` has no cursor, so a slot with more keys than this is found by scanning the whole server.
 const MAX_LISTED: u64 = 50_000;
 /// About as many keys as are listed at once, over several slots.
@@ -67,6 +73,8 @@ pub(super) struct ClusterState {
     database: u32,
     /// The connection that paused the writes, and whose own write is held until that pause ends.
     pauser: Option<Connection>,
+    /// Its count of writes when that pause began.
+    writes: u64,
     /// When we last asked it to give slots up.
     gave_up: Option<Instant>,
     /// The key of the lease that we watch.
@@ -303,6 +311,7 @@ impl Master for Session {
         let reply = pauser.receive()?;
         pauser.convert::<()>(&cmd("CLIENT PAUSE"), reply)?;
         self.cluster.pauser = Some(pauser);
+        self.cluster.writes = Info::read(&mut self.connection, "persistence")?.number(WRITES);
         Ok(())
     }
 
@@ -312,9 +321,10 @@ impl Master for Session {
         self.transaction("CLIENT UNPAUSE", pipe().cmd("CLIENT").arg("UNPAUSE")).map(drop)
     }
 
-    fn give_up(&mut self, slots: &[u16], to: &str) -> Result<bool> {
-        // SETSLOT refuses a slot that has keys while the server still owns it, and DELSLOTS does not.
+    fn give_up(&mut self, slots: &[u16], to: &str) -> Result<GiveUp> {
         let mut commands = pipe();
+        commands.cmd("INFO").arg("persistence");
+        // SETSLOT refuses a slot that has keys while the server still owns it, and DELSLOTS does not.
         commands.cmd("CLUSTER").arg("DELSLOTS").arg(slots);
         // Valkey crashes on SETSLOT in a transaction. It hears of the new owner from the target.
         if !self.info.replicates_slot_marks() {
@@ -322,11 +332,13 @@ impl Master for Session {
         }
         commands.cmd("CLIENT").arg("UNPAUSE");
         self.cluster.gave_up = Some(Instant::now());
-        let is_done = self.transaction("CLUSTER DELSLOTS", &mut commands)?;
-        if !is_done {
+        let Some(mut replies) = self.transaction("CLUSTER DELSLOTS", &mut commands)? else {
             self.cluster.pauser = None;
-        }
-        Ok(is_done)
+            return Ok(GiveUp::LeaseEnded);
+        };
+        let info: String = self.connection.convert(&cmd("INFO"), replies.swap_remove(0))?;
+        let has_written = Info::parse(self.addr(), &info).number(WRITES) != self.cluster.writes;
+        Ok(if has_written { GiveUp::DoneAfterWrite } else { GiveUp::Done })
     }
 
     /// A manual failover has a pause of its own, which goes on holding the pauser's write.

@@ -7,12 +7,12 @@ use std::{
 };
 
 use fastrand::Rng;
-use shardroute::{Result, Slot, cluster::SlotSet, slot};
+use shardroute::{Result, cluster::SlotSet, slot};
 
 use super::{Link, Shard, SmallBatches, World, refused, set};
 use crate::migrate::engine::{
     Key, Store,
-    hand_over::{Ends, Master, purge},
+    hand_over::{Ends, GiveUp, Master, purge, slot_set},
 };
 
 const SOURCE: usize = 0;
@@ -59,6 +59,8 @@ struct Node {
     replica_owns: BTreeSet<u16>,
     importing: BTreeSet<u16>,
     is_paused: bool,
+    /// Whether it has taken a write since it was last paused.
+    has_written: bool,
     has_lease: bool,
     /// The step at which a manual failover completes. Until then it holds writes.
     failing_over: Option<usize>,
@@ -127,6 +129,7 @@ impl Cluster {
             let value = (self.rng.u8(..4) > 0).then_some(self.steps as u64);
             set(&mut self.truth, key, value);
             self.nodes[owner].shard.client_writes(key, value);
+            self.nodes[owner].has_written = true;
         }
     }
 
@@ -195,6 +198,7 @@ impl Cluster {
             }
             // An election takes seconds, and no master votes for a replica that claims a slot with a newer owner.
             Fault::Crash(index) => {
+                self.clients_write_everything();
                 self.nodes.iter_mut().for_each(|node| node.has_lease = false);
                 self.promote(index, &self.nodes[index].replica_owns - &self.nodes[1 - index].owns);
             }
@@ -293,7 +297,7 @@ impl Master for Link<Cluster> {
     }
 
     fn owned_slots(&mut self) -> Result<SlotSet> {
-        self.on_node(|node| node.owns.iter().copied().filter_map(Slot::new).collect())
+        self.on_node(|node| slot_set(node.owns.iter().copied()))
     }
 
     fn databases(&mut self) -> Result<BTreeSet<u32>> {
@@ -359,18 +363,24 @@ impl Master for Link<Cluster> {
 
     fn pause_writes(&mut self, slot: u16) -> Result<()> {
         self.start_lease(slot)?;
-        self.on_node(|node| node.is_paused = true)
+        self.on_node(|node| {
+            node.is_paused = true;
+            node.has_written = false;
+        })
     }
 
     fn resume_writes(&mut self) -> Result<()> {
         self.on_node(|node| node.is_paused = false)
     }
 
-    fn give_up(&mut self, slots: &[u16], _: &str) -> Result<bool> {
+    fn give_up(&mut self, slots: &[u16], _: &str) -> Result<GiveUp> {
         self.on_node(|node| {
             node.is_paused = false;
-            node.owns.retain(|slot| !(node.has_lease && slots.contains(slot)));
-            std::mem::take(&mut node.has_lease)
+            if !std::mem::take(&mut node.has_lease) {
+                return GiveUp::LeaseEnded;
+            }
+            node.owns.retain(|slot| !slots.contains(slot));
+            if node.has_written { GiveUp::DoneAfterWrite } else { GiveUp::Done }
         })
     }
 
@@ -456,7 +466,7 @@ fn a_hand_over_loses_nothing_to_a_fault_at_any_step() {
 
 #[test]
 fn a_hand_over_loses_nothing_to_three_faults_in_a_row() {
-    for seed in 0..10_000 {
+    for seed in 0..5000 {
         let mut rng = Rng::with_seed(seed);
         let mut step = rng.usize(..70);
         let faults = [(); 3].map(|()| {

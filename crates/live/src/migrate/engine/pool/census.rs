@@ -53,7 +53,12 @@ impl Census {
         Weight { keys: self.servers.iter().map(|holdings| holdings.copies).sum(), bytes }
     }
 
-    pub fn routes_to(&self, target: ServerId) -> impl Iterator<Item = &Route> {
+    /// How many old copies have this server as their new owner.
+    pub fn arriving(&self, target: ServerId) -> u64 {
+        self.routes_to(target).map(|route| route.weight.keys).sum()
+    }
+
+    fn routes_to(&self, target: ServerId) -> impl Iterator<Item = &Route> {
         self.routes.iter().filter(move |((_, to), _)| *to == target).map(|(_, route)| route)
     }
 }

@@ -65,7 +65,11 @@ impl<S: PoolServer> Pool<S> {
                     "it has no record of a finished copy, so it may lack keys. Check with `shardroute verify`. If \
                      clients have switched, `shardroute migrate --on-conflict target` makes a new record"
                 }
-                None => "it has no record of a finished copy; run `shardroute migrate` first",
+                None => {
+                    "it has no record of a finished copy, and an old server has keys that it is to own. If they have \
+                     never been copied, run `shardroute migrate` first, or finish the run with --cache. If there has \
+                     been a cleanup already, a client has not switched; `shardroute verify` lists its keys"
+                }
             };
             return Err(ErrorKind::Unsafe.error(problem).at(self.servers[target].addr()));
         }

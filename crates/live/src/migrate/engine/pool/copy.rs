@@ -78,8 +78,11 @@ impl<S: PoolServer> Pool<S> {
     ///
     /// Returns the resolution to copy with. If the old copies have not changed either, they have nothing to win.
     pub fn check_resolution(&mut self, census: &Census, resolution: Resolution, pace: &dyn Pace) -> Result<Resolution> {
-        if resolution.winner != Some(OnConflict::Source) || resolution.discard_changes || self.phase().is_none() {
+        if resolution.winner != Some(OnConflict::Source) || resolution.discard_changes {
             return Ok(resolution);
+        }
+        if self.phase().is_none() {
+            return self.require_unused_targets(census).map(|()| resolution);
         }
         for target in self.ids() {
             if self.has_whole_copy(target, census) && !self.has_unchanged_new_copies(target, pace)? {
@@ -95,6 +98,18 @@ impl<S: PoolServer> Pool<S> {
             }
         }
         Ok(Resolution::default())
+    }
+
+    /// After a cleanup no record is left, but the new owners still show that they are in use.
+    fn require_unused_targets(&self, census: &Census) -> Result<()> {
+        for (target, holdings) in census.servers.iter().enumerate() {
+            if holdings.copies > 0 && holdings.extra.count > census.arriving(target) {
+                let message = "most of the keys that it is to own are on no old server, so clients may be using it, as \
+                               after a cleanup. To overwrite its values all the same, add --discard-changes";
+                return Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()));
+            }
+        }
+        Ok(())
     }
 
     /// Fails if a client has written to a moving key since tracking began, or since the last call.
@@ -117,7 +132,7 @@ impl<S: PoolServer> Pool<S> {
             Some(phase) => phase >= Phase::Copied,
             None if self.phase() == Some(Phase::Copied) => holdings.copies + holdings.extra.count > 0,
             // Every record has been lost, or the copy was made by a release that kept none.
-            None => holdings.copies * 2 > census.routes_to(target).map(|route| route.weight.keys).sum(),
+            None => holdings.copies * 2 > census.arriving(target),
         }
     }
 
@@ -182,7 +197,7 @@ impl<S: PoolServer> Pool<S> {
             // A new server may have other uses. On an old one they are stale, and the switch would bring them to life.
             (_, ExtraKeys::Foreign) if !self.before.has(target) => OnExtra::Keep,
             (Some(OnConflict::Source), ExtraKeys::Copies) => OnExtra::Delete,
-            (Some(OnConflict::Source), _) if resolution.discard_changes => OnExtra::Delete,
+            (Some(OnConflict::Source), ExtraKeys::Orphans) if resolution.discard_changes => OnExtra::Delete,
             _ => OnExtra::Conflict,
         };
         let adds_missing = resolution.winner == Some(OnConflict::Source) || !self.has_whole_copy(target, census);
@@ -328,12 +343,12 @@ fn conflicts(count: u64, was_copied: bool, winner: Option<OnConflict>) -> Error 
         ),
         None => format!(
             "the old and new servers conflict on {keys}, and both sides were kept. Run again with --on-conflict \
-             source or --on-conflict target"
+             source if clients use the old topology, or with --on-conflict target if they use the new one"
         ),
         Some(OnConflict::Source) => format!(
-            "only the new servers have {keys}, which may be the only copies: they were there before the first copy, \
-             or their old server has lost its data. Run again with --on-conflict target to keep them, or add \
-             --discard-changes to delete them"
+            "only the new servers have {keys}, which may be the only copies. Run again with --on-conflict target to \
+             keep them. If they were there before the first copy, and are stale, delete them yourself. If they are \
+             copies of keys that an old server has since lost or flushed, --discard-changes deletes them"
         ),
         Some(OnConflict::Target) => format!(
             "only the old servers have {keys}. If clients have switched, and deleted those, add --discard-changes, and \
