@@ -76,7 +76,6 @@ fn an_upstream_that_cannot_be_followed_is_refused_with_its_line() {
         ("server a wieght=2;", "did you mean \"weight\""),
         ("server a\nserver b;", "expected `;`"),
         ("server a backup;", "refuses `backup`"),
-        ("server a down;", "not modelled"),
         ("include servers.conf;", "included file"),
     ];
     for (line, says) in faults {

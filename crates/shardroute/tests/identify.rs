@@ -15,8 +15,17 @@ fn identify(secret: &Router, keys: &[Vec<u8>], hint: Option<&Topology>) -> Ident
 #[test]
 fn recorded_pools_are_found_from_their_nodes_alone() {
     // These options take free text or numbers, which are not guessed.
-    let free =
-        ["namespace", "seed", "vnodes", "vnode_count", "replicas", "hash_with_prefix_key", "sort_hosts", "key_type"];
+    let free = [
+        "namespace",
+        "seed",
+        "vnodes",
+        "vnode_count",
+        "replicas",
+        "hash_with_prefix_key",
+        "sort_hosts",
+        "key_type",
+        "default_port",
+    ];
     let keys = &common::keys("text")[..500];
     for topology in common::cases().into_iter().filter_map(|case| case.topology).step_by(7) {
         if topology["nodes"].as_array().unwrap().len() > 12

@@ -8,7 +8,9 @@ use alloc::{format, string::String, vec::Vec};
 use directives::{Directive, Directives};
 use server::{NO_SEMICOLON, Server};
 use shardroute::{
-    ErrorKind, Result, Router, Topology, limits,
+    ErrorKind, Node, Result, Router, Topology,
+    document::Places,
+    limits,
     text::{nearest, quote},
 };
 
@@ -17,8 +19,21 @@ use crate::{
     text::{self, invalid},
 };
 
-const BALANCERS: &[&str] =
-    &["hash", "ip_hash", "least_conn", "least_time", "random", "sticky", "balancer_by_lua_block"];
+/// nginx's own ways to balance, and then those of common modules.
+const BALANCERS: &[&str] = &[
+    "hash",
+    "ip_hash",
+    "least_conn",
+    "least_time",
+    "random",
+    "sticky",
+    "balancer_by_lua_block",
+    "balancer_by_lua_file",
+    "consistent_hash",
+    "fair",
+    "session_sticky",
+    "vnswrr",
+];
 /// The other directives of an upstream, which leave placement alone.
 const SETTINGS: &[&str] = &[
     "zone",
@@ -31,6 +46,8 @@ const SETTINGS: &[&str] = &[
     "resolver",
     "resolver_timeout",
 ];
+
+const EXPECTED_HASH: &str = "expected nginx's own `hash` directive";
 
 pub(crate) fn recognises(text: &str) -> bool {
     let opens_block = |rest: &str| {
@@ -94,6 +111,7 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
     let consistent = is_consistent(upstream, balancer.map(|at| &upstream.body[at]))?;
 
     let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut places = Places::default();
     let mut counts_addresses = !consistent;
     for (at, &Directive { line, ref words, .. }) in upstream.body.iter().enumerate() {
         let mut warn = |warning| warnings.push(format!("line {line}: {warning}"));
@@ -113,11 +131,28 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
             warn(format!("if {addr} resolves to several addresses, nginx counts each as a server"));
         }
         server.warnings.into_iter().for_each(warn);
+        let earlier = if consistent { places.get(&server.node.addr) } else { None };
+        if let Some(place) = earlier {
+            join_repeated(&mut nodes[place], &server.node);
+            continue;
+        }
+        places.set(&server.node.addr, nodes.len());
         nodes.push(server.node);
         lines.push(line);
     }
     let router = Router::new(Topology::new("nginx", nodes).with("consistent", consistent));
     Ok(text::with_node_lines(router, &lines)?.with_warnings(warnings))
+}
+
+/// On the ring a repeated server makes the same points again, and any of its lines that is not `down` serves them.
+fn join_repeated(node: &mut Node, repeat: &Node) {
+    let weight = |node: &Node| node.weight.as_ref().and_then(|weight| weight.as_u64()).unwrap_or(1);
+    if weight(repeat) > weight(node) {
+        node.weight = repeat.weight.clone();
+    }
+    if repeat.is_up() {
+        node.state = repeat.state;
+    }
 }
 
 fn is_consistent(upstream: &Upstream, balancer: Option<&Directive>) -> Result<bool> {
@@ -127,10 +162,18 @@ fn is_consistent(upstream: &Upstream, balancer: Option<&Directive>) -> Result<bo
         Some(([hash, ..], line)) if hash == "hash" => {
             Err(invalid(line, "expected `hash KEY;` or `hash KEY consistent;`"))
         }
-        other => {
-            let (name, how) = (quote(&upstream.name), other.map_or("round-robin", |(words, _)| &words[0]));
+        Some((words, line)) => {
+            let name = quote(&upstream.name);
+            let message = format!("upstream {name} balances by `{}`, which is not modelled; {EXPECTED_HASH}", words[0]);
+            Err(ErrorKind::Unsupported.error(message).at_line(line))
+        }
+        None => {
+            let is_known = |word: &str| word == "server" || SETTINGS.contains(&word);
+            let unknown = upstream.body.iter().map(|directive| &directive.words[0]).find(|word| !is_known(word));
+            let unless = unknown.map(|word| format!(", unless {} changes that", quote(word))).unwrap_or_default();
+            let name = quote(&upstream.name);
             let message =
-                format!("upstream {name} balances by {how}, so a key has no owner; expected a `hash` directive");
+                format!("upstream {name} balances by round-robin{unless}, so a key has no owner; {EXPECTED_HASH}");
             Err(ErrorKind::Unsupported.error(message).at_line(upstream.line))
         }
     }

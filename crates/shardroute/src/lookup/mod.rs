@@ -6,7 +6,7 @@ pub(crate) use hashed::Hashed;
 
 use crate::{
     locator::Locator,
-    place::{Layers, Owner, Placement, Ranges, Rehashed},
+    place::{Layers, Owner, Placement, Ranges, Rehashed, Retried},
 };
 
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub(crate) enum Lookup {
     /// The key has one position, which a placement gives to a node. Most schemes work so.
     Hashed(Hashed),
     Rehashed(Rehashed),
+    Retried(Retried),
     Ranges(Ranges),
     Layers(Layers),
 }
@@ -44,6 +45,7 @@ impl Lookup {
         match self {
             Self::Hashed(hashed) => hashed.owner(key),
             Self::Rehashed(rehashed) => rehashed.owner(key),
+            Self::Retried(retried) => retried.owner(key),
             Self::Ranges(ranges) => ranges.owner(key),
             Self::Layers(layers) => layers.owner(key),
         }

@@ -40,6 +40,7 @@ impl Router {
         let hashed = match self.lookup() {
             Lookup::Hashed(hashed) => hashed,
             Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key, count), found),
+            Lookup::Retried(retried) => return self.distinct(self.listed_from(retried.owner(key)), found),
             Lookup::Ranges(ranges) => return self.distinct(self.listed_from(ranges.owner(key)), found),
             Lookup::Layers(layers) => {
                 // A tenant's own pool is the only place for its keys.

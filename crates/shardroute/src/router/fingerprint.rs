@@ -26,6 +26,10 @@ impl Router {
                     writer.owner(*owner);
                 }
             }
+            Lookup::Retried(retried) => {
+                writer.piece("retried");
+                writer.numbered(retried.buckets.runs());
+            }
             Lookup::Ranges(ranges) => writer.ranges(ranges),
             Lookup::Layers(layers) => {
                 writer.piece(format!("layered; {} fields", layers.fields.len()));

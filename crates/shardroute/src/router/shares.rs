@@ -16,7 +16,7 @@ impl Router {
     /// Each node's share of keys, by index.
     ///
     /// That is exact where positions can be counted, and of the ids in a `range` topology. It is the expected share in a
-    /// rendezvous or jump scheme, and in a `layered` one it is for keys that match no case.
+    /// rendezvous or jump scheme and where nginx hashes keys again, and in a `layered` one it is for keys that match no case.
     pub fn shares(&self) -> Vec<f64> {
         let mut amounts = vec![0.0; self.nodes().len() + 1];
         let mut add = |owner: i32, amount: f64| amounts[(owner + 1) as usize] += amount;
@@ -27,6 +27,7 @@ impl Router {
                 (None, _) => self.nodes().iter().for_each(|node| add(node.owner(), self.due_weight(node))),
             },
             Lookup::Rehashed(rehashed) => rehashed.nodes().iter().for_each(|&(_, owner)| add(owner, 1.0)),
+            Lookup::Retried(_) => self.nodes().iter().for_each(|node| add(node.owner(), self.due_weight(node))),
             Lookup::Ranges(ranges) => {
                 let pieces = crate::diff::range_pieces(ranges, ranges).unwrap_or_default();
                 pieces.iter().for_each(|piece| add(piece.owners[0], piece.amount as f64));

@@ -4,12 +4,12 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{OnFailure, Rules, Spec, Weights, labels::by_place, points::total_weight, spec::Member};
 use crate::{
-    Node, Result, address,
+    Error, Node, Result, address,
     hash::{Hash, crc32},
     limits,
     locator::{EmptyKey, Locator},
     lookup::Lookup,
-    place::{Modulo, OnCollision, Owner, Placement, Ring},
+    place::{Modulo, NO_OWNER, OnCollision, Owner, Placement, Retried, Ring},
 };
 
 pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
@@ -18,12 +18,34 @@ pub(super) fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         let members = spec.members(Rules { on_failure: OnFailure::Remap, ..rules }, &|_, node| Ok(label(node)))?;
         (Hash::Crc32, Placement::Ring(Ring::new(&points(&members)?, OnCollision::FirstWins)))
     } else {
-        let on_failure = OnFailure::NotModelled("without `consistent` it hashes the key again");
-        let members = spec.members(Rules { on_failure, ..rules }, &by_place)?;
-        (Hash::Crc32Fifteen, Placement::Modulo(Modulo::new(members.iter().map(|m| (m.owner, m.weight)))))
+        let members = spec.members(Rules { on_failure: OnFailure::Rehash, ..rules }, &by_place)?;
+        let buckets = Modulo::new(members.iter().map(|member| (member.owner, member.weight)));
+        if members.iter().any(|member| !member.node.is_up()) {
+            return Ok(Lookup::Retried(Retried { buckets, fallback: only_one_up(&members) }));
+        }
+        (Hash::Crc32Fifteen, Placement::Modulo(buckets))
     };
     // nginx sends the empty key round-robin.
     Ok(Lookup::hashed(Locator { empty_key: EmptyKey::Nowhere, ..Locator::new(hash) }, placement))
+}
+
+fn only_one_up(members: &[Member<'_>]) -> Owner {
+    let mut up = members.iter().filter(|member| member.node.is_up());
+    match (up.next(), up.next()) {
+        (Some(only), None) => only.owner,
+        _ => NO_OWNER,
+    }
+}
+
+/// Names the heaviest server, whose weight is the one to scale down.
+fn too_many_points(members: &[Member<'_>], limit: Error) -> Error {
+    let Some(heaviest) = members.iter().max_by_key(|member| member.weight) else { return limit };
+    let message = format!(
+        "{}, at 160 for each unit of weight; got {}, so scale the weights down",
+        limit.message(),
+        heaviest.weight
+    );
+    limit.kind().error(message).at_node(heaviest.node.index, "weight")
 }
 
 /// The host, a NUL and the port. A missing port is empty, not 80.
@@ -37,7 +59,8 @@ fn label(Node { addr, .. }: &Node) -> String {
 
 /// Each of a node's points is the CRC of its label and the point before.
 fn points(members: &[Member<'_>]) -> Result<Vec<(u32, Owner)>> {
-    let mut points = Vec::with_capacity(limits::POINTS.check(160 * total_weight(members)).map_err(|e| e.at("nodes"))?);
+    let count = limits::POINTS.check(160 * total_weight(members)).map_err(|limit| too_many_points(members, limit))?;
+    let mut points = Vec::with_capacity(count);
     for member in members {
         let label = crc32::crc32(member.label.as_bytes());
         let chain = core::iter::successors(Some(0u32), |point| Some(crc32::resume(label, &point.to_le_bytes())));

@@ -27,6 +27,8 @@ pub(crate) enum OnFailure {
     KeysFail,
     /// They go where they would if its line were deleted.
     Remap,
+    /// They are hashed again until they land on a node that is up. No other key moves.
+    Rehash,
     /// A replica takes over, if a majority of masters is left to elect it.
     Promote,
     /// The original does something that we do not follow, which this describes.

@@ -9,7 +9,7 @@ use super::Explanation;
 use crate::{
     hash::Hash,
     lookup::Hashed,
-    place::{Placement, Rehashed, jump},
+    place::{NO_OWNER, Placement, Rehashed, Retried, jump},
     spelling::Spelling,
     tag::TagRule,
     text::{quote_bytes, text_or_hex},
@@ -39,6 +39,23 @@ impl Explanation {
         rehashed.score(key, |score, _| highest = highest.max(score));
         self.step("hash", format!("murmur3 of each of {nodes} nodes' labels and the key; the highest is {highest}"));
         (self.hash, self.position) = (Some("murmur3".into()), Some(highest.to_string()));
+    }
+
+    pub(super) fn retried(&mut self, Retried { buckets, .. }: &Retried, key: &[u8]) {
+        self.hash = Some(Hash::Crc32Fifteen.id().into());
+        if key.is_empty() {
+            return self.step("hash", "none; the empty key has no fixed place");
+        }
+        let modulus = buckets.modulus();
+        for position in Retried::positions(key) {
+            self.position = Some(position.to_string());
+            let bucket = format!("{}, which is {position} mod {modulus}", position % modulus);
+            if buckets.owner(position) != NO_OWNER {
+                return self.step("bucket", bucket);
+            }
+            self.step("bucket", format!("{bucket}; that server is down, so the key is hashed again"));
+        }
+        self.step("bucket", "none; nginx gives up, and sends the key round-robin");
     }
 
     fn tag(&mut self, rule: TagRule, key: &[u8]) {

@@ -71,6 +71,7 @@ impl Router {
         match self.lookup() {
             Lookup::Hashed(hashed) => explanation.hashed(hashed, self.hash_name(), key),
             Lookup::Rehashed(rehashed) => explanation.rehashed(rehashed, key),
+            Lookup::Retried(retried) => explanation.retried(retried, key),
             Lookup::Ranges(ranges) => explanation.ranges(ranges, key),
             Lookup::Layers(layers) => explanation.layers(layers, key),
         }
