@@ -118,6 +118,34 @@ fn exceptions_are_read_if_they_keep_their_kind() {
     }
 }
 
+#[test]
+fn a_redirect_is_found_in_what_a_client_prints() {
+    for message in [
+        "MovedError: Command # 1 (GET foo) of pipeline caused error: 12182 192.0.2.2:6379",
+        "MovedError: Command # 2 (SET a: ASK 1 b:1) of pipeline caused error: ('12182 192.0.2.2:6379',)",
+        "Command # 1 (GET foo) of pipeline caused error: MOVED 12182 192.0.2.2:6379",
+        "redis.clients.jedis.exceptions.JedisMovedDataException: MOVED 12182 192.0.2.2:6379",
+        "Exception in thread \"main\" io.lettuce.core.RedisCommandExecutionException: MOVED 12182 192.0.2.2:6379\n\tat a.B",
+        "ERROR Error in execution; nested exception is a.RedisException: MOVED 12182 192.0.2.2:6379. channel: 7",
+        "[ErrorReply: MOVED 12182 192.0.2.2:6379]",
+        "MOVED 12182 192.0.2.2:6379 (redis://192.0.2.1:6379)",
+        "An error was signalled by the server - Moved: 12182 192.0.2.2:6379",
+        "(error) MOVED 12182 192.0.2.2:6379",
+    ] {
+        assert_eq!(parse_redirect(message, None), parse_redirect("MOVED 12182 192.0.2.2:6379", None), "{message}");
+    }
+    for other in [
+        // Without the exception's class, this could be MOVED or ASK.
+        "Command # 1 (GET foo) of pipeline caused error: 12182 192.0.2.2:6379",
+        "ResponseError: Command # 1 (GET a: MOVED 1 b:1 c) of pipeline caused error: WRONGTYPE Operation",
+        "ERR unknown command 'x', with args beginning with: 'MOVED 1 a:1'",
+        "ResponseError: unknown command 'x', with args beginning with: 'MOVED 1 a:1'",
+        "the slot was MOVED 1 a:1",
+    ] {
+        assert_eq!(parse_redirect(other, None), None, "{other}");
+    }
+}
+
 fn router() -> Router {
     let nodes = r#"[{"addr": "a:1", "slots": [[0, 99]]}, {"addr": "b:1", "slots": [[100, 16383]], "replicas": ["c:1", "d:1"]}]"#;
     Router::from_json(&format!(r#"{{"scheme": "redis-cluster", "nodes": {nodes}}}"#)).unwrap()

@@ -59,7 +59,8 @@ const KINDS: [(RedirectKind, &str, &str); 5] = [
 
 /// Reads an error reply, or gives `None` if it is not a well-formed redirect. `host` is the host that replied.
 ///
-/// The reply may be as sent, without its `-` and CRLF, or after a label: `(error)`, or an exception's class and a colon.
+/// The reply may be as sent, without its `-` and CRLF, or as a client prints it: after `(error)`, an exception's class
+/// or a pipeline's remark, and before a stack trace.
 ///
 /// ```
 /// use shardroute::cluster::parse_redirect;
@@ -104,16 +105,73 @@ fn parse(reply: &[u8], host: Option<&str>) -> Option<Redirect> {
 }
 
 fn kind_and_detail(reply: &str) -> Option<(RedirectKind, &str)> {
-    let on_the_wire = |(word, rest)| KINDS.iter().find(|known| known.1 == word).map(|known| (known.0, rest));
     let (word, rest) = first_word(reply.strip_prefix('-').unwrap_or(reply));
-    let Some(path) = word.strip_suffix(':') else {
-        return on_the_wire(if word == "(error)" { first_word(rest) } else { (word, rest) });
-    };
-    let class = path.rsplit('.').next()?;
-    match KINDS.iter().find(|known| known.2 == class) {
-        Some(known) => Some((known.0, rest)),
-        None => on_the_wire(first_word(rest)).filter(|_| class.ends_with("Error")),
+    match kind_of_code(word) {
+        // Ruby's clients add the server's URL or the exception's class.
+        Some(kind) if rest.ends_with(')') => Some((kind, first_words(rest))),
+        Some(kind) => Some((kind, rest)),
+        None => printed(reply).map(|(kind, detail)| (kind, first_words(detail))),
     }
+}
+
+fn kind_of_code(word: &str) -> Option<RedirectKind> {
+    KINDS.iter().find(|known| known.1 == word).map(|known| known.0)
+}
+
+/// The kind that a label names: redis-py's `MovedError:`, or redis-rs's `Moved:`.
+fn kind_of_label(label: &str) -> Option<RedirectKind> {
+    let class = label.strip_suffix(':')?.rsplit('.').next()?;
+    KINDS.iter().find(|known| known.2 == class || known.1.eq_ignore_ascii_case(class)).map(|known| known.0)
+}
+
+/// Finds the reply in a client's own message, where it follows a label.
+#[cold]
+fn printed(message: &str) -> Option<(RedirectKind, &str)> {
+    let mut named = None;
+    let mut follows_label = true;
+    let mut rest = message;
+    while !rest.is_empty() {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "-\"'".contains(c));
+        if let Some(reply) = after_pipeline_remark(rest) {
+            rest = reply;
+            follows_label = true;
+        }
+        let (word, after) = rest.split_once(char::is_whitespace).unwrap_or((rest, ""));
+        if let Some(kind) = kind_of_code(word).filter(|_| follows_label) {
+            return Some((kind, after));
+        }
+        if let Some(kind) = named {
+            return Some((kind, rest));
+        }
+        // Another error may repeat a key or an argument, which could spell a redirect.
+        if (follows_label && is_other_code(word)) || rest.starts_with("unknown command") {
+            return None;
+        }
+        named = kind_of_label(word);
+        follows_label = word.ends_with(':') || word == "(error)";
+        rest = after;
+    }
+    named.map(|kind| (kind, ""))
+}
+
+/// The reply in redis-py's `Command # 1 (GET foo) of pipeline caused error: ...`. Some versions print it as a tuple.
+fn after_pipeline_remark(text: &str) -> Option<&str> {
+    let (_, reply) = text.strip_prefix("Command # ")?.rsplit_once(" of pipeline caused error: ").unwrap_or(("", ""));
+    Some(reply.trim_start_matches(['(', '\'']))
+}
+
+/// Whether a word is an error's code, and not a log's level.
+fn is_other_code(word: &str) -> bool {
+    let is_level = ["ERROR", "WARN", "WARNING", "FATAL", "INFO", "DEBUG"].contains(&word);
+    word.len() >= 3 && word.bytes().all(|byte| byte.is_ascii_uppercase()) && !is_level
+}
+
+/// The slot and the address, without what a client has put after them.
+fn first_words(detail: &str) -> &str {
+    let (slot, rest) = first_word(detail);
+    let addr = rest.split(char::is_whitespace).next().unwrap_or_default();
+    let end = (slot.len() + 1 + addr.len()).min(detail.len());
+    detail[..end].trim_end_matches(['.', ',', ';', ')', ']', '"', '\''])
 }
 
 /// The words are too short for `split_once` to pay for its start.
