@@ -62,7 +62,7 @@ _ReadFrom: TypeAlias = Literal["master", "replica", "any"]
 _Topology: TypeAlias = Router | _Document
 _Column: TypeAlias = _ArrowArray | _ArrowStream
 _Load: TypeAlias = str | PathLike[str] | PathLike[bytes] | _File | _Column | Iterable[_Key | Mapping[str, object]]
-_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor"]
+_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor", "metadump"]
 
 class _File(Protocol):
     def read(self, size: int, /) -> str | bytes: ...

@@ -3,7 +3,7 @@
 use std::{ffi::c_char, mem::MaybeUninit, ptr};
 
 use shardroute::cluster::ReadFrom;
-use shardroute_formats::cluster::read_view;
+use shardroute_formats::cluster;
 
 use crate::{
     error::{ErrorHandle, Status},
@@ -39,7 +39,7 @@ pub unsafe extern "C" fn shardroute_router_from_reply(
     guard::status(error, || {
         // SAFETY: the caller promises `len` bytes and the string.
         let (reply, host) = unsafe { (pointer::array(reply, len, "reply")?, pointer::optional_text(host, "host")?) };
-        RouterHandle::hand_over(out, || read_view(reply)?.router(host))
+        RouterHandle::hand_over(out, || cluster::router(&cluster::read_view(reply)?, host))
     })
 }
 

@@ -94,7 +94,8 @@ impl Router {
     #[staticmethod]
     #[pyo3(signature = (value, host=None))]
     fn from_reply(value: &Bound<'_, PyAny>, host: Option<&str>) -> PyResult<Self> {
-        Self::wrap(value.py(), topology::view(value)?.router(host).or_raise(value.py())?)
+        let router = shardroute_formats::cluster::router(&topology::view(value)?, host);
+        Self::wrap(value.py(), router.or_raise(value.py())?)
     }
 
     /// The same from several nodes' replies, merged by config epoch as Redis settles them.

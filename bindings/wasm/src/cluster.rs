@@ -20,7 +20,7 @@ use crate::{
 /// Builds a router from a cluster's reply, given as JSON.
 #[wasm_bindgen]
 pub fn router_from_reply(reply: &str, host: Option<String>) -> Result<*mut Router> {
-    Ok(export(read_reply(&from_json(reply)?)?.router(host.as_deref())?))
+    Ok(export(shardroute_formats::cluster::router(&read_reply(&from_json(reply)?)?, host.as_deref())?))
 }
 
 /// The index of the node that owns a slot, or -1.

@@ -1,32 +1,46 @@
 //! Telling a topology's format from its content.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
-    Error, ErrorKind, Result,
+    Error, ErrorKind, Result, Router, Topology,
     cluster::View,
     document::{self, Value},
     limits,
 };
 
-use crate::{cluster, codis, decode, libketama, nginx, nutcracker, yaml};
+use crate::{ParseOptions, cluster, codis, configmap, decode, libketama, nginx, nutcracker, pools, printed, yaml};
 
 /// A file, read as far as it can be without choosing a pool.
-pub(crate) enum Format {
+pub(crate) enum Format<'a> {
+    ConfigMap(Vec<configmap::File>),
     Document(Value),
     Codis(Value),
     /// A reply in RESP or JSON, which shows where it ends.
     Reply(View),
     PrintedReply(View),
-    Libketama,
+    Libketama(&'a [u8]),
     Nginx(Vec<nginx::Upstream>),
     Nutcracker(yaml::Document),
 }
 
-impl Format {
-    pub fn of(bytes: &[u8]) -> Result<Self> {
+impl<'a> Format<'a> {
+    pub fn of(bytes: &'a [u8]) -> Result<Self> {
         limits::TEXT.check(bytes.len())?;
         let text = decode(bytes)?;
+        if configmap::recognises(text) {
+            return configmap::from_yaml(text).map(Self::ConfigMap);
+        }
+        match Self::of_file(text)? {
+            Self::Document(value) if configmap::is_manifest(&value) => configmap::files(&[value]).map(Self::ConfigMap),
+            // libketama trips over a byte-order mark, so its reader has to see one.
+            Self::Libketama(_) => Ok(Self::Libketama(bytes)),
+            format => Ok(format),
+        }
+    }
+
+    /// Any format but a ConfigMap.
+    pub fn of_file(text: &'a str) -> Result<Self> {
         let json = match is_json(text).then(|| document::from_json(text)) {
             Some(Ok(export)) if codis::recognises(&export) => return Ok(Self::Codis(export)),
             Some(Ok(value)) if value.is_object() => return Ok(Self::Document(value)),
@@ -45,19 +59,50 @@ impl Format {
             return nginx::upstreams(text).map(Self::Nginx);
         }
         if libketama::recognises(text) {
-            return Ok(Self::Libketama);
+            return Ok(Self::Libketama(text.as_bytes()));
         }
-        if !has_yaml_key(text, &["scheme", "nodes", "servers", "listen"]) {
+        if opens_with_c_comment(text) || !has_yaml_key(text, &["scheme", "nodes", "servers", "listen"]) {
             return Err(unknown(text));
+        }
+        if !has_yaml_key(text, &["scheme"]) {
+            nutcracker::refuse_lost_indentation(text)?;
         }
         let yaml = yaml::parse(text)?;
         Ok(if nutcracker::recognises(&yaml) { Self::Nutcracker(yaml) } else { Self::Document(yaml.root.to_value()) })
+    }
+
+    pub fn router(self, options: &ParseOptions<'_>) -> Result<Router> {
+        let router = match self {
+            Self::ConfigMap(files) => return configmap::read(&files, options),
+            Self::Nginx(upstreams) => return nginx::read(&upstreams, options.pool),
+            Self::Nutcracker(yaml) => return nutcracker::read(&yaml, options.pool),
+            Self::Document(document) => Router::new(Topology::from_value(&document)?),
+            Self::Codis(export) => codis::read(&export),
+            Self::Reply(view) => cluster::router(&view, options.host),
+            Self::PrintedReply(view) => printed::router(&view, options.host),
+            Self::Libketama(bytes) => libketama::read(bytes),
+        }?;
+        pools::refuse_choice(options.pool).map(|()| router)
+    }
+
+    /// The names that `pool` can pick from.
+    pub fn pools(self) -> Result<Vec<String>> {
+        Ok(match self {
+            Self::ConfigMap(files) => configmap::choices(&files),
+            Self::Nginx(upstreams) => upstreams.into_iter().map(|upstream| upstream.name).collect(),
+            Self::Nutcracker(yaml) => nutcracker::pools(&yaml)?.iter().map(|pool| pool.key.clone()).collect(),
+            _ => Vec::new(),
+        })
     }
 }
 
 /// YAML may open with a brace too, but then its first key has no quotes.
 fn is_json(text: &str) -> bool {
     text.trim_start().strip_prefix(['{', '[']).is_some_and(|rest| !rest.trim_start().starts_with(char::is_alphabetic))
+}
+
+fn opens_with_c_comment(text: &str) -> bool {
+    ["//", "/*"].iter().any(|mark| text.trim_start().starts_with(mark))
 }
 
 fn has_yaml_key(text: &str, keys: &[&str]) -> bool {
@@ -71,12 +116,14 @@ fn unknown(text: &str) -> Error {
     let found = match text.trim_start() {
         "" => "no text",
         text if text.starts_with("```") => "a Markdown code fence",
-        text if text.starts_with("//") || text.starts_with("/*") => "a comment, which JSON cannot have",
+        text if opens_with_c_comment(text) => {
+            return ErrorKind::UnknownFormat.error("got a comment at the top, which JSON cannot have; remove it");
+        }
         _ => "text in no known format",
     };
     ErrorKind::UnknownFormat.error(format!(
         "got {found}, expected a topology document (JSON or YAML, with `scheme` and `nodes`), \
-         nutcracker.yml, the output of CLUSTER NODES, SLOTS or SHARDS, nodes.conf, a Codis export, \
-         an nginx.conf with an upstream block, or a libketama server file"
+         nutcracker.yml, the output of CLUSTER NODES, SLOTS or SHARDS or of `redis-cli --cluster check`, nodes.conf, \
+         a Codis export, an nginx.conf with an upstream block, a libketama server file, or a ConfigMap that holds one"
     ))
 }

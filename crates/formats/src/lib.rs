@@ -20,8 +20,10 @@
 
 extern crate alloc;
 
+mod binary;
 pub mod cluster;
 mod codis;
+mod configmap;
 mod format;
 mod libketama;
 mod nginx;
@@ -38,7 +40,7 @@ use alloc::{string::String, vec::Vec};
 
 use format::Format;
 pub use observed::read_observed;
-use shardroute::{Result, Router, Topology};
+use shardroute::{Result, Router};
 pub use text::decode;
 pub use yaml::plain_value;
 
@@ -52,18 +54,9 @@ pub struct ParseOptions<'a> {
 }
 
 /// Builds a router from a topology document (JSON or YAML), nutcracker.yml, a cluster's reply or nodes.conf, a Codis
-/// export, an nginx.conf, or a libketama server file.
+/// export, an nginx.conf, a libketama server file, or a Kubernetes ConfigMap that holds one of them.
 pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
-    let router = match Format::of(bytes)? {
-        Format::Nginx(upstreams) => return nginx::read(&upstreams, options.pool),
-        Format::Nutcracker(yaml) => return nutcracker::read(&yaml, options.pool),
-        Format::Document(document) => Router::new(Topology::from_value(&document)?),
-        Format::Codis(export) => codis::read(&export),
-        Format::Reply(view) => view.router(options.host),
-        Format::PrintedReply(view) => printed::router(&view, options.host),
-        Format::Libketama => libketama::read(bytes),
-    }?;
-    pools::refuse_choice(options.pool).map(|()| router)
+    Format::of(bytes)?.router(options)
 }
 
 /// The names that `pool` can pick from, in the file's order. There are none in a format that holds one topology.
@@ -75,9 +68,5 @@ pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
 /// # Ok::<(), shardroute::Error>(())
 /// ```
 pub fn pools(bytes: &[u8]) -> Result<Vec<String>> {
-    Ok(match Format::of(bytes)? {
-        Format::Nginx(upstreams) => upstreams.into_iter().map(|upstream| upstream.name).collect(),
-        Format::Nutcracker(yaml) => nutcracker::pools(&yaml)?.iter().map(|pool| pool.key.clone()).collect(),
-        _ => Vec::new(),
-    })
+    Format::of(bytes)?.pools()
 }

@@ -52,6 +52,24 @@ pub(crate) fn recognises(document: &Document) -> bool {
     document.root.entries().iter().any(is_pool)
 }
 
+/// Refuses a pool whose directives stand level with its name, as they do after a paste into a chat or a ticket.
+pub(crate) fn refuse_lost_indentation(text: &str) -> Result<()> {
+    let is_content = |line: &str| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '-']);
+    let indentation = |line: &str| line.len() - line.trim_start().len();
+    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| is_content(line)).peekable();
+    let top = lines.peek().map_or(0, |(_, line)| indentation(line));
+    while let Some((number, line)) = lines.next() {
+        let name = line.trim_start().split(':').next().unwrap_or_default();
+        // A pool may have a directive's name, and then its own directives are further in.
+        let opens_pool = lines.peek().is_some_and(|(_, next)| indentation(next) > top);
+        if indentation(line) == top && !opens_pool && ["listen", "servers"].contains(&name) {
+            let expected = "expected a pool's name, with its directives indented below it";
+            return Err(invalid(number, format!("`{name}` has lost its indentation; {expected}")));
+        }
+    }
+    Ok(())
+}
+
 pub(crate) fn pools(document: &Document) -> Result<&[Entry]> {
     let pools = document.root.entries();
     match pools.iter().find(|pool| pool.value.entries().is_empty()) {

@@ -6,7 +6,7 @@ use shardroute::{ErrorKind, Result, Router, cluster::View};
 
 /// With every slot owned, whatever is missing changes no key's owner.
 pub(crate) fn router(view: &View, host: Option<&str>) -> Result<Router> {
-    let router = view.router(host)?;
+    let router = crate::cluster::router(view, host)?;
     if router.unowned_slots().is_empty() {
         return Ok(router);
     }

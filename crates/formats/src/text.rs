@@ -7,6 +7,9 @@ use shardroute::{Error, ErrorKind, Result};
 /// The bytes as UTF-8 text, less a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Result<&str> {
     let refuse = |offset: usize| {
+        if let Some(message) = crate::binary::describe(bytes) {
+            return Err(ErrorKind::UnknownFormat.error(message));
+        }
         let message = "not UTF-8 text; save it as UTF-8 (Windows PowerShell's `>` writes UTF-16)";
         Err(ErrorKind::Syntax.error(message).at_line(bytes[..offset].split(|&byte| byte == b'\n').count()))
     };

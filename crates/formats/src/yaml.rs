@@ -20,9 +20,11 @@ use shardroute::{
 #[derive(Debug)]
 pub(crate) struct Document {
     pub root: Yaml,
-    /// The first use of anything beyond plain block style, and its line.
-    pub flourish: Option<(&'static str, usize)>,
+    pub flourish: Option<Flourish>,
 }
+
+/// The first use of anything beyond plain block style, and its line.
+type Flourish = (&'static str, usize);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Yaml {
@@ -126,25 +128,35 @@ pub fn plain_value(field: &str, text: &str) -> Value {
 }
 
 pub(crate) fn parse(text: &str) -> Result<Document> {
+    let (roots, flourish) = read(text, false)?;
+    let root = roots.into_iter().next();
+    let root = root.ok_or_else(|| ErrorKind::UnknownFormat.error("got only comments, expected a topology"))?;
+    Ok(Document { root, flourish })
+}
+
+/// Every document of a stream.
+pub(crate) fn parse_all(text: &str) -> Result<Vec<Yaml>> {
+    Ok(read(text, true)?.0)
+}
+
+fn read(text: &str, takes_several: bool) -> Result<(Vec<Yaml>, Option<Flourish>)> {
     let marks = &Cell::new(0);
     let parser = Parser::new_from_iter(Metered { chars: text.chars(), marks });
     let mut reader = Reader { parser, marks, budget: Budget::default(), anchors: BTreeMap::new(), flourish: None };
-    let mut root = None;
+    let mut roots = Vec::new();
     loop {
         match reader.next()? {
-            (Event::StreamEnd, _) => break,
+            (Event::StreamEnd, _) => return Ok((roots, reader.flourish)),
             (Event::DocumentStart(true), span) => reader.note("`---`", span),
             (Event::DocumentEnd, span) if !span.is_empty() => reader.note("a document's end (`...` or `---`)", span),
             (Event::StreamStart | Event::DocumentStart(false) | Event::DocumentEnd, _) => {}
-            (Event::Scalar(text, ..), _) if root.is_some() && (text.is_empty() || text == "~") => {}
-            (_, span) if root.is_some() => {
+            (Event::Scalar(text, ..), _) if !roots.is_empty() && (text.is_empty() || text == "~") => {}
+            (_, span) if !roots.is_empty() && !takes_several => {
                 return Err(syntax("a second YAML document starts here; expected one", span));
             }
-            (event, span) => root = Some(reader.value(event, span, 0, false)?),
+            (event, span) => roots.push(reader.value(event, span, 0, false)?),
         }
     }
-    let root = root.ok_or_else(|| ErrorKind::UnknownFormat.error("got only comments, expected a topology"))?;
-    Ok(Document { root, flourish: reader.flourish })
 }
 
 /// Text that ends early if the parser reads too far ahead.
@@ -172,7 +184,7 @@ struct Reader<'a> {
     marks: &'a Cell<usize>,
     budget: Budget,
     anchors: BTreeMap<usize, Yaml>,
-    flourish: Option<(&'static str, usize)>,
+    flourish: Option<Flourish>,
 }
 
 impl<'a> Reader<'a> {

@@ -35,7 +35,7 @@ Examples:
 pub struct Args {
     /// One topology, or two or more nodes, to take the order, names and weights from
     hint: Vec<OsString>,
-    /// A file of KEY<TAB>ADDR lines; - is standard input
+    /// A file of KEY<TAB>ADDR lines, or a CSV or TSV with key and addr; - is standard input
     #[arg(long, value_name = "FILE")]
     observed: Source,
     /// Read those keys as hex

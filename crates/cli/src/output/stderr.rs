@@ -8,6 +8,15 @@ use super::{ACCENT, CAUTION, escape};
 
 const ERROR: Style = AnsiColor::Red.on_default();
 
+/// What Rust says of a bad number, which clap passes on, and what would work.
+const NUMBER_ERRORS: [(&str, &str); 5] = [
+    ("invalid digit found in string", "expected a whole number, in digits alone"),
+    ("cannot parse integer from empty string", "expected a whole number"),
+    ("number would be zero for non-zero type", "expected 1 or more"),
+    ("number too large to fit in target type", "expected a smaller number"),
+    ("invalid float literal", "expected a number"),
+];
+
 pub fn error(message: impl Display) {
     say(ERROR, "error", message);
 }
@@ -32,7 +41,8 @@ pub fn ask(question: &str) {
 /// Prints clap's text, which has several lines.
 pub fn usage_error(text: &str) {
     let mut lines = text.strip_prefix("error: ").unwrap_or(text).lines();
-    error(lines.next().unwrap_or_default());
+    let reword = |line: String, (rust, plain): &(&str, &str)| line.replace(rust, plain);
+    error(NUMBER_ERRORS.iter().fold(lines.next().unwrap_or_default().into(), reword));
     lines.for_each(|line| _ = writeln!(anstream::stderr(), "{}", escape::prose(line)));
 }
 

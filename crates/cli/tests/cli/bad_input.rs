@@ -141,3 +141,9 @@ fn a_newcomers_slips_are_told_what_would_work() {
     run(&["migrate", POOL, "--dry-run"]).refuses(&["shardroute plan --json"]);
     run(&["tag", POOL, "--slot", "3"]).refuses(&["--slot: "]);
 }
+
+#[test]
+fn a_bad_number_is_not_explained_in_rusts_words() {
+    run(&["analyze", POOL, "--load", "-", "--sample", "0"]).refuses(&["--sample", "expected 1 or more"]);
+    run(&["analyze", POOL, "--load", "-", "--sample", "1.5"]).refuses(&["--sample", "expected a whole number"]);
+}

@@ -10,22 +10,27 @@
 //! # Ok::<(), shardroute::Error>(())
 //! ```
 
+mod check;
 mod nodes;
 mod paste;
 mod piped;
 mod redis_py;
+mod routing;
 mod shards;
 mod slots;
 mod values;
 
 use alloc::format;
 
+pub(crate) use nodes::is_node_line;
 pub use nodes::read_nodes;
 use paste::Shape;
+pub(crate) use paste::{error_reply, is_notice};
+pub use routing::router;
 pub use shardroute::cluster::{Form, Health, Member, View};
 use shardroute::{
     ErrorKind, Result, Router,
-    document::{self, Field, Value},
+    document::{self, Field, Places, Value},
     limits,
 };
 
@@ -39,9 +44,12 @@ pub fn recognise(text: &str) -> Option<Result<View>> {
     let (skipped, body) = paste::without_prompts(text);
     // Blank lines stand in for the prompts, so that errors have the right line numbers.
     let tidy = || "\n".repeat(skipped) + &paste::tidy(body);
-    let shape = Shape::of(body).or_else(|| nodes::is_nodes(text).then_some(Shape::Nodes))?;
+    let shape = Shape::of(body)
+        .or_else(|| nodes::is_nodes(text).then_some(Shape::Nodes))
+        .or_else(|| check::is_report(text).then_some(Shape::CheckReport))?;
     let read = || match shape {
         Shape::Nodes => read_nodes(text),
+        Shape::CheckReport => check::read(text),
         Shape::Refusal(reply) => Err(resp::refusal(reply)),
         Shape::Resp => read_reply(&read_resp(body)?),
         Shape::Json => read_reply(&document::from_json(&tidy())?),
@@ -101,7 +109,7 @@ fn read_list(reply: &Value) -> Result<View> {
 
 /// Builds a router from the nested values that a client library hands back. `host` is the host that was asked.
 pub fn from_reply(reply: &Value, host: Option<&str>) -> Result<Router> {
-    read_reply(reply)?.router(host)
+    router(&read_reply(reply)?, host)
 }
 
 /// An editor's line ends throw out the length of a `CLUSTER NODES` string, and tidying puts that right.
@@ -116,6 +124,21 @@ fn read_resp(body: &str) -> Result<Value> {
 
 fn is_id(word: &str) -> bool {
     word.len() == 40 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// Dragonfly takes its IDs from the operator, who may write `master-1`.
+fn is_custom_id(word: &str) -> bool {
+    word.len() <= 128
+        && word.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+}
+
+/// Dragonfly can give every replica of a master the same ID. Each after the first then goes by its address.
+fn tell_apart_twin(member: &mut Member, ids: &Places, earlier: &[Member]) {
+    let Some(twin) = ids.get(&member.id).and_then(|place| earlier.get(place)) else { return };
+    if !member.is_master && !twin.is_master && member.addr(None) != twin.addr(None) {
+        member.id = member.addr(None);
+    }
 }
 
 fn is_number(word: &str) -> bool {

@@ -10,29 +10,50 @@ use shardroute::{
     text::quote,
 };
 
-use super::{is_id, paste::is_prompt};
+use super::{is_custom_id, is_id, paste::is_prompt, tell_apart_twin};
 use crate::text::lines;
 
 const FIELDS: &str = "id, address, flags, master, ping sent, pong received, epoch, link state, and then slots";
 
 pub(super) fn is_nodes(text: &str) -> bool {
-    lines(text).any(|(_, line)| line.split_once([' ', '\t']).is_some_and(|(id, _)| is_id(id)))
+    lines(text).any(|(_, line)| line.split_once([' ', '\t']).is_some_and(|(id, _)| is_id(id)) || is_node_line(line))
+}
+
+/// Whether a line has a node's fields, whatever its ID is like.
+pub(crate) fn is_node_line(line: &str) -> bool {
+    let mut words = line.split_whitespace();
+    words.next().is_some_and(is_custom_id)
+        && words.next().is_some_and(|endpoint| endpoint.contains(':'))
+        && matches!(words.nth(5), Some("connected" | "disconnected"))
 }
 
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
     let (mut members, mut ids) = (Vec::new(), Places::default());
+    let mut open_slots = 0;
     let is_padding = |line: &str| line.is_empty() || line.starts_with("vars ") || is_prompt(line);
     for (number, line) in lines(text).filter(|(_, line)| !is_padding(line)) {
         let member = limits::NODES.check(members.len() + 1).and_then(|_| member(line));
-        let member = member.map_err(|error| error.at_line(number))?;
+        let mut member = member.map_err(|error| error.at_line(number))?;
+        tell_apart_twin(&mut member, &ids, &members);
         if !ids.add(&member.id) {
             let message = format!("got the node {} again, expected one node's view, which lists it once", member.id);
             return Err(ErrorKind::Syntax.error(message).at_line(number));
         }
+        open_slots = limits::VALUES.check(open_slots + member.open_slots.len())?;
         members.push(member);
     }
+    refuse_cut_id(&members)?;
     Ok(View { form: Form::Nodes, members })
+}
+
+/// A copy that starts inside the first ID would make a new node of it.
+fn refuse_cut_id(members: &[Member]) -> Result<()> {
+    let [first, second, ..] = members else { return Ok(()) };
+    if is_id(&second.id) && !is_id(&first.id) && first.id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        return Err(wrong("first ID", &first.id, "40 hex digits like the next; is its start cut off?"));
+    }
+    Ok(())
 }
 
 pub(super) fn member(line: &str) -> Result<Member> {
@@ -42,30 +63,31 @@ pub(super) fn member(line: &str) -> Result<Member> {
     let &[id, endpoint, flags, master, _, _, epoch, link] = head.as_slice() else {
         return Err(ErrorKind::Syntax.error(format!("got {} fields, expected a node: {FIELDS}", head.len())));
     };
-    if !is_id(id) {
-        return Err(
-            ErrorKind::Syntax.error("this is not a node; expected a line that starts with an ID of 40 hex digits")
-        );
+    if !is_id(id) && !is_node_line(line) {
+        return Err(ErrorKind::Syntax.error(format!("this is not a node; expected {FIELDS}")));
     }
     if link != "connected" && link != "disconnected" {
         return Err(wrong("link state", link, "connected or disconnected"));
     }
-    if master != "-" && !is_id(master) {
+    if master != "-" && !is_custom_id(master) {
         return Err(wrong("master", master, "a node ID or -"));
     }
     let flag = |wanted| flags.split(',').any(|flag| flag == wanted);
     let (mut slots, mut open_slots) = (Vec::new(), Vec::new());
     for item in words {
         match item.starts_with('[') {
-            true => open_slots.push(open_slot(item)?),
+            true => open_slots.extend(open_range(item)?),
             false => slots.push(SlotSet::parse_range(item)?),
+        }
+        if open_slots.len() > 2 * Slot::COUNT {
+            return Err(ErrorKind::Syntax.error("got more open slots than there are slots, expected each once"));
         }
     }
     Ok(Member {
         id: id.into(),
         is_myself: flag("myself"),
         is_master: flag("master"),
-        master: is_id(master).then(|| master.into()),
+        master: (master != "-").then(|| master.into()),
         health: match () {
             () if flag("fail") => Health::Failed,
             () if flag("fail?") => Health::Suspected,
@@ -106,11 +128,12 @@ fn addresses(endpoint: &str) -> Option<Member> {
     })
 }
 
-fn open_slot(item: &str) -> Result<OpenSlot> {
+/// Redis marks each slot by itself, and Kvrocks a range at once.
+fn open_range(item: &str) -> Result<impl Iterator<Item = OpenSlot>> {
     let read = |(arrow, direction)| {
-        let (slot, peer) = item.strip_prefix('[')?.strip_suffix(']')?.split_once::<&str>(arrow)?;
-        let slot = Slot::new(slot.parse().ok()?)?.get();
-        is_id(peer).then(|| OpenSlot { slot, direction, peer: peer.into() })
+        let (slots, peer) = item.strip_prefix('[')?.strip_suffix(']')?.split_once::<&str>(arrow)?;
+        let [first, last] = SlotSet::parse_range(slots).ok()?;
+        is_custom_id(peer).then(|| (first..=last).map(move |slot| OpenSlot { slot, direction, peer: peer.into() }))
     };
     let open = [("->-", Direction::Migrating), ("-<-", Direction::Importing)].into_iter().find_map(read);
     open.ok_or_else(|| wrong("open slot", item, "[slot->-id] or [slot-<-id]"))

@@ -12,6 +12,7 @@ const ERRORS: &[&str] =
 #[derive(Clone, Copy)]
 pub(super) enum Shape<'a> {
     Nodes,
+    CheckReport,
     Refusal(&'a str),
     Resp,
     Json,
@@ -42,7 +43,7 @@ impl<'a> Shape<'a> {
     }
 }
 
-fn error_reply(line: &str) -> Option<&str> {
+pub(crate) fn error_reply(line: &str) -> Option<&str> {
     let labelled = ["-", "(error) ", "error:", "AUTH failed: "].iter().find_map(|label| line.strip_prefix(label));
     let reply = labelled.unwrap_or(line).trim_matches('"');
     reply.split_once(' ').filter(|(code, _)| ERRORS.contains(code)).map(|_| reply)
@@ -61,7 +62,25 @@ fn is_json_reply(body: &str) -> bool {
     }
 }
 
-/// Whether a trimmed line is a prompt, a command, a comment or one of redis-cli's own remarks.
+/// Whether a line is one that redis-cli, kubectl or ssh writes to standard error beside the reply.
+pub(crate) fn is_notice(line: &str) -> bool {
+    const STARTS: &[&str] = &[
+        "Warning: ",
+        "Defaulted container ",
+        "Defaulting container name ",
+        "Use 'kubectl describe ",
+        "Unable to use a TTY",
+        "kubectl exec [POD] ",
+        "If you don't see a command prompt",
+        "All commands and output from this session",
+        "Pseudo-terminal will not be allocated",
+    ];
+    STARTS.iter().any(|start| line.starts_with(start))
+        || (line.starts_with("pod \"") && line.contains("\" deleted"))
+        || (line.starts_with("Connection to ") && line.ends_with(" closed."))
+}
+
+/// Whether a trimmed line is a prompt, a command, a comment or a notice.
 pub(super) fn is_prompt(line: &str) -> bool {
     let mut words = line.split_whitespace();
     let is_json = |word: &str| word.starts_with(['{', '"']) || word.starts_with("[[") || word.starts_with("[{");
@@ -77,7 +96,7 @@ pub(super) fn is_prompt(line: &str) -> bool {
     let is_data = is_marker || line.contains("=>") || error_reply(line).is_some();
     !is_data
         && (line.starts_with('#')
-            || line.starts_with("Warning: ")
+            || is_notice(line)
             || is_sign(first)
             || (first.starts_with('[') && words.clone().any(is_sign))
             || words.next_back().is_some_and(is_sign)

@@ -11,11 +11,19 @@ use shardroute::{
     text::quote,
 };
 
-use super::values::{self, Named};
+use super::{
+    tell_apart_twin,
+    values::{self, Named},
+};
 
-/// The manual says `failed`, and servers send `fail`.
-const HEALTH: &[(&str, Health)] =
-    &[("online", Health::Online), ("loading", Health::Loading), ("fail", Health::Failed), ("failed", Health::Failed)];
+/// The manual says `failed`, Redis sends `fail`, and Garnet `offline`.
+const HEALTH: &[(&str, Health)] = &[
+    ("online", Health::Online),
+    ("loading", Health::Loading),
+    ("fail", Health::Failed),
+    ("failed", Health::Failed),
+    ("offline", Health::Failed),
+];
 const IS_MASTER: &[(&str, bool)] = &[("master", true), ("primary", true), ("replica", false), ("slave", false)];
 
 pub(super) fn is_shard(entry: &Value) -> bool {
@@ -31,13 +39,17 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
         if has_id {
             shard.require("id")?;
         }
-        let mut nodes = shard.require("nodes")?.list(|node| member(&node))?;
-        if let Some(twice) = nodes.iter().find(|node| !ids.add(&node.id)) {
-            return Err(entry.error(format!("got the node {} again, expected each once", quote(&twice.id))));
+        let first = members.len();
+        for node in shard.require("nodes")?.items()? {
+            let mut node = member(&node)?;
+            tell_apart_twin(&mut node, &ids, &members);
+            if !ids.add(&node.id) {
+                return Err(entry.error(format!("got the node {} again, expected each once", quote(&node.id))));
+            }
+            limits::NODES.check(members.len() + 1)?;
+            members.push(node);
         }
-        limits::NODES.check(members.len() + nodes.len())?;
-        assign(&mut nodes, slots(shard.require("slots")?)?).map_err(|problem| entry.error(problem))?;
-        members.append(&mut nodes);
+        assign(&mut members[first..], slots(shard.require("slots")?)?).map_err(|problem| entry.error(problem))?;
     }
     Ok(View { form: Form::Shards, members })
 }
@@ -83,16 +95,18 @@ fn member(node: &Field<'_>) -> Result<Member> {
     let port = |name| node.get(name).map(values::port).transpose().map(|port| port.filter(|&port| port != 0));
     let (ip, tls_port) = (node.text("ip")?, port("tls-port")?);
     let port = port("port")?.or(tls_port);
+    // Garnet has only `address`.
+    let endpoint = node.get("endpoint").or(node.get("address")).map_or_else(|| node.require("ip"), Ok)?;
     Ok(Member {
         id: values::text(node.require("id")?)?.into(),
-        host: values::text(node.get("endpoint").map_or_else(|| node.require("ip"), Ok)?)?.into(),
+        host: values::text(endpoint)?.into(),
         port: port.unwrap_or(0),
         noaddr: port.is_none(),
         ip,
         hostname: node.text("hostname")?,
         tls_port,
-        is_master: node.require("role")?.choice(IS_MASTER)?,
-        health: node.require("health")?.choice(HEALTH)?,
+        is_master: values::word(node.require("role")?, IS_MASTER)?,
+        health: values::word(node.require("health")?, HEALTH)?,
         replication_offset: node
             .get("replication-offset")
             .map(|offset| values::number(offset, u64::MAX))

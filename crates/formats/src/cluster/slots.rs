@@ -10,7 +10,10 @@ use shardroute::{
     limits,
 };
 
-use super::values::{self, Named};
+use super::{
+    tell_apart_twin,
+    values::{self, Named},
+};
 
 pub(super) fn read(reply: &Field<'_>) -> Result<View> {
     let mut table = Table::default();
@@ -35,12 +38,12 @@ pub(super) struct Table {
 
 impl Table {
     pub fn add(&mut self, range: [u16; 2], master: &Field<'_>, replicas: &[Field<'_>]) -> Result<()> {
-        let master = self.member(master)?;
+        let master = self.member(master, true)?;
         (master.is_master, master.master) = (true, None);
         master.slots.push(range);
         let id = master.id.clone();
         for replica in replicas {
-            let replica = self.member(replica)?;
+            let replica = self.member(replica, false)?;
             replica.master = (!replica.is_master).then(|| id.clone());
         }
         Ok(())
@@ -53,13 +56,14 @@ impl Table {
         Ok(View { form: Form::Slots, members: self.members })
     }
 
-    fn member(&mut self, node: &Field<'_>) -> Result<&mut Member> {
+    fn member(&mut self, node: &Field<'_>, is_master: bool) -> Result<&mut Member> {
         let wrong = || node.unexpected("a node, [endpoint, port, ID, metadata]; is the reply cut short?");
         let fields = values::items(node).map_err(|_| wrong())?;
         if fields.len() < (*self.fields.get_or_insert(fields.len().min(3))).max(2) {
             return Err(wrong());
         }
-        let member = member(&fields)?;
+        let mut member = Member { is_master, ..member(&fields)? };
+        tell_apart_twin(&mut member, &self.places, &self.members);
         let place = self.places.get(&member.id).unwrap_or(self.members.len());
         if place == self.members.len() {
             limits::NODES.check(place + 1)?;

@@ -36,6 +36,13 @@ pub(super) fn text<'a>(field: &Field<'a>) -> Result<&'a str> {
     if field.value.is_null() { Ok("") } else { field.value.as_str().ok_or_else(|| field.unexpected("text")) }
 }
 
+/// The meaning of one of a few words, in any letter case.
+pub(super) fn word<T: Copy>(field: &Field<'_>, choices: &[(&str, T)]) -> Result<T> {
+    let written = field.value.as_str().unwrap_or_default();
+    let found = choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(written));
+    found.map_or_else(|| field.choice(choices), |choice| Ok(choice.1))
+}
+
 /// A map: an object, or as in RESP2 a list of names and values in turn.
 pub(super) struct Named<'a> {
     whole: Field<'a>,

@@ -8,13 +8,19 @@ use super::{
     Body, CHUNK, Format, Options, invalid,
     key_list::{KeyLines, refuse_utf16},
     lines::BYTE_ORDER_MARK,
+    metadump::{self, Metadump},
     monitor::{self, Monitor},
-    table::{DELIMITERS, Header, Table},
+    other_output,
+    records::{DELIMITERS, Header},
+    table::Table,
 };
+use crate::binary;
 
 /// How many lines are looked at, besides blank ones, and how far into the file they may start.
-const HEAD_LINES: usize = 12;
+pub(super) const HEAD_LINES: usize = 12;
 const HEAD_BYTES: usize = 16 * CHUNK;
+
+const IF_KEYS: &str = "give --load-format keys";
 
 /// A line that is not blank.
 #[derive(Clone, Copy)]
@@ -42,9 +48,12 @@ pub(super) fn is_enough(head: &[u8]) -> bool {
 
 /// The reader for a file that starts so, and the offset at which it is to start.
 pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
+    if let Some(message) = binary::describe(head) {
+        return Err(invalid(message));
+    }
     let mut lines = head_lines(head);
     for line in &lines {
-        refuse_packed(line).and_then(|()| refuse_utf16(line.text)).map_err(|error| error.at_line(line.number))?;
+        refuse_utf16(line.text).map_err(|error| error.at_line(line.number))?;
     }
     // Excel's hint is not needed: the header shows the separator.
     if lines.first().is_some_and(|line| matches!(line.text, [b's', b'e', b'p', b'=', _])) {
@@ -58,21 +67,13 @@ pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
     Ok(match format {
         Format::Keys => (Body::Keys(KeyLines::new(options.hex, limits::KEY)), 0),
         Format::Monitor => (Body::Monitor(Monitor::default()), 0),
+        Format::Metadump => (Body::Metadump(Metadump::default()), 0),
         Format::Csv => {
-            let line = with_key(&lines).find(|line| header(line).names_key()).unwrap_or(&lines[0]);
-            let table = Table::new(header(line), line.number, options.hex);
+            let line = with_key(&lines).find(|line| Header::of(line.text).names_key()).unwrap_or(&lines[0]);
+            let table = Table::new(Header::of(line.text), line.number, options.hex);
             (Body::Table(Box::new(table.map_err(|error| error.at_line(line.number))?)), line.start)
         }
     })
-}
-
-fn refuse_packed(line: &Line<'_>) -> Result<()> {
-    let found = match (line.start, line.text) {
-        (0, [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..]) => "a compressed file; unpack it first, or pipe it in",
-        (0, [b'P', b'K', 3, 4, ..] | [0xD0, 0xCF, 0x11, 0xE0, ..]) => "a workbook or zip file; save the sheet as CSV",
-        _ => return Ok(()),
-    };
-    Err(invalid(format!("got {found}")))
 }
 
 /// The lines that are worth reading as headers, which takes a new CSV reader for each separator.
@@ -80,27 +81,29 @@ fn with_key<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
     lines.iter().filter(|line| line.text.windows(3).take(CHUNK).any(|word| word.eq_ignore_ascii_case(b"key")))
 }
 
-/// The line as a header, with the separator that makes the most of it.
-fn header(line: &Line<'_>) -> Header {
-    let text = &line.text[..line.text.len().min(CHUNK)];
-    let merit = |header: &Header| (header.names_key(), header.names_figure(), header.width());
-    let [first, others @ ..] = DELIMITERS.map(|delimiter| Header::new(text, delimiter));
-    others.into_iter().fold(first, |best, other| if merit(&other) > merit(&best) { other } else { best })
-}
-
 fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     if lines.iter().any(|line| monitor::arguments(line.text).is_some()) {
         return Ok(Format::Monitor);
     }
-    let (first, top) = (&lines[0], header(&lines[0]));
+    if lines.iter().any(|line| metadump::is_item(line.text)) {
+        return Ok(Format::Metadump);
+    }
+    let first = &lines[0];
+    let top = Header::of(first.text);
     let is_header = |header: &Header| header.width() > 1 && (header.names_key() || header.names_figure());
     if is_header(&top) || (top.names_key() && options.named_as_table) {
         return Ok(Format::Csv);
     }
+    for line in lines {
+        if let Some(found) = other_output::by_line(line.text, line.start == first.start) {
+            return Err(found.error(IF_KEYS).at_line(line.number));
+        }
+    }
+    let texts: Vec<_> = lines.iter().map(|line| line.text).collect();
     let words = Header::new(&first.text[..first.text.len().min(CHUNK)], b' ');
     let is_full_header = |header: &Header| header.names_key() && header.names_figure();
     let separates = |delimiter: &u8| lines.iter().all(|line| line.text.contains(delimiter));
-    if let Some(line) = with_key(lines).find(|line| is_full_header(&header(line))) {
+    if let Some(line) = with_key(lines).find(|line| Header::is_of_workload(line.text)) {
         Err(doubt(line, "a header below a title", "remove the lines above it, or give --load-format csv"))
     } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
         Err(doubt(first, "a header", "name it `key` and give --load-format csv, or remove the line"))
@@ -108,10 +111,10 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
         Err(doubt(first, "a header", "separate the columns with commas, semicolons or tabs"))
     } else if DELIMITERS.iter().any(separates) {
         Err(doubt(first, "a row of a table with no `key` column", "start it with a header such as key,bytes,requests"))
-    } else if first.text.trim_ascii_start().starts_with(b"1) \"") {
-        Err(doubt(first, "redis-cli's numbered output", "save it again with redis-cli --raw or --scan"))
     } else if lines.len() == 1 && first.text == b"OK" {
         Err(doubt(first, "a MONITOR log with no commands", "record it again while there is traffic"))
+    } else if let Some(found) = other_output::by_shape(&texts).filter(|_| !options.hex) {
+        Err(found.error(IF_KEYS).at_line(first.number))
     } else {
         Ok(Format::Keys)
     }
@@ -119,7 +122,6 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
 
 fn doubt(line: &Line<'_>, reading: &str, remedy: &str) -> Error {
     let found = quote_bytes(line.text);
-    let message =
-        format!("{found} could be a key, or {reading}. If it is a key, give --load-format keys; if not, {remedy}");
+    let message = format!("{found} could be a key, or {reading}. If it is a key, {IF_KEYS}; if not, {remedy}");
     invalid(message).at_line(line.number)
 }

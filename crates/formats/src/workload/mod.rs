@@ -1,4 +1,4 @@
-//! Workload files: a key list, a CSV or TSV table, or a saved `MONITOR` log.
+//! Workload files: a key list, a CSV or TSV table, a saved `MONITOR` log, or memcached's metadump.
 //!
 //! The readers are pushed chunks of any size, and hold no more than a chunk and a line.
 //!
@@ -17,8 +17,11 @@
 mod detect;
 mod key_list;
 mod lines;
+mod metadump;
 mod monitor;
 mod number;
+mod other_output;
+pub(crate) mod records;
 mod rows;
 mod table;
 
@@ -34,7 +37,7 @@ use shardroute::{
     workload::{Entry, Measures},
 };
 
-use self::{key_list::KeyLines, lines::Lines, monitor::Monitor, table::Table};
+use self::{key_list::KeyLines, lines::Lines, metadump::Metadump, monitor::Monitor, table::Table};
 
 /// The size of chunk to push: a pipe's capacity. A chunk, its keys and their answers all stay in the processor's cache.
 pub const CHUNK: usize = 64 << 10;
@@ -48,13 +51,21 @@ pub enum Format {
     Csv,
     /// What `MONITOR` prints.
     Monitor,
+    /// The reply to memcached's `lru_crawler metadump`.
+    Metadump,
 }
 
 impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let formats = [("keys", Self::Keys), ("csv", Self::Csv), ("tsv", Self::Csv), ("monitor", Self::Monitor)];
+        let formats = [
+            ("keys", Self::Keys),
+            ("csv", Self::Csv),
+            ("tsv", Self::Csv),
+            ("monitor", Self::Monitor),
+            ("metadump", Self::Metadump),
+        ];
         formats.iter().find(|format| format.0 == name).map(|format| format.1).ok_or_else(|| {
             let expected = text::expected(name, formats.map(|format| format.0));
             ErrorKind::InvalidArgument.error(format!("got {}; {expected}", quote(name)))
@@ -124,6 +135,7 @@ impl Reader {
         let mut summary = match self.parser.body {
             Some(Body::Table(table)) => table.summary(),
             Some(Body::Monitor(log)) => log.summary(),
+            Some(Body::Metadump(dump)) => dump.summary(),
             _ => Summary { measures: Measures::KEYS, notes: Vec::new() },
         };
         if !self.parser.any_rows {
@@ -150,6 +162,7 @@ enum Body {
     Keys(KeyLines),
     Table(Box<Table>),
     Monitor(Monitor),
+    Metadump(Metadump),
 }
 
 impl Parser {
@@ -187,6 +200,7 @@ impl Parser {
                 hand_over(&table.read(lines, last)?.entries(), measures)
             }
             Body::Monitor(log) => hand_over(&log.read(lines)?.entries(), monitor::MEASURES),
+            Body::Metadump(dump) => hand_over(&dump.read(lines)?.entries(), metadump::MEASURES),
         }
     }
 }

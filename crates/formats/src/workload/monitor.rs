@@ -41,7 +41,7 @@ impl Monitor {
         while let Some(line) = each_line.next() {
             self.line += 1;
             let line = line.trim_ascii();
-            if matches!(line, b"" | b"OK" | b"+OK" | b"^C") {
+            if is_padding(line) {
                 continue;
             }
             decoded.clear();
@@ -103,13 +103,21 @@ impl Monitor {
     }
 }
 
-/// A line's database and client, and its quoted arguments. The `+` is there in a log taken without redis-cli.
+/// A line's database and client, and its quoted arguments.
+///
+/// Anything may come before the time: a line number, a pod's name, or the `+` of a log taken without redis-cli.
 pub(super) fn arguments(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let line = line.strip_prefix(b"+").unwrap_or(line);
-    let time = line.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
-    let rest = line[time..].strip_prefix(b" [").filter(|_| time > 0)?;
-    let (client, quoted) = rest.split_at(memchr::memchr(b'"', rest)?);
-    Some((client.strip_suffix(b"] ")?, quoted))
+    let (head, quoted) = line.split_at(memchr::memchr(b'"', line)?);
+    let head = head.strip_suffix(b"] ")?;
+    let opens_client = |four: &[u8]| matches!(four, [b'0'..=b'9', b' ', b'[', b'0'..=b'9']);
+    let last_digit_of_time = head.windows(4).rposition(opens_client)?;
+    Some((&head[last_digit_of_time + 3..], quoted))
+}
+
+/// Whether a trimmed line is empty, MONITOR's own `OK` or the interrupt that stopped it.
+fn is_padding(line: &[u8]) -> bool {
+    let is_ok = line.strip_suffix(b"OK").is_some_and(|head| !head.last().is_some_and(u8::is_ascii_alphabetic));
+    (is_ok && !line.contains(&b'"')) || matches!(line, b"" | b"^C")
 }
 
 /// Undoes Redis's `sdscatrepr` for each argument: appends its bytes, and notes where they end.

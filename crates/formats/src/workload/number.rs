@@ -1,8 +1,8 @@
-//! Whole numbers as spreadsheets write them.
+//! Whole numbers as spreadsheets write them, and sizes as RDB tools do.
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Result, text::quote_bytes};
+use shardroute::{Result, text::quote_bytes, units};
 
 use super::invalid;
 
@@ -16,6 +16,32 @@ pub(super) fn whole(cell: &[u8]) -> Result<u64> {
         return Ok(cell.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0')));
     }
     formatted(cell)
+}
+
+pub(super) struct Size {
+    pub bytes: u64,
+    /// Whether it had a unit larger than a byte.
+    pub is_rounded: bool,
+}
+
+/// A cell's size: a whole number, `900 B` or `92.4kB`.
+#[inline]
+pub(super) fn size(cell: &[u8]) -> Result<Size> {
+    if cell.trim_ascii_end().last().is_some_and(u8::is_ascii_alphabetic) {
+        return with_unit(cell);
+    }
+    Ok(Size { bytes: whole(cell)?, is_rounded: false })
+}
+
+fn with_unit(cell: &[u8]) -> Result<Size> {
+    let text = str::from_utf8(cell).unwrap_or("?").trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[number.len()..];
+    if !number.is_empty() && ["b", "byte", "bytes"].iter().any(|name| unit.eq_ignore_ascii_case(name)) {
+        return Ok(Size { bytes: whole(number.as_bytes())?, is_rounded: false });
+    }
+    let refuse = |_| invalid(format!("got {}, expected a size such as 1500, 900 B or 1.5 kB", quote_bytes(cell)));
+    Ok(Size { bytes: units::parse_bytes(text).map_err(refuse)?, is_rounded: true })
 }
 
 #[cold]

@@ -1,7 +1,13 @@
 //! Typed access to a value that remembers its path, for error messages.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
 use core::{fmt::Display, ops::RangeInclusive};
+
+use serde::de::DeserializeOwned;
 
 use super::{Map, Value, to_json};
 use crate::{
@@ -85,6 +91,33 @@ impl<'a> Field<'a> {
         };
         let wrong = || self.error(format!("got {}; {}", quote(word), text::expected_among(word, words)));
         words.iter().position(|known| known == word).ok_or_else(wrong)
+    }
+
+    /// The value as any type that serde can read, with errors in a document's words and not Rust's.
+    ///
+    /// ```
+    /// use shardroute::{ErrorKind, document::{Field, Value}};
+    ///
+    /// let error = Field::root(&Value::from(-1), ErrorKind::InvalidPlan).deserialize::<u64>().unwrap_err();
+    /// assert_eq!(error.message(), "got integer `-1`, expected a whole number of 0 or more");
+    /// ```
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(self.value).map_err(|error| {
+            let message = error.to_string();
+            let Some((found, expected)) = message.rsplit_once(", expected ") else { return self.error(message) };
+            let expected = match expected {
+                "u8" => "a whole number from 0 to 255",
+                "u16" => "a whole number from 0 to 65535",
+                "u32" => "a whole number from 0 to 4294967295",
+                "u64" | "usize" => "a whole number of 0 or more",
+                "f32" | "f64" => "a number",
+                "a sequence" => "a list",
+                _ if expected.starts_with("struct ") => "an object",
+                _ => expected,
+            };
+            let found = found.replace("invalid type:", "got").replace("invalid value:", "got");
+            self.error(format!("{found}, expected {expected}"))
+        })
     }
 
     /// The items of a list.

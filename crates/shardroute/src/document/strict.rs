@@ -47,12 +47,26 @@ fn read(text: &str, mut state: State) -> Result<Value> {
     value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
         let (line, column) = (error.line(), error.column());
         let syntax = || {
+            if let Some(cause) = likely_cause(text, line, column) {
+                return ErrorKind::Syntax.error(format!("not valid JSON: got {cause}"));
+            }
             let message = error.to_string();
             let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
             ErrorKind::Syntax.error(format!("not valid JSON: {message}"))
         };
         state.refusal.unwrap_or_else(syntax).at(format!("line {line}, column {column}"))
     })
+}
+
+/// What people put in JSON by hand, where the parser would only say what it expected.
+fn likely_cause(text: &str, line: usize, column: usize) -> Option<&'static str> {
+    let line = text.as_bytes().split(|&byte| byte == b'\n').nth(line.checked_sub(1)?)?;
+    match line.get(column.checked_sub(1)?..)? {
+        [b'/', b'/' | b'*', ..] | [b'#', ..] => Some("a comment; remove it"),
+        [b'\'', ..] => Some("a single quote, expected `\"`"),
+        [0xE2, 0x80, 0x9C | 0x9D, ..] => Some("a curly quote, expected `\"`"),
+        _ => None,
+    }
 }
 
 #[derive(Default)]
