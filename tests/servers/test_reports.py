@@ -118,5 +118,5 @@ def test_the_ring_shows_each_arc_with_its_owner(cli, draw, new, look):
 def test_a_file_that_is_not_a_page_is_not_overwritten(cli, new):
     topology = new("modulo", addresses(2))
     saved = topology.read_text()
-    assert "not a web page" in cli("show", topology, "--html", topology, status=2).stderr
+    assert "not a report" in cli("show", topology, "--html", topology, status=2).stderr
     assert topology.read_text() == saved

@@ -1,9 +1,17 @@
 //! `--html FILE`
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs::{self, File},
+    io::{self, Read, Write},
+    path::{Path, PathBuf},
+};
 
 use shardroute::{ErrorKind, Result, text::quote};
 use shardroute_report::Report;
+
+/// How the body of every report opens, and how far into the page that can be.
+const REPORT_MARK: &[u8] = b"<body><div class=\"shardroute ";
+const MARK_WITHIN: u64 = 64 << 10;
 
 /// The argument of a command that can draw its result.
 #[derive(clap::Args)]
@@ -24,14 +32,47 @@ impl HtmlArgs {
             return Err(refuse("is not a file; expected a name such as report.html"));
         }
         // `diff old.yml --html new.yml --add x` is an easy slip, and must not cost the user a topology.
-        let is_named_as_page =
-            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
-        let holds_other = || {
-            path.is_file() && fs::read(path).is_ok_and(|old| !old.is_empty() && !old.starts_with(b"<!doctype html>"))
-        };
-        if !is_named_as_page && holds_other() {
-            return Err(refuse("holds something that is not a web page; expected a new file, or one named .html"));
+        if !is_named_as_page(path) && holds_other(path).map_err(|error| refuse(&format!("cannot be read: {error}")))? {
+            return Err(refuse("holds something that is not a report; expected a new file, or one named .html"));
         }
-        fs::write(path, draw()?.page()).map_err(|error| refuse(&format!("cannot be written: {error}")))
+        replace(path, draw()?.page().as_bytes()).map_err(|error| refuse(&format!("cannot be written: {error}")))
     }
+}
+
+fn is_named_as_page(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"))
+}
+
+/// Whether there is a file here with anything in it but one of our reports.
+fn holds_other(path: &Path) -> io::Result<bool> {
+    if !path.is_file() {
+        return Ok(false);
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(MARK_WITHIN).read_to_end(&mut start)?;
+    let is_report = start.starts_with(b"<!doctype html>") && memchr::memmem::find(&start, REPORT_MARK).is_some();
+    Ok(!start.is_empty() && !is_report)
+}
+
+/// Writes beside the file and then renames, so that a write that fails leaves the old report whole.
+fn replace(path: &Path, page: &[u8]) -> io::Result<()> {
+    let old = path.metadata().ok();
+    // A pipe or a device has to be written in place.
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return fs::write(path, page);
+    }
+    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    let target = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
+    let folder = target.parent().unwrap_or(&target);
+    // Made as any new file is, since a temporary file would be private to its owner.
+    let mut new = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    if let Some(old) = old {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.write_all(page)?;
+    new.as_file().sync_all()?;
+    new.persist(target)?;
+    Ok(())
 }

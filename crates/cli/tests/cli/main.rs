@@ -6,6 +6,7 @@ mod capacity;
 mod check;
 mod commands;
 mod diff;
+mod html;
 mod identify;
 mod key_files;
 mod plan;
