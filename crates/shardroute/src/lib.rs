@@ -28,6 +28,7 @@ pub mod capacity;
 pub mod cluster;
 pub mod command;
 mod cpu;
+pub mod credentials;
 mod diff;
 pub mod document;
 mod error;

@@ -10,9 +10,14 @@ use core::fmt::Display;
 pub use crate::cpu::places::places_of;
 
 /// A user's text as a message shows it: in quotes, with control characters escaped, and cut if long.
+/// Credentials in an address are hidden.
 ///
 /// Without the `tuned` feature bytes past ASCII are `\xNN`, which saves the tables of printable characters.
 pub fn quote(text: &str) -> String {
+    quote_verbatim(&crate::credentials::hide(text))
+}
+
+fn quote_verbatim(text: &str) -> String {
     let (shown, more) = text.char_indices().nth(80).map_or((text, ""), |(cut, _)| (&text[..cut], "..."));
     if cfg!(feature = "tuned") {
         format!("{shown:?}{more}")
@@ -104,10 +109,10 @@ pub fn text_or_hex(bytes: &[u8]) -> (Option<String>, Option<String>) {
     }
 }
 
-/// Bytes as a message shows them: like [`quote`], with `\xNN` for what is not UTF-8.
+/// A key as a message shows it: like [`quote`], with nothing hidden, and `\xNN` for what is not UTF-8.
 pub fn quote_bytes(bytes: &[u8]) -> String {
     match core::str::from_utf8(bytes) {
-        Ok(text) => quote(text),
+        Ok(text) => quote_verbatim(text),
         Err(_) if bytes.len() > 80 => format!("\"{}\"...", bytes[..80].escape_ascii()),
         Err(_) => format!("\"{}\"", bytes.escape_ascii()),
     }

@@ -51,7 +51,10 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let (hint, source, mut identifier) = (read_hint(&args)?, &args.observed, Identifier::default());
     let read = source.read(limits::TEXT).and_then(|bytes| read_observed(&bytes, args.hex, &mut identifier));
-    let found = read.and_then(|()| identifier.identify(hint.as_ref())).map_err(|error| error.within(source))?;
+    let mut found = read.and_then(|()| identifier.identify(hint.as_ref())).map_err(|error| error.within(source))?;
+    for each in &mut found.matches {
+        each.topology.hide_credentials();
+    }
     let written = if args.json { json::document(out, &found) } else { write(out, &found) };
     Status::finding_if(found.verdict == Verdict::Nothing).after(written)
 }
@@ -62,7 +65,7 @@ fn read_hint(args: &Args) -> Result<Option<Topology>> {
         [topology] => {
             let source = Source::from(topology.clone());
             check_one_stdin([("the hint", Some(&source)), ("--observed", Some(&args.observed))])?;
-            Ok(Some(args.options.load(&source)?.topology().clone()))
+            Ok(Some(args.options.load_as_written(&source)?.topology().clone()))
         }
         nodes => {
             let nodes = nodes.iter().map(|node| parse_node(&node.to_string_lossy())).collect::<Result<Vec<_>>>()?;

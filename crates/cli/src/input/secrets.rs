@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use clap::{ArgMatches, Command};
-use shardroute::{ErrorKind, Result};
+use shardroute::{ErrorKind, Result, credentials::MASK};
 
 use super::source::Source;
 
@@ -52,7 +52,8 @@ pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<
 }
 
 fn is_login(value: &str) -> bool {
-    let value = value.to_ascii_lowercase();
+    // A node is named as it is shown.
+    let value = value.replace(&format!("://{MASK}@"), "://").to_ascii_lowercase();
     let schemes = ["redis:/", "rediss:/", "valkey:/", "valkeys:/"];
     schemes
         .iter()

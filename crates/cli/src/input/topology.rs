@@ -37,10 +37,7 @@ pub struct ReadOptions {
 
 impl ReadOptions {
     pub fn load(&self, source: &Source) -> Result<Router> {
-        match self.url(source)? {
-            Some(url) => self.load_live(&url),
-            None => self.parse(source, &read(source)?, self.pool.as_deref()),
-        }
+        self.load_as_written(source).map(Router::hide_credentials)
     }
 
     /// The URL that was given in place of a file, if one was.
@@ -75,7 +72,20 @@ impl ReadOptions {
         }
     }
 
+    /// A router with any password in an address hidden, so that no command can print one.
     pub fn parse(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
+        self.parse_as_written(source, text, pool).map(Router::hide_credentials)
+    }
+
+    /// For a caller that has to match addresses as they are written, and hides their passwords itself.
+    pub fn load_as_written(&self, source: &Source) -> Result<Router> {
+        match self.url(source)? {
+            Some(url) => self.load_live(&url),
+            None => self.parse_as_written(source, &read(source)?, self.pool.as_deref()),
+        }
+    }
+
+    fn parse_as_written(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
         parse(text, &ParseOptions { pool, host: self.host.as_deref() }).map_err(|error| error.within(source))
     }
 }

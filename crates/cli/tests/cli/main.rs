@@ -11,6 +11,7 @@ mod identify;
 mod key_files;
 mod plan;
 mod run;
+mod secrets;
 mod split;
 #[cfg(unix)]
 mod streams;

@@ -9,6 +9,7 @@ mod fields;
 mod find_tag;
 mod fingerprint;
 mod group;
+mod hidden;
 mod ring;
 mod shares;
 mod slots;
@@ -59,6 +60,8 @@ struct Built {
     rules: Rules,
     /// Those found while reading and building. The rest are worked out when asked for.
     warnings: Vec<String>,
+    /// The router whose credentials this one hides.
+    with_credentials: Option<Router>,
 }
 
 impl Router {
@@ -94,7 +97,7 @@ impl Router {
             options.push((name.into(), value));
         }
         let topology = Topology { scheme: name, options, nodes };
-        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings })))
+        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings, with_credentials: None })))
     }
 
     /// Builds a router from a topology document in JSON.

@@ -69,7 +69,7 @@ impl Router {
                 table.slots_mut()[usize::from(slot)] = index as Owner;
                 let lookup = Lookup::hashed(locator.clone(), Placement::Slots(table));
                 let (defaults, warnings) = (self.0.defaults.clone(), self.0.warnings.clone());
-                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, ..*self.0 })))
+                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, with_credentials: None, ..*self.0 })))
             }
             _ => Self::new(topology),
         }

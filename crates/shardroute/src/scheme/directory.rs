@@ -25,7 +25,7 @@ pub(super) struct Directory {
 impl Directory {
     /// The topology's nodes, of which there must be some.
     pub fn listed(spec: &mut Spec<'_>) -> Result<Self> {
-        spec.members(Rules::default(), &by_name)?;
+        spec.listed_members(Rules::default(), &by_name)?;
         let mut directory = Self::default();
         spec.nodes.iter().try_for_each(|node| directory.add(node.clone()).map(drop))?;
         Ok(directory)
@@ -47,7 +47,9 @@ impl Directory {
             None if self.open && !name.is_empty() => self.add(Node::new(name).named(name)),
             None => {
                 let names = self.nodes.iter().filter(|node| node.is_configured()).map(Node::name_or_addr);
-                Err(field.error(format!("{} is not in `nodes`; {}", quote(name), text::expected(name, names))))
+                let names: Vec<_> = names.map(crate::credentials::hide).collect();
+                let expected = text::expected(name, names.iter().map(|name| &**name));
+                Err(field.error(format!("{} is not in `nodes`; {expected}", quote(name))))
             }
         }
     }

@@ -12,7 +12,7 @@ use crate::{
 pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placement> {
     // Here a weight only guides rebalancing.
     let members =
-        spec.members(Rules { weights: Weights::Real { zero: 0.0 }, on_failure, hashes_names: false }, &by_addr)?;
+        spec.listed_members(Rules { weights: Weights::Real { zero: 0.0 }, on_failure, hashes_names: false }, &by_addr)?;
     let (scheme, count) = (spec.scheme.name, spec.scheme.slots.expect("a slot scheme"));
     if members.iter().all(|member| member.node.slots.is_none()) {
         let message = format!(

@@ -5,6 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use super::{Scheme, Weights};
 use crate::{
     ErrorKind, Node, Result, State,
+    credentials::MASK,
     document::{Field, Fields, Places, Value},
     place::Owner,
     text::quote,
@@ -144,6 +145,27 @@ impl<'a> Spec<'a> {
     ///
     /// `label` also gets the node's place among the configured ones.
     pub fn members(&mut self, rules: Rules, label: &dyn Fn(usize, &Node) -> Result<String>) -> Result<Vec<Member<'a>>> {
+        let scheme = self.scheme.name;
+        self.listed_members(rules, &|place, node| {
+            let label = label(place, node);
+            if !label.as_ref().unwrap_or(&node.addr).contains(MASK) {
+                return label;
+            }
+            let message = format!(
+                "{} has its password hidden, and {scheme} places keys by the whole address; \
+                 write the change in a copy of the document that has the password, and compare the two with `diff`",
+                quote(&node.addr)
+            );
+            Err(node.invalid("addr", message))
+        })
+    }
+
+    /// Like [`members`](Self::members), for a scheme whose labels only tell nodes apart.
+    pub fn listed_members(
+        &mut self,
+        rules: Rules,
+        label: &dyn Fn(usize, &Node) -> Result<String>,
+    ) -> Result<Vec<Member<'a>>> {
         let scheme = self.scheme.name;
         self.finish_options()?;
         self.rules = rules;

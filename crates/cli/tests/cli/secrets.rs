@@ -1,0 +1,118 @@
+//! A password in a document's address is never printed, and hiding it changes no key's owner.
+
+use serde_json::json;
+use shardroute::Router;
+
+use crate::run::{Ran, Saved, feed, run};
+
+const SECRET: &str = "hunter2";
+const ADDRS: [&str; 5] = [
+    "redis://:hunter2@a:6379",
+    "rediss://app:p@ss/hunter2@b:6379/0",
+    "tcp://c:6379?timeout=1&auth=hunter2",
+    "app:hunter2@d:11211",
+    "e:6379,password=hunter2",
+];
+
+fn pool(scheme: &str) -> String {
+    json!({"scheme": scheme, "nodes": ADDRS}).to_string()
+}
+
+fn keys() -> String {
+    (0..300).map(|number| format!("user:{number}\n")).collect()
+}
+
+#[track_caller]
+fn keeps_the_secret(ran: &Ran) {
+    let printed = format!("{}{}", String::from_utf8_lossy(&ran.stdout), ran.stderr);
+    assert!(!printed.contains(SECRET), "{printed}");
+}
+
+#[test]
+fn no_command_prints_a_password() {
+    let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": ADDRS[0], "slots": [[0, 16383]], "replicas": [ADDRS[1]]}]});
+    let layered = json!({"scheme": "layered", "fields": ["tenant", "rest"], "route":
+        {"match": "tenant", "cases": {"acme": ADDRS[0]}, "else": {"scheme": "jump", "nodes": [ADDRS[1], ADDRS[3]]}}});
+    let other = Saved::new(r#"{"scheme": "modulo", "nodes": ["z:1"]}"#);
+    let load = Saved::new(keys());
+    for document in [pool("modulo"), pool("rendezvous"), cluster.to_string(), layered.to_string()] {
+        let file = Saved::new(&document);
+        for (command, rest, draws) in [
+            ("show", &[][..], true),
+            ("route", &["user:1"], false),
+            ("explain", &["user:1"], false),
+            ("diff", &[other.path()], true),
+            ("plan", &[other.path()], true),
+            ("analyze", &["--load", load.path()], true),
+        ] {
+            let page = Saved::new("");
+            let html = if draws { &["--html", page.path()][..] } else { &[] };
+            for output in [html, &["--json"]] {
+                let ran = run(&[&[command, file.path()], rest, output].concat());
+                // A plan is drawn from its own topologies, and this scheme's would be wrong without the passwords.
+                let is_refused = command == "plan" && output == html && document.contains("rendezvous");
+                assert_eq!(ran.status, if is_refused { 2 } else { 0 }, "{command} {document}: {}", ran.stderr);
+                keeps_the_secret(&ran);
+            }
+            assert!(!std::fs::read_to_string(page.path()).unwrap().contains(SECRET));
+        }
+    }
+}
+
+#[test]
+fn keys_go_where_the_written_addresses_put_them() {
+    let router = Router::from_json(&pool("rendezvous")).unwrap();
+    let file = Saved::new(pool("rendezvous"));
+    let shown = [
+        "redis://***@a:6379",
+        "rediss://***@b:6379/0",
+        "tcp://c:6379?timeout=1&auth=***",
+        "***@d:11211",
+        "e:6379,password=***",
+    ];
+    let line = |key| format!("{key}\t{}\n", shown[router.route_index(key).unwrap()]);
+    assert_eq!(feed(&["route", file.path()], keys()).text(), keys().lines().map(line).collect::<String>());
+    assert_eq!(run(&["show", file.path(), "--fingerprint"]).text().trim(), router.fingerprint());
+}
+
+#[test]
+fn a_printed_document_places_keys_as_its_source_does_or_is_refused() {
+    let keys: Vec<_> = keys().lines().map(String::from).collect();
+    let mut reopened = Vec::new();
+    for scheme in
+        ["modulo", "jump", "rendezvous", "twemproxy", "nginx", "go-redis", "jedis", "uhashring", "pymemcache", "predis"]
+    {
+        let document = json!({"scheme": scheme, "nodes": ADDRS[..1].iter().chain(&["redis://:hunter2@b:6379"]).collect::<Vec<_>>()});
+        let router = Router::from_json(&document.to_string()).unwrap();
+        match Router::from_json(feed(&["show", "-", "--json"], document.to_string()).text()) {
+            Ok(printed) => {
+                assert_eq!(printed.route_indexes(&keys), router.route_indexes(&keys), "{scheme}");
+                reopened.push(scheme);
+            }
+            Err(error) => assert!(error.message().contains("password hidden"), "{scheme}: {error}"),
+        }
+    }
+    assert!(reopened.contains(&"modulo") && !reopened.contains(&"rendezvous"), "{reopened:?}");
+}
+
+#[test]
+fn a_node_is_named_as_it_is_shown() {
+    let ran = feed(&["show", "-", "--remove", "redis://***@a:6379", "--json"], pool("modulo"));
+    assert_eq!(ran.json()["nodes"][0]["state"], "removed");
+}
+
+#[test]
+fn errors_and_identified_topologies_keep_the_password_out() {
+    let twice = json!({"scheme": "rendezvous", "nodes": [ADDRS[0], ADDRS[0]]});
+    let not_a_list = json!({"scheme": "modulo", "nodes": ADDRS[0]});
+    for document in [twice, not_a_list] {
+        let ran = feed(&["show", "-"], document.to_string());
+        ran.refuses(&["redis://***@a:6379"]);
+        keeps_the_secret(&ran);
+    }
+    let router = Router::from_json(&pool("jump")).unwrap();
+    let observed: String = keys().lines().map(|key| format!("{key}\t{}\n", router.route(key).unwrap().addr)).collect();
+    let ran = feed(&["identify", "--observed", "-", Saved::new(pool("jump")).path(), "--json"], observed);
+    assert_eq!(ran.json()["matches"][0]["share"], 1.0);
+    keeps_the_secret(&ran);
+}
