@@ -12,7 +12,7 @@ use shardroute::{Error, ErrorKind, Result};
 /// Keys that go down to the core at once: enough to keep its SIMD lanes full, and only 4 KiB of stack.
 const BATCH: usize = 256;
 /// Enough for most commands, which then need not clear a whole batch.
-const FEW: usize = 8;
+pub(crate) const FEW: usize = 8;
 
 /// Where a result goes. C may pass NULL, and need not have initialised it.
 pub(crate) type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
@@ -49,18 +49,26 @@ pub(crate) unsafe fn array<'a, T>(start: *const T, len: usize, name: impl Displa
     unsafe { try_array(start, len) }.ok_or_else(|| no_array(name, start.is_null(), len))
 }
 
-/// An array for results.
+/// Room for results, which C need not have initialised.
 ///
 /// # Safety
 ///
 /// `start` is NULL, or `len` items there are writable and nothing else uses them for `'a`.
 #[inline]
-pub(crate) unsafe fn array_mut<'a, T>(start: *mut T, len: usize, name: &str) -> Result<&'a mut [T]> {
+pub(crate) unsafe fn array_mut<'a, T>(start: *mut T, len: usize, name: &str) -> Result<&'a mut [MaybeUninit<T>]> {
     if start.is_null() || !fits::<T>(len) {
         return if len == 0 { Ok(&mut []) } else { Err(no_array(name, start.is_null(), len)) };
     }
     // SAFETY: NULL and the size were checked above, and the caller promises the rest.
-    Ok(unsafe { slice::from_raw_parts_mut(start, len) })
+    Ok(unsafe { slice::from_raw_parts_mut(start.cast(), len) })
+}
+
+/// Initialises room for results, so that the core can take it as an ordinary slice.
+#[inline]
+pub(crate) fn zeroed<T: Copy + Default>(room: &mut [MaybeUninit<T>]) -> &mut [T] {
+    room.fill(MaybeUninit::new(T::default()));
+    // SAFETY: every item has just been written.
+    unsafe { room.assume_init_mut() }
 }
 
 /// A C string in UTF-8, or `None` for NULL.

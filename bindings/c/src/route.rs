@@ -7,7 +7,7 @@ use shardroute::{Result, Router};
 use crate::{
     error::{ErrorHandle, Status},
     guard,
-    pointer::{self, Keys},
+    pointer::{self, FEW, Keys},
     router::RouterHandle,
 };
 
@@ -108,7 +108,13 @@ pub unsafe extern "C" fn shardroute_router_candidates(
         let (router, key) = (&router?.router, unsafe { pointer::try_array(key, len) }?);
         // SAFETY: the caller promises room for `count`.
         let indexes = unsafe { pointer::array_mut(indexes, count.min(router.nodes().len()), "indexes") }.ok()?;
-        Some(router.candidates_into(key, indexes))
+        // The places past the last candidate are the caller's, and stay as they are.
+        let mut few = [0; FEW];
+        let mut many = vec![0; if indexes.len() <= FEW { 0 } else { indexes.len() }];
+        let found = few.get_mut(..indexes.len()).unwrap_or(&mut many);
+        let count = router.candidates_into(key, found);
+        indexes[..count].write_copy_of_slice(&found[..count]);
+        Some(count)
     })
 }
 
@@ -139,7 +145,7 @@ pub unsafe extern "C" fn shardroute_router_route_fields(
     })
 }
 
-fn write_owners(router: &Router, keys: &Keys<'_>, indexes: &mut [i32]) -> Result<()> {
-    keys.answer(indexes, |keys, indexes| router.route_into(keys, indexes));
+fn write_owners(router: &Router, keys: &Keys<'_>, indexes: &mut [MaybeUninit<i32>]) -> Result<()> {
+    keys.answer(pointer::zeroed(indexes), |keys, indexes| router.route_into(keys, indexes));
     Ok(())
 }

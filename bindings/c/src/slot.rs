@@ -67,7 +67,25 @@ pub unsafe extern "C" fn shardroute_slot_many_packed(
     })
 }
 
-fn write_slots(keys: &Keys<'_>, slots: &mut [u16]) -> Result<()> {
-    keys.answer(slots, |keys, slots| slots_into(keys, slots));
+fn write_slots(keys: &Keys<'_>, slots: &mut [MaybeUninit<u16>]) -> Result<()> {
+    keys.answer(pointer::zeroed(slots), |keys, slots| slots_into(keys, slots));
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_room_for_results_need_not_be_initialised() {
+        let offsets = [0, 3, 6];
+        let mut slots = MaybeUninit::<[u16; 2]>::uninit();
+        // SAFETY: there are six bytes, three offsets and room for two slots.
+        let status = unsafe {
+            shardroute_slot_many_packed(b"foobar".as_ptr(), 6, offsets.as_ptr(), 2, slots.as_mut_ptr().cast(), None)
+        };
+        assert_eq!(status, 0);
+        // SAFETY: a call that succeeds fills its results.
+        assert_eq!(unsafe { slots.assume_init() }, [12182, 5061]);
+    }
 }

@@ -122,7 +122,7 @@ pub unsafe extern "C" fn shardroute_slot_set_ranges(
         let found = read(set).ranges();
         // SAFETY: the caller promises NULL or room for `room` pairs.
         let ranges = unsafe { pointer::array_mut(ranges, room.min(found.len()), "ranges") }.unwrap_or_default();
-        ranges.copy_from_slice(&found[..ranges.len()]);
+        ranges.write_copy_of_slice(&found[..ranges.len()]);
         Some(found.len())
     })
 }
