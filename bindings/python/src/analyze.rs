@@ -1,23 +1,83 @@
 //! How a workload falls on a topology, and how large a deployment should be.
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use pyo3::{
     prelude::*,
     types::{PyDict, PyTuple},
 };
 use shardroute::{
     Error, ErrorKind,
-    analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP},
+    analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
+    document::Field,
 };
 use shardroute_formats::workload::Options;
 use shardroute_report::Report;
 
 use crate::{bridge, drawn, edit::Argument, error::OrRaise, json, load, numbers, topology};
 
-/// Takes a workload in pieces, in memory that does not grow with it. Analyzers pickle, and merge.
-#[pyclass(module = "shardroute")]
+/// Takes a workload in pieces, in memory that does not grow with it. Analyzers pickle and merge, and threads may
+/// share one.
+#[pyclass(frozen, module = "shardroute")]
 pub struct Analyzer {
     router: shardroute::Router,
-    core: CoreAnalyzer,
+    /// Never locked while Python code runs, so a workload's generator may wait for another thread or call back.
+    counts: Mutex<Counts>,
+}
+
+struct Counts {
+    total: CoreAnalyzer,
+    /// While one `add` works on a copy of `total`: what others have merged since, which that copy lacks.
+    missed: Option<Missed>,
+}
+
+/// Empty until something is missed, since an analyzer is large.
+type Missed = Option<CoreAnalyzer>;
+
+impl Analyzer {
+    fn counts(&self) -> MutexGuard<'_, Counts> {
+        self.counts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A copy of the total to count into, unless another call has one. That spares a lone thread the cost of merging.
+    fn take_copy(&self) -> Option<CoreAnalyzer> {
+        let mut counts = self.counts();
+        if counts.missed.is_some() {
+            return None;
+        }
+        counts.missed = Some(None);
+        Some(counts.total.clone())
+    }
+
+    /// Makes the copy the total, unless counting into it failed.
+    fn return_copy(&self, py: Python<'_>, copy: PyResult<CoreAnalyzer>) -> PyResult<()> {
+        let missed = self.counts().missed.take().flatten();
+        let mut copy = copy?;
+        if let Some(missed) = missed {
+            copy.merge(&missed.partial()).or_raise(py)?;
+        }
+        self.counts().total = copy;
+        Ok(())
+    }
+
+    fn merge_part(&self, part: &PartialAnalysis) -> shardroute::Result<()> {
+        let mut counts = self.counts();
+        counts.total.merge(part)?;
+        match &mut counts.missed {
+            Some(missed) => missed.get_or_insert_with(|| CoreAnalyzer::new(&self.router)).merge(part),
+            None => Ok(()),
+        }
+    }
+
+    fn partial(&self) -> PartialAnalysis {
+        self.counts().total.partial()
+    }
+}
+
+fn count(mut core: CoreAnalyzer, load: &Bound<'_, PyAny>, options: Options) -> PyResult<CoreAnalyzer> {
+    let summary = load::stream(load, options, &mut |entries, measures| core.add(entries, measures))?;
+    core.note(summary.notes);
+    Ok(core)
 }
 
 #[pymethods]
@@ -25,25 +85,24 @@ impl Analyzer {
     #[new]
     fn new(router: &Bound<'_, PyAny>) -> PyResult<Self> {
         let router = topology::from_argument("router", router)?;
-        Ok(Self { core: CoreAnalyzer::new(&router), router })
+        Ok(Self { counts: Mutex::new(Counts { total: CoreAnalyzer::new(&router), missed: None }), router })
     }
 
     /// Counts some more of the workload. After an error, none of it has been counted.
     #[pyo3(signature = (load, *, load_format=None, hex=false))]
-    fn add(&mut self, load: &Bound<'_, PyAny>, load_format: Option<&str>, hex: bool) -> PyResult<()> {
+    fn add(&self, load: &Bound<'_, PyAny>, load_format: Option<&str>, hex: bool) -> PyResult<()> {
+        let py = load.py();
         let format = load_format.map(str::parse).transpose().map_err(|error: Error| error.at("load_format"));
-        let (options, mut core) =
-            (Options { format: format.or_raise(load.py())?, hex, named_as_table: false }, self.core.clone());
-        let summary = load::stream(load, options, &mut |entries, measures| core.add(entries, measures))?;
-        core.note(summary.notes);
-        self.core = core;
-        Ok(())
+        let options = Options { format: format.or_raise(py)?, hex, named_as_table: false };
+        match self.take_copy() {
+            Some(copy) => self.return_copy(py, count(copy, load, options)),
+            None => self.merge_part(&count(CoreAnalyzer::new(&self.router), load, options)?.partial()).or_raise(py),
+        }
     }
 
     /// Adds what another has counted against the same topology, and returns this one.
     fn merge<'py>(this: Bound<'py, Self>, other: &Bound<'py, Self>) -> PyResult<Bound<'py, Self>> {
-        let part = other.try_borrow()?.core.partial();
-        this.try_borrow_mut()?.core.merge(&part).or_raise(this.py())?;
+        this.get().merge_part(&other.get().partial()).or_raise(this.py())?;
         Ok(this)
     }
 
@@ -51,19 +110,22 @@ impl Analyzer {
     #[pyo3(signature = (*, top=None))]
     fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
         let top = read_top(top)?;
-        let (router, analysis) = (self.router.clone(), py.detach(|| self.core.finish(top)).or_raise(py)?);
+        let total = self.counts().total.clone();
+        let analysis = py.detach(|| total.finish(top)).or_raise(py)?;
+        let router = self.router.clone();
         drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&router, analysis, &[])))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let (document, part) = (json::result(py, self.router.topology())?, json::result(py, &self.core.partial())?);
+        let (document, part) = (json::result(py, self.router.topology())?, json::result(py, &self.partial())?);
         (py.get_type::<Self>(), (document,), part).into_pyobject(py)
     }
 
-    fn __setstate__(&mut self, state: &Bound<'_, PyAny>) -> PyResult<()> {
-        let part = serde_json::from_value(json::from_python(state, ErrorKind::InvalidArgument)?);
+    fn __setstate__(&self, state: &Bound<'_, PyAny>) -> PyResult<()> {
+        let value = json::from_python(state, ErrorKind::InvalidArgument)?;
+        let part = Field::root(&value, ErrorKind::InvalidArgument).deserialize();
         let part = part.map_err(|error| ErrorKind::InvalidArgument.error(format!("got a damaged pickle: {error}")));
-        part.and_then(|part| self.core.merge(&part)).or_raise(state.py())
+        part.and_then(|part| self.merge_part(&part)).or_raise(state.py())
     }
 }
 
@@ -85,7 +147,7 @@ pub fn analyze<'py>(
     hex: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     read_top(top)?;
-    let mut analyzer = Analyzer::new(router)?;
+    let analyzer = Analyzer::new(router)?;
     analyzer.add(load, load_format, hex)?;
     analyzer.result(router.py(), top)
 }

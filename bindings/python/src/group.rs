@@ -6,7 +6,12 @@ use pyo3::{
     types::{PyByteArray, PyIterator, PyList, PyMemoryView, PyTuple},
 };
 
-use crate::{keys, numbers, raw, repr, router::Router};
+use crate::{
+    keys, numbers,
+    pickle::{self, Reduced},
+    raw, repr,
+    router::Router,
+};
 
 /// The keys that one node owns, or that none does.
 #[pyclass(frozen, generic, module = "shardroute")]
@@ -80,6 +85,15 @@ impl Group {
         self.slot_list.get_or_try_init(py, || Ok(numbers::list(py, slots)?.unbind())).map(Some)
     }
 
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
+        pickle::by_fields(this, &["node", "keys", "positions", "slots"])
+    }
+
+    #[staticmethod]
+    fn _unpickle(node: Py<PyAny>, keys: Py<PyList>, positions: Py<PyList>, slots: Option<Vec<u16>>) -> Self {
+        Self { node, keys, positions, slots: slots.map(Into::into), slot_list: PyOnceLock::new() }
+    }
+
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
         repr::of(this, &["node", "keys", "positions", "slots"])
     }
@@ -97,6 +111,15 @@ impl Groups {
 
     fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
         self.groups.bind(py).try_iter()
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
+        pickle::by_fields(this, &["groups", "unowned"])
+    }
+
+    #[staticmethod]
+    fn _unpickle(groups: Py<PyList>, unowned: Py<Group>) -> Self {
+        Self { groups, unowned }
     }
 
     fn __repr__(&self) -> String {

@@ -17,6 +17,7 @@ mod keys;
 mod load;
 mod node;
 mod numbers;
+mod pickle;
 mod raw;
 mod redirect;
 mod repr;

@@ -1,11 +1,16 @@
 //! `MOVED`, `ASK` and the other errors of a cluster.
 
 use pyo3::{exceptions::PyBaseException, prelude::*, types::PyString};
-use shardroute::cluster::{self, RedirectKind};
+use shardroute::{
+    ErrorKind,
+    cluster::{self, RedirectKind},
+};
 
 use crate::{
-    error::{type_name, wrong_type},
-    keys, repr,
+    error::{OrRaise, type_name, wrong_type},
+    keys,
+    pickle::{self, Reduced},
+    repr,
 };
 
 /// A cluster's reason for not running a command, and what to do next.
@@ -91,6 +96,25 @@ impl Redirect {
     #[getter]
     fn refresh(&self) -> bool {
         self.0.refresh
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
+        pickle::by_fields(this, &["kind", "slot", "host", "port"])
+    }
+
+    #[staticmethod]
+    fn _unpickle(
+        py: Python<'_>,
+        kind: &str,
+        slot: Option<u16>,
+        host: Option<&str>,
+        port: Option<u16>,
+    ) -> PyResult<Self> {
+        // All the rest follows from the reply. A redirect has no host where the reply had `?`.
+        let target =
+            slot.zip(port).map(|(slot, port)| format!("{slot} {}:{port}", if host.is_some() { "" } else { "?" }));
+        let redirect = cluster::parse_redirect(format!("{} {}", kind.to_uppercase(), target.unwrap_or_default()), host);
+        redirect.map(Self).ok_or_else(|| ErrorKind::InvalidArgument.error("got a damaged pickle")).or_raise(py)
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {

@@ -10,6 +10,7 @@ use pyo3::{
 };
 
 use super::abi::{Array, Exported, Schema};
+use crate::pickle::{self, Reduced};
 
 /// A read-only column of int32, which NumPy and Arrow both take without copying.
 #[pyclass(frozen, sequence, module = "shardroute")]
@@ -85,6 +86,15 @@ impl IndexColumn {
             }
         }
         Ok(())
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        pickle::by_values::<Self>((self.numbers.as_slice(),).into_pyobject(py)?)
+    }
+
+    #[staticmethod]
+    fn _unpickle(numbers: Vec<i32>) -> Self {
+        Self { shape: numbers.len() as _, numbers: numbers.into() }
     }
 
     fn __repr__(&self) -> String {

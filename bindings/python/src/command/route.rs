@@ -1,19 +1,33 @@
 //! The `Route` and `Part` classes.
 
+use std::borrow::Cow;
+
 use pyo3::{
     prelude::*,
     types::{PyBytes, PyList, PyString},
 };
-use shardroute::command;
+use shardroute::command::{self, Positions};
 
-use crate::{error::OrRaise, numbers, repr, router::Router};
+use crate::{
+    error::OrRaise,
+    numbers,
+    pickle::{self, Reduced},
+    repr,
+    router::Router,
+};
 
 /// Where a command goes.
 #[pyclass(frozen, module = "shardroute")]
 pub struct Route {
     router: Py<Router>,
-    /// Without its parts, which borrow the arguments.
-    core: command::Route<'static>,
+    kind: Cow<'static, str>,
+    /// An index in the router.
+    node: Option<usize>,
+    slot: Option<u16>,
+    keys: Positions,
+    channels: Positions,
+    read_only: bool,
+    merge: Cow<'static, str>,
     parts: Vec<Py<Part>>,
 }
 
@@ -41,13 +55,19 @@ impl Route {
         let command::Route { kind, node, slot, keys, channels, read_only, merge, parts } = route;
         Ok(Self {
             router: router.clone().unbind(),
-            core: command::Route { kind, node, slot, keys, channels, read_only, merge, parts: Vec::new() },
+            kind: kind.name().into(),
+            node,
+            slot,
+            keys,
+            channels,
+            read_only,
+            merge: merge.name().into(),
             parts: parts.into_iter().map(wrap).collect::<PyResult<_>>()?,
         })
     }
 
     fn owner(&self) -> Option<&shardroute::Node> {
-        self.core.node.map(|index| &self.router.get().core.nodes()[index])
+        self.node.map(|index| &self.router.get().core.nodes()[index])
     }
 }
 
@@ -55,50 +75,50 @@ impl Route {
 impl Route {
     /// Which nodes get it.
     #[getter]
-    fn kind(&self) -> &'static str {
-        self.core.kind.name()
+    fn kind(&self) -> &str {
+        &self.kind
     }
 
     /// The node, if it goes to one node.
     #[getter]
     fn node<'py>(&self, py: Python<'py>) -> Bound<'py, PyAny> {
-        self.router.get().node_at(py, self.core.node)
+        self.router.get().node_at(py, self.node)
     }
 
     /// That node's address.
     #[getter]
     fn addr(&self) -> Option<&Py<PyString>> {
-        self.core.node.map(|index| &self.router.get().nodes[index].get().addr)
+        self.node.map(|index| &self.router.get().nodes[index].get().addr)
     }
 
     /// The slot, if it goes to one node of a slot scheme.
     #[getter]
     fn slot(&self) -> Option<u16> {
-        self.core.slot
+        self.slot
     }
 
     /// Which arguments are keys. The command's name is argument 0.
     #[getter]
     fn keys(&self) -> Vec<usize> {
-        self.core.keys.to_vec()
+        self.keys.to_vec()
     }
 
     /// Which arguments are hashed without being keys, as the channels of sharded pub/sub are.
     #[getter]
     fn channels(&self) -> Vec<usize> {
-        self.core.channels.to_vec()
+        self.channels.to_vec()
     }
 
     /// Whether it only reads, so that a replica may answer it.
     #[getter]
     fn read_only(&self) -> bool {
-        self.core.read_only
+        self.read_only
     }
 
     /// How to make one reply of several.
     #[getter]
-    fn merge(&self) -> &'static str {
-        self.core.merge.name()
+    fn merge(&self) -> &str {
+        &self.merge
     }
 
     /// The commands to send in its place, if it is split.
@@ -111,7 +131,30 @@ impl Route {
     #[pyo3(signature = (read_from="replica", turn=0))]
     fn reader(&self, py: Python<'_>, read_from: &str, turn: usize) -> PyResult<Option<&str>> {
         let from = read_from.parse().or_raise(py)?;
-        Ok(self.owner().map(|node| if self.core.read_only { node.reader(from, turn) } else { &node.addr }))
+        Ok(self.owner().map(|node| if self.read_only { node.reader(from, turn) } else { &node.addr }))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        let Self { router, kind, node, slot, keys, channels, read_only, merge, parts } = self;
+        let values = (router, &**kind, node, slot, keys.to_vec(), channels.to_vec(), read_only, &**merge, parts);
+        pickle::by_values::<Self>(values.into_pyobject(py)?)
+    }
+
+    #[staticmethod]
+    #[expect(clippy::too_many_arguments, reason = "one for each field")]
+    fn _unpickle(
+        router: Py<Router>,
+        kind: String,
+        node: Option<usize>,
+        slot: Option<u16>,
+        keys: Vec<usize>,
+        channels: Vec<usize>,
+        read_only: bool,
+        merge: String,
+        parts: Vec<Py<Part>>,
+    ) -> Self {
+        let [keys, channels] = [keys, channels].map(Positions::from_iter);
+        Self { router, kind: kind.into(), node, slot, keys, channels, read_only, merge: merge.into(), parts }
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
@@ -121,6 +164,15 @@ impl Route {
 
 #[pymethods]
 impl Part {
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Reduced<'py>> {
+        pickle::by_fields(this, &["node", "slot", "args", "positions"])
+    }
+
+    #[staticmethod]
+    fn _unpickle(node: Py<PyAny>, slot: Option<u16>, args: Py<PyList>, positions: Py<PyList>) -> Self {
+        Self { node, slot, args, positions }
+    }
+
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {
         repr::of(this, &["node", "slot", "args", "positions"])
     }

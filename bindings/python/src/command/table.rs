@@ -2,9 +2,13 @@
 
 use pyo3::prelude::*;
 use serde_json::Value;
-use shardroute::command;
+use shardroute::{Result, command, document};
 
-use crate::{error::OrRaise, json, keys};
+use crate::{
+    error::OrRaise,
+    json, keys,
+    pickle::{self, Reduced},
+};
 
 /// The names that redis-py gives to the items of a command's entry, in the server's order.
 const REDIS_PY_FIELDS: [&str; 10] = [
@@ -22,7 +26,11 @@ const REDIS_PY_FIELDS: [&str; 10] = [
 
 /// The commands of Redis and Valkey, and any that servers' own `COMMAND` replies add. It is immutable.
 #[pyclass(frozen, module = "shardroute")]
-pub struct CommandTable(pub(super) command::CommandTable);
+pub struct CommandTable {
+    pub(super) core: command::CommandTable,
+    /// The replies that it was built from, as JSON, which is what a pickle holds.
+    replies: Vec<String>,
+}
 
 fn read_reply(reply: &Bound<'_, PyAny>) -> PyResult<Value> {
     if keys::is_string(reply) {
@@ -37,20 +45,36 @@ fn read_reply(reply: &Bound<'_, PyAny>) -> PyResult<Value> {
     })
 }
 
+impl CommandTable {
+    fn extended(replies: &[Value]) -> Result<Self> {
+        let mut core = command::CommandTable::new();
+        for reply in replies {
+            core.extend(reply)?;
+        }
+        Ok(Self { core, replies: replies.iter().map(document::to_json).collect() })
+    }
+}
+
 #[pymethods]
 impl CommandTable {
     #[new]
     #[pyo3(signature = (*replies))]
     fn new(py: Python<'_>, replies: Vec<Bound<'_, PyAny>>) -> PyResult<Self> {
-        let mut table = command::CommandTable::new();
-        for reply in &replies {
-            table.extend(&read_reply(reply)?).or_raise(py)?;
-        }
-        Ok(Self(table))
+        Self::extended(&replies.iter().map(read_reply).collect::<PyResult<Vec<_>>>()?).or_raise(py)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Reduced<'py>> {
+        pickle::by_values::<Self>((&self.replies,).into_pyobject(py)?)
+    }
+
+    #[staticmethod]
+    fn _unpickle(py: Python<'_>, replies: Vec<String>) -> PyResult<Self> {
+        let replies = replies.iter().map(|reply| document::from_json(reply)).collect::<Result<Vec<_>>>();
+        replies.and_then(|replies| Self::extended(&replies)).or_raise(py)
     }
 
     /// Which arguments are keys, as `COMMAND GETKEYS` finds them. The command's name is argument 0.
     fn keys(&self, args: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-        Ok(self.0.keys(&super::read_args(args, "args")?).or_raise(args.py())?.to_vec())
+        Ok(self.core.keys(&super::read_args(args, "args")?).or_raise(args.py())?.to_vec())
     }
 }

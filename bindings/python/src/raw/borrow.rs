@@ -14,6 +14,9 @@ const SPARE_PER_KEY: usize = 64;
 
 /// The bytes of an exact `str` or `bytes`. Anything else, and text with no UTF-8 form, gives `None`.
 ///
+/// Where the interpreter's layout is known, this runs no Python code. Elsewhere a surrogate calls the codecs' error
+/// handler, which a program can replace.
+///
 /// # Safety
 ///
 /// The GIL is held, and `key` stays alive for `'a`. Both types are immutable, so that is enough.
@@ -50,6 +53,9 @@ unsafe fn other_text<'a>(key: *mut ffi::PyObject, spare: &mut Spare<'a>) -> Opti
             _ => None,
         };
         encoded.or_else(|| {
+            if layout::is_known() && !layout::text(key).is_some_and(|text| text.has_utf8_form()) {
+                return None;
+            }
             let mut len = 0;
             let data = ffi::PyUnicode_AsUTF8AndSize(key, &mut len);
             if data.is_null() {
@@ -92,10 +98,17 @@ pub fn lend<R>(list: &Bound<'_, PyList>, start: usize, most: usize, read: impl F
     let count = list.len().saturating_sub(start).min(most);
     let mut room = Vec::with_capacity(count * SPARE_PER_KEY);
     let (mut spare, mut keys) = (room.spare_capacity_mut(), Vec::with_capacity(count));
+    let pins_keys = !layout::is_known();
+    let mut pinned = Vec::new();
     for (index, place) in (start..start + count).zip(keys.spare_capacity_mut()) {
-        // SAFETY: no Python code runs until `read` returns, so the list keeps its items. A failed borrow may run the
-        // collector, so nothing is lent after one.
-        match unsafe { layout::item(list.as_ptr(), index).and_then(|key| plain(key, &mut spare)) } {
+        // SAFETY: the `Bound` proves that the GIL is held and the list alive.
+        let Some(key) = (unsafe { layout::item(list.as_ptr(), index) }) else { return read(&[]) };
+        if pins_keys {
+            // SAFETY: the list has only just given this item.
+            pinned.push(unsafe { Bound::from_borrowed_ptr(list.py(), key) });
+        }
+        // SAFETY: either the key is pinned, or no Python code runs until `read` returns and the list keeps it.
+        match unsafe { plain(key, &mut spare) } {
             Some(bytes) => place.write(bytes),
             None => return read(&[]),
         };

@@ -42,6 +42,17 @@ pub enum Text<'a> {
     Ucs4(&'a [u32]),
 }
 
+impl Text<'_> {
+    /// Whether it has no surrogate.
+    pub fn has_utf8_form(&self) -> bool {
+        match self {
+            Self::Ascii(_) | Self::Latin1(_) => true,
+            Self::Ucs2(text) => text.iter().all(|&code| char::from_u32(code.into()).is_some()),
+            Self::Ucs4(text) => text.iter().all(|&code| char::from_u32(code).is_some()),
+        }
+    }
+}
+
 /// Finds out whether the layout is known.
 pub fn detect(py: Python<'_>) -> PyResult<()> {
     let version = py.version_info();
@@ -59,7 +70,7 @@ pub fn detect(py: Python<'_>) -> PyResult<()> {
 }
 
 #[inline(always)]
-fn is_known() -> bool {
+pub fn is_known() -> bool {
     ASCII_HEADER.load(Relaxed) != 0
 }
 

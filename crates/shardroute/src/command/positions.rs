@@ -50,6 +50,14 @@ impl Positions {
     }
 }
 
+impl FromIterator<usize> for Positions {
+    fn from_iter<I: IntoIterator<Item = usize>>(positions: I) -> Self {
+        let mut list = Self::default();
+        positions.into_iter().for_each(|at| list.push_run(at, 1, 1));
+        list
+    }
+}
+
 impl PartialEq for Positions {
     fn eq(&self, other: &Self) -> bool {
         self.iter().eq(other.iter())
