@@ -32,7 +32,7 @@ fn keeps_the_secret(ran: &Ran) {
 fn no_command_prints_a_password() {
     let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": ADDRS[0], "slots": [[0, 16383]], "replicas": [ADDRS[1]]}]});
     let layered = json!({"scheme": "layered", "fields": ["tenant", "rest"], "route":
-        {"match": "tenant", "cases": {"acme": ADDRS[0]}, "else": {"scheme": "jump", "nodes": [ADDRS[1], ADDRS[3]]}}});
+        {"match": "tenant", "cases": {"acme": ADDRS[0]}, "else": {"topology": {"scheme": "jump", "nodes": [ADDRS[1], ADDRS[3]]}}}});
     let other = Saved::new(r#"{"scheme": "modulo", "nodes": ["z:1"]}"#);
     let load = Saved::new(keys());
     for document in [pool("modulo"), pool("rendezvous"), cluster.to_string(), layered.to_string()] {
