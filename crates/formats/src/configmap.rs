@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{ErrorKind, Result, Router, document::Value, text::quote};
+use shardroute::{Error, ErrorKind, Result, Router, document::Value, text::quote};
 
 use crate::{ParseOptions, format::Format, pools, text, yaml};
 
@@ -27,6 +27,13 @@ pub(crate) fn recognises(text: &str) -> bool {
 /// Whether JSON is a ConfigMap, or a list that holds one.
 pub(crate) fn is_manifest(value: &Value) -> bool {
     config_maps(value).next().is_some()
+}
+
+/// The error for a Kubernetes object that is not a ConfigMap.
+pub(crate) fn other_kind(manifest: &Value) -> Error {
+    let kind = quote(manifest["kind"].as_str().unwrap_or_default());
+    let message = format!("got a Kubernetes object of the kind {kind}, expected a ConfigMap or the file inside one");
+    ErrorKind::UnknownFormat.error(message)
 }
 
 fn config_maps(manifest: &Value) -> impl Iterator<Item = &Value> {

@@ -33,6 +33,7 @@ impl<'a> Format<'a> {
         }
         match Self::of_file(text)? {
             Self::Document(value) if configmap::is_manifest(&value) => configmap::files(&[value]).map(Self::ConfigMap),
+            Self::Document(value) if value["apiVersion"].is_string() => Err(configmap::other_kind(&value)),
             // libketama trips over a byte-order mark, so its reader has to see one.
             Self::Libketama(_) => Ok(Self::Libketama(bytes)),
             format => Ok(format),

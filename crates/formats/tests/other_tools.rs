@@ -105,6 +105,7 @@ fn a_workload_is_not_a_key_file() {
 
 #[test]
 fn odd_keys_are_still_keys() {
+    assert_eq!(read_as("1001\n1002\n1003\ncounter\n", None).unwrap().0.len(), 4);
     for file in ["\"a\"\n\n\"b\"\nc\n", "REDIS0011\nb\nc\n", "1\n2\n3\n", "user:Ann Lee\n#1\n[a]\n"] {
         assert_eq!(count_keys(file), Ok(3), "{file:?}");
         assert_eq!(read_as(file, None).unwrap().0.len(), 3, "{file:?}");

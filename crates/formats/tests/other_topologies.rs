@@ -121,6 +121,7 @@ fn a_config_map_gives_the_file_inside_it() {
     refused(&both, "there are 2 pools");
     assert_eq!(read(&both, Some("pages")).unwrap().nodes()[0].addr, "192.0.2.7");
     refused(&manifest.replace("2:6379:1", "2:6379"), "data[\"pools.yml\"]: line 5");
+    refused(&manifest.replace("ConfigMap", "Secret"), "of the kind \"Secret\"");
     refused("kind: ConfigMap\ndata:\n  motd: hello\n", "no topology in its `data`");
 }
 

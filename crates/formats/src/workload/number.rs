@@ -55,7 +55,7 @@ fn formatted(cell: &[u8]) -> Result<u64> {
         )));
     }
     let number = if text.is_empty() { Some(0) } else { unambiguous(text) };
-    number.ok_or_else(|| invalid(format!("got {found}, expected a whole number of 0 or more, with no unit")))
+    number.ok_or_else(|| invalid(format!("got {found}, expected a whole number of 0 or more")))
 }
 
 /// `1 234`, `1,234,567`, `1234.0`, `1.234,00` or `1e+05`.

@@ -105,7 +105,7 @@ pub(super) fn by_shape(lines: &[&[u8]]) -> Option<Found> {
         ("a report, a log or a configuration file", SAMPLE)
     } else if lines.len() > 2 && numbers == 1 && is_number(lines[0]) {
         ("one page of SCAN, which starts with its cursor", SCAN)
-    } else if lines.len() > 3 && numbers < lines.len() && 2 * numbers + 1 >= lines.len() {
+    } else if lines.len() > 3 && (lines.len() / 2..=2 * lines.len() / 3).contains(&numbers) {
         ("a reply with figures in it, such as SLOWLOG GET's", SAMPLE)
     } else {
         return None;
