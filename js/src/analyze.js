@@ -3,7 +3,7 @@
 /** @import * as Public from "./types.js" */
 
 import { callBridge } from "./bridge.js";
-import { checkOptions, toList } from "./values.js";
+import { checkOptions, snapshot, toList } from "./values.js";
 import { workloadFields } from "./workload.js";
 
 // A longer list is counted a piece at a time, so that memory stays level. Rows this many fit in one request.
@@ -28,7 +28,7 @@ export function analysisRequest(router, load, options) {
       parts = [callBridge("analyze_part", { router }, { pool, host, parts, ...workloadFields(piece) })];
       piece = [];
     }
-    piece.push(item);
+    piece.push(snapshot(item));
   }
   return { ...options, parts, ...workloadFields(piece) };
 }

@@ -3,7 +3,7 @@
 /** @import * as Public from "./types.js" */
 
 import * as bindings from "./bindings.js";
-import { Groups } from "./groups.js";
+import { Groups, listKeys } from "./groups.js";
 import { DISPOSE, Handle } from "./handle.js";
 import { asBatch, forEachBatch, writeFew, writeKey } from "./keys.js";
 import { checkKey, withList } from "./list.js";
@@ -163,14 +163,16 @@ export class BaseRouter {
    * @returns {Public.Groups<K>}
    */
   group(keys) {
-    const list = toList("keys", keys);
+    const list = listKeys(keys);
     const marks = new Int32Array(list.length);
     forEachBatch(list, (count, first) => {
       wasm.mark_batch(this.#handle.address, count);
       marks.set(views.indexes.subarray(0, count), first);
     });
+    // A getter must not run while the result is being read.
+    const given = [...list];
     const written = withAddress(this, (address) => bindings.router_group(address, marks));
-    return new Groups(new Words(written), this.#owners, list);
+    return new Groups(new Words(written), this.#owners, given);
   }
 
   /**

@@ -40,7 +40,7 @@ export class CommandTable {
 
   /** @param {readonly Public.Argument[]} args */
   keys(args) {
-    const spelt = spell("args", args);
+    const spelt = spell("args", copyArguments("args", args));
     return new Words(withList(spelt, (list) => bindings.command_keys(this.#handle.address, list, spelt.length))).list();
   }
 
@@ -64,12 +64,21 @@ function tableIn(options) {
 }
 
 /**
- * The arguments with numbers as text, which is how Node's Redis clients send them.
+ * A copy with no getters, which could call the module while it holds these arguments or their route.
  * @param {string} where
  * @param {readonly Public.Argument[]} args
  */
-function spell(where, args) {
+function copyArguments(where, args) {
   if (!Array.isArray(args)) throw wrongType(where, args, 'an array such as ["GET", key]');
+  return [...args];
+}
+
+/**
+ * The arguments with numbers as text, which is how Node's Redis clients send them.
+ * @param {string} where
+ * @param {Public.Argument[]} args from `copyArguments`
+ */
+function spell(where, args) {
   let spelt = args;
   for (let i = 0; i < args.length; i++) {
     const arg = args[i];
@@ -90,11 +99,12 @@ function spell(where, args) {
  */
 export function routeCommand(router, args, options) {
   const table = tableIn(options);
-  const spelt = spell("args", args);
+  const given = copyArguments("args", args);
+  const spelt = spell("args", given);
   const written = withList(spelt, (list) =>
     bindings.route_command(addressOf(router), table?.address ?? 0, list, spelt.length),
   );
-  return readRoute(new Words(written), router, args);
+  return readRoute(new Words(written), router, given);
 }
 
 /**
@@ -104,7 +114,10 @@ export function routeCommand(router, args, options) {
  */
 export function routeTransaction(router, commands, options) {
   const table = tableIn(options);
-  const spelt = Array.from(toList("commands", commands), (args, i) => spell(`commands[${i}]`, args));
+  const spelt = Array.from(toList("commands", commands), (args, i) => {
+    const where = `commands[${i}]`;
+    return spell(where, copyArguments(where, args));
+  });
   const lengths = Uint32Array.from(spelt, (args) => args.length);
   const written = withList(spelt.flat(), (list) =>
     bindings.route_transaction(addressOf(router), table?.address ?? 0, list, lengths),

@@ -1,6 +1,32 @@
 /** @import * as Public from "./types.js" */
 /** @import { Words } from "./words.js" */
 
+import { isBytes, snapshot, toList } from "./values.js";
+
+/**
+ * The caller's own keys as an array, with a copy in place of any buffer that the iterable has since refilled.
+ * @template {Public.Key} K
+ * @param {Iterable<K>} keys
+ * @returns {readonly K[]}
+ */
+export function listKeys(keys) {
+  /** @type {K[]} */
+  const originals = [];
+  const list = toList("keys", keys, (key) => {
+    originals.push(key);
+    return snapshot(key);
+  });
+  return originals.length === 0 ? list : list.map((copy, i) => (isSameBytes(originals[i], copy) ? originals[i] : copy));
+}
+
+/**
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+function isSameBytes(a, b) {
+  return isBytes(a) && isBytes(b) && a.length === b.length && a.every((byte, i) => byte === b[i]);
+}
+
 /**
  * @template {Public.Key} K
  * @implements {Public.Groups<K>}

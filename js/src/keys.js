@@ -90,7 +90,7 @@ function writeUtf8(text, at) {
 
 /**
  * Writes a few keys as one batch, unless they do not fit.
- * @param {readonly Key[]} keys
+ * @param {readonly Key[]} keys in an array of our own, which has no getters
  */
 export function writeFew(keys) {
   if (keys.length > MOST_KEYS) return false;
@@ -113,9 +113,10 @@ export function writeFew(keys) {
 /** @param {unknown} key */
 function writeBytes(key) {
   if (!isBytes(key)) throw wrongType("key", key, KEY_TYPES);
-  if (key.length > CAPACITY) return -1;
+  const { length } = key;
+  if (length > CAPACITY) return -1;
   views.bytes.set(key);
-  return key.length;
+  return length;
 }
 
 /**
@@ -128,12 +129,14 @@ export function asBatch(key) {
 
 /**
  * Writes the keys batch by batch, and calls `visit` while each batch is in the buffer.
+ *
+ * Reading an item can run a getter that uses the buffer too, so all of a batch is read before any of it is written.
  * @param {readonly Key[]} keys
  * @param {(count: number, first: number) => void} visit
  */
-export function forEachBatch(keys, visit) {
-  for (let first = 0; first < keys.length; ) {
-    const end = Math.min(keys.length, first + MOST_KEYS);
+export function forEachBatch(keys, visit, length = keys.length) {
+  for (let first = 0; first < length; ) {
+    const end = Math.min(length, first + MOST_KEYS);
     const key = keys[first];
     const write = typeof key !== "string" ? writeByteArrays : isShortAndWide(key) ? writeEachText : writeTexts;
     const count = write(keys, first, end);
@@ -159,16 +162,43 @@ function isShortAndWide(key) {
  * @param {number} end
  */
 function writeEachText(keys, first, end) {
+  const texts = [];
+  for (let at = first, room = TEXT_CAPACITY; at < end; at++) {
+    const key = keys[at];
+    if (typeof key !== "string" || key.length > room) break;
+    texts.push(key);
+    room -= key.length;
+  }
   const { spans } = views;
   let used = 0;
-  let count = 0;
-  for (; first + count < end; count++) {
-    const key = keys[first + count];
-    if (typeof key !== "string" || used + 3 * key.length > CAPACITY) break;
-    spans[2 * count] = BYTES_AT + used;
-    used += spans[2 * count + 1] = writeUtf8(key, used);
+  for (let i = 0; i < texts.length; i++) {
+    spans[2 * i] = BYTES_AT + used;
+    used += spans[2 * i + 1] = writeUtf8(texts[i], used);
   }
-  return count;
+  return texts.length;
+}
+
+/**
+ * Where a batch is gathered. A call that is made meanwhile finds none spare, and makes its own.
+ * @type {{ bytes: Uint8Array, lengths: Uint32Array }[]}
+ */
+const spareStages = [];
+
+function takeStage() {
+  return spareStages.pop() ?? { bytes: new Uint8Array(CAPACITY), lengths: new Uint32Array(MOST_KEYS) };
+}
+
+/**
+ * Says where keys lie that are end to end in the buffer.
+ * @param {Uint32Array} lengths
+ * @param {number} count
+ */
+function writeSpans(lengths, count) {
+  const { spans } = views;
+  for (let i = 0, at = BYTES_AT; i < count; i++) {
+    spans[2 * i] = at;
+    at += spans[2 * i + 1] = lengths[i];
+  }
 }
 
 /**
@@ -178,19 +208,20 @@ function writeEachText(keys, first, end) {
  * @param {number} end
  */
 function writeTexts(keys, first, end) {
-  const { bytes, spans } = views;
+  const stage = takeStage();
+  const { lengths } = stage;
   let text = "";
   let used = 0;
   let count = 0;
   for (; first + count < end; count++) {
     const key = keys[first + count];
     if (typeof key !== "string" || used + key.length > TEXT_CAPACITY) break;
-    spans[2 * count] = BYTES_AT + used;
-    spans[2 * count + 1] = key.length;
-    used += key.length;
+    used += lengths[count] = key.length;
     text += key;
   }
-  const { written } = encoder.encodeInto(text, bytes);
+  writeSpans(lengths, count);
+  spareStages.push(stage);
+  const { written } = encoder.encodeInto(text, views.bytes);
   // Joining may have made a pair of two lone surrogates, each of which has to be U+FFFD.
   return written === used || wasm.measure_utf8(written, count) ? count : writeEachText(keys, first, end);
 }
@@ -202,17 +233,19 @@ function writeTexts(keys, first, end) {
  * @param {number} end
  */
 function writeByteArrays(keys, first, end) {
-  const { bytes, spans } = views;
+  const stage = takeStage();
+  const { bytes, lengths } = stage;
   let used = 0;
   let count = 0;
   for (; first + count < end; count++) {
     const key = keys[first + count];
     if (!isBytes(key) || used + key.length > CAPACITY) break;
-    spans[2 * count] = BYTES_AT + used;
-    spans[2 * count + 1] = key.length;
     bytes.set(key, used);
-    used += key.length;
+    used += lengths[count] = key.length;
   }
+  views.bytes.set(bytes.subarray(0, used));
+  writeSpans(lengths, count);
+  spareStages.push(stage);
   return count;
 }
 

@@ -19,7 +19,8 @@ const OFFSET_TYPES = ["Int32Array", "Uint32Array", "BigInt64Array", "BigUint64Ar
 export function toBatches(keys) {
   if (Array.isArray(keys) || !isRecord(keys) || Symbol.iterator in keys) {
     const list = toList("keys", /** @type {Keys} */ (keys));
-    return { length: list.length, forEach: (visit) => forEachBatch(list, visit) };
+    const { length } = list;
+    return { length, forEach: (visit) => forEachBatch(list, visit, length) };
   }
   const { bytes, offsets } = keys;
   if (bytes === undefined) throw wrongType("keys", keys, "an array or other iterable, or { bytes, offsets }");
@@ -35,9 +36,10 @@ export function toBatches(keys) {
 function checkOffsets(offsets, size) {
   const type = tagOf(offsets);
   if (!OFFSET_TYPES.includes(type)) throw wrongType("keys.offsets", offsets, `one of ${OFFSET_TYPES.join(", ")}`);
-  const numbers = /** @type {ArrayLike<number>} */ (
-    type.startsWith("Big") ? Float64Array.from(/** @type {ArrayLike<bigint>} */ (offsets), Number) : offsets
-  );
+  let numbers = /** @type {ArrayLike<number>} */ (offsets);
+  if (type.startsWith("Big")) numbers = Float64Array.from(/** @type {ArrayLike<bigint>} */ (offsets), Number);
+  // An array may have getters, which must not run in the middle of a batch.
+  else if (type === "Array") numbers = Array.from(numbers);
   if (numbers.length === 0) {
     throw new ShardrouteError("invalid_argument", "keys.offsets: got none, expected one more than there are keys");
   }

@@ -48,15 +48,39 @@ export function isRecord(value) {
  * @template T
  * @param {string} where
  * @param {Iterable<T>} values
+ * @param {(item: T) => T} [take] keeps an item that the iterable may go on to change
  * @returns {readonly T[]}
  */
-export function toList(where, values) {
+export function toList(where, values, take = snapshot) {
   if (Array.isArray(values)) return values;
   if (ArrayBuffer.isView(values) || tagOf(values) === "String") {
     throw wrongType(where, values, "a list; put a single one in an array");
   }
   if (typeof values?.[Symbol.iterator] !== "function") throw wrongType(where, values, "an array or other iterable");
-  return Array.from(values);
+  // A set holds each of its items at once, so none can be the last one refilled.
+  return tagOf(values) === "Set" ? Array.from(values) : Array.from(values, take);
+}
+
+/**
+ * An item of an iterable as it is now, since a generator may refill one buffer, pair or row for every item.
+ * @template T
+ * @param {T} item
+ * @returns {T}
+ */
+export function snapshot(item) {
+  if (typeof item !== "object" || item === null) return item;
+  if (Array.isArray(item)) return /** @type {T} */ (item.map(copyIfBytes));
+  if (Object.getPrototypeOf(item) !== Object.prototype) return copyIfBytes(item);
+  return /** @type {T} */ (Object.fromEntries(Object.entries(item).map(([name, value]) => [name, copyIfBytes(value)])));
+}
+
+/**
+ * @template T
+ * @param {T} value
+ */
+function copyIfBytes(value) {
+  // A Buffer's own `slice` shares its memory.
+  return isBytes(value) ? /** @type {T} */ (Uint8Array.prototype.slice.call(value)) : value;
 }
 
 /**
