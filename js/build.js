@@ -1,10 +1,11 @@
-// Builds the package in js/dist. It uses no npm package, so that `npm pack` works on a fresh clone.
+// Builds the package in js/dist. It imports no npm package, so that `npm pack` works on a fresh clone.
 
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 
+import { writeCommonJs } from "./commonjs.js";
 import { toModule } from "./embed.js";
 import { TARGET, findWasmRust } from "./toolchain.js";
 
@@ -118,3 +119,4 @@ buildEntry(rust, {
   files: ["core.js", "core-workerd.js"],
   directory: join(dist, "core"),
 });
+if (!writeCommonJs(root, dist, ["index.js", "core/core.js"], types)) fail("esbuild could not write the CommonJS entries");

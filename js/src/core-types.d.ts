@@ -1,5 +1,6 @@
 // The types of `shardroute/core`, which `shardroute` builds on. tsc checks the source against them.
 
+/// <reference lib="es2022" preserve="true" />
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import type { Redirect, State } from "./results.js";

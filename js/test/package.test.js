@@ -69,6 +69,16 @@ for (const [entry, file] of [
     assert.equal(run(process.execPath, "use.cjs"), OWNERS);
   });
 
+  test(`${entry}: require works in a loader that, like Jest's, takes no ES module`, () => {
+    write("use.cjs", `const { Router } = require("${entry}");${routeKeys(entry)}`);
+    assert.equal(run(process.execPath, "--no-experimental-require-module", "use.cjs"), OWNERS);
+  });
+
+  test(`${entry}: import and require give the same classes`, () => {
+    write("same.cjs", `import("${entry}").then(({ Router }) => console.log(Router === require("${entry}").Router));`);
+    assert.equal(run(process.execPath, "same.cjs"), "true");
+  });
+
   test(`${entry}: esbuild bundles it with no plugin`, () => {
     writeModule(entry);
     tool("esbuild", "use.mjs", "--bundle", "--minify", "--outfile=bundle.cjs");
@@ -116,6 +126,8 @@ test("tsc takes right uses and refuses wrong ones, and its output runs", () => {
     }`;
   const files = ["typed.mts", "typed.cts"];
   for (const file of files) write(file, source);
-  assert.equal(tool("tsc", "--strict", "--module", "nodenext", "--target", "es2024", "--lib", "esnext,dom", ...files), "");
-  for (const file of ["typed.mjs", "typed.cjs"]) assert.equal(run(process.execPath, file), OWNERS);
+  for (const module of ["node16", "nodenext"]) {
+    assert.equal(tool("tsc", "--strict", "--module", module, "--target", "es2024", "--lib", "esnext,dom", ...files), "");
+    for (const file of ["typed.mjs", "typed.cjs"]) assert.equal(run(process.execPath, file), OWNERS);
+  }
 });
