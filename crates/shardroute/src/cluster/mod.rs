@@ -2,6 +2,7 @@
 //!
 //! A [`View`] is one node's opinion of its cluster. The `shardroute-formats` crate reads one from any reply.
 
+mod identity;
 mod member;
 mod merge;
 mod reads;
@@ -10,6 +11,7 @@ mod routing;
 mod slot_set;
 mod view;
 
+pub(crate) use identity::{Respelled, lineage, mark_replacements};
 pub use member::{Direction, Health, Member, OpenSlot};
 pub use reads::ReadFrom;
 pub use redirect::{Redirect, RedirectKind, parse_redirect};

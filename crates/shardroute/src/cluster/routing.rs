@@ -1,9 +1,9 @@
 //! The router that follows from a view.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, string::String, sync::Arc, vec::Vec};
 
 use super::{Health, Member, View, member::UNKNOWN_HOST};
-use crate::{ErrorKind, Node, Result, Router, Topology, address, document::Places, sort, text::quote};
+use crate::{ErrorKind, Node, Result, Router, Topology, address, document::Places, router::Alias, sort, text::quote};
 
 impl View {
     /// A router over the masters, sorted by address. A failed master is listed for as long as it owns slots.
@@ -35,12 +35,14 @@ impl View {
         sort::by(&mut nodes, |a, b| (&a.addr, is_empty(a)).cmp(&(&b.addr, is_empty(b))));
         // A server that came back with a new ID shares its address with its old self for a while.
         nodes.dedup_by(|next, kept| next.addr == kept.addr && is_empty(next));
+        let aliases = Arc::new(addrs.aliases(self));
         let addrs: Vec<_> = nodes.iter().map(|node| node.addr.clone()).collect();
         let topology = Topology { scheme: "redis-cluster".into(), options: Vec::new(), nodes };
-        Router::new_with_warnings(topology, warnings).map_err(|error| match error.node() {
+        let router = Router::new_with_warnings(topology, warnings).map_err(|error| match error.node() {
             Some(index) => error.at(format!("node {}", quote(&addrs[index]))),
             None => error,
-        })
+        })?;
+        Ok(router.with_aliases(aliases))
     }
 }
 
@@ -60,6 +62,23 @@ impl<'a> Addresses<'a> {
             }
         }
         Self { asked, shared }
+    }
+
+    /// Each member's ID, and each of its hosts with each of its ports.
+    fn aliases(&self, view: &View) -> Vec<Alias> {
+        let mut aliases = Vec::new();
+        for member in view.members.iter().filter(|member| member.is_reachable() || !member.slots.is_empty()) {
+            let addr = self.of(member);
+            let mut add = |spelling| aliases.push(Alias { spelling, addr: addr.clone() });
+            add(member.id.clone());
+            for host in [&member.ip, &member.hostname].into_iter().flatten() {
+                add(format!("{host}:{}", member.port));
+                if let Some(port) = member.tls_port {
+                    add(format!("{host}:{port}"));
+                }
+            }
+        }
+        aliases
     }
 
     fn of(&self, member: &Member) -> String {

@@ -1,12 +1,15 @@
 //! A diff from the user's own keys.
 
 use super::{
-    Diff, Holding, Method, MovedKey, notes, positions, ranges,
+    Diff, Holding, Method, MovedKey,
+    matching::Matching,
+    notes, positions, ranges,
     sums::Sums,
     tally::{Tally, route_twice},
 };
 use crate::{
     ErrorKind, Node, Result, Router,
+    cluster::Respelled,
     tag::TagRule,
     text::text_or_hex,
     workload::{Entry, Measure, Measures},
@@ -27,6 +30,7 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct CountedDiff<'a> {
     tally: Tally<'a>,
+    after: Respelled,
     /// In the order of [`Measure::ALL`].
     sums: [Sums; 3],
     /// The rules before and after, if there were tags and the rule changes.
@@ -38,9 +42,17 @@ pub struct CountedDiff<'a> {
 impl<'a> CountedDiff<'a> {
     /// Starts with no keys.
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
-        let tally = Tally::new(before, after);
+        let respelled = Respelled::new(before, after);
+        let tally = Tally::with_matching([before, after], Matching::new(before, &respelled.router));
         let sums = Measure::ALL.map(|_| tally.sums.clone());
-        Self { tag_change: notes::tag_change(tally.routers), tally, sums, untagged_keys: 0, untagged_requests: 0 }
+        Self {
+            tag_change: notes::tag_change(tally.routers),
+            tally,
+            after: respelled,
+            sums,
+            untagged_keys: 0,
+            untagged_requests: 0,
+        }
     }
 
     /// Counts some more keys.
@@ -113,7 +125,8 @@ impl<'a> CountedDiff<'a> {
             self.tag_change.map(|_| if measures.keys { self.untagged_keys } else { self.untagged_requests });
         diff.spans = ranges::diff(tally.routers[0], tally.routers[1]).map(|exact| exact.spans).unwrap_or_default();
         positions::add_list(&mut diff, &tally);
-        Ok(notes::annotate(diff, tally.routers))
+        diff.notes.extend(self.after.note);
+        Ok(notes::annotate(diff, [tally.routers[0], &self.after.router]))
     }
 }
 

@@ -4,7 +4,7 @@ use alloc::{sync::Arc, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{Node, Router, place::Owner};
+use crate::{Node, Router, address::is_node_id, cluster::lineage, place::Owner};
 
 /// What it means for a key to have one address before and another after.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,17 +58,16 @@ impl Matching {
         let arrived: HashSet<_> = arrived.iter().map(|node| node.index).collect();
         let mut left = Vec::new();
         for old in gone {
-            // A replaced host keeps its name and replicas, and is still a new, empty server.
-            let heir = servers(old)
-                .find_map(|addr| by_server.get(addr))
-                .filter(|new| old.name.is_none() || old.name != new.name || old.replicas.contains(&new.addr));
+            let heir = servers(old).find_map(|addr| by_server.get(addr));
+            let heir = heir.filter(|new| has_data_of(new, old) || old.name.is_none() || new.name.is_none());
             match heir.filter(|new| heirs.insert(new.index)) {
-                Some(new) => link(old, new, Change::FailsOver),
+                Some(new) if has_data_of(new, old) => link(old, new, Change::FailsOver),
+                Some(new) => link(old, new, Change::Readdressed),
                 None => left.push(old),
             }
         }
         for old in left {
-            let name = old.name.as_deref().filter(|name| old_names.get(name).is_some_and(Option::is_some));
+            let name = old.name.as_deref().map(lineage).filter(|name| old_names.get(name).is_some_and(Option::is_some));
             let new = name.and_then(|name| *new_names.get(name)?);
             if let Some(new) = new.filter(|new| arrived.contains(&new.index) && !heirs.contains(&new.index)) {
                 link(old, new, Change::Readdressed);
@@ -119,6 +118,16 @@ impl Matching {
     }
 }
 
+/// Whether one of two nodes that share a server was the other's replica. A new, empty host also keeps the old one's
+/// list of replicas, so a replica in common is proof only between two IDs that a cluster gave out.
+fn has_data_of(new: &Node, old: &Node) -> bool {
+    let has_id = |node: &Node| node.name.as_deref().is_some_and(is_node_id);
+    let renamed = old.name.is_none() || old.name != new.name;
+    old.replicas.contains(&new.addr)
+        || (renamed && new.replicas.contains(&old.addr))
+        || (renamed && has_id(old) && has_id(new))
+}
+
 /// After a failover the dead master is still listed, with no slots.
 fn holds_keys(node: &Node) -> bool {
     node.is_up() && node.slots.as_ref().is_none_or(|slots| !slots.is_empty())
@@ -139,7 +148,7 @@ fn unique_names(router: &Router) -> HashMap<&str, Option<&Node>> {
     let mut names = HashMap::new();
     for node in router.nodes().iter().filter(|node| node.is_configured()) {
         if let Some(name) = &node.name {
-            names.entry(name.as_str()).and_modify(|only| *only = None).or_insert(Some(node));
+            names.entry(lineage(name)).and_modify(|only| *only = None).or_insert(Some(node));
         }
     }
     names

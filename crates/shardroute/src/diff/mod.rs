@@ -19,7 +19,7 @@ pub use database::{DatabaseEffect, Traffic};
 pub(crate) use ranges::pieces as range_pieces;
 pub use result::{Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NodeShare};
 
-use crate::{ErrorKind, Result, Router};
+use crate::{ErrorKind, Result, Router, cluster::Respelled};
 
 /// What moves between two topologies: exact where both find a key's position in the same way, and else sampled.
 ///
@@ -33,6 +33,14 @@ use crate::{ErrorKind, Result, Router};
 /// # Ok::<(), shardroute::Error>(())
 /// ```
 pub fn diff(before: &Router, after: &Router) -> Diff {
+    let after = Respelled::new(before, after);
+    let mut diff = diff_by_address(before, &after.router);
+    diff.notes.extend(after.note);
+    diff
+}
+
+/// The same, between two sides that spell each server in the same way.
+pub(crate) fn diff_by_address(before: &Router, after: &Router) -> Diff {
     let exact = positions::diff(before, after).or_else(|| ranges::diff(before, after));
     notes::annotate(exact.unwrap_or_else(|| sampled::diff(before, after)), [before, after])
 }

@@ -18,8 +18,11 @@ pub(super) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
-        let matching = Matching::new(before, after);
-        Self { routers: [before, after], sums: Sums::new(&matching), matching }
+        Self::with_matching([before, after], Matching::new(before, after))
+    }
+
+    pub fn with_matching(routers: [&'a Router; 2], matching: Matching) -> Self {
+        Self { routers, sums: Sums::new(&matching), matching }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Batch, Move, Plan, PlanNode, PlanSummary, Replacement, refuse};
-use crate::{FORMAT, Node, Result, Router, diff, text::quote};
+use crate::{FORMAT, Node, Result, Router, diff::diff_by_address, text::quote};
 
 /// Whether a slot means the same keys on both sides.
 pub(super) fn share_slots(before: &Router, after: &Router) -> bool {
@@ -59,7 +59,7 @@ impl Plan {
         replacements: Vec<Replacement>,
         batches: Vec<Batch>,
     ) -> Self {
-        let change = diff(start, after);
+        let change = diff_by_address(start, after);
         // A pool's node at a new address is an empty server, to which its keys have to be carried.
         let mut flows = [change.flows, change.readdresses].concat();
         flows.sort_by(|a, b| b.share.total_cmp(&a.share));

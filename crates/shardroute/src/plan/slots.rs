@@ -16,7 +16,9 @@ use super::{
     refuse,
 };
 use crate::{
-    Edit, Result, Router, State, diff,
+    Edit, Result, Router, State,
+    cluster::Respelled,
+    diff::diff_by_address,
     text::{self, quote},
 };
 
@@ -34,6 +36,15 @@ pub(super) fn plan(
     if let Some(node) = before.nodes().iter().find(|node| node.holds_slots() && node.state == State::Down) {
         return Err(down(node));
     }
+    let respelled = after.map(|after| Respelled::new(before, after));
+    if let Some(addr) = respelled.as_ref().and_then(|after| after.reused.first()) {
+        return Err(refuse(format!(
+            "{} is one node before and another after, while the first lives on at another address; \
+             plan from a fresh view of the cluster",
+            quote(addr)
+        )));
+    }
+    let after = respelled.as_ref().map(|after| &after.router);
     let by = load.map(|slots| slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
     let replacements = replacements(before, after, edit)?;
     let start = replaced(before, &replacements)?;
@@ -59,6 +70,7 @@ pub(super) fn plan(
     let (old, new) = (slot_addrs(&start), slot_addrs(&after));
     check_coverage(&old, &new)?;
     let mut plan = Plan::assemble([before, &start, &after], replacements, batches(&old, &new, options.batch));
+    plan.warnings.extend(respelled.and_then(|after| after.note));
     plan.warnings.extend(replica_warning(&plan));
     plan.warnings.extend(idle_warning(&plan, edit).filter(|_| balances));
     if let Some((slots, by)) = load.zip(by) {
@@ -79,13 +91,13 @@ pub(super) fn plan(
 fn replacements(before: &Router, after: Option<&Router>, edit: &Edit) -> Result<Vec<Replacement>> {
     let mut pairs: Vec<(String, String)> = Vec::new();
     if let Some(after) = after {
-        let change = diff(before, after);
+        let change = diff_by_address(before, after);
         let flows = change.failovers.iter().chain(&change.readdresses);
         pairs.extend(flows.filter_map(|flow| Some((flow.from.as_deref()?.into(), flow.to.as_deref()?.into()))));
     } else {
         for (node, to) in &edit.replace {
             let found = before.find_nodes(node).map_err(|error| error.at("replace"))?;
-            pairs.extend(found.iter().map(|node| (node.addr.clone(), to.clone())));
+            pairs.extend(found.iter().map(|node| (node.addr.clone(), before.known_as(to).into())));
         }
     }
     let masters = by_addr(before.nodes());

@@ -68,8 +68,9 @@ impl Router {
             Some(_) if changes_nodes => topology = crate::plan::rebalanced(self, topology)?,
             _ => {}
         }
+        crate::cluster::mark_replacements(self, &mut topology);
         let listed = topology.nodes.len();
-        let edited = Self::new(topology)?;
+        let edited = Self::new(topology)?.with_aliases(self.aliases().clone());
         let (kept, added) = edited.nodes()[..listed].split_at(self.nodes().len());
         added.iter().try_for_each(|node| edited.check_newcomer(node, kept))?;
         let reweighted = edit.weights.iter().flat_map(|(node, _)| self.find_nodes(node).unwrap_or_default());
@@ -95,7 +96,7 @@ impl Router {
         }
         for (node, addr) in &edit.replace {
             self.change(&mut topology, "replace", node, |node| {
-                let old = core::mem::replace(&mut node.addr, addr.clone());
+                let old = core::mem::replace(&mut node.addr, self.known_as(addr).into());
                 node.state = State::Up;
                 if self.refers_to_nodes() {
                     node.name.get_or_insert(old);
@@ -105,7 +106,9 @@ impl Router {
         for node in &edit.remove {
             self.change(&mut topology, "remove", node, |node| node.state = State::Removed)?;
         }
-        topology.nodes.extend(edit.add.iter().cloned());
+        topology
+            .nodes
+            .extend(edit.add.iter().map(|node| Node { addr: self.known_as(&node.addr).into(), ..node.clone() }));
         Ok(topology)
     }
 

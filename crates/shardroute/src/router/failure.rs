@@ -12,7 +12,7 @@ impl Router {
     /// then have no owner. In Redis Cluster a replica takes over, and is appended as a new node.
     pub fn without(&self, nodes: &[impl AsRef<str>]) -> Result<Self> {
         let mut topology = self.topology().clone();
-        for failed in nodes.iter().map(AsRef::as_ref) {
+        for failed in nodes.iter().map(|node| self.known_as(node.as_ref())) {
             let is_replica = self.nodes().iter().any(|node| node.replicas.iter().any(|replica| replica == failed));
             topology.nodes.iter_mut().for_each(|node| node.replicas.retain(|replica| replica != failed));
             match self.find_nodes(failed) {
@@ -25,7 +25,7 @@ impl Router {
         if self.0.rules.on_failure == OnFailure::Promote {
             warnings.extend(promote_replicas(&mut topology.nodes));
         }
-        Self::new_with_warnings(topology, warnings)
+        Ok(Self::new_with_warnings(topology, warnings)?.with_aliases(self.aliases().clone()))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The router: a topology that has been checked and made ready to answer.
 
+mod aliases;
 mod candidates;
 mod create;
 mod edit;
@@ -17,6 +18,7 @@ mod warnings;
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};
 
+pub(crate) use aliases::{Alias, significant_bytes};
 pub(crate) use create::split_slots;
 pub use edit::Edit;
 pub use explain::{Explanation, Step};
@@ -59,6 +61,8 @@ struct Built {
     rules: Rules,
     /// Those found while reading and building. The rest are worked out when asked for.
     warnings: Vec<String>,
+    /// Empty unless it comes from a cluster's reply.
+    aliases: Arc<Vec<Alias>>,
 }
 
 impl Router {
@@ -94,7 +98,7 @@ impl Router {
             options.push((name.into(), value));
         }
         let topology = Topology { scheme: name, options, nodes };
-        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings })))
+        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings, aliases: Arc::default() })))
     }
 
     /// Builds a router from a topology document in JSON.
@@ -158,8 +162,9 @@ impl Router {
     /// The configured nodes with this name or address. Several may share an address.
     pub fn find_nodes(&self, name_or_addr: &str) -> Result<Vec<&Node>> {
         let configured = || self.nodes().iter().filter(|node| node.is_configured());
+        let addr = self.known_as(name_or_addr);
         let found: Vec<_> =
-            configured().filter(|node| node.addr == name_or_addr || node.name_or_addr() == name_or_addr).collect();
+            configured().filter(|node| node.addr == addr || node.name_or_addr() == name_or_addr).collect();
         let problem = match found.as_slice() {
             [first, rest @ ..] if rest.iter().all(|node| node.addr == first.addr) => return Ok(found),
             [] => {

@@ -46,9 +46,12 @@ impl Router {
 
     /// The router in which the master at `addr`, appended if it is new, owns one more slot. Nothing is rebuilt.
     pub fn with_owner(&self, slot: u16, addr: &str) -> Result<Self> {
+        let is_listed = self.nodes().iter().any(|node| node.addr == addr);
+        let addr = if is_listed { addr } else { self.known_as(addr) };
         if self.owner(slot)?.is_some_and(|owner| owner.addr == addr) {
             return Ok(self.clone());
         }
+        let aliases = self.0.aliases.clone();
         let mut topology = self.topology().clone();
         let nodes = &mut topology.nodes;
         let known = nodes.iter().position(|node| node.is_configured() && node.addr == addr);
@@ -69,9 +72,9 @@ impl Router {
                 table.slots_mut()[usize::from(slot)] = index as Owner;
                 let lookup = Lookup::hashed(locator.clone(), Placement::Slots(table));
                 let (defaults, warnings) = (self.0.defaults.clone(), self.0.warnings.clone());
-                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, ..*self.0 })))
+                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, aliases, ..*self.0 })))
             }
-            _ => Self::new(topology),
+            _ => Ok(Self::new(topology)?.with_aliases(aliases)),
         }
     }
 

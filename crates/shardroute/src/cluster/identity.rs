@@ -1,0 +1,137 @@
+//! Which servers in two topologies of one cluster are the same: by node ID, and then by any address that they announce.
+
+use alloc::{
+    collections::{BTreeMap, BTreeSet},
+    format,
+    string::String,
+    vec::Vec,
+};
+
+use crate::{
+    Router, Topology,
+    address::is_node_id,
+    router::significant_bytes,
+    text::{list, quote},
+};
+
+/// Comes before the old server's ID in the name of a server that an edit puts in its place.
+const REPLACES: &str = "replaces:";
+
+/// A node ID belongs to one server, so a replacement cannot keep it.
+pub(crate) fn mark_replacements(before: &Router, edited: &mut Topology) {
+    for (old, new) in before.nodes().iter().zip(&mut edited.nodes) {
+        if is_cluster(before) && old.addr != new.addr {
+            new.name = new.name.take().map(|name| if is_node_id(&name) { format!("{REPLACES}{name}") } else { name });
+        }
+    }
+}
+
+/// The name that a node shares with the server that it replaces.
+pub(crate) fn lineage(name: &str) -> &str {
+    name.strip_prefix(REPLACES).filter(|id| is_node_id(id)).unwrap_or(name)
+}
+
+fn is_cluster(router: &Router) -> bool {
+    router.topology().scheme == "redis-cluster"
+}
+
+/// The later of two topologies, with each server spelt as the earlier spells it.
+#[derive(Clone, Debug)]
+pub(crate) struct Respelled {
+    pub router: Router,
+    /// Addresses that pass to a new server while their old server lives on at another.
+    pub reused: Vec<String>,
+    /// Names the pairs of addresses that only a node ID ties together.
+    pub note: Option<String>,
+}
+
+impl Respelled {
+    pub fn new(before: &Router, after: &Router) -> Self {
+        let mut respelled = Self { router: after.clone(), reused: Vec::new(), note: None };
+        if !is_cluster(before) || !is_cluster(after) {
+            return respelled;
+        }
+        let (old, new) = (servers(before), servers(after));
+        let pairs = pair_up(&old, &new);
+        let taken: BTreeSet<_> = pairs.values().copied().collect();
+        let reused = new.keys().filter(|addr| !pairs.contains_key(*addr) && taken.contains(*addr));
+        respelled.reused = reused.map(|&addr| addr.into()).collect();
+        respelled.router = after.with_addresses(|addr| match pairs.get(addr) {
+            Some(&known) => Some(known.into()),
+            None => taken.contains(addr).then(|| format!("{addr} (another node)")),
+        });
+
+        let unannounced = pairs.iter().filter(|&(to, from)| old[from].spellings.is_disjoint(&new[to].spellings));
+        let unannounced: Vec<_> = unannounced.map(|(to, from)| format!("{} is {}", quote(to), quote(from))).collect();
+        if !unannounced.is_empty() {
+            respelled.note = Some(format!(
+                "The node IDs say that {}. To put a new server in a node's place, use `replace` (--replace).",
+                list(unannounced, "and")
+            ));
+        }
+        respelled
+    }
+}
+
+#[derive(Default)]
+struct Server<'a> {
+    id: Option<&'a str>,
+    /// Its addresses, each reduced to what counts in it.
+    spellings: BTreeSet<Vec<u8>>,
+}
+
+type Servers<'a> = BTreeMap<&'a str, Server<'a>>;
+
+/// Masters and replicas, by address.
+fn servers(router: &Router) -> Servers<'_> {
+    let mut servers = Servers::new();
+    for node in router.nodes().iter().filter(|node| node.is_configured()) {
+        for addr in node.replicas.iter().chain([&node.addr]) {
+            servers.entry(addr).or_default().spellings.insert(significant_bytes(addr).collect());
+        }
+        servers.entry(&node.addr).or_default().id = node.name.as_deref().filter(|name| is_node_id(name));
+    }
+    for alias in router.aliases().iter() {
+        let Some(server) = servers.get_mut(alias.addr.as_str()) else { continue };
+        if is_node_id(&alias.spelling) {
+            server.id.get_or_insert(&alias.spelling);
+        } else {
+            server.spellings.insert(significant_bytes(&alias.spelling).collect());
+        }
+    }
+    servers
+}
+
+/// For each server of `new` that is also in `old`, its address there.
+fn pair_up<'a>(old: &Servers<'a>, new: &Servers<'a>) -> BTreeMap<&'a str, &'a str> {
+    type Clues = fn(&str, &Server<'_>) -> Vec<Vec<u8>>;
+    let surest_first: [Clues; 3] = [
+        |_, server| server.id.iter().map(|&id| id.into()).collect(),
+        |addr, _| [addr.into()].into(),
+        |_, server| server.spellings.iter().cloned().collect(),
+    ];
+    let mut pairs = BTreeMap::new();
+    let mut taken = BTreeSet::new();
+    for clues in surest_first {
+        // A clue that several servers share, such as a load balancer's name, tells nothing.
+        let sole_holders = |servers: &Servers<'a>| {
+            let mut holders = BTreeMap::new();
+            for (&addr, server) in servers {
+                for clue in clues(addr, server) {
+                    holders.entry(clue).and_modify(|only| *only = None).or_insert(Some(addr));
+                }
+            }
+            holders
+        };
+        let old_holders = sole_holders(old);
+        for (clue, to) in sole_holders(new) {
+            if let (Some(&Some(from)), Some(to)) = (old_holders.get(&clue), to)
+                && !pairs.contains_key(to)
+                && taken.insert(from)
+            {
+                pairs.insert(to, from);
+            }
+        }
+    }
+    pairs
+}
