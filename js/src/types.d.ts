@@ -228,8 +228,10 @@ export interface DiffOptions extends ChangeOptions {
   hitRate?: Amount;
   /** The reads a second that the database can take. */
   dbCapacity?: Amount;
-  /** The result says whether more than this share moves. */
+  /** The result says whether more than this share moves or goes cold. */
   maxMoved?: Amount;
+  /** Named servers that get a new address keep their data, so their keys do not go cold. */
+  readdressedKeepData?: boolean;
 }
 
 /** What moves when `before` becomes `after`, from where to where, and what that costs. */

@@ -129,7 +129,8 @@ test("the playground, opened from a file", async (t) => {
     await pick("Ranges of ids");
     assert.ok((await page.isDisabled("#add")) && (await field("Weight of R0").isDisabled()));
     await field("State of R0").selectOption("down");
-    await assertMoves(diff(Router.load(example("ranges.yaml")), { fail: ["R0"] }).moved);
+    const { unreachable } = diff(Router.load(example("ranges.yaml")), { fail: ["R0"] }).outage;
+    assert.equal(await text("#map h1"), `${(100 * unreachable).toFixed(2)}% of keys are unreachable`);
   });
 
   await scenario("a file is read as it was saved", async () => {

@@ -90,6 +90,7 @@ class _DiffKeywords(_ChangeKeywords, total=False):
     hit_rate: float | str | None
     db_capacity: float | str | None
     max_moved: float | str | None
+    readdressed_keep_data: bool
 
 class _PlanKeywords(_ChangeKeywords, total=False):
     by: Measure | None

@@ -35,8 +35,8 @@ def cli(words):
 
 
 def test_diff_takes_the_commands_options():
-    ours = diff(CLUSTER, add=["n4:1"], load="load.csv", qps=10_000, hit_rate="99%", db_capacity=500, max_moved=0.9)
-    options = "--load load.csv --qps 10000 --hit-rate 99% --db-capacity 500 --max-moved 90%"
+    ours = diff(CLUSTER, add=["n4:1"], load="load.csv", qps=10_000, hit_rate="99%", db_capacity=9000, max_moved=0.9)
+    options = "--load load.csv --qps 10000 --hit-rate 99% --db-capacity 9000 --max-moved 90%"
     assert ours == cli(f"diff cluster.json --add n4:1 {options}")
     assert diff(CLUSTER, fail=CLUSTER.nodes[:1]) == cli("diff cluster.json --fail n0:1")
 

@@ -18,7 +18,7 @@ from shardroute import Router
 
 # Any failure ends a script, but for a reader that leaves early and the commands that are there to report a finding.
 STRICT_SHELL = """set -Eo pipefail
-trap 'case $?:$BASH_COMMAND in 141:* | "1:shardroute check "* | 1:*--max-moved*) ;;
+trap 'case $?:$BASH_COMMAND in 141:* | "1:shardroute check "* | 1:*--max-moved* | 1:*--db-capacity*) ;;
     *) echo "failed: $BASH_COMMAND" >&2; exit 1 ;; esac' ERR
 """
 

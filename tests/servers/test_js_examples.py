@@ -142,8 +142,8 @@ def test_results_equal_those_of_the_command_line(node, cli, tmp_path):
     load = tmp_path / "load.csv"
     load.write_text("key,bytes,requests\n" + "".join(f"{{t{n % 90}}}:{n},{n * 7},{900 // n}\n" for n in range(1, 900)))
     topology, rows, added = nodes.read_text(), load.read_text(), {"add": ["d:1"]}
-    traffic = {"qps": 10_000, "readsPerRequest": 10, "hitRate": "99%", "dbCapacity": 9000, "maxMoved": "50%"}
-    flags = "--qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 9000 --max-moved 50%"
+    traffic = {"qps": 10_000, "readsPerRequest": 10, "hitRate": "99%", "dbCapacity": 90_000, "maxMoved": "50%"}
+    flags = "--qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 90000 --max-moved 50%"
     for name, arguments, words in [
         ("diff", [topology, added | traffic], [nodes, "--add", "d:1", *flags.split()]),
         ("diff", [topology, added | {"load": rows}], [nodes, "--add", "d:1", "--load", load]),

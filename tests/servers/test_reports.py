@@ -71,7 +71,7 @@ def addresses(count):
 def every_page(draw, topology, load, added):
     return [
         draw("show", topology),
-        draw("diff", topology, "--add", added, "--qps", 1000, "--hit-rate", "90%", "--db-capacity", 200),
+        draw("diff", topology, "--add", added, "--qps", 1000, "--hit-rate", "90%", "--db-capacity", 1000),
         draw("plan", topology, "--add", added),
         draw("analyze", topology, "--load", load),
     ]

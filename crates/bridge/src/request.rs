@@ -39,6 +39,11 @@ impl<'a> Request<'a> {
         self.fields.optional(name, |field| field.text())
     }
 
+    /// False unless it is given.
+    pub fn flag(&mut self, name: &'static str) -> Result<bool> {
+        Ok(self.fields.optional(name, |field| field.flag())?.unwrap_or(false))
+    }
+
     pub fn texts(&mut self, name: &'static str) -> Result<Vec<&'a str>> {
         Ok(self.fields.optional(name, |list| list.list(|item| item.text()))?.unwrap_or_default())
     }

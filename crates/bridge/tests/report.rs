@@ -58,3 +58,24 @@ fn a_figure_for_one_class_of_key_is_not_titled_as_all() {
     let page = drawn(json!({"of": "diff", "before": pool("{}"), "after": pool("[]")}));
     assert!(page.contains("<h1>0% of keys with no tag move</h1>"));
 }
+
+#[test]
+fn an_outage_is_not_titled_as_a_move() {
+    assert!(
+        drawn(json!({"of": "diff", "before": cluster(), "fail": ["a:1"]}))
+            .contains("<h1>100% of keys are unreachable<")
+    );
+}
+
+#[test]
+fn a_limit_holds_for_what_goes_cold_in_one_pool_or_all() {
+    let file = |host| format!("a:\n  listen: 127.0.0.1:1\n  servers:\n    - {host}:1:1 s\n");
+    for name in ["diff", "diff_pools"] {
+        let mut request = json!({"before": file("x"), "after": file("y"), "max_moved": 0.01});
+        assert_eq!(call(name, &request).unwrap()["within_limit"], false);
+        request["readdressed_keep_data"] = true.into();
+        assert_eq!(call(name, &request).unwrap()["within_limit"], true);
+        request["max_moved"] = 1.into();
+        assert!(call(name, &request).unwrap_err().starts_with("max_moved: got \"1\", expected 1% or 100%"));
+    }
+}

@@ -3,9 +3,15 @@
 use alloc::{
     format,
     string::{String, ToString},
+    vec::Vec,
 };
 
-use shardroute::{DatabaseEffect, Diff, Method, text::percent, units, workload::Measure};
+use shardroute::{
+    DatabaseEffect, Diff, Method, OutageEffect,
+    text::{list, percent},
+    units,
+    workload::Measure,
+};
 
 /// `1,234,567`.
 pub fn grouped(number: u64) -> String {
@@ -40,6 +46,42 @@ pub fn change(before: f64, after: f64) -> String {
     format!("{}{}", if after > before { '+' } else { '-' }, percent((after - before).abs()))
 }
 
+/// What a change does to `subject`, such as `keys`. An outage or a failover is not a move, and is not called one.
+pub fn headline(diff: &Diff, subject: &str) -> String {
+    match &diff.outage {
+        Some(outage) => fates([outage.unreachable, outage.remapped, outage.failed_over], subject),
+        None if diff.moved == 0.0 && diff.failed_over > 0.0 => fates([0.0, 0.0, diff.failed_over], subject),
+        None => format!("{} of {subject} move", percent(diff.moved)),
+    }
+}
+
+/// From the shares that are unreachable, are remapped and fail over.
+fn fates(shares: [f64; 3], subject: &str) -> String {
+    let fates = shares.into_iter().zip(["are unreachable", "are remapped to other nodes", "fail over to a replica"]);
+    let fates: Vec<_> = fates.filter(|&(share, _)| share > 0.0).collect();
+    let Some(((share, fate), rest)) = fates.split_first() else { return format!("No {subject} are affected") };
+    let rest = rest.iter().map(|(share, fate)| format!("{} {fate}", percent(*share)));
+    list([format!("{} of {subject} {fate}", percent(*share))].into_iter().chain(rest), "and")
+}
+
+/// What follows an outage's headline: whether the cluster stops, and what a promotion would do.
+pub fn aftermath(outage: &OutageEffect, subject: &str) -> Vec<String> {
+    let stops = (outage.cluster_down && outage.unreachable < 1.0)
+        .then(|| "With its default settings, the cluster then refuses every key.".into());
+    let promotion = outage.after_promotion.as_ref().map(|after| {
+        let verb = if after.replicas.len() == 1 { "is" } else { "are" };
+        let fates = fates([after.unreachable, after.remapped, after.failed_over], subject);
+        format!("Once {} {verb} promoted, as under Sentinel: {fates}.", list(&after.replicas, "and"))
+    });
+    stops.into_iter().chain(promotion).collect()
+}
+
+/// What goes cold, as a share, where that is more than what moves.
+pub fn colder(diff: &Diff) -> Option<String> {
+    let affected = diff.outage.as_ref().map_or(diff.moved, |outage| outage.unreachable + outage.remapped);
+    Some(percent(diff.cold)).filter(|cold| diff.cold > affected && *cold != percent(affected))
+}
+
 /// How a diff's figures were found.
 pub fn basis(diff: &Diff) -> String {
     let keys = counted(diff.keys.unwrap_or(0), "key");
@@ -49,6 +91,7 @@ pub fn basis(diff: &Diff) -> String {
         (Method::Sampled, _) => {
             format!("sampled from {keys}, {} at 95% confidence", margin(diff.margin.unwrap_or(0.0)))
         }
+        (Method::Counted, Some(_)) if diff.outage.is_some() => format!("counted from {keys}"),
         (Method::Counted, Some(moved)) => format!("counted: {} of {keys}", grouped(moved)),
         (Method::Counted, None) => "counted".into(),
     }

@@ -53,7 +53,7 @@ pub mod workload;
 
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NodeShare, Traffic, diff,
+    NodeShare, OutageEffect, PoolDiff, PoolsDiff, Promotion, Traffic, diff,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use identify::{Identification, Identifier, Match, Verdict};

@@ -78,6 +78,19 @@ pub fn parse_share(text: &str) -> Result<f64> {
     share.filter(|&share| share <= 1.0).ok_or_else(|| refuse(text, "a share such as 25% or 0.25"))
 }
 
+/// A share that is a limit. A bare `1` is refused: whoever means 1% would get a limit that nothing exceeds.
+///
+/// ```
+/// assert_eq!(shardroute::units::parse_limit("100%").unwrap(), 1.0);
+/// assert!(shardroute::units::parse_limit("1").is_err());
+/// ```
+pub fn parse_limit(text: &str) -> Result<f64> {
+    match split(text) {
+        (Some(1.0), "") => Err(refuse(text, "1% or 100%, since it could mean either")),
+        _ => parse_share(text),
+    }
+}
+
 /// A size to three figures, such as `1.50 GB`.
 pub fn bytes(bytes: u64) -> String {
     let mut amount = bytes as f64;

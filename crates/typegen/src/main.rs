@@ -13,6 +13,7 @@ const NOTICE: &str = "Generated from the Rust types by `cargo run -p shardroute-
 fn main() -> io::Result<ExitCode> {
     let mut generator = SchemaSettings::default().for_serialize().into_generator();
     generator.subschema_for::<shardroute::Diff>();
+    generator.subschema_for::<shardroute::PoolsDiff>();
     generator.subschema_for::<shardroute::Explanation>();
     generator.subschema_for::<shardroute::Topology>();
     generator.subschema_for::<shardroute::FoundTag>();

@@ -75,7 +75,9 @@ fn counted_keys_may_be_hex() {
 #[test]
 fn an_outage_follows_the_real_system() {
     let stranded = run(&["diff", POOL, "--fail", "server1"]);
-    assert!(stranded.text().contains("redis1:6379  (no owner)") && stranded.text().contains("left with no owner"));
+    assert!(
+        stranded.text().contains("redis1:6379  (no owner)") && stranded.text().contains("% of keys are unreachable (")
+    );
     let ejected = run(&["diff", POOL, "--set", "auto_eject_hosts=true", "--fail", "server1", "--json"]).json();
     assert_eq!(ejected["flows"][0]["to"], "redis2:6379");
     let promoted = run(&["diff", CLUSTER, "--fail", "127.0.0.1:7122", "--json"]).json();
@@ -143,8 +145,10 @@ fn the_database_is_told_in_how_many_steps_a_change_fits() {
     let line = "diff - --add e:1 --qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 21000";
     let ran = feed(&words(line), FOUR);
     for said in ["from 99.00% to 19.80%", "79,200 more reads a second: 80,200 in place of 1,000", "in 4 steps"] {
-        assert!(ran.text().contains(said), "{}", ran.text());
+        assert!(ran.exits(1).contains(said), "{said}");
     }
+    assert!(ran.stderr.contains("80,200 reads a second, which is above --db-capacity 21,000"));
+    feed(&words(&line.replace("21000", "80200")), FOUR).exits(0);
     feed(&words("diff - --add e:1 --qps 10"), FOUR).refuses(&["--hit-rate"]);
     feed(&words("diff - --add e:1 --qps NaN --hit-rate 1"), FOUR).refuses(&["--qps", "a number"]);
 }

@@ -26,11 +26,12 @@ impl Report {
         let shifts: Vec<_> = diff.nodes.iter().map(shift).collect();
         let palette = Palette::new(shifts.iter().map(|node| (node.addr, node.size())));
         let subject = diff.classes.first().filter(|_| diff.needs_keys).map_or(diff.measure.name(), |class| &class.name);
-        let title = format!("{} of {subject} move", percent(diff.moved));
+        let title = words::headline(diff, subject);
         let basis = format!("{} → {} · {}", described(before), described(after), words::basis(diff));
 
         let mut report = Self::new("Diff", title, &basis, &tiles(diff));
-        report.add(Section::Notes, "Notes", html::notes(&diff.notes));
+        let aftermath: Vec<_> = diff.outage.iter().flat_map(|outage| words::aftermath(outage, subject)).collect();
+        report.add(Section::Notes, "Notes", html::notes(aftermath.iter().chain(&diff.notes)));
         report.add(
             Section::Database,
             "The database, just after a cold change",
@@ -70,20 +71,30 @@ fn shift(node: &NodeShare) -> Shift<'_> {
     Shift { addr: &node.addr, shares: [node.before, node.after], figures }
 }
 
-fn tiles(diff: &Diff) -> [Tile; 10] {
+fn tiles(diff: &Diff) -> [Tile; 11] {
     let any = |share: f64| (share > 0.0).then(|| percent(share));
     let slots = diff.slots.iter().map(|run| u64::from(run.last - run.first) + 1).sum();
+    let is_move = diff.outage.is_none();
+    let ideal = diff.ideal.and_then(any).filter(|ideal| is_move && *ideal != percent(diff.least));
+    let [slots_label, bytes_label, requests_label] = match is_move {
+        true => ["slots move", "of data moves", "requests are for keys that move"],
+        false => ["slots lose their node", "of data loses its node", "requests are for keys that lose their node"],
+    };
     [
-        (any(diff.moved).map(|_| percent(diff.least)), "the least that reaches these shares"),
-        (diff.ideal.and_then(any).filter(|ideal| *ideal != percent(diff.least)), "with a perfectly even scheme"),
-        ((slots > 0).then(|| grouped(slots)), "slots move"),
-        (diff.moved_bytes.map(units::bytes), "of data moves"),
-        (diff.moved_requests.map(grouped), "requests are for keys that move"),
+        (words::colder(diff), "of reads go cold"),
+        (any(diff.moved).filter(|_| is_move).map(|_| percent(diff.least)), "the least that reaches these shares"),
+        (ideal, "with a perfectly even scheme"),
+        ((slots > 0).then(|| grouped(slots)), slots_label),
+        (diff.moved_bytes.map(units::bytes), bytes_label),
+        (diff.moved_requests.map(grouped), requests_label),
         (any(diff.between_unchanged), "between unchanged nodes"),
         (any(diff.orphaned), "left with no owner"),
         (any(diff.readdressed), "readdressed"),
         (any(diff.failed_over), "failed over"),
-        (diff.within_limit.map(|within| if within { "Within" } else { "Over" }.into()), "the limit on what may move"),
+        (
+            diff.within_limit.map(|within| if within { "Within" } else { "Over" }.into()),
+            "the limit on what may move or go cold",
+        ),
     ]
 }
 

@@ -2,8 +2,10 @@
 
 use super::{
     Diff, Holding, Method, MovedKey,
-    matching::Matching,
-    notes, positions, ranges,
+    matching::{Matching, Place},
+    notes,
+    outage::Promoted,
+    positions, ranges,
     sums::Sums,
     tally::{Tally, route_twice},
 };
@@ -31,6 +33,7 @@ use crate::{
 pub struct CountedDiff<'a> {
     tally: Tally<'a>,
     after: Respelled,
+    promotion: Option<PromotionCount>,
     /// In the order of [`Measure::ALL`].
     sums: [Sums; 3],
     /// The rules before and after, if there were tags and the rule changes.
@@ -39,16 +42,29 @@ pub struct CountedDiff<'a> {
     untagged_requests: u64,
 }
 
+/// The same count, against the pool in which failed nodes' replicas have taken over.
+#[derive(Clone, Debug)]
+struct PromotionCount {
+    promoted: Promoted,
+    matching: Matching,
+    sums: [Sums; 3],
+}
+
 impl<'a> CountedDiff<'a> {
     /// Starts with no keys.
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
         let respelled = Respelled::new(before, after);
         let tally = Tally::with_matching([before, after], Matching::new(before, &respelled.router));
         let sums = Measure::ALL.map(|_| tally.sums.clone());
+        let promotion = Promoted::new([before, after]).map(|promoted| {
+            let matching = Matching::new(before, &promoted.router);
+            PromotionCount { sums: Measure::ALL.map(|_| Sums::new(&matching)), promoted, matching }
+        });
         Self {
             tag_change: notes::tag_change(tally.routers),
             tally,
             after: respelled,
+            promotion,
             sums,
             untagged_keys: 0,
             untagged_requests: 0,
@@ -72,11 +88,14 @@ impl<'a> CountedDiff<'a> {
         mut moved: impl FnMut(&'k [u8], [Option<&'a Node>; 2]),
     ) {
         let Tally { routers, matching, .. } = &self.tally;
+        if let Some(PromotionCount { promoted, matching, sums }) = &mut self.promotion {
+            route_twice([routers[0], &promoted.router], rows, |row, from, to| {
+                add_entry(sums, matching.places(from, to), &as_entry(row));
+            });
+        }
         route_twice(*routers, rows, |row, from, to| {
-            let Entry { key, keys, bytes, requests } = as_entry(row);
-            for (sums, amount) in self.sums.iter_mut().zip([keys, bytes, requests]).filter(|&(_, amount)| amount > 0) {
-                sums.add(matching.places(from, to), amount.into());
-            }
+            let entry @ Entry { key, keys, requests, .. } = as_entry(row);
+            add_entry(&mut self.sums, matching.places(from, to), &entry);
             if self.tag_change.is_some_and(|rules| loses_tag(rules, key)) {
                 self.untagged_keys = self.untagged_keys.saturating_add(keys);
                 self.untagged_requests = self.untagged_requests.saturating_add(requests);
@@ -118,7 +137,9 @@ impl<'a> CountedDiff<'a> {
         Holding { keys: diff.moved_keys, bytes: diff.moved_bytes, requests: diff.moved_requests } =
             each(&|at| Some(totals[at].as_ref()?.moved));
         if let Some(requests) = totals[2].as_ref().filter(|requests| requests.all > 0) {
-            (diff.cold, diff.stays_cold) = (requests.cold(), requests.share(requests.orphaned));
+            diff.cold = requests.cold();
+            diff.stays_cold = requests.share(requests.orphaned);
+            diff.cold_if_emptied = requests.share(requests.readdressed);
         }
         diff.measure = Measure::ALL[main];
         diff.untagged_keys =
@@ -126,7 +147,23 @@ impl<'a> CountedDiff<'a> {
         diff.spans = ranges::diff(tally.routers[0], tally.routers[1]).map(|exact| exact.spans).unwrap_or_default();
         positions::add_list(&mut diff, &tally);
         diff.notes.extend(self.after.note);
-        Ok(notes::annotate(diff, [tally.routers[0], &self.after.router]))
+        let before = tally.routers[0];
+        let mut diff = notes::annotate(diff, [before, &self.after.router]);
+        if let Some(PromotionCount { promoted, matching, sums }) = self.promotion {
+            let sums = sums[main].clone();
+            let change = Tally { routers: [before, &promoted.router], matching, sums }.finish(Method::Counted);
+            promoted.add_to(&mut diff, &change);
+        }
+        Ok(diff)
+    }
+}
+
+#[inline]
+fn add_entry(sums: &mut [Sums; 3], places: (Place, Place), entry: &Entry<'_>) {
+    for (sums, amount) in sums.iter_mut().zip([entry.keys, entry.bytes, entry.requests]) {
+        if amount > 0 {
+            sums.add(places, amount.into());
+        }
     }
 }
 

@@ -2,8 +2,11 @@
 
 mod counted;
 mod database;
+mod limit;
 mod matching;
 mod notes;
+mod outage;
+mod pools;
 mod positions;
 mod ranges;
 mod result;
@@ -12,14 +15,14 @@ mod shapes;
 mod sums;
 mod tally;
 
-use alloc::format;
-
 pub use counted::CountedDiff;
 pub use database::{DatabaseEffect, Traffic};
+pub use outage::{OutageEffect, Promotion};
+pub use pools::{PoolDiff, PoolsDiff};
 pub(crate) use ranges::pieces as range_pieces;
 pub use result::{Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NodeShare};
 
-use crate::{ErrorKind, Result, Router, cluster::Respelled};
+use crate::{Router, cluster::Respelled};
 
 /// What moves between two topologies: exact where both find a key's position in the same way, and else sampled.
 ///
@@ -35,6 +38,10 @@ use crate::{ErrorKind, Result, Router, cluster::Respelled};
 pub fn diff(before: &Router, after: &Router) -> Diff {
     let after = Respelled::new(before, after);
     let mut diff = diff_by_address(before, &after.router);
+    if let Some(promoted) = outage::Promoted::new([before, &after.router]) {
+        let change = diff_by_address(before, &promoted.router);
+        promoted.add_to(&mut diff, &change);
+    }
     diff.notes.extend(after.note);
     diff
 }
@@ -43,23 +50,4 @@ pub fn diff(before: &Router, after: &Router) -> Diff {
 pub(crate) fn diff_by_address(before: &Router, after: &Router) -> Diff {
     let exact = positions::diff(before, after).or_else(|| ranges::diff(before, after));
     notes::annotate(exact.unwrap_or_else(|| sampled::diff(before, after)), [before, after])
-}
-
-impl Diff {
-    /// Sets `within_limit` by whether at most this share moves. Generated keys cannot vouch for a diff that `needs_keys`.
-    pub fn check_limit(&mut self, max_moved: f64) -> Result<()> {
-        // 2^32 positions do not divide evenly, so "80%" can be a few parts in a billion more.
-        const SLACK: f64 = 1.0 + 1e-8;
-        if !(0.0..=1.0).contains(&max_moved) {
-            return Err(ErrorKind::InvalidArgument.error(format!("got {max_moved}, expected a share from 0 to 1")));
-        }
-        if self.needs_keys {
-            return Err(ErrorKind::InvalidArgument.error(
-                "what this change moves depends on what your keys look like, so a limit needs real keys; \
-                 give some with --keys or --load",
-            ));
-        }
-        self.within_limit = Some(self.moved <= max_moved * SLACK);
-        Ok(())
-    }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String};
 
-use super::Diff;
+use super::{Diff, outage};
 use crate::{
     Router,
     place::Placement,
@@ -21,10 +21,12 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
     if is_assigned && scheme(before) == scheme(after) {
         diff.between_unchanged = 0.0;
     }
-    if loses_database(routers) {
+    if loses_database(routers) || protocols(routers).is_some() {
         let had_owner: f64 = diff.nodes.iter().map(|node| node.before).sum();
         diff.cold = diff.cold.max(if had_owner > 1.0 - 1e-9 { 1.0 } else { had_owner });
+        diff.cold_if_emptied = 0.0;
     }
+    outage::describe(&mut diff, routers);
     let notes: [Note; _] = [needless_moves, doubling, tags, database_number, protocol, cross_slot, coverage, carried];
     for note in notes {
         diff.notes.extend(note(&diff, routers));
@@ -122,14 +124,20 @@ fn database_number(_: &Diff, routers: [&Router; 2]) -> Option<String> {
     })
 }
 
-fn protocol(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
+/// The servers' protocols before and after, if both are known and they differ.
+fn protocols([before, after]: [&Router; 2]) -> Option<[&'static str; 2]> {
     let is_redis = |router: &Router| match scheme(router) {
         CLUSTER | "codis" | "jedis" | "go-redis" | "predis" | "phpredis" => Some(true),
         "libmemcached" | "spymemcached" | "pymemcache" | "dalli" => Some(false),
         _ => router.topology().option("redis")?.as_bool(),
     };
     let [old, new] = [is_redis(before)?, is_redis(after)?].map(|redis| if redis { "Redis" } else { "memcached" });
-    (old != new).then(|| format!("The servers change from {old} to {new}, so clients need another protocol."))
+    (old != new).then_some([old, new])
+}
+
+fn protocol(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = protocols(routers)?;
+    Some(format!("The servers change from {old} to {new}, so clients need another protocol."))
 }
 
 fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
@@ -147,7 +155,8 @@ fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
 }
 
 fn coverage(diff: &Diff, [_, after]: [&Router; 2]) -> Option<String> {
-    (scheme(after) == CLUSTER && diff.orphaned > 0.0).then(|| {
+    let serves_some = diff.outage.as_ref().is_none_or(|outage| outage.unreachable < 1.0);
+    (scheme(after) == CLUSTER && diff.orphaned > 0.0 && serves_some).then(|| {
         "Some slots have no owner. With cluster-require-full-coverage at its default, the other masters then refuse \
          their keys too, and every read misses; these figures are for a cluster that has it off."
             .into()

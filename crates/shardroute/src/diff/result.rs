@@ -4,7 +4,7 @@ use alloc::{string::String, sync::Arc, vec::Vec};
 
 use serde::Serialize;
 
-use super::DatabaseEffect;
+use super::{DatabaseEffect, OutageEffect};
 use crate::{Span, workload::Measure};
 
 /// What a change of topology moves. Every share is from 0 to 1, of all keys.
@@ -31,6 +31,10 @@ pub struct Diff {
     pub cold: f64,
     /// The part of `cold` that has no owner, and so does not warm up.
     pub stays_cold: f64,
+    /// The part of `cold` that is spared if readdressed servers keep their data.
+    pub cold_if_emptied: f64,
+    /// If the change takes nodes down, what becomes of their keys.
+    pub outage: Option<OutageEffect>,
     /// What the shares are of: keys, unless a workload has only requests.
     pub measure: Measure,
     /// Whether what moves depends on what keys look like, so that only your own keys give the real figure.
@@ -53,7 +57,7 @@ pub struct Diff {
     pub untagged_keys: Option<u64>,
     /// Given the traffic, what the change does to the database behind the cache.
     pub database: Option<DatabaseEffect>,
-    /// Given a limit, whether `moved` is within it.
+    /// Given a limit, whether both `moved` and `cold` are within it.
     pub within_limit: Option<bool>,
     /// What moves from node to node, largest first. These add up to `moved`.
     pub flows: Vec<Flow>,

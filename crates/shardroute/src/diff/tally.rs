@@ -78,6 +78,8 @@ impl<'a> Tally<'a> {
             between_unchanged: share(between_unchanged),
             cold: totals.cold(),
             stays_cold: share(totals.orphaned),
+            cold_if_emptied: share(totals.readdressed),
+            outage: None,
             measure: Measure::Keys,
             needs_keys: false,
             margin: None,

@@ -1,5 +1,6 @@
 //! `shardroute diff`
 
+mod pools;
 mod view;
 
 use std::io::Write;
@@ -10,7 +11,7 @@ use shardroute::{
     units,
     workload::{Entry, Measures},
 };
-use shardroute_report::Report;
+use shardroute_report::{Report, words};
 
 use crate::{
     input::{
@@ -31,8 +32,12 @@ Examples:
   shardroute diff nutcracker.yml --add redis3:6379,name=server3
   shardroute diff old.yml new.yml --keys keys.txt --list
   shardroute diff old.yml new.yml --max-moved 25%
+  shardroute diff old.yml new.yml --all-pools --max-moved 1%
   shardroute diff old.yml new.yml --qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 8000
   shardroute diff nodes.conf --fail 10.0.0.1:6379";
+
+const FOR_ONE_POOL: [&str; 12] =
+    ["pool", "after_pool", "fail", "keys", "load", "html", "qps", "add", "remove", "replace", "weight", "set"];
 
 /// Show what a change would move, from where to where
 #[derive(clap::Args)]
@@ -54,9 +59,15 @@ pub struct Args {
     /// Print each key that moves, as KEY<TAB>FROM<TAB>TO, in place of the summary
     #[arg(long, requires = "counted")]
     list: bool,
-    /// Exit 1 if more than this share moves, such as 25%
-    #[arg(long, value_name = "SHARE", value_parser = units::parse_share)]
+    /// Exit 1 if more than this share moves or goes cold, such as 25%
+    #[arg(long, value_name = "SHARE", value_parser = units::parse_limit)]
     max_moved: Option<f64>,
+    /// Named servers that get a new address keep their data, so their keys do not go cold
+    #[arg(long)]
+    readdressed_keep_data: bool,
+    /// Compare every pool of the two files
+    #[arg(long, requires = "after", conflicts_with_all = FOR_ONE_POOL)]
+    all_pools: bool,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -80,7 +91,7 @@ struct TrafficArgs {
     /// Today's hit rate, such as 99%
     #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
     hit_rate: Option<f64>,
-    /// The most reads a second that the database can serve, today's misses included
+    /// The most reads a second that the database can serve, today's misses included; exit 1 above it
     #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
     db_capacity: Option<f64>,
 }
@@ -99,12 +110,18 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         ("--keys", args.keys.as_ref()),
         ("--load", args.load.source.as_ref()),
     ])?;
+    if args.all_pools {
+        return pools::run(&args, out);
+    }
     let [before, after] = load(&args)?;
-    warn(&before, &after);
+    stderr::warnings(warnings(&before, &after));
     let mut diff = match args.keys.as_ref().or(args.load.source.as_ref()) {
         Some(_) => count(&before, &after, &args, out)?,
         None => shardroute::diff(&before, &after),
     };
+    if args.readdressed_keep_data {
+        diff.keep_readdressed_data();
+    }
     args.traffic.traffic().map(|traffic| diff.estimate_database(traffic)).transpose()?;
     args.max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("--max-moved"))).transpose()?;
     args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
@@ -117,12 +134,29 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         (false, false) => view::write(out, &diff),
     };
     let written = written.and_then(|()| out.flush());
-    let exceeded = args.max_moved.filter(|_| diff.within_limit == Some(false));
-    if let Some(limit) = exceeded {
-        let (moved, measure) = (percent(diff.moved), diff.measure.name());
-        stderr::error(format_args!("{moved} of {measure} move, which is above --max-moved {}", percent(limit)));
-    }
-    Status::finding_if(exceeded.is_some()).after(written)
+    let findings: Vec<_> = [over_limit(&diff, args.max_moved), over_capacity(&diff)].into_iter().flatten().collect();
+    findings.iter().for_each(stderr::error);
+    Status::finding_if(!findings.is_empty()).after(written)
+}
+
+fn over_limit(diff: &Diff, max_moved: Option<f64>) -> Option<String> {
+    let limit = max_moved.filter(|_| diff.within_limit == Some(false))?;
+    let cost = match words::colder(diff) {
+        Some(cold) => format!("{cold} of reads go cold"),
+        None => words::headline(diff, diff.measure.name()),
+    };
+    let advice = match diff.moved.max(diff.cold - diff.cold_if_emptied) <= limit {
+        true => "; if the readdressed servers keep their data, say so with --readdressed-keep-data",
+        false => "",
+    };
+    Some(format!("{cost}, which is above --max-moved {}{advice}", percent(limit)))
+}
+
+fn over_capacity(diff: &Diff) -> Option<String> {
+    let database = diff.database.as_ref().filter(|database| database.fits == Some(false))?;
+    let reads = words::rate(database.reads_after);
+    let capacity = words::rate(database.capacity?);
+    Some(format!("the database would get {reads} reads a second, which is above --db-capacity {capacity}"))
 }
 
 fn load(args: &Args) -> Result<[Router; 2]> {
@@ -139,13 +173,14 @@ fn load(args: &Args) -> Result<[Router; 2]> {
     Ok([before, after])
 }
 
-/// Gives each warning once, with its side unless it holds for both.
-fn warn(before: &Router, after: &Router) {
-    let (old, new) = (before.warnings(), after.warnings());
-    for warning in &old {
-        stderr::warning(format_args!("{}{warning}", if new.contains(warning) { "" } else { "before: " }));
-    }
-    stderr::warnings(new.iter().filter(|warning| !old.contains(warning)).map(|warning| format!("after: {warning}")));
+/// Each warning once, with its side unless it holds for both.
+fn warnings(before: &Router, after: &Router) -> Vec<String> {
+    let old = before.warnings();
+    let new = after.warnings();
+    let of_before =
+        old.iter().map(|warning| format!("{}{warning}", if new.contains(warning) { "" } else { "before: " }));
+    let of_after = new.iter().filter(|warning| !old.contains(warning)).map(|warning| format!("after: {warning}"));
+    of_before.chain(of_after).collect()
 }
 
 fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outcome<Diff> {

@@ -24,7 +24,7 @@ const MOST_ROWS: usize = 20;
 pub fn write(out: &mut Output, diff: &Diff) -> io::Result<()> {
     write_headline(out, diff)?;
     diff.database.iter().try_for_each(|database| write_database(out, database))?;
-    write_flows(out, "MOVES FROM", &diff.flows)?;
+    write_flows(out, if diff.outage.is_some() { "LOST FROM" } else { "MOVES FROM" }, &diff.flows)?;
     write_flows(out, "READDRESSED FROM", &diff.readdresses)?;
     write_flows(out, "FAILS OVER FROM", &diff.failovers)?;
     write_nodes(out, &diff.nodes)?;
@@ -37,31 +37,43 @@ pub fn write(out: &mut Output, diff: &Diff) -> io::Result<()> {
     diff.notes.iter().try_for_each(|note| writeln!(out, "\n{}", escape::prose(note)))
 }
 
-fn write_headline(out: &mut Output, diff: &Diff) -> io::Result<()> {
+pub fn write_headline(out: &mut Output, diff: &Diff) -> io::Result<()> {
     let measure = diff.measure.name();
-    let moved = out.paint(STRONG, format_args!("{} of {measure} move", percent(diff.moved)));
+    let headline = out.paint(STRONG, words::headline(diff, measure));
     let basis = out.paint(FAINT, format_args!("({})", words::basis(diff)));
-    writeln!(out, "{moved} {basis}")?;
+    writeln!(out, "{headline} {basis}")?;
+    for sentence in diff.outage.iter().flat_map(|outage| words::aftermath(outage, measure)) {
+        writeln!(out, "{}", escape::prose(&sentence))?;
+    }
+    if let Some(cold) = words::colder(diff) {
+        let cold = out.paint(CAUTION, cold);
+        writeln!(out, "{cold} of reads go cold, unless the data is copied")?;
+    }
 
+    let [of_bytes, of_requests] = match diff.outage {
+        None => ["of bytes move", "of requests are for keys that move"],
+        Some(_) => ["of bytes lose their node", "of requests are for keys that lose their node"],
+    };
     let sizes = [
-        (diff.moved_bytes.zip(diff.bytes), "of bytes move", units::bytes as fn(u64) -> String),
-        (diff.moved_requests.zip(diff.requests), "of requests are for keys that move", grouped),
+        (diff.moved_bytes.zip(diff.bytes), of_bytes, units::bytes as fn(u64) -> String),
+        (diff.moved_requests.zip(diff.requests), of_requests, grouped),
     ];
     for (amounts, what, written) in sizes {
         let Some((moved, all)) = amounts else { continue };
         let share = out.paint(STRONG, percent(moved as f64 / all.max(1) as f64));
         writeln!(out, "{share} {what} ({} of {})", written(moved), written(all))?;
     }
-    if diff.moved > 0.0 {
+    let is_move = diff.outage.is_none() && diff.moved > 0.0;
+    if is_move {
         let even = diff.ideal.map(percent).filter(|ideal| *ideal != percent(diff.least));
         let even = even.map(|ideal| format!(" to reach these shares; a perfectly even one would move {ideal}"));
         let least = out.paint(STRONG, percent(diff.least));
         writeln!(out, "{least} is the least that any scheme could move{}", even.unwrap_or_default())?;
     }
     let effects = [
-        (diff.orphaned, "are left with no owner, and count as moved"),
+        (if is_move { diff.orphaned } else { 0.0 }, "are left with no owner, and count as moved"),
         (diff.readdressed, "are readdressed: they stay with their node, but its new host may be empty"),
-        (diff.failed_over, "fail over to a replica, which has their data"),
+        (if is_move { diff.failed_over } else { 0.0 }, "fail over to a replica, which has their data"),
     ];
     for (share, effect) in effects.into_iter().filter(|&(share, _)| share > 0.0) {
         let share = out.paint(STRONG, percent(share));

@@ -1,0 +1,75 @@
+//! `shardroute diff --all-pools`
+
+use std::io::{self, Write};
+
+use shardroute::{ErrorKind, PoolDiff, PoolsDiff, Result, Router, text::quote};
+
+use super::{Args, over_limit, view, warnings};
+use crate::{
+    input::{
+        source::Source,
+        topology::{self, ReadOptions},
+    },
+    output::{ACCENT, Output, escape, json, stderr},
+    status::{Outcome, Status},
+};
+
+pub fn run(args: &Args, out: &mut Output) -> Outcome {
+    let sides = &args.sides;
+    let before = read_pools(&sides.before, &sides.options)?;
+    let after = read_pools(sides.after.as_ref().expect("clap requires AFTER"), &sides.options)?;
+    for (name, new) in &after {
+        let old = before.iter().find(|old| old.0 == *name).map_or(new, |old| &old.1);
+        stderr::warnings(warnings(old, new).iter().map(|warning| format!("pool {}: {warning}", quote(name))));
+    }
+    let mut diffs = PoolsDiff::new(&before, &after);
+    if args.readdressed_keep_data {
+        diffs.keep_readdressed_data();
+    }
+    if let Some(limit) = args.max_moved {
+        diffs.check_limit(limit).map_err(|error| {
+            let message = format!("{}, and pick that pool with --pool", error.message());
+            error.kind().error(message).at(error.location().unwrap_or("--max-moved"))
+        })?;
+    }
+    let written = if args.json { json::document(out, &diffs) } else { write(out, &diffs) };
+    let written = written.and_then(|()| out.flush());
+    for pool in diffs.pools.iter().filter(|pool| pool.within_limit == Some(false)) {
+        let finding = pool.diff.as_ref().and_then(|diff| over_limit(diff, args.max_moved));
+        let finding = finding.unwrap_or_else(|| "it is removed, so all its keys go cold".into());
+        stderr::error(format_args!("pool {}: {finding}", quote(pool.name())));
+    }
+    Status::finding_if(diffs.within_limit == Some(false)).after(written)
+}
+
+fn read_pools(source: &Source, options: &ReadOptions) -> Result<Vec<(String, Router)>> {
+    let text = topology::read(source)?;
+    let names = shardroute_formats::pools(&text).map_err(|error| error.within(source))?;
+    if names.is_empty() {
+        let message = "got a single topology, expected a file of pools such as nutcracker.yml; leave --all-pools out";
+        return Err(ErrorKind::InvalidArgument.error(message).within(source));
+    }
+    names.into_iter().map(|name| options.parse(source, &text, Some(&name)).map(|router| (name, router))).collect()
+}
+
+fn write(out: &mut Output, diffs: &PoolsDiff) -> io::Result<()> {
+    for (index, pool) in diffs.pools.iter().enumerate() {
+        let heading = out.paint(ACCENT, escape::prose(&heading(pool)));
+        writeln!(out, "{}{heading}", if index == 0 { "" } else { "\n" })?;
+        if let Some(diff) = &pool.diff {
+            view::write_headline(out, diff)?;
+            diff.notes.iter().try_for_each(|note| writeln!(out, "{}", escape::prose(note)))?;
+        }
+    }
+    Ok(())
+}
+
+fn heading(pool: &PoolDiff) -> String {
+    let change = match (&pool.before, &pool.after) {
+        (None, _) => " is new".into(),
+        (_, None) => " is removed, and all its keys go cold".into(),
+        (Some(old), Some(new)) if old != new => format!(" is renamed {}", quote(new)),
+        _ => String::new(),
+    };
+    format!("Pool {}{change}", quote(pool.name()))
+}

@@ -1,0 +1,85 @@
+//! A diff of every pool in two versions of a file.
+
+use alloc::{format, string::String, vec::Vec};
+
+use serde::Serialize;
+
+use super::{Diff, diff};
+use crate::{Result, Router, text::quote};
+
+/// What a change does to each pool of a file.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PoolsDiff {
+    /// The pools of the first file, in its order, and then the new ones.
+    pub pools: Vec<PoolDiff>,
+    /// Given a limit, whether every pool is within it.
+    pub within_limit: Option<bool>,
+}
+
+/// What a change does to one pool.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct PoolDiff {
+    /// Its name before, or null for a new pool.
+    pub before: Option<String>,
+    /// Its name after, or null for a pool that is removed.
+    pub after: Option<String>,
+    /// Its diff, if it is on both sides.
+    pub diff: Option<Diff>,
+    /// Given a limit, whether the pool is within it. A removed pool loses all its keys, and a new one none.
+    pub within_limit: Option<bool>,
+}
+
+impl PoolsDiff {
+    /// Pools are matched by name. One that has a new name and the same placement is taken to be renamed.
+    pub fn new(before: &[(String, Router)], after: &[(String, Router)]) -> Self {
+        let mut added: Vec<_> = after.iter().filter(|new| before.iter().all(|old| old.0 != new.0)).collect();
+        let mut pools = Vec::new();
+        for (name, router) in before {
+            let successor = after.iter().find(|new| new.0 == *name).or_else(|| {
+                let fingerprint = router.fingerprint();
+                let renamed = added.iter().position(|new| new.1.fingerprint() == fingerprint)?;
+                Some(added.remove(renamed))
+            });
+            pools.push(PoolDiff {
+                before: Some(name.clone()),
+                after: successor.map(|new| new.0.clone()),
+                diff: successor.map(|new| diff(router, &new.1)),
+                within_limit: None,
+            });
+        }
+        for (name, _) in added {
+            pools.push(PoolDiff { before: None, after: Some(name.clone()), diff: None, within_limit: None });
+        }
+        Self { pools, within_limit: None }
+    }
+
+    /// [`Diff::keep_readdressed_data`] for each pool.
+    pub fn keep_readdressed_data(&mut self) {
+        self.pools.iter_mut().filter_map(|pool| pool.diff.as_mut()).for_each(Diff::keep_readdressed_data);
+    }
+
+    /// [`Diff::check_limit`] for each pool.
+    pub fn check_limit(&mut self, max_moved: f64) -> Result<()> {
+        for pool in &mut self.pools {
+            let name = quote(pool.name());
+            pool.within_limit = match &mut pool.diff {
+                Some(diff) => {
+                    diff.check_limit(max_moved).map_err(|error| error.within(format!("pool {name}")))?;
+                    diff.within_limit
+                }
+                None => Some(pool.before.is_none() || max_moved >= 1.0),
+            };
+        }
+        self.within_limit = Some(self.pools.iter().all(|pool| pool.within_limit == Some(true)));
+        Ok(())
+    }
+}
+
+impl PoolDiff {
+    /// Its name before or, for a new pool, after.
+    pub fn name(&self) -> &str {
+        self.before.as_deref().or(self.after.as_deref()).unwrap_or_default()
+    }
+}
