@@ -35,7 +35,7 @@ export function analysisRequest(router, load, options) {
 
 /** @type {typeof Public.analyze} */
 export function analyze(router, load, options = {}) {
-  checkOptions(options, ["top", ...PART_OPTIONS]);
+  checkOptions(options, ["top", "wholeLoad", ...PART_OPTIONS]);
   return callBridge("analyze", { router }, analysisRequest(router, load, options));
 }
 

@@ -211,6 +211,8 @@ export type Amount = number | bigint | string;
 /** The edits apply to `after`, or with none to `before`. `pool` and `host` apply to each side whose text needs them. */
 export interface ChangeOptions extends Edits, WorkloadOptions, ParseOptions {
   load?: Workload;
+  /** The workload is all the load there is, even if some nodes have none of it. */
+  wholeLoad?: boolean;
   /** The pool of `after`, where it is not `pool`. */
   afterPool?: string;
 }
@@ -267,6 +269,8 @@ export interface PartOptions extends WorkloadOptions, ParseOptions {
 export interface AnalyzeOptions extends PartOptions {
   /** How many of the hottest and biggest to list. */
   top?: number;
+  /** The workload is all the load there is, even if some nodes have none of it. */
+  wholeLoad?: boolean;
 }
 
 /** The load on each node, its skew, and the hottest and biggest keys. An iterable is read a piece at a time. */

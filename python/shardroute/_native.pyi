@@ -81,6 +81,7 @@ class _ChangeKeywords(TypedDict, total=False):
     options: _Document | None
     load_format: _LoadFormat | None
     hex: bool
+    whole_load: bool
 
 class _DiffKeywords(_ChangeKeywords, total=False):
     fail: Iterable[Node | str] | None

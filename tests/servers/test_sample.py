@@ -60,6 +60,31 @@ def test_one_server_is_sampled_with_reads_alone(servers, cli, tmp_path):
     }
 
 
+def test_one_server_of_a_pool_is_not_taken_for_the_pool(servers, cli, tmp_path):
+    pool = servers.redis(3)
+    document = topology(tmp_path, json.dumps({"scheme": "modulo", "nodes": [server.addr for server in pool]}))
+    keys = [f"k{n}" for n in range(6)]
+    for key, addr in (line.split("\t") for line in cli("route", document, *keys).stdout.splitlines()):
+        next(server for server in pool if server.addr == addr).call("SET", key, "x")
+    fullest = max(pool, key=lambda server: server.client().dbsize())
+
+    part = json.loads(cli("analyze", document, "--load", fullest.url, "--json", status=1).stdout)
+    assert (part["uncovered"], part["skew"]) == ([server.addr for server in pool if server is not fullest], [])
+    assert "only some nodes" in cli("plan", document, "--add", "new:1", "--load", fullest.url, status=2).stderr
+
+    left = len(keys) - fullest.client().dbsize()
+    fullest.call("FLUSHALL")
+    whole = json.loads(cli("analyze", document, *(f"--load={server.url}" for server in pool), "--json").stdout)
+    assert (whole["keys"], whole["uncovered"]) == (left, [])
+
+
+def test_two_nodes_of_a_cluster_are_not_sampled_twice(servers, cli):
+    cluster = Cluster(servers, node_timeout=30_000)
+    cluster.client().set("foo", 1)
+    loads = [f"--load={master.url}" for master in cluster.masters[:2]]
+    assert "one URL for a cluster" in cli("analyze", cluster.url, *loads, status=2).stderr
+
+
 def test_an_empty_server_and_a_wrong_password_are_errors(servers, cli, tmp_path):
     (server,) = servers.redis(1, password="s3cret")
     url = f"redis://:s3cret@127.0.0.1:{server.port}"

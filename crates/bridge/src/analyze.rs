@@ -11,17 +11,19 @@ use shardroute::{
 };
 
 use crate::{
-    load::Load,
+    load::{self, Load},
     request::{Request, amount, reply},
 };
 
 pub(crate) const CALLS: crate::Calls =
     &[("analyze", |request| reply(&compute(request)?)), ("analyze_part", analyze_part), ("capacity", capacity)];
 
-/// `router`, and a workload or `parts` or both. Optionally `top`.
+/// `router`, and a workload or `parts` or both. Optionally `top` and `whole_load`.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
     let top = request.fields.optional("top", |top| top.whole(1..=MOST_TOP as u64))?;
-    let (analyzer, any_input) = count(request)?;
+    let covers = load::covers(request)?;
+    let (mut analyzer, any_input) = count(request)?;
+    analyzer.covers(covers);
     if !any_input {
         return Err(ErrorKind::InvalidArgument.error("got nothing to analyze, expected `load` or `parts`"));
     }

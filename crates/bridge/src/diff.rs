@@ -7,11 +7,12 @@ use alloc::{
 
 use shardroute::{
     CountedDiff, Diff, Edit, ErrorKind, MovedKey, PoolsDiff, Result, Router, Traffic, document::Field, units,
+    workload::Covers,
 };
 use shardroute_formats::ParseOptions;
 
 use crate::{
-    load::Load,
+    load::{self, Load},
     request::{Request, amount, reply},
 };
 
@@ -20,6 +21,7 @@ pub(crate) const CALLS: crate::Calls = &[("diff", |request| reply(&compute(reque
 /// `before`, and any of `after`, the fields of an edit and `fail`, applied in that order; then the options of the CLI.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<([Router; 2], Diff)> {
     let ((before, given), edit, failed) = (request.sides()?, Edit::read(&mut request.fields)?, request.texts("fail")?);
+    let covers = load::covers(request)?;
     let traffic = read_traffic(request)?;
     let max_moved = request.fields.optional("max_moved", limit)?;
     let keep_data = request.flag("readdressed_keep_data")?;
@@ -33,7 +35,7 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<([Router; 2], Diff)> 
     let after = if edit.is_empty() { after } else { after.edit(&edit)? };
     let after = if failed.is_empty() { after } else { after.without(&failed)? };
     let mut diff = match load {
-        Some(load) => count(load, &before, &after, list)?,
+        Some(load) => count(load, covers, &before, &after, list)?,
         None if list => return Err(refuse("got no keys to list, expected `keys` or `load`").at("list")),
         None => shardroute::diff(&before, &after),
     };
@@ -75,8 +77,9 @@ fn read_pools(request: &mut Request<'_>, side: &'static str) -> Result<Vec<(Stri
     names.into_iter().map(read).collect()
 }
 
-fn count(load: Load<'_>, before: &Router, after: &Router, list: bool) -> Result<Diff> {
+fn count(load: Load<'_>, covers: Covers, before: &Router, after: &Router, list: bool) -> Result<Diff> {
     let (mut counted, mut moved) = (CountedDiff::new(before, after), Vec::new());
+    counted.covers(covers);
     let summary = load.read(&mut |entries, _| {
         counted.add_load(entries, |key, owners| moved.extend(list.then(|| MovedKey::new(key, owners))));
         Ok(())

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use shardroute::{
     ErrorKind, Result,
     document::Field,
-    workload::{Entry, Measures},
+    workload::{Covers, Entry, Measures},
 };
 use shardroute_formats::workload::{self, Options, Summary};
 
@@ -26,6 +26,11 @@ pub fn refuse_file_options(options: Options) -> Result<()> {
     }
     let error = ErrorKind::InvalidArgument.error("this is for the content of a file, and got none; leave it out");
     Err(error.at(if options.hex { "hex" } else { "load_format" }))
+}
+
+/// What `whole_load` says.
+pub(crate) fn covers(request: &mut Request<'_>) -> Result<Covers> {
+    Ok(if request.flag("whole_load")? { Covers::EveryNode } else { Covers::Unknown })
 }
 
 /// A workload that has yet to be read.

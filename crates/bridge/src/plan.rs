@@ -11,7 +11,7 @@ use shardroute::{
 };
 
 use crate::{
-    load::Load,
+    load::{self, Load},
     request::{Request, amount, reply},
 };
 
@@ -30,8 +30,10 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
         by: fields.optional("by", |by| by.choice(&Measure::ALL.map(|by| (by.name(), by))))?,
     };
     let load = Load::find(request)?;
+    let covers = load::covers(request)?;
     request.finish()?;
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options)?;
+    planner.covers(covers);
     let add = &mut |entries: &[Entry<'_>], _| {
         planner.add(entries);
         Ok(())

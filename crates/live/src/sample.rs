@@ -12,7 +12,6 @@ use shardroute::{
     Error, ErrorKind, Result,
     workload::{Entry, Measures},
 };
-use shardroute_formats::workload::Summary;
 
 use crate::{Access, Connection, Url, cluster::read_router};
 
@@ -30,6 +29,17 @@ pub struct SampleOptions {
     pub rate: NonZeroU64,
 }
 
+/// What a sample was taken from.
+#[derive(Clone, Debug)]
+pub struct Sample {
+    /// The addresses of the servers, those with no keys included.
+    pub addrs: Vec<String>,
+    /// Whether they are all the masters of a cluster, and not one standalone server.
+    pub is_cluster: bool,
+    /// What was estimated, for the user to see.
+    pub note: Option<String>,
+}
+
 /// Samples every master of the cluster that the URL is part of, or else that one server.
 ///
 /// `progress` is told how many more keys have been measured.
@@ -39,7 +49,7 @@ pub fn sample<E: From<Error>>(
     options: SampleOptions,
     mut progress: impl FnMut(u64),
     mut each: impl FnMut(&[Entry<'_>]) -> Result<(), E>,
-) -> Result<Summary, E> {
+) -> Result<Sample, E> {
     let servers = servers(access, url)?;
     let stored: u64 = servers.iter().fold(0, |sum, server| sum.saturating_add(server.keys));
     let fraction = options.keys.get() as f64 / stored as f64;
@@ -58,18 +68,15 @@ pub fn sample<E: From<Error>>(
         stood_for = entries.iter().fold(stood_for, |sum, entry| sum.saturating_add(entry.keys));
         entries.chunks(4096).try_for_each(&mut each)?;
     }
-    if measured == 0 {
-        let message = format!("got no keys, expected some in database {}", access.database());
-        return Err(ErrorKind::InvalidWorkload.error(message).into());
-    }
-    let scaled = (measured < stood_for).then(|| {
-        let counts = if servers[0].slots.is_some() { "each slot's" } else { "the server's" };
+    let is_cluster = servers.iter().all(|server| server.slots.is_some());
+    let note = (measured < stood_for).then(|| {
+        let counts = if is_cluster { "each slot's" } else { "the server's" };
         format!(
             "This is a sample of {measured} of {stood_for} keys, scaled up to {counts} key count. Sizes and tags are \
              estimates, and a rare big key may be unseen."
         )
     });
-    Ok(Summary { measures: MEASURES, notes: scaled.into_iter().collect() })
+    Ok(Sample { addrs: servers.into_iter().map(|server| server.addr).collect(), is_cluster, note })
 }
 
 struct Server {

@@ -91,6 +91,7 @@ pub fn basis(diff: &Diff) -> String {
         (Method::Sampled, _) => {
             format!("sampled from {keys}, {} at 95% confidence", margin(diff.margin.unwrap_or(0.0)))
         }
+        (Method::Counted, _) if !diff.uncovered.is_empty() => "counted, from only some of the nodes".into(),
         (Method::Counted, Some(_)) if diff.outage.is_some() => format!("counted from {keys}"),
         (Method::Counted, Some(moved)) => format!("counted: {} of {keys}", grouped(moved)),
         (Method::Counted, None) => "counted".into(),

@@ -27,6 +27,7 @@ pub mod analyze;
 pub mod capacity;
 pub mod cluster;
 pub mod command;
+mod coverage;
 mod cpu;
 mod diff;
 pub mod document;

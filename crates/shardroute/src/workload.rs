@@ -1,5 +1,7 @@
 //! What is known about the keys that a deployment holds or serves.
 
+use alloc::{string::String, vec::Vec};
+
 use serde::{Deserialize, Serialize};
 
 /// One row of a workload. A key may come in many rows, which add up.
@@ -42,6 +44,18 @@ impl Measure {
     pub const fn name(self) -> &'static str {
         ["keys", "bytes", "requests"][self as usize]
     }
+}
+
+/// Which nodes a workload was taken from.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Covers {
+    /// That is not known, and is judged from how its keys fall on the nodes.
+    #[default]
+    Unknown,
+    /// All of them, even if some have none of it.
+    EveryNode,
+    /// All but those at these addresses.
+    AllBut(Vec<String>),
 }
 
 /// Which figures a workload has. The others are 0 in every row.

@@ -103,7 +103,7 @@ fn a_part_that_does_not_belong_is_refused() {
         (part(&cluster(&[8191, 16383]), TABLE), "another topology"),
         (part(&even(), Measures::KEYS), "different figures"),
         (PartialAnalysis { state: good.state.replacen("[0,", "[1,", 1), ..good.clone() }, "damaged"),
-        (PartialAnalysis { format: 2, ..good }, "format 2"),
+        (PartialAnalysis { format: 1, ..good }, "format 1"),
     ] {
         assert!(analyzer.merge(&part).unwrap_err().message().contains(says), "{says}");
     }

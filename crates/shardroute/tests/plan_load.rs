@@ -3,7 +3,7 @@
 use shardroute::{
     Edit, Node, Router, Topology,
     plan::{Options, Plan, Planner},
-    workload::{Entry, Measure},
+    workload::{Covers, Entry, Measure},
 };
 
 /// A key, its bytes and its requests.
@@ -26,6 +26,7 @@ fn plan(before: &Router, edit: &Edit, rows: &[Row], by: Measure) -> Plan {
     let entries =
         rows.iter().map(|&(ref key, bytes, requests)| Entry { key: key.as_bytes(), keys: 1, bytes, requests });
     planner.add(&entries.collect::<Vec<_>>());
+    planner.covers(Covers::EveryNode);
     let plan = planner.finish().unwrap();
     assert_eq!(Plan::from_json(&serde_json::to_string(&plan).unwrap()).unwrap().after, plan.after);
     plan

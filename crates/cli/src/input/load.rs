@@ -1,27 +1,39 @@
-//! From a `--load` argument to a workload.
+//! From `--load` arguments to a workload.
 
 use std::num::NonZeroU64;
 
-use shardroute::workload::{Entry, Measures};
+use shardroute::{
+    ErrorKind, Node, Result, Router,
+    text::{list, quote},
+    workload::{Covers, Entry, Measure, Measures},
+};
 use shardroute_formats::workload::{Format, Options, Reader, Summary};
 use shardroute_live::{
     Url,
-    sample::{self, SampleOptions},
+    sample::{self, Sample, SampleOptions},
 };
 
-use super::{live::AccessArgs, source::Source};
+use super::{
+    live::AccessArgs,
+    log_span::{self, LogSpan},
+    source::Source,
+};
 use crate::{output::progress::Progress, status::Outcome};
 
 /// The arguments of a command that can take a workload.
 #[derive(clap::Args)]
 pub struct LoadArgs {
-    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample
+    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample;
+    /// may be repeated, as for each server's log
     #[arg(id = "load", long = "load", value_name = "FILE|URL")]
-    pub source: Option<Source>,
+    pub sources: Vec<Source>,
+    /// The workload is all the load there is, even if some nodes have none of it
+    #[arg(long)]
+    whole_load: bool,
     /// What the workload file is, where it could be read in two ways: keys, csv or monitor
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
-    /// About how many keys to measure in a live sample
+    /// About how many keys to measure in each live sample
     #[arg(long, value_name = "KEYS", default_value = "100000", requires = "load")]
     sample: NonZeroU64,
     /// The most commands a second that a live sample sends
@@ -29,20 +41,82 @@ pub struct LoadArgs {
     sample_rate: NonZeroU64,
 }
 
+/// What is known once every source has been read.
+pub struct Load {
+    pub measures: Measures,
+    pub notes: Vec<String>,
+    pub covers: Covers,
+}
+
 impl LoadArgs {
-    /// Streams the workload through `each`, and says what it holds. `None` without `--load`.
+    /// Each source, as `check_one_stdin` takes it.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, Option<&Source>)> {
+        self.sources.iter().map(|source| ("--load", Some(source)))
+    }
+
+    /// What `--whole-load` says.
+    pub fn declared(&self) -> Covers {
+        if self.whole_load { Covers::EveryNode } else { Covers::Unknown }
+    }
+
+    /// Streams every source through `each`, and says what they hold of this topology's load. `None` without `--load`.
     pub fn stream(
         &self,
+        router: &Router,
         access: &AccessArgs,
         hex: bool,
-        each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
-    ) -> Outcome<Option<Summary>> {
-        let Some(source) = &self.source else { return Ok(None) };
-        let summary = match source {
-            Source::File(url) if source.url_scheme().is_some() => self.sample(access, &url.to_string_lossy(), each),
-            _ => self.read_file(source, hex, each),
+        mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
+    ) -> Outcome<Option<Load>> {
+        if self.sources.is_empty() {
+            return Ok(None);
+        }
+        self.refuse_repeats()?;
+        let mut first_measures = None;
+        let mut each = |entries: &[Entry<'_>], measures| {
+            require_same(*first_measures.get_or_insert(measures), measures)?;
+            each(entries, measures)
         };
-        summary.map(Some).map_err(|failure| failure.within(source))
+        let mut notes = Vec::new();
+        let mut samples = Vec::new();
+        let mut logs = Vec::new();
+        for source in &self.sources {
+            let said = match source {
+                Source::File(url) if source.url_scheme().is_some() => {
+                    let sample = self.sample(access, &url.to_string_lossy(), &mut each);
+                    let sample = sample.map_err(|failure| failure.within(source))?;
+                    refuse_overlap(router, &samples, &sample).map_err(|error| error.within(source))?;
+                    samples.push(sample.clone());
+                    Vec::from_iter(sample.note)
+                }
+                _ => {
+                    let mut span = LogSpan::default();
+                    let summary = self.read_file(source, hex, &mut span, &mut each);
+                    let summary = summary.map_err(|failure| failure.within(source))?;
+                    logs.extend((!summary.measures.keys).then_some((source, span)));
+                    summary.notes
+                }
+            };
+            let is_alone = self.sources.len() == 1;
+            notes.extend(said.into_iter().map(|note| if is_alone { note } else { format!("{source}: {note}") }));
+        }
+        notes.extend(log_span::compare(&logs)?);
+        let measures = first_measures.ok_or_else(|| {
+            let error =
+                ErrorKind::InvalidWorkload.error("got no keys, expected some in the database that the URL names");
+            error.within(list(&self.sources, "and"))
+        })?;
+        let is_all_live = samples.len() == self.sources.len();
+        let covers = if is_all_live && !self.whole_load { sampled_nodes(router, &samples) } else { self.declared() };
+        Ok(Some(Load { measures, notes, covers }))
+    }
+
+    fn refuse_repeats(&self) -> Result<()> {
+        match self.sources.iter().enumerate().find(|&(index, source)| self.sources[..index].contains(source)) {
+            Some((_, source)) => {
+                Err(ErrorKind::InvalidArgument.error("got it twice, which would count its load twice").within(source))
+            }
+            None => Ok(()),
+        }
     }
 
     fn sample(
@@ -50,7 +124,7 @@ impl LoadArgs {
         access: &AccessArgs,
         url: &str,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
-    ) -> Outcome<Summary> {
+    ) -> Outcome<Sample> {
         let (url, mut progress) = (Url::parse(url)?, Progress::keys());
         let (access, options) =
             (access.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
@@ -61,6 +135,7 @@ impl LoadArgs {
         &self,
         source: &Source,
         hex: bool,
+        span: &mut LogSpan,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Summary> {
         let path = if let Source::File(path) = source { Some(path) } else { None };
@@ -71,8 +146,54 @@ impl LoadArgs {
         let mut progress = Progress::bytes(size);
         source.for_each_chunk(|chunk| {
             progress.advance(chunk.len() as u64);
+            if self.sources.len() > 1 {
+                span.push(chunk);
+            }
             reader.push(chunk, &mut each)
         })?;
         reader.finish(each)
     }
+}
+
+fn require_same(first: Measures, found: Measures) -> Result<()> {
+    if first == found {
+        return Ok(());
+    }
+    let [first, found] = [first, found]
+        .map(|measures| list(Measure::ALL.into_iter().filter(|&by| measures.has(by)).map(Measure::name), "and"));
+    Err(ErrorKind::InvalidWorkload.error(format!("got {found}, expected {first} as in the first --load")))
+}
+
+/// The node whose keys a server holds, as its master or as a replica.
+fn node_at<'a>(router: &'a Router, addr: &str) -> Option<&'a Node> {
+    let mut nodes = router.nodes().iter().filter(|node| node.is_configured());
+    nodes.find(|node| node.addr == addr || node.replicas.iter().any(|replica| replica == addr))
+}
+
+fn refuse_overlap(router: &Router, earlier: &[Sample], sample: &Sample) -> Result<()> {
+    let master = |addr: &String| node_at(router, addr).map_or(addr, |node| &node.addr).clone();
+    let sampled: Vec<_> = earlier.iter().flat_map(|sample| &sample.addrs).map(master).collect();
+    match sample.addrs.iter().map(master).find(|addr| sampled.contains(addr)) {
+        Some(addr) => Err(ErrorKind::InvalidArgument.error(format!(
+            "an earlier --load has the keys of {} already; give one URL for a cluster, or for each node of a pool",
+            quote(&addr)
+        ))),
+        None => Ok(()),
+    }
+}
+
+/// A server that the topology does not list may hold every key, as one that is yet to be sharded does.
+fn sampled_nodes(router: &Router, samples: &[Sample]) -> Covers {
+    if samples.iter().all(|sample| sample.is_cluster) {
+        return Covers::EveryNode;
+    }
+    let sampled = samples.iter().flat_map(|sample| &sample.addrs).map(|addr| Some(&node_at(router, addr)?.addr));
+    let Some(sampled) = sampled.collect::<Option<Vec<_>>>() else { return Covers::Unknown };
+    let mut left_out = Vec::new();
+    for (node, share) in router.nodes().iter().zip(router.shares()) {
+        if share > 0.0 && !sampled.contains(&&node.addr) && !left_out.contains(&node.addr) {
+            left_out.push(node.addr.clone());
+        }
+    }
+    Covers::AllBut(left_out)
 }

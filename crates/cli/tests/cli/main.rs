@@ -9,6 +9,7 @@ mod diff;
 mod guard;
 mod identify;
 mod key_files;
+mod loads;
 mod outage;
 mod plan;
 mod run;

@@ -30,7 +30,12 @@ impl Report {
         let main = analysis.measures.most_telling();
         let palette = Palette::new(analysis.nodes.iter().map(|node| (node.addr.as_str(), amount(node, main) as f64)));
         let skew = analysis.skew.iter().max_by(|a, b| a.ratio.total_cmp(&b.ratio));
-        let title = skew.map_or("No node owns this workload".into(), |skew| {
+        let unranked = if analysis.uncovered.is_empty() {
+            "No node owns this workload"
+        } else {
+            "This workload covers only some nodes"
+        };
+        let title = skew.map_or(unranked.into(), |skew| {
             format!("The busiest node has {:.2}× its due of {}", skew.ratio, skew.measure.name())
         });
         let basis = format!("{} · {}", super::described(router), counted(analysis.rows, "row"));

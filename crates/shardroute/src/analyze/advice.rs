@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use super::{Analysis, Skew};
 use crate::{
-    Router,
+    Router, coverage,
     text::{percent, quote},
     units,
     workload::Measure,
@@ -17,6 +17,9 @@ const BIG_KEY: u64 = 10_000_000;
 
 pub(super) fn give(router: &Router, analysis: &Analysis) -> Vec<String> {
     let mut advice = Vec::new();
+    if !analysis.uncovered.is_empty() {
+        advice.push(format!("The nodes are not ranked, because {}.", coverage::describe(&analysis.uncovered)));
+    }
     if analysis.unowned.keys > 0 {
         let share = percent(analysis.unowned.keys as f64 / analysis.keys as f64);
         advice.push(format!("No node owns {share} of the keys, so requests for them fail. Fill the topology's gaps."));

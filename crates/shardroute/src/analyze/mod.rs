@@ -34,7 +34,8 @@ use self::{
 };
 use crate::{
     ErrorKind, NO_OWNER, Result, Router,
-    workload::{Entry, Measures},
+    coverage::Coverage,
+    workload::{Covers, Entry, Measures},
 };
 
 /// How long the lists of keys, tags and slots are, unless the user says.
@@ -63,6 +64,7 @@ struct State {
     /// Of keys, bytes and requests.
     lumps: [Lumps; 3],
     distinct: Distinct,
+    coverage: Coverage,
     hot_keys: Heavy,
     big_keys: Heavy,
     /// By requests, or by keys where there are none.
@@ -109,6 +111,7 @@ impl Analyzer {
             measures: None,
             by_bin: vec![Sums::default(); addrs.len() + 1],
             by_slot: vec![Sums::default(); router.slot_count().unwrap_or(0)],
+            coverage: Coverage::new(addrs.len()),
             addrs,
             lumps: Default::default(),
             distinct: Distinct::default(),
@@ -132,6 +135,7 @@ impl Analyzer {
             let (key, sums @ Sums([_, keys, bytes, requests])) = (entry.key, sums(entry));
             let bin = self.bins.get(owner as usize).map_or(state.addrs.len() as u32, |&bin| bin);
             state.by_bin[bin as usize].add(sums);
+            state.coverage.add(&self.router, bin as usize, entry);
             if let Some(slot) = self.router.slot(key) {
                 state.by_slot[usize::from(slot)].add(sums);
             }
@@ -150,6 +154,11 @@ impl Analyzer {
             }
         }
         Ok(())
+    }
+
+    /// Says which nodes the whole workload was taken from. A part does not carry this.
+    pub fn covers(&mut self, covers: Covers) {
+        self.state.coverage.declared = covers;
     }
 
     /// Adds what the workload's reader had to say, for the result to repeat.

@@ -8,7 +8,7 @@ use twox_hash::XxHash64;
 use super::{Analyzer, State, Sums};
 use crate::{ErrorKind, Result, text::quote};
 
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 
 /// What one worker has counted, to be merged with the others' parts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +41,7 @@ impl Analyzer {
         ours.by_slot.iter_mut().zip(theirs.by_slot).for_each(|(ours, theirs)| ours.add(theirs));
         ours.lumps.iter_mut().zip(&theirs.lumps).for_each(|(ours, theirs)| ours.merge(theirs));
         ours.distinct.merge(&theirs.distinct);
+        ours.coverage.merge(&theirs.coverage);
         ours.hot_keys.merge(&theirs.hot_keys);
         ours.big_keys.merge(&theirs.big_keys);
         ours.hot_tags.merge(&theirs.hot_tags);

@@ -83,6 +83,9 @@ impl<'a> Report<'a> {
             BigKey { key, key_hex, truncated, addr, bytes: counter.seen, share, error }
         };
         let heat = if self.measures.requests { Measure::Requests } else { Measure::Keys };
+        let bin_of = |node: usize| self.analyzer.bins[node] as usize;
+        let uncovered = state.coverage.uncovered(&self.analyzer.router, bin_of, &Measure::ALL);
+        let ranks = uncovered.is_empty();
         Analysis {
             measures: self.measures,
             rows: self.rows,
@@ -92,7 +95,8 @@ impl<'a> Report<'a> {
             requests: self.total(Measure::Requests),
             nodes: self.nodes(),
             unowned: UnownedLoad { keys, bytes, requests },
-            skew: Measure::ALL.into_iter().filter_map(|measure| self.skew(measure)).collect(),
+            uncovered,
+            skew: Measure::ALL.into_iter().filter(|_| ranks).filter_map(|measure| self.skew(measure)).collect(),
             hot_keys: self.hottest(top).into_iter().map(hot_key).collect(),
             big_keys: state.big_keys.top(top).into_iter().map(big_key).collect(),
             hot_tags: self.tags(&state.hot_tags, heat, top),
@@ -104,7 +108,7 @@ impl<'a> Report<'a> {
                 hot_tags: state.hot_tags.floor,
                 big_tags: state.big_tags.floor,
             },
-            local_cache: self.local_cache(),
+            local_cache: if ranks { self.local_cache() } else { Vec::new() },
             advice: Vec::new(),
             notes: state.notes.iter().cloned().chain(self.notes()).collect(),
         }

@@ -26,7 +26,9 @@ pub struct Analysis {
     pub nodes: Vec<NodeLoad>,
     /// The load that no node owns. With `nodes`, it adds up to the totals.
     pub unowned: UnownedLoad,
-    /// How uneven each figure is.
+    /// The addresses that the workload leaves out. If there are any, the nodes are not ranked.
+    pub uncovered: Vec<String>,
+    /// How uneven each figure is. Empty if the workload leaves nodes out.
     pub skew: Vec<Skew>,
     /// The keys with the most requests, hottest first.
     pub hot_keys: Vec<HotKey>,

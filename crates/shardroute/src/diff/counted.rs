@@ -1,5 +1,7 @@
 //! A diff from the user's own keys.
 
+use alloc::format;
+
 use super::{
     Diff, Holding, Method, MovedKey,
     matching::{Matching, Place},
@@ -12,9 +14,10 @@ use super::{
 use crate::{
     ErrorKind, Node, Result, Router,
     cluster::Respelled,
+    coverage::{self, Coverage},
     tag::TagRule,
     text::text_or_hex,
-    workload::{Entry, Measure, Measures},
+    workload::{Covers, Entry, Measure, Measures},
 };
 
 /// Counts what moves as keys stream past, in memory that does not grow with them.
@@ -33,6 +36,7 @@ use crate::{
 pub struct CountedDiff<'a> {
     tally: Tally<'a>,
     after: Respelled,
+    coverage: Coverage,
     promotion: Option<PromotionCount>,
     /// In the order of [`Measure::ALL`].
     sums: [Sums; 3],
@@ -64,11 +68,17 @@ impl<'a> CountedDiff<'a> {
             tag_change: notes::tag_change(tally.routers),
             tally,
             after: respelled,
+            coverage: Coverage::new(before.nodes().len()),
             promotion,
             sums,
             untagged_keys: 0,
             untagged_requests: 0,
         }
+    }
+
+    /// Says which of the nodes before the change the workload was taken from.
+    pub fn covers(&mut self, covers: Covers) {
+        self.coverage.declared = covers;
     }
 
     /// Counts some more keys.
@@ -95,6 +105,7 @@ impl<'a> CountedDiff<'a> {
         }
         route_twice(*routers, rows, |row, from, to| {
             let entry @ Entry { key, keys, requests, .. } = as_entry(row);
+            self.coverage.add(routers[0], from as usize, &entry);
             add_entry(&mut self.sums, matching.places(from, to), &entry);
             if self.tag_change.is_some_and(|rules| loses_tag(rules, key)) {
                 self.untagged_keys = self.untagged_keys.saturating_add(keys);
@@ -148,6 +159,10 @@ impl<'a> CountedDiff<'a> {
         positions::add_list(&mut diff, &tally);
         diff.notes.extend(self.after.note);
         let before = tally.routers[0];
+        diff.uncovered = self.coverage.uncovered(before, |node| node, &Measure::ALL);
+        if !diff.uncovered.is_empty() {
+            diff.notes.push(format!("These figures are not for all keys: {}.", coverage::describe(&diff.uncovered)));
+        }
         let mut diff = notes::annotate(diff, [before, &self.after.router]);
         if let Some(PromotionCount { promoted, matching, sums }) = self.promotion {
             let sums = sums[main].clone();

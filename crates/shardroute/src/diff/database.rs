@@ -61,6 +61,7 @@ impl Diff {
     /// ```
     pub fn estimate_database(&mut self, traffic: Traffic) -> Result<()> {
         traffic.check()?;
+        self.require_coverage()?;
         let Traffic { qps, reads_per_request, hit_rate, db_capacity: capacity } = traffic;
         let cache_reads = qps * reads_per_request;
         let reads_before = tidy(cache_reads * (1.0 - hit_rate));

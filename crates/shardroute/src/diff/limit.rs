@@ -3,7 +3,7 @@
 use alloc::format;
 
 use super::Diff;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, coverage};
 
 impl Diff {
     /// Takes readdressed servers to keep their data, so that their keys do not go cold.
@@ -12,11 +12,6 @@ impl Diff {
     pub fn keep_readdressed_data(&mut self) {
         self.cold = (self.cold - self.cold_if_emptied).max(0.0);
         self.cold_if_emptied = 0.0;
-    }
-
-    /// The share that a limit is held against: what moves or what goes cold, whichever is more.
-    pub fn limited_share(&self) -> f64 {
-        self.moved.max(self.cold)
     }
 
     /// Sets `within_limit` by whether at most this share moves or goes cold.
@@ -34,7 +29,16 @@ impl Diff {
                  give some with --keys or --load",
             ));
         }
-        self.within_limit = Some(self.limited_share() <= max_moved * SLACK);
+        self.require_coverage()?;
+        self.within_limit = Some(self.moved.max(self.cold) <= max_moved * SLACK);
         Ok(())
+    }
+
+    /// Refuses to judge a change by a workload that leaves nodes out.
+    pub(super) fn require_coverage(&self) -> Result<()> {
+        if self.uncovered.is_empty() {
+            return Ok(());
+        }
+        Err(ErrorKind::InvalidWorkload.error(coverage::describe(&self.uncovered)))
     }
 }

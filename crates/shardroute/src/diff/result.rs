@@ -39,6 +39,8 @@ pub struct Diff {
     pub measure: Measure,
     /// Whether what moves depends on what keys look like, so that only your own keys give the real figure.
     pub needs_keys: bool,
+    /// The addresses that a counted workload leaves out. If there are any, the shares are not of all keys.
+    pub uncovered: Vec<String>,
     /// For a sampled diff, how far `moved` may be from the truth, at 95% confidence.
     pub margin: Option<f64>,
     /// How many keys were counted or sampled.

@@ -82,6 +82,7 @@ impl<'a> Tally<'a> {
             outage: None,
             measure: Measure::Keys,
             needs_keys: false,
+            uncovered: Vec::new(),
             margin: None,
             keys: count(totals.all),
             moved_keys: count(totals.moved),

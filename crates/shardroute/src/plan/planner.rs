@@ -5,7 +5,8 @@ use alloc::{format, vec, vec::Vec};
 use super::{Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
 use crate::{
     Edit, ErrorKind, Result, Router,
-    workload::{Entry, Measure},
+    coverage::{self, Coverage},
+    workload::{Covers, Entry, Measure},
 };
 
 /// How to plan.
@@ -31,6 +32,7 @@ pub struct Planner {
     before: Router,
     options: Options,
     has_load: bool,
+    coverage: Coverage,
     goal: Goal,
 }
 
@@ -87,12 +89,22 @@ impl Planner {
                 false => Goal::Keys { totals: Totals::new(before, &after), after, unchanged },
             }
         };
-        Ok(Self { before: before.clone(), options, has_load: false, goal })
+        let coverage = Coverage::new(before.nodes().len());
+        Ok(Self { before: before.clone(), options, has_load: false, coverage, goal })
+    }
+
+    /// Says which of the nodes before the change the workload was taken from.
+    pub fn covers(&mut self, covers: Covers) {
+        self.coverage.declared = covers;
     }
 
     /// Takes in part of a workload. With one, it is the load that is balanced, not the count of slots.
     pub fn add(&mut self, entries: &[Entry<'_>]) {
         self.has_load = true;
+        let old_owners = self.before.route_indexes(entries);
+        for (entry, &owner) in entries.iter().zip(&old_owners) {
+            self.coverage.add(&self.before, owner as usize, entry);
+        }
         match &mut self.goal {
             Goal::Slots { load, .. } => {
                 for entry in entries {
@@ -103,18 +115,26 @@ impl Planner {
             }
             Goal::Splits { sketch, .. } => sketch.add(&self.before, entries, self.options.by),
             Goal::Keys { after, totals, .. } => {
-                let owners = self.before.route_indexes(entries).into_iter().zip(after.route_indexes(entries));
+                let owners = old_owners.into_iter().zip(after.route_indexes(entries));
                 owners.zip(entries).for_each(|(owners, entry)| totals.add(owners.into(), entry.into()));
             }
         }
     }
 
-    /// The plan. The same input always gives the same one.
+    /// The plan. The same input always gives the same one. A workload that leaves nodes out is refused.
     pub fn finish(self) -> Result<Plan> {
-        let Self { before, options, has_load, goal } = self;
+        let Self { before, options, has_load, coverage, goal } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
             let message = format!("balancing {} needs a workload, and got none", by.name());
             return Err(ErrorKind::InvalidArgument.error(message).at("by"));
+        }
+        if has_load {
+            // A trace of requests that comes as a list is counted as keys.
+            let measures = options.by.map_or(Measure::ALL.to_vec(), |by| vec![Measure::Keys, by]);
+            let uncovered = coverage.uncovered(&before, |node| node, &measures);
+            if !uncovered.is_empty() {
+                return Err(ErrorKind::InvalidWorkload.error(coverage::describe(&uncovered)));
+            }
         }
         match goal {
             Goal::Slots { after, edit, load } => {

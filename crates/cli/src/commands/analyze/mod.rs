@@ -12,9 +12,11 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
+Exits 1 if a key has no owner, or if the workload covers only some of the nodes.
+
 Examples:
   shardroute analyze nutcracker.yml --load keys.csv
-  timeout 10 redis-cli monitor | shardroute analyze nodes.conf --load -
+  shardroute analyze nodes.conf --load master1.log --load master2.log --load master3.log
   shardroute analyze nodes.conf --load redis://10.0.0.1:6379";
 
 /// Show how a workload falls on the nodes: skew, hot keys, hot tags and big keys
@@ -40,14 +42,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    check_one_stdin([("TOPOLOGY", Some(&args.topology.source)), ("--load", args.load.source.as_ref())])?;
+    check_one_stdin([("TOPOLOGY", Some(&args.topology.source))].into_iter().chain(args.load.inputs()))?;
     let router = args.topology.load()?;
     let mut analyzer = Analyzer::new(&router);
     let access = &args.topology.options.access;
-    let summary = args.load.stream(access, args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
-    analyzer.note(summary.into_iter().flat_map(|summary| summary.notes));
+    let load = args.load.stream(&router, access, args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
+    if let Some(load) = load {
+        analyzer.note(load.notes);
+        analyzer.covers(load.covers);
+    }
     let analysis = analyzer.finish(args.top as usize)?;
     args.html.save(|| Ok(Report::analysis(&router, &analysis, &[])))?;
     let written = if args.json { json::document(out, &analysis) } else { view::write(out, &analysis) };
-    Status::finding_if(analysis.unowned.keys > 0).after(written)
+    Status::finding_if(analysis.unowned.keys > 0 || !analysis.uncovered.is_empty()).after(written)
 }

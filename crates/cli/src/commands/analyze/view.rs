@@ -57,7 +57,13 @@ fn write_headline(out: &mut Output, analysis: &Analysis) -> io::Result<()> {
         analysis.measures.requests.then(|| counted(analysis.requests, "request")),
     ];
     let totals = out.paint(STRONG, shardroute::text::list(totals.into_iter().flatten(), "and"));
-    writeln!(out, "{totals} on {}", counted(analysis.nodes.len() as u64, "node"))
+    let nodes = counted(analysis.nodes.len() as u64, "node");
+    if analysis.uncovered.is_empty() {
+        return writeln!(out, "{totals} on {nodes}");
+    }
+    let covered = analysis.nodes.len().saturating_sub(analysis.uncovered.len());
+    let part = out.paint(CAUTION, format_args!("from only {covered} of {nodes}"));
+    writeln!(out, "{totals}, {part}")
 }
 
 /// In the topology's order, unless the list is cut: then the busiest come first.
@@ -72,15 +78,20 @@ fn write_nodes(out: &mut Output, analysis: &Analysis) -> io::Result<()> {
     }
     let total = pick([analysis.keys, analysis.bytes, analysis.requests]).max(1.0);
     let largest = rows.iter().map(|row| pick(row.1)).fold(0.0, f64::max);
+    let ranks = analysis.uncovered.is_empty();
     let rows = rows.into_iter().map(|(node, figures @ [keys, bytes, requests])| {
         [
             Cell::owner(node.map(|node| node.addr.as_str())),
             Cell::new(grouped(keys)),
             Cell::optional(measures.bytes.then(|| units::bytes(bytes))),
             Cell::optional(measures.requests.then(|| grouped(requests))),
-            Cell::new(percent(pick(figures) / total)),
-            Cell::optional(node.map(|node| percent(node.due))).styled(FAINT),
-            Cell::bar(pick(figures), largest),
+            Cell::optional(ranks.then(|| percent(pick(figures) / total))),
+            Cell::optional(node.filter(|_| ranks).map(|node| percent(node.due))).styled(FAINT),
+            match node.filter(|node| analysis.uncovered.contains(&node.addr)) {
+                Some(_) => Cell::new("not covered").styled(CAUTION),
+                None if ranks => Cell::bar(pick(figures), largest),
+                None => Cell::new(""),
+            },
         ]
     });
     let columns =

@@ -17,7 +17,7 @@ use crate::{
     input::{
         edits::{self, EditArgs},
         keys::read_key_file,
-        load::LoadArgs,
+        load::{Load, LoadArgs},
         sides::SidesArgs,
         source::{Source, check_one_stdin},
     },
@@ -104,18 +104,15 @@ impl TrafficArgs {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    check_one_stdin([
-        ("BEFORE", Some(&args.sides.before)),
-        ("AFTER", args.sides.after.as_ref()),
-        ("--keys", args.keys.as_ref()),
-        ("--load", args.load.source.as_ref()),
-    ])?;
+    let inputs =
+        [("BEFORE", Some(&args.sides.before)), ("AFTER", args.sides.after.as_ref()), ("--keys", args.keys.as_ref())];
+    check_one_stdin(inputs.into_iter().chain(args.load.inputs()))?;
     if args.all_pools {
         return pools::run(&args, out);
     }
     let [before, after] = load(&args)?;
     stderr::warnings(warnings(&before, &after));
-    let mut diff = match args.keys.as_ref().or(args.load.source.as_ref()) {
+    let mut diff = match args.keys.as_ref().or(args.load.sources.first()) {
         Some(_) => count(&before, &after, &args, out)?,
         None => shardroute::diff(&before, &after),
     };
@@ -193,14 +190,16 @@ fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outc
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };
-    let summary = match &args.keys {
+    let load = match &args.keys {
         Some(source) => {
             read_key_file(source, args.hex, |keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
             None
         }
-        None => args.load.stream(&args.sides.options.access, args.hex, |entries, _| add(entries))?,
+        None => args.load.stream(before, &args.sides.options.access, args.hex, |entries, _| add(entries))?,
     };
-    let mut diff = counted.finish_load(summary.as_ref().map_or(Measures::KEYS, |summary| summary.measures))?;
-    diff.notes.extend(summary.into_iter().flat_map(|summary| summary.notes));
+    let load = load.unwrap_or(Load { measures: Measures::KEYS, notes: Vec::new(), covers: args.load.declared() });
+    counted.covers(load.covers);
+    let mut diff = counted.finish_load(load.measures)?;
+    diff.notes.extend(load.notes);
     Ok(diff)
 }

@@ -113,6 +113,7 @@ fn write_handovers(out: &mut Output, diff: &Diff) -> io::Result<()> {
     table::write(out, [Left("SPAN"), Left("FROM"), Left("TO")], spans, MOST_ROWS)?;
     match diff.arcs.len() as u64 + diff.arcs_left_out {
         0 => Ok(()),
+        _ if diff.outage.is_some() => Ok(()),
         arcs => writeln!(out, "\nThe ring changes hands in {}; --json has their positions.", counted(arcs, "arc")),
     }
 }

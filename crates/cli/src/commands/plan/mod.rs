@@ -70,20 +70,23 @@ fn measures() -> impl TypedValueParser<Value = Measure> {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let (after, workload) = (args.sides.after.as_ref(), args.load.source.as_ref());
-    check_one_stdin([("BEFORE", Some(&args.sides.before)), ("AFTER", after), ("--load", workload)])?;
+    let sides = [("BEFORE", Some(&args.sides.before)), ("AFTER", args.sides.after.as_ref())];
+    check_one_stdin(sides.into_iter().chain(args.load.inputs()))?;
     let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
     let (options, edit) = (Options { batch: args.batch, bandwidth, by: args.by }, args.edits.parse()?);
     let (before, after) = args.sides.load()?;
     let flagged = |error| at_edit_flag(at_flag(error, &["batch"]), &edit);
 
     let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
-    let summary = args.load.stream(&args.sides.options.access, args.hex, |entries, _| {
+    let load = args.load.stream(&before, &args.sides.options.access, args.hex, |entries, _| {
         planner.add(entries);
         Ok(())
     })?;
+    if let Some(load) = &load {
+        planner.covers(load.covers.clone());
+    }
     let mut plan = planner.finish().map_err(flagged)?;
-    plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
+    plan.warnings.extend(load.into_iter().flat_map(|load| load.notes));
     let script = args.script.then(|| plan.script()).transpose()?;
     args.html.save(|| Report::plan(&plan, &[]))?;
 

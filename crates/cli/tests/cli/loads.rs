@@ -1,0 +1,54 @@
+//! Workloads that come one server at a time.
+
+use crate::run::{CLUSTER, Ran, Saved, feed, run};
+
+/// What MONITOR shows on the sample cluster's master of these slots, with the requests spread over `seconds`.
+fn log(master: u16, requests: usize, seconds: f64) -> Saved {
+    let slots = [0..=5460, 5461..=10922, 10923..=16383][usize::from(master)].clone();
+    let keys = (0..).map(|n| format!("k{n}")).filter(|key| slots.contains(&shardroute::slot(key).get()));
+    let line =
+        |(n, key)| format!("{:.6} [0 10.0.0.9:5000] \"get\" \"{key}\"\n", 1.7e9 + seconds * n as f64 / requests as f64);
+    Saved::new(format!("OK\n{}", keys.take(requests).enumerate().map(line).collect::<String>()))
+}
+
+fn with(command: &[&str], logs: &[&Saved]) -> Ran {
+    let loads = logs.iter().flat_map(|log| ["--load", log.path()]);
+    run(&[command[0], CLUSTER].into_iter().chain(command[1..].iter().copied()).chain(loads).collect::<Vec<_>>())
+}
+
+#[test]
+fn one_masters_log_is_neither_ranked_nor_planned_from() {
+    let coolest = log(0, 500, 10.0);
+    let ran = with(&["analyze"], &[&coolest]);
+    assert!(ran.exits(1).starts_with("500 keys and 500 requests, from only 1 of 3 nodes"));
+    assert!(ran.exits(1).matches("not covered").count() == 2 && !ran.exits(1).contains("3.00x"));
+    with(&["plan", "--by", "requests"], &[&coolest]).refuses(&["127.0.0.1:7121", "127.0.0.1:7122", "--whole-load"]);
+    with(&["diff", "--remove", "127.0.0.1:7122", "--max-moved", "1%"], &[&coolest]).refuses(&["only some nodes"]);
+    assert!(with(&["analyze", "--whole-load"], &[&coolest]).text().contains("3.00x"));
+}
+
+#[test]
+fn every_masters_log_adds_up_to_the_whole() {
+    let logs = [&log(0, 500, 10.0), &log(1, 1000, 10.0), &log(2, 3000, 10.0)];
+    let found = with(&["analyze", "--json"], &logs).json();
+    assert_eq!((&found["skew"][1]["busiest"], &found["skew"][1]["ratio"]), (&"127.0.0.1:7122".into(), &2.0.into()));
+    let plan = with(&["plan", "--json"], &logs).json();
+    let flows = plan["flows"].as_array().unwrap();
+    assert!(flows.len() == 2 && flows.iter().all(|flow| flow["from"] == "127.0.0.1:7122"));
+    with(&["plan"], &logs[1..]).refuses(&["leaves out \"127.0.0.1:7120\"."]);
+}
+
+#[test]
+fn logs_that_were_cut_to_one_length_are_refused() {
+    let [first, second] = [log(0, 1000, 10.0), log(1, 1000, 10.0)];
+    with(&["analyze"], &[&first, &second, &log(2, 1000, 2.0)]).refuses(&["spans 2.0 s", "for the same time"]);
+    assert!(with(&["analyze"], &[&first, &second, &log(2, 300, 2.0)]).text().contains("The logs differ in length"));
+}
+
+#[test]
+fn loads_must_be_of_one_kind_and_each_given_once() {
+    let first = log(0, 10, 1.0);
+    with(&["analyze"], &[&first, &Saved::new("key,bytes\na,1\n")]).refuses(&["got keys and bytes, expected requests"]);
+    with(&["plan"], &[&first, &first]).refuses(&["twice"]);
+    feed(&["analyze", CLUSTER, "--load", "-", "--load", "-"], "a\n").refuses(&["standard input"]);
+}
