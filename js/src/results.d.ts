@@ -33,17 +33,19 @@ export interface Analysis {
   requests: number;
   /** How many rows were read. */
   rows: number;
-  /** How uneven each figure is. */
+  /** How uneven each figure is. Empty if the workload leaves nodes out. */
   skew: Skew[];
   /** The error bound of each list of keys or tags. */
   top_errors: TopErrors;
+  /** The addresses that the workload leaves out. If there are any, the nodes are not ranked. */
+  uncovered: string[];
   /** The load that no node owns. With `nodes`, it adds up to the totals. */
   unowned: UnownedLoad;
 }
 
 /** How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect. */
 export interface Balance {
-  /** The figure after. */
+  /** The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to. */
   after: number;
   /** The figure before. */
   before: number;
@@ -53,6 +55,8 @@ export interface Balance {
   by: Measure;
   /** The slots that outweigh any node's due, heaviest first. */
   heavy_slots: HeavySlot[];
+  /** Where requests were balanced, how far their counts can be trusted. */
+  sample?: Sampling;
 }
 
 /** A key with many bytes. */
@@ -229,6 +233,8 @@ export interface Diff {
   classes: KeyClass[];
   /** The share of reads that meet an empty server or none, if no data is copied. By requests, where they are known. */
   cold: number;
+  /** The part of `cold` that is spared if readdressed servers keep their data. */
+  cold_if_emptied: number;
   /** Given the traffic, what the change does to the database behind the cache. */
   database: DatabaseEffect | null;
   /** The share that a replica takes over, with the data already there. */
@@ -267,6 +273,8 @@ export interface Diff {
   notes: string[];
   /** The part of `moved` that is left with no owner. */
   orphaned: number;
+  /** If the change takes nodes down, what becomes of their keys. */
+  outage: OutageEffect | null;
   /** The share that stays with its named node while the node's address changes. The new host may be empty. */
   readdressed: number;
   /** The nodes behind `readdressed`. */
@@ -279,9 +287,11 @@ export interface Diff {
   spans: MovedSpan[];
   /** The part of `cold` that has no owner, and so does not warm up. */
   stays_cold: number;
+  /** The addresses that a counted workload leaves out. If there are any, the shares are not of all keys. */
+  uncovered: string[];
   /** Where the tag rule changes, how many of your keys have a tag that stops keeping them together. */
   untagged_keys: number | null;
-  /** Given a limit, whether `moved` is within it. */
+  /** Given a limit, whether both `moved` and `cold` are within it. */
   within_limit: boolean | null;
 }
 
@@ -643,6 +653,22 @@ export interface Outage {
   voters_left: number;
 }
 
+/** What the loss of some nodes does. Every share is from 0 to 1, of all keys. */
+export interface OutageEffect {
+  /** In a pool whose failed nodes list replicas, the result once one takes each node's place, as under Sentinel. */
+  after_promotion: Promotion | null;
+  /** Whether a Redis Cluster with its default settings refuses every key. */
+  cluster_down: boolean;
+  /** The addresses that serve before, and are down after. */
+  failed: string[];
+  /** The share that a replica takes over, with the data already there. */
+  failed_over: number;
+  /** The share that goes to another node, which does not have the data. */
+  remapped: number;
+  /** The share that no server answers for. */
+  unreachable: number;
+}
+
 /** The part of a span that one node holds. */
 export interface OwnedSpan {
   /** What it stops before, in a table by bytes, unless it runs to the end. */
@@ -763,6 +789,38 @@ export interface PlanSummary {
   slots?: number;
 }
 
+/** What a change does to one pool. */
+export interface PoolDiff {
+  /** Its name after, or null for a pool that is removed. */
+  after: string | null;
+  /** Its name before, or null for a new pool. */
+  before: string | null;
+  /** Its diff, if it is on both sides. */
+  diff: Diff | null;
+  /** Given a limit, whether the pool is within it. A removed pool loses all its keys, and a new one none. */
+  within_limit: boolean | null;
+}
+
+/** What a change does to each pool of a file. */
+export interface PoolsDiff {
+  /** The pools of the first file, in its order, and then the new ones. */
+  pools: PoolDiff[];
+  /** Given a limit, whether every pool is within it. */
+  within_limit: boolean | null;
+}
+
+/** What is left of an outage once replicas have been promoted, and clients have been given their addresses. */
+export interface Promotion {
+  /** The share that those replicas take over, with the data already there. */
+  failed_over: number;
+  /** The share that goes to another node. It is above 0 where a scheme places a node by its address. */
+  remapped: number;
+  /** The replicas that take over: the first that each failed node lists. */
+  replicas: string[];
+  /** The share that no server answers for. */
+  unreachable: number;
+}
+
 /** A cluster's reason for not running a command, and what to do next. */
 export interface Redirect {
   /** Where to resend, as `host:port`. With none, resend to wherever the router then says. */
@@ -803,6 +861,18 @@ export type ReplyMerge = "none" | "key_order" | "concatenate" | "all_succeeded" 
 
 /** Which nodes get a command. */
 export type RouteKind = "node" | "any_node" | "all_masters" | "all_nodes" | "split" | "cursor";
+
+/** What a sample of requests can say about a plan. */
+export interface Sampling {
+  /** The busiest node's load over its due afterwards, in the sample itself. */
+  fitted: number;
+  /** The share of `after` by which the real figure may differ from it: three standard errors. */
+  margin: number;
+  /** If that is over 10%, the sample is too thin, and this many requests are needed. */
+  needed: number | null;
+  /** How many requests it has. */
+  requests: number;
+}
 
 /** Whether today's shards would do on instances of some tier, which moves no key. */
 export interface ScaleUp {

@@ -43,9 +43,11 @@ class Analysis(TypedDict):
     rows: int
     """How many rows were read."""
     skew: "list[Skew]"
-    """How uneven each figure is."""
+    """How uneven each figure is. Empty if the workload leaves nodes out."""
     top_errors: "TopErrors"
     """The error bound of each list of keys or tags."""
+    uncovered: list[str]
+    """The addresses that the workload leaves out. If there are any, the nodes are not ranked."""
     unowned: "UnownedLoad"
     """The load that no node owns. With `nodes`, it adds up to the totals."""
 
@@ -54,7 +56,7 @@ class Balance(TypedDict):
     """How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect."""
 
     after: float
-    """The figure after."""
+    """The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to."""
     before: float
     """The figure before."""
     best: float
@@ -63,6 +65,8 @@ class Balance(TypedDict):
     """The unit of load."""
     heavy_slots: "list[HeavySlot]"
     """The slots that outweigh any node's due, heaviest first."""
+    sample: NotRequired["Sampling"]
+    """Where requests were balanced, how far their counts can be trusted."""
 
 
 class BigKey(TypedDict):
@@ -249,6 +253,8 @@ class Diff(TypedDict):
     """Where the answer depends on what keys look like, a figure for each class. `moved` is then for the first."""
     cold: float
     """The share of reads that meet an empty server or none, if no data is copied. By requests, where they are known."""
+    cold_if_emptied: float
+    """The part of `cold` that is spared if readdressed servers keep their data."""
     database: "DatabaseEffect | None"
     """Given the traffic, what the change does to the database behind the cache."""
     failed_over: float
@@ -287,6 +293,8 @@ class Diff(TypedDict):
     """What else is worth knowing about this change."""
     orphaned: float
     """The part of `moved` that is left with no owner."""
+    outage: "OutageEffect | None"
+    """If the change takes nodes down, what becomes of their keys."""
     readdressed: float
     """The share that stays with its named node while the node's address changes. The new host may be empty."""
     readdresses: "list[Flow]"
@@ -299,10 +307,12 @@ class Diff(TypedDict):
     """Between two `range` topologies, the spans that move."""
     stays_cold: float
     """The part of `cold` that has no owner, and so does not warm up."""
+    uncovered: list[str]
+    """The addresses that a counted workload leaves out. If there are any, the shares are not of all keys."""
     untagged_keys: int | None
     """Where the tag rule changes, how many of your keys have a tag that stops keeping them together."""
     within_limit: bool | None
-    """Given a limit, whether `moved` is within it."""
+    """Given a limit, whether both `moved` and `cold` are within it."""
 
 
 class Explanation(TypedDict):
@@ -665,6 +675,23 @@ class Outage(TypedDict):
     """How many of those would remain."""
 
 
+class OutageEffect(TypedDict):
+    """What the loss of some nodes does. Every share is from 0 to 1, of all keys."""
+
+    after_promotion: "Promotion | None"
+    """In a pool whose failed nodes list replicas, the result once one takes each node's place, as under Sentinel."""
+    cluster_down: bool
+    """Whether a Redis Cluster with its default settings refuses every key."""
+    failed: list[str]
+    """The addresses that serve before, and are down after."""
+    failed_over: float
+    """The share that a replica takes over, with the data already there."""
+    remapped: float
+    """The share that goes to another node, which does not have the data."""
+    unreachable: float
+    """The share that no server answers for."""
+
+
 class OwnedSpan(TypedDict):
     """The part of a span that one node holds."""
 
@@ -788,6 +815,41 @@ class PlanSummary(TypedDict):
     """How many slots move, in a slot scheme."""
 
 
+class PoolDiff(TypedDict):
+    """What a change does to one pool."""
+
+    after: str | None
+    """Its name after, or null for a pool that is removed."""
+    before: str | None
+    """Its name before, or null for a new pool."""
+    diff: "Diff | None"
+    """Its diff, if it is on both sides."""
+    within_limit: bool | None
+    """Given a limit, whether the pool is within it. A removed pool loses all its keys, and a new one none."""
+
+
+class PoolsDiff(TypedDict):
+    """What a change does to each pool of a file."""
+
+    pools: "list[PoolDiff]"
+    """The pools of the first file, in its order, and then the new ones."""
+    within_limit: bool | None
+    """Given a limit, whether every pool is within it."""
+
+
+class Promotion(TypedDict):
+    """What is left of an outage once replicas have been promoted, and clients have been given their addresses."""
+
+    failed_over: float
+    """The share that those replicas take over, with the data already there."""
+    remapped: float
+    """The share that goes to another node. It is above 0 where a scheme places a node by its address."""
+    replicas: list[str]
+    """The replicas that take over: the first that each failed node lists."""
+    unreachable: float
+    """The share that no server answers for."""
+
+
 class Redirect(TypedDict):
     """A cluster's reason for not running a command, and what to do next."""
 
@@ -829,6 +891,19 @@ ReplyMerge: TypeAlias = Literal["none", "key_order", "concatenate", "all_succeed
 
 RouteKind: TypeAlias = Literal["node", "any_node", "all_masters", "all_nodes", "split", "cursor"]
 """Which nodes get a command."""
+
+
+class Sampling(TypedDict):
+    """What a sample of requests can say about a plan."""
+
+    fitted: float
+    """The busiest node's load over its due afterwards, in the sample itself."""
+    margin: float
+    """The share of `after` by which the real figure may differ from it: three standard errors."""
+    needed: int | None
+    """If that is over 10%, the sample is too thin, and this many requests are needed."""
+    requests: int
+    """How many requests it has."""
 
 
 class ScaleUp(TypedDict):

@@ -8,6 +8,7 @@ use alloc::{
 
 use shardroute::{
     DatabaseEffect, Diff, Method, OutageEffect,
+    plan::{Plan, Sampling},
     text::{list, percent},
     units,
     workload::Measure,
@@ -96,6 +97,21 @@ pub fn basis(diff: &Diff) -> String {
         (Method::Counted, Some(moved)) => format!("counted: {} of {keys}", grouped(moved)),
         (Method::Counted, None) => "counted".into(),
     }
+}
+
+/// What a plan's prediction rests on.
+pub fn sampling(sample: &Sampling) -> String {
+    let requests = counted(sample.requests, "request");
+    let basis = format!("That predicts new traffic from a sample of {requests}, to {}", margin(sample.margin));
+    match sample.needed {
+        Some(needed) => format!("{basis}. The sample is too thin: about {} are needed.", grouped(needed)),
+        None => format!("{basis}."),
+    }
+}
+
+/// The headline of an empty plan, if it is empty for want of evidence.
+pub fn no_moves(plan: &Plan) -> Option<&'static str> {
+    plan.balance.as_ref()?.sample.as_ref()?.needed.map(|_| "The sample is too thin to support any move")
 }
 
 /// What keys with no owner cost, if there are any.

@@ -100,9 +100,9 @@ fn a_slot_too_heavy_to_balance_is_named() {
 
 #[test]
 fn a_load_in_too_few_pieces_gets_the_best_split_and_a_warning() {
-    let rows: Vec<Row> = ["a", "d", "e", "h", "i"].map(|key| (key.into(), 1, 100)).into();
+    let rows: Vec<Row> = ["a", "d", "e", "h", "i"].map(|key| (key.into(), 1, 100_000)).into();
     let plan = plan(&cluster(4), &Edit::default(), &rows, Measure::Requests);
-    assert_eq!(requests_after(&plan, &rows)[3], 200.0);
+    assert_eq!(requests_after(&plan, &rows)[3], 200_000.0);
     assert!(plan.warnings[0].contains("too few pieces"));
 }
 

@@ -52,3 +52,15 @@ fn loads_must_be_of_one_kind_and_each_given_once() {
     with(&["plan"], &[&first, &first]).refuses(&["twice"]);
     feed(&["analyze", CLUSTER, "--load", "-", "--load", "-"], "a\n").refuses(&["standard input"]);
 }
+
+#[test]
+fn a_plan_says_what_its_prediction_rests_on() {
+    let plan = |requests: usize| {
+        with(&["plan"], &[&log(0, requests, 1.0), &log(1, requests, 1.0), &log(2, requests + 5, 1.0)])
+    };
+    let thin = plan(20);
+    assert!(thin.text().starts_with("The sample is too thin to support any move"));
+    assert!(thin.stderr.contains("too thin: with 65 requests") && thin.stderr.contains("requests are needed"));
+    let enough = plan(2000);
+    assert!(enough.text().starts_with("Nothing to move") && enough.text().contains("a sample of 6,005 requests, to ±"));
+}

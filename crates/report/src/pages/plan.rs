@@ -23,7 +23,7 @@ use crate::{
         Tile,
     },
     palette::Palette,
-    words::{counted, grouped, writer},
+    words::{counted, grouped, margin, no_moves, writer},
 };
 
 /// Moves that a batch's row spells out.
@@ -68,7 +68,7 @@ impl Report {
 
 fn title(plan: &Plan) -> String {
     match (plan.summary.slots, plan.batches.len()) {
-        _ if plan.is_empty() => "Nothing to do".into(),
+        _ if plan.is_empty() => no_moves(plan).unwrap_or("Nothing to do").into(),
         (None, _) => format!("Move {} of keys", percent(plan.summary.moved)),
         (Some(_), 0) => format!("Replace {}", counted(plan.replacements.len() as u64, "master")),
         (Some(slots), 1) => format!("Move {} in 1 batch", counted(slots.into(), "slot")),
@@ -76,7 +76,7 @@ fn title(plan: &Plan) -> String {
     }
 }
 
-fn tiles(plan: &Plan) -> [Tile; 7] {
+fn tiles(plan: &Plan) -> [Tile; 8] {
     let (summary, balance) = (&plan.summary, plan.balance.as_ref());
     let ranges = nodes::pair([summary.ranges_before, summary.ranges_after].map(|count| count.map(u64::from)), grouped);
     [
@@ -90,6 +90,7 @@ fn tiles(plan: &Plan) -> [Tile; 7] {
             "the busiest node, over its due",
         ),
         (balance.map(|balance| format!("{:.2}×", balance.best)), "the best possible"),
+        (balance.and_then(|balance| Some(margin(balance.sample.as_ref()?.margin))), "the sample's margin"),
     ]
 }
 

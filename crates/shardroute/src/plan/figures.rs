@@ -8,6 +8,7 @@ use super::{
     Balance, HeavySlot, Plan,
     amounts::Amounts,
     load::{TOLERANCE, best_possible},
+    sample::{Forecast, MAX_MARGIN},
 };
 use crate::{
     Router,
@@ -78,7 +79,23 @@ impl Plan {
         summary.seconds = seconds(summary.bytes, bandwidth);
         let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].dues());
         let (before, after) = (totals.peak(0, by), totals.peak(1, by));
-        self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new() });
+        self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new(), sample: None });
+    }
+
+    /// Follows [`add_totals`](Self::add_totals). Turns the peak in a sample into the one to expect of other traffic.
+    pub(super) fn add_forecast(&mut self, forecast: Option<Forecast>) {
+        let Some((balance, Forecast { sampling, optimism })) = self.balance.as_mut().zip(forecast) else { return };
+        balance.after += optimism;
+        if let Some(needed) = sampling.needed {
+            self.warnings.push(format!(
+                "the sample is too thin: with {} requests, the busiest node's load may be {} from the prediction; \
+                 about {needed} requests are needed to be within {:.0}%",
+                sampling.requests,
+                percent(sampling.margin),
+                100.0 * MAX_MARGIN,
+            ));
+        }
+        balance.sample = Some(sampling);
     }
 
     /// Follows [`add_totals`](Self::add_totals), with each batch's part and the slots that are too heavy.
@@ -89,12 +106,14 @@ impl Plan {
             batch.bytes = self.summary.bytes.and(Some(moved.bytes));
             batch.seconds = seconds(batch.bytes, self.summary.bandwidth);
         }
-        let Some(Balance { by, heavy_slots, .. }) = &mut self.balance else { return };
+        let Some(Balance { by, heavy_slots, sample, .. }) = &mut self.balance else { return };
         let total = slots.iter().copied().sum::<Amounts>().of(*by) as f64;
         let largest_due = after.dues().into_iter().fold(0.0, f64::max);
         let slots = (0..).zip(slots).map(|(slot, amounts)| (slot, amounts.of(*by)));
         let slots = slots.map(|(slot, load)| HeavySlot { slot, load, share: load as f64 / total });
-        *heavy_slots = slots.filter(|slot| slot.share > largest_due * (1.0 + 1e-9)).collect();
+        // A count of requests is uncertain by about its square root.
+        let doubt = |slot: &HeavySlot| if sample.is_some() { 2.0 * libm::sqrt(slot.load as f64) / total } else { 0.0 };
+        *heavy_slots = slots.filter(|slot| slot.share - doubt(slot) > largest_due * (1.0 + 1e-9)).collect();
         heavy_slots.sort_by_key(|slot| core::cmp::Reverse(slot.load));
         if !heavy_slots.is_empty() {
             let named = heavy_slots.iter().map(|slot| format!("slot {} has {}", slot.slot, percent(slot.share)));
@@ -111,7 +130,7 @@ impl Plan {
     /// Says so if balancing fell short of its goal.
     pub(super) fn warn_if_uneven(&mut self) {
         if let Some(Balance { by, after, best, .. }) =
-            self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE))
+            self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE + 2.0 * b.margin()))
         {
             self.warnings.push(format!(
                 "the busiest node ends with {after:.2} times its due of {}, where the ideal is {best:.2}; \
@@ -119,6 +138,13 @@ impl Plan {
                 by.name()
             ));
         }
+    }
+}
+
+impl Balance {
+    /// How far its figures may be from the truth, as a share of them.
+    pub(super) fn margin(&self) -> f64 {
+        self.sample.as_ref().map_or(0.0, |sample| sample.margin)
     }
 }
 

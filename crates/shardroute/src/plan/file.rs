@@ -97,12 +97,30 @@ pub struct Balance {
     pub by: Measure,
     /// The figure before.
     pub before: f64,
-    /// The figure after.
+    /// The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to.
     pub after: f64,
     /// What no plan can beat: 1, or more where one slot outweighs a node's due.
     pub best: f64,
     /// The slots that outweigh any node's due, heaviest first.
     pub heavy_slots: Vec<HeavySlot>,
+    /// Where requests were balanced, how far their counts can be trusted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sample: Option<Sampling>,
+}
+
+/// What a sample of requests can say about a plan.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Sampling {
+    /// How many requests it has.
+    pub requests: u64,
+    /// The busiest node's load over its due afterwards, in the sample itself.
+    pub fitted: f64,
+    /// The share of `after` by which the real figure may differ from it: three standard errors.
+    pub margin: f64,
+    /// If that is over 10%, the sample is too thin, and this many requests are needed.
+    pub needed: Option<u64>,
 }
 
 /// A slot too heavy to balance.

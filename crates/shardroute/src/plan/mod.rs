@@ -4,6 +4,7 @@ mod amounts;
 mod assemble;
 mod batches;
 mod count;
+mod estimate;
 mod figures;
 mod file;
 mod handover;
@@ -11,12 +12,15 @@ mod load;
 mod packing;
 mod planner;
 mod read;
+mod sample;
 mod script;
+mod slot_load;
 mod slots;
 mod splits;
+mod stretches;
 
 pub use count::rebalanced;
-pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement};
+pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
 pub use planner::{Options, Planner, plan};
 
 use crate::{Error, ErrorKind};

@@ -2,7 +2,7 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
+use super::{Plan, assemble::share_slots, figures::Totals, refuse, slot_load::SlotLoad, slots, splits::Sketch};
 use crate::{
     Edit, ErrorKind, Result, Router,
     coverage::{self, Coverage},
@@ -39,7 +39,7 @@ pub struct Planner {
 #[derive(Clone, Debug)]
 enum Goal {
     /// Slots move: to reach `after`, or else to balance after the edit.
-    Slots { after: Option<Router>, edit: Edit, load: Vec<Amounts> },
+    Slots { after: Option<Router>, edit: Edit, load: SlotLoad },
     /// Split points move, to balance after the edit.
     Splits { edit: Edit, sketch: Sketch },
     /// The scheme decides what moves.
@@ -73,11 +73,7 @@ impl Planner {
         }
         let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
         let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.topology().scheme);
-        let slots = |after| Goal::Slots {
-            after,
-            edit: edit.clone(),
-            load: vec![Amounts::default(); before.slot_count().unwrap_or(0)],
-        };
+        let slots = |after| Goal::Slots { after, edit: edit.clone(), load: SlotLoad::new(before) };
         let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
             slots(None)
         } else if after.is_none() && edit.options.is_empty() && before.range_tables().is_some() && balances(edit) {
@@ -106,13 +102,7 @@ impl Planner {
             self.coverage.add(&self.before, owner as usize, entry);
         }
         match &mut self.goal {
-            Goal::Slots { load, .. } => {
-                for entry in entries {
-                    if let Some(slot) = self.before.slot(entry.key) {
-                        load[usize::from(slot)] += entry.into();
-                    }
-                }
-            }
+            Goal::Slots { load, .. } => load.add(&self.before, entries),
             Goal::Splits { sketch, .. } => sketch.add(&self.before, entries, self.options.by),
             Goal::Keys { after, totals, .. } => {
                 let owners = old_owners.into_iter().zip(after.route_indexes(entries));
@@ -137,7 +127,8 @@ impl Planner {
             }
         }
         match goal {
-            Goal::Slots { after, edit, load } => {
+            Goal::Slots { after, edit, mut load } => {
+                load.read_as_trace(options.by);
                 slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options)
             }
             Goal::Splits { edit, sketch } if has_load => sketch.plan(&before, &edit, &options),

@@ -14,12 +14,15 @@ use super::{
     load::Problem,
     planner::balances,
     refuse,
+    sample::Sample,
+    slot_load::SlotLoad,
 };
 use crate::{
     Edit, Result, Router, State,
     cluster::Respelled,
     diff::diff_by_address,
     text::{self, quote},
+    workload::Measure,
 };
 
 /// Moving a quarter of an average slot's data is worth it to save a range.
@@ -30,7 +33,7 @@ pub(super) fn plan(
     before: &Router,
     after: Option<&Router>,
     edit: &Edit,
-    load: Option<&[Amounts]>,
+    load: Option<&SlotLoad>,
     options: &Options,
 ) -> Result<Plan> {
     if let Some(node) = before.nodes().iter().find(|node| node.holds_slots() && node.state == State::Down) {
@@ -45,10 +48,11 @@ pub(super) fn plan(
         )));
     }
     let after = respelled.as_ref().map(|after| &after.router);
-    let by = load.map(|slots| slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
+    let by = load.map(|load| load.slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
     let replacements = replacements(before, after, edit)?;
     let start = replaced(before, &replacements)?;
     let balances = after.is_none() && balances(edit);
+    let mut forecast = None;
     let after = match after {
         Some(after) => after.clone(),
         None if !balances => start.edit(&Edit { options: edit.options.clone(), ..Edit::default() })?,
@@ -60,7 +64,17 @@ pub(super) fn plan(
             }
             let cluster = Cluster::new(&start, edited)?;
             let owners = match load.zip(by) {
-                Some((slots, by)) => Problem::new(&cluster.owners, &cluster.dues, slots, by, RANGE_COST).solve(false),
+                Some((load, by)) => {
+                    let problem = Problem::new(&cluster.owners, &cluster.dues, &load.slots, by, RANGE_COST);
+                    if by == Measure::Requests {
+                        let sample = Sample::new(&problem, &load.slots, load.burst(), !edit.is_empty());
+                        let fit = sample.fit(false);
+                        forecast = Some(fit.forecast);
+                        fit.owners
+                    } else {
+                        problem.solve(false)
+                    }
+                }
                 None => cluster.balanced(),
             };
             Router::new(cluster.with_owners(&owners))?
@@ -73,12 +87,13 @@ pub(super) fn plan(
     plan.warnings.extend(respelled.and_then(|after| after.note));
     plan.warnings.extend(replica_warning(&plan));
     plan.warnings.extend(idle_warning(&plan, edit).filter(|_| balances));
-    if let Some((slots, by)) = load.zip(by) {
+    if let Some((SlotLoad { slots, .. }, by)) = load.zip(by) {
         let mut totals = Totals::new(&start, &after);
         let [old, new] = [&start, &after].map(|side| side.slot_owners().unwrap_or_default());
         slots.iter().enumerate().for_each(|(slot, &amounts)| totals.add([old[slot], new[slot]], amounts));
         let heaviest = slots.iter().map(|slot| slot.of(by)).max().unwrap_or(0);
         plan.add_totals(&totals, totals.all.measure(Some(by))?, heaviest, options.bandwidth);
+        plan.add_forecast(forecast);
         plan.add_slot_figures(slots, &after);
         if balances {
             plan.warn_if_uneven();

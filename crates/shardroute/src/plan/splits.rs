@@ -2,7 +2,7 @@
 
 use alloc::{format, vec::Vec};
 
-use super::{Options, Plan, amounts::Amounts, count::dues, figures::Totals, load::Problem, refuse};
+use super::{Options, Plan, amounts::Amounts, count::dues, figures::Totals, load::Problem, refuse, sample::Sample};
 use crate::{
     Edit, KeyRange, RangeTable, Result, Router, State,
     text::quote,
@@ -97,14 +97,22 @@ impl Sketch {
         let old: Vec<_> = self.cells.iter().map(|cell| tables[cell.range.0].ranges[cell.range.1].node).collect();
         let units: Vec<_> = self.cells.iter().map(|cell| cell.amounts).collect();
         // A split is worth half a percent of the data.
-        let new = Problem::new(&old, &dues(&edited.nodes)?, &units, by, units.len() as f64 / 200.0).solve(true);
+        let dues = dues(&edited.nodes)?;
+        let problem = Problem::new(&old, &dues, &units, by, units.len() as f64 / 200.0);
+        let (new, forecast) = if by == Measure::Requests {
+            let fit = Sample::new(&problem, &units, 1.0, !edit.is_empty()).fit(true);
+            (fit.owners, Some(fit.forecast))
+        } else {
+            (problem.solve(true), None)
+        };
         let after = Router::new(edited.with_range_tables(&self.tables(tables, &new)))?;
 
         let mut totals = Totals::new(before, &after);
         (0..units.len()).for_each(|unit| totals.add([old[unit] as i32, new[unit] as i32], units[unit]));
         let mut plan = Plan::assemble([before, before, &after], Vec::new(), Vec::new());
         plan.add_totals(&totals, by, units.iter().map(|unit| unit.of(by)).max().unwrap_or(0), options.bandwidth);
-        if let Some(best) = plan.balance.as_ref().map(|balance| balance.best).filter(|&best| best > 1.0) {
+        plan.add_forecast(forecast);
+        if let Some(best) = plan.balance.as_ref().filter(|b| b.best > 1.0 + b.margin()).map(|balance| balance.best) {
             let heaviest = self.cells.iter().max_by_key(|cell| cell.amounts.of(by));
             plan.warnings.extend(heaviest.map(|cell| {
                 let (table, by) = (quote(&tables[cell.range.0].prefix), by.name());

@@ -44,7 +44,7 @@ pub fn write(out: &mut Output, plan: &Plan) -> io::Result<()> {
 fn write_headline(out: &mut Output, plan: &Plan) -> io::Result<()> {
     let summary = &plan.summary;
     let headline = match (summary.slots, plan.batches.len() as u64) {
-        _ if plan.is_empty() => "Nothing to move".into(),
+        _ if plan.is_empty() => shardroute_report::words::no_moves(plan).unwrap_or("Nothing to move").into(),
         (Some(0), _) => "No slot moves".into(),
         (Some(slots), batches) => {
             let batches = if batches == 1 { "1 batch".into() } else { format!("{} batches", grouped(batches)) };
@@ -66,7 +66,8 @@ fn write_headline(out: &mut Output, plan: &Plan) -> io::Result<()> {
     }
     plan.balance.iter().try_for_each(|balance| {
         let (by, before, after, best) = (balance.by.name(), balance.before, balance.after, balance.best);
-        writeln!(out, "Busiest node by {by}: {before:.3} times its due before, {after:.3} after, {best:.3} at best")
+        writeln!(out, "Busiest node by {by}: {before:.3} times its due before, {after:.3} after, {best:.3} at best")?;
+        balance.sample.iter().try_for_each(|sample| writeln!(out, "{}", shardroute_report::words::sampling(sample)))
     })
 }
 
