@@ -40,7 +40,7 @@ pub struct Promotion {
     pub failed_over: f64,
 }
 
-fn failed_nodes<'a>([before, after]: [&'a Router; 2]) -> impl Iterator<Item = &'a Node> {
+fn failed_nodes([before, after]: [&Router; 2]) -> impl Iterator<Item = &Node> {
     let serving: HashSet<_> = before.nodes().iter().filter(|node| node.is_up()).map(|node| &node.addr).collect();
     after.nodes().iter().filter(move |node| node.state == State::Down && serving.contains(&node.addr))
 }

@@ -18,8 +18,10 @@ const MARGIN_WIDTH: f64 = 3.0;
 const HEAVY: f64 = 0.25;
 /// The share of all data that is worth moving to save one range.
 const RANGE_PRICE: f64 = 0.002;
-/// The most ranges that a plan may add by picking single units to save data.
-const MAX_PICKED_RANGES: usize = 32;
+/// The ranges that a plan may add by picking single units to save data, however small its sample.
+const PICKED_RANGES: usize = 32;
+/// A large sample supports more: one for this many requests.
+const REQUESTS_FOR_A_RANGE: f64 = 1000.0;
 /// How many times the sample is cut in two at random, to plan on each half and test on the other.
 const SPLITS: u64 = 4;
 
@@ -93,7 +95,8 @@ impl<'a> Sample<'a> {
             moved / owners.len() as f64 + RANGE_PRICE * ranges(owners) as f64
         };
         let even_enough = self.peak(stretched, &self.counts) * (1.0 + TOLERANCE / 2.0);
-        ranges(picked) <= ranges(today) + MAX_PICKED_RANGES
+        let allowed = PICKED_RANGES.max((total(&self.counts) / REQUESTS_FOR_A_RANGE) as usize);
+        ranges(picked).saturating_sub(ranges(today)) <= allowed
             && price(picked) < price(stretched)
             && self.peak(picked, &self.counts) <= even_enough
     }
