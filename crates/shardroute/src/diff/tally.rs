@@ -18,8 +18,11 @@ pub(super) struct Tally<'a> {
 
 impl<'a> Tally<'a> {
     pub fn new(before: &'a Router, after: &'a Router) -> Self {
-        let matching = Matching::new(before, after);
-        Self { routers: [before, after], sums: Sums::new(&matching), matching }
+        Self::with_matching([before, after], Matching::new(before, after))
+    }
+
+    pub fn with_matching(routers: [&'a Router; 2], matching: Matching) -> Self {
+        Self { routers, sums: Sums::new(&matching), matching }
     }
 
     #[inline]
@@ -75,8 +78,11 @@ impl<'a> Tally<'a> {
             between_unchanged: share(between_unchanged),
             cold: totals.cold(),
             stays_cold: share(totals.orphaned),
+            cold_if_emptied: share(totals.readdressed),
+            outage: None,
             measure: Measure::Keys,
             needs_keys: false,
+            uncovered: Vec::new(),
             margin: None,
             keys: count(totals.all),
             moved_keys: count(totals.moved),
