@@ -62,7 +62,7 @@ _ReadFrom: TypeAlias = Literal["master", "replica", "any"]
 _Topology: TypeAlias = Router | _Document
 _Column: TypeAlias = _ArrowArray | _ArrowStream
 _Load: TypeAlias = str | PathLike[str] | PathLike[bytes] | _File | _Column | Iterable[_Key | Mapping[str, object]]
-_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor"]
+_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor", "metadump"]
 
 class _File(Protocol):
     def read(self, size: int, /) -> str | bytes: ...
@@ -81,6 +81,7 @@ class _ChangeKeywords(TypedDict, total=False):
     options: _Document | None
     load_format: _LoadFormat | None
     hex: bool
+    whole_load: bool
 
 class _DiffKeywords(_ChangeKeywords, total=False):
     fail: Iterable[Node | str] | None
@@ -90,6 +91,7 @@ class _DiffKeywords(_ChangeKeywords, total=False):
     hit_rate: float | str | None
     db_capacity: float | str | None
     max_moved: float | str | None
+    readdressed_keep_data: bool
 
 class _PlanKeywords(_ChangeKeywords, total=False):
     by: Measure | None

@@ -27,7 +27,9 @@ pub mod analyze;
 pub mod capacity;
 pub mod cluster;
 pub mod command;
+mod coverage;
 mod cpu;
+pub mod credentials;
 mod diff;
 pub mod document;
 mod error;
@@ -53,7 +55,7 @@ pub mod workload;
 
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NodeShare, Traffic, diff,
+    NodeShare, OutageEffect, PoolDiff, PoolsDiff, Promotion, Traffic, diff,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use identify::{Identification, Identifier, Match, Verdict};

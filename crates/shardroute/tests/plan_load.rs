@@ -3,7 +3,7 @@
 use shardroute::{
     Edit, Node, Router, Topology,
     plan::{Options, Plan, Planner},
-    workload::{Entry, Measure},
+    workload::{Covers, Entry, Measure},
 };
 
 /// A key, its bytes and its requests.
@@ -26,6 +26,7 @@ fn plan(before: &Router, edit: &Edit, rows: &[Row], by: Measure) -> Plan {
     let entries =
         rows.iter().map(|&(ref key, bytes, requests)| Entry { key: key.as_bytes(), keys: 1, bytes, requests });
     planner.add(&entries.collect::<Vec<_>>());
+    planner.covers(Covers::EveryNode);
     let plan = planner.finish().unwrap();
     assert_eq!(Plan::from_json(&serde_json::to_string(&plan).unwrap()).unwrap().after, plan.after);
     plan
@@ -99,9 +100,9 @@ fn a_slot_too_heavy_to_balance_is_named() {
 
 #[test]
 fn a_load_in_too_few_pieces_gets_the_best_split_and_a_warning() {
-    let rows: Vec<Row> = ["a", "d", "e", "h", "i"].map(|key| (key.into(), 1, 100)).into();
+    let rows: Vec<Row> = ["a", "d", "e", "h", "i"].map(|key| (key.into(), 1, 100_000)).into();
     let plan = plan(&cluster(4), &Edit::default(), &rows, Measure::Requests);
-    assert_eq!(requests_after(&plan, &rows)[3], 200.0);
+    assert_eq!(requests_after(&plan, &rows)[3], 200_000.0);
     assert!(plan.warnings[0].contains("too few pieces"));
 }
 

@@ -6,10 +6,15 @@ mod capacity;
 mod check;
 mod commands;
 mod diff;
+mod guard;
+mod html;
 mod identify;
 mod key_files;
+mod loads;
+mod outage;
 mod plan;
 mod run;
+mod secrets;
 mod split;
 #[cfg(unix)]
 mod streams;

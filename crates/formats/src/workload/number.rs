@@ -1,8 +1,8 @@
-//! Whole numbers as spreadsheets write them.
+//! Whole numbers as spreadsheets write them, and sizes as RDB tools do.
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Result, text::quote_bytes};
+use shardroute::{Result, text::quote_bytes, units};
 
 use super::invalid;
 
@@ -18,6 +18,32 @@ pub(super) fn whole(cell: &[u8]) -> Result<u64> {
     formatted(cell)
 }
 
+pub(super) struct Size {
+    pub bytes: u64,
+    /// Whether it had a unit larger than a byte.
+    pub is_rounded: bool,
+}
+
+/// A cell's size: a whole number, `900 B` or `92.4kB`.
+#[inline]
+pub(super) fn size(cell: &[u8]) -> Result<Size> {
+    if cell.trim_ascii_end().last().is_some_and(u8::is_ascii_alphabetic) {
+        return with_unit(cell);
+    }
+    Ok(Size { bytes: whole(cell)?, is_rounded: false })
+}
+
+fn with_unit(cell: &[u8]) -> Result<Size> {
+    let text = str::from_utf8(cell).unwrap_or("?").trim();
+    let number = text.trim_end_matches(char::is_alphabetic);
+    let unit = &text[number.len()..];
+    if !number.is_empty() && ["b", "byte", "bytes"].iter().any(|name| unit.eq_ignore_ascii_case(name)) {
+        return Ok(Size { bytes: whole(number.as_bytes())?, is_rounded: false });
+    }
+    let refuse = |_| invalid(format!("got {}, expected a size such as 1500, 900 B or 1.5 kB", quote_bytes(cell)));
+    Ok(Size { bytes: units::parse_bytes(text).map_err(refuse)?, is_rounded: true })
+}
+
 #[cold]
 fn formatted(cell: &[u8]) -> Result<u64> {
     let (found, text) = (quote_bytes(cell), str::from_utf8(cell).unwrap_or("?").trim());
@@ -29,7 +55,7 @@ fn formatted(cell: &[u8]) -> Result<u64> {
         )));
     }
     let number = if text.is_empty() { Some(0) } else { unambiguous(text) };
-    number.ok_or_else(|| invalid(format!("got {found}, expected a whole number of 0 or more, with no unit")))
+    number.ok_or_else(|| invalid(format!("got {found}, expected a whole number of 0 or more")))
 }
 
 /// `1 234`, `1,234,567`, `1234.0`, `1.234,00` or `1e+05`.

@@ -2,10 +2,11 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Plan, amounts::Amounts, assemble::share_slots, figures::Totals, refuse, slots, splits::Sketch};
+use super::{Plan, assemble::share_slots, figures::Totals, refuse, slot_load::SlotLoad, slots, splits::Sketch};
 use crate::{
     Edit, ErrorKind, Result, Router,
-    workload::{Entry, Measure},
+    coverage::{self, Coverage},
+    workload::{Covers, Entry, Measure},
 };
 
 /// How to plan.
@@ -31,13 +32,14 @@ pub struct Planner {
     before: Router,
     options: Options,
     has_load: bool,
+    coverage: Coverage,
     goal: Goal,
 }
 
 #[derive(Clone, Debug)]
 enum Goal {
     /// Slots move: to reach `after`, or else to balance after the edit.
-    Slots { after: Option<Router>, edit: Edit, load: Vec<Amounts> },
+    Slots { after: Option<Router>, edit: Edit, load: SlotLoad },
     /// Split points move, to balance after the edit.
     Splits { edit: Edit, sketch: Sketch },
     /// The scheme decides what moves.
@@ -71,11 +73,7 @@ impl Planner {
         }
         let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
         let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.topology().scheme);
-        let slots = |after| Goal::Slots {
-            after,
-            edit: edit.clone(),
-            load: vec![Amounts::default(); before.slot_count().unwrap_or(0)],
-        };
+        let slots = |after| Goal::Slots { after, edit: edit.clone(), load: SlotLoad::new(before) };
         let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
             slots(None)
         } else if after.is_none() && edit.options.is_empty() && before.range_tables().is_some() && balances(edit) {
@@ -87,37 +85,50 @@ impl Planner {
                 false => Goal::Keys { totals: Totals::new(before, &after), after, unchanged },
             }
         };
-        Ok(Self { before: before.clone(), options, has_load: false, goal })
+        let coverage = Coverage::new(before.nodes().len());
+        Ok(Self { before: before.clone(), options, has_load: false, coverage, goal })
+    }
+
+    /// Says which of the nodes before the change the workload was taken from.
+    pub fn covers(&mut self, covers: Covers) {
+        self.coverage.declared = covers;
     }
 
     /// Takes in part of a workload. With one, it is the load that is balanced, not the count of slots.
     pub fn add(&mut self, entries: &[Entry<'_>]) {
         self.has_load = true;
+        let old_owners = self.before.route_indexes(entries);
+        for (entry, &owner) in entries.iter().zip(&old_owners) {
+            self.coverage.add(&self.before, owner as usize, entry);
+        }
         match &mut self.goal {
-            Goal::Slots { load, .. } => {
-                for entry in entries {
-                    if let Some(slot) = self.before.slot(entry.key) {
-                        load[usize::from(slot)] += entry.into();
-                    }
-                }
-            }
+            Goal::Slots { load, .. } => load.add(&self.before, entries),
             Goal::Splits { sketch, .. } => sketch.add(&self.before, entries, self.options.by),
             Goal::Keys { after, totals, .. } => {
-                let owners = self.before.route_indexes(entries).into_iter().zip(after.route_indexes(entries));
+                let owners = old_owners.into_iter().zip(after.route_indexes(entries));
                 owners.zip(entries).for_each(|(owners, entry)| totals.add(owners.into(), entry.into()));
             }
         }
     }
 
-    /// The plan. The same input always gives the same one.
+    /// The plan. The same input always gives the same one. A workload that leaves nodes out is refused.
     pub fn finish(self) -> Result<Plan> {
-        let Self { before, options, has_load, goal } = self;
+        let Self { before, options, has_load, coverage, goal } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
             let message = format!("balancing {} needs a workload, and got none", by.name());
             return Err(ErrorKind::InvalidArgument.error(message).at("by"));
         }
+        if has_load {
+            // A trace of requests that comes as a list is counted as keys.
+            let measures = options.by.map_or(Measure::ALL.to_vec(), |by| vec![Measure::Keys, by]);
+            let uncovered = coverage.uncovered(&before, |node| node, &measures);
+            if !uncovered.is_empty() {
+                return Err(ErrorKind::InvalidWorkload.error(coverage::describe(&uncovered)));
+            }
+        }
         match goal {
-            Goal::Slots { after, edit, load } => {
+            Goal::Slots { after, edit, mut load } => {
+                load.read_as_trace(options.by);
                 slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options)
             }
             Goal::Splits { edit, sketch } if has_load => sketch.plan(&before, &edit, &options),

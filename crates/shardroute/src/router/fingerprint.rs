@@ -16,6 +16,9 @@ impl Router {
     ///
     /// It covers nothing else: not replicas, spelt-out defaults, or a node order that placement ignores.
     pub fn fingerprint(&self) -> String {
+        if let Some(original) = &self.0.with_credentials {
+            return original.fingerprint();
+        }
         let mut writer = Writer { router: self, digest: Md5::new() };
         match self.lookup() {
             Lookup::Hashed(hashed) => writer.hashed(hashed),
@@ -25,6 +28,10 @@ impl Router {
                     writer.piece(hash.id().map(u32::to_le_bytes).as_flattened());
                     writer.owner(*owner);
                 }
+            }
+            Lookup::Retried(retried) => {
+                writer.piece("retried");
+                writer.numbered(retried.buckets.runs());
             }
             Lookup::Ranges(ranges) => writer.ranges(ranges),
             Lookup::Layers(layers) => {
