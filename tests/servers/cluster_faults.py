@@ -77,6 +77,8 @@ def lose_a_master_at(cluster, rng, end, step, step_end):
         run, trap = cluster.hold(step, step_end)
         with cluster.losing(getattr(cluster, end), clients, lagging=False):
             time.sleep(0.1)
+        # Clients find the new master before the held command arrives.
+        time.sleep(0.3)
         trap.release()
         cluster.see_through(run, *cluster.protocol)
     cluster.verify(cluster.heirs)

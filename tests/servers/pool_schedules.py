@@ -1,5 +1,6 @@
 """A random mix of faults in the whole life of a pool's plan: copy, switch and cleanup."""
 
+import signal
 import time
 
 import history
@@ -65,7 +66,8 @@ class PoolSchedule:
             else:
                 self.journal.append("the run had too few such steps")
                 run.finish(0)
-            self.journal.append(f"exit {run.finish(0, 2, 3, -9)}")
+            # Ctrl-C during the checks ends it at once, as a kill does.
+            self.journal.append(f"exit {run.finish(0, 2, 3, -signal.SIGKILL, -signal.SIGINT)}")
             pool.assert_serves(pool.before if command == "migrate" else pool.after)
             if run.process.returncode == 0:
                 return

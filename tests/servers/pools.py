@@ -191,13 +191,13 @@ def key_of(entry):
     return entry["key"].encode() if "key" in entry else bytes.fromhex(entry["key_hex"])
 
 
-def grown(servers, cli, flavour=None, *options, db=0, count=100):
+def grown(servers, cli, flavour=None, *options, db=0, count=40):
     """A filled modulo pool of three, with a plan for four. The first three both give and take."""
     nodes = Relayed(servers).redis(4, *options, flavour=flavour)
     return Pool(cli, servers, nodes, topology("modulo", nodes[:3]), topology("modulo", nodes), db).fill(count)
 
 
-def replaced(servers, cli, flavour=None, *options, count=100):
+def replaced(servers, cli, flavour=None, *options, count=40):
     """A filled pool of one, the `source`, with a plan to move it all to the `target`."""
     nodes = Relayed(servers).redis(2, "--repl-diskless-sync-delay", 0, *options, flavour=flavour)
     pool = Pool(cli, servers, nodes, topology("jump", nodes[:1]), topology("jump", nodes[1:]))

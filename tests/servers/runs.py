@@ -13,11 +13,11 @@ from processes import wait_for
 class Run:
     """It is killed along with `servers`, if it lasts that long."""
 
-    def __init__(self, servers, command, env=None):
+    def __init__(self, servers, command, env=None, stdin=subprocess.DEVNULL):
         self.command = [str(word) for word in command]
         self.log = servers.folder / f"run-{os.urandom(4).hex()}.log"
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=env)
+            self.process = subprocess.Popen(self.command, stdin=stdin, stdout=log, stderr=log, env=env)
         servers.started.append(self)
 
     @property

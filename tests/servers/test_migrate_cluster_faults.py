@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import data
 import pytest
@@ -19,7 +20,7 @@ from cluster_faults import (
     suspend_the_run_at,
 )
 from processes import wait_for
-from resharding import by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
+from resharding import VALKEY9, by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
 from runs import Run, catch_up, frozen, kill_at, relink, unlink
 from traps import Trap, after
 
@@ -330,3 +331,58 @@ def test_a_key_is_as_hot_or_as_idle_on_its_new_master(make, protocol, policy):
     source.execute_command("RESTORE", key, 0, source.dump(key), "REPLACE", measure, 200)
     cluster.migrate(*protocol)
     assert 190 < cluster.target.call("OBJECT", measure, key) < 256
+
+
+@by_hand_over
+def test_a_target_that_is_flushed_mid_copy_is_not_given_the_slots(make, protocol):
+    cluster = make(masters=2)
+    run, trap = cluster.hold(after(traps.RESTORE), "target")
+    cluster.target.call("FLUSHALL")
+    cluster.expected = {key: value for key, value in cluster.expected.items() if slot_of(key) in cluster.source.slots}
+    trap.release()
+    cluster.see_through(run, *protocol)
+    cluster.verify()
+
+
+@by_hand_over
+def test_no_key_outlives_a_flush_of_the_whole_cluster(make, protocol):
+    cluster = make(masters=2)
+    run, trap = cluster.hold(traps.RESTORE, "target")
+    for master in cluster.target, cluster.source:
+        master.call("FLUSHALL")
+    cluster.expected = {}
+    trap.release()
+    cluster.see_through(run, *protocol)
+    cluster.verify()
+
+
+def test_the_last_key_of_a_database_stays_deleted(servers, cli):
+    cluster = Move(servers, cli, VALKEY9, ["--classic"], masters=2, options=["--cluster-databases", 4])
+    key = b"lock" + tags()[0]
+    cluster.source.client(db=1).set(key, 1)
+    run, trap = cluster.hold(traps.PAUSE, "source")
+    assert cluster.source.client(db=1).delete(key) == 1
+    trap.release()
+    run.finish(0)
+    assert cluster.target.client(db=1).get(key) is None
+    cluster.verify()
+
+
+@by_hand_over
+def test_a_key_of_a_half_moved_slot_that_is_deleted_while_the_target_stalls_stays_deleted(make, protocol):
+    cluster = make(masters=2, node_timeout=60_000)
+    slot = cluster.half_move(cluster.source, cluster.target)
+    key = cluster.source.client().execute_command("CLUSTER", "GETKEYSINSLOT", slot, 1)[0]
+    redis_py = cluster.client(socket_timeout=30)
+    run, trap = cluster.hold(traps.Step("migrate", traps.sent("MIGRATE")), "source", "--timeout", 2)
+    with ThreadPoolExecutor() as client:
+        with frozen(cluster.target):
+            trap.release()
+            # By then MIGRATE has timed out, with its keys still waiting for the target to wake.
+            time.sleep(1.5)
+            deleted = client.submit(redis_py.delete, key)
+            time.sleep(1.5)
+        assert deleted.result() == 1
+    del cluster.expected[key]
+    cluster.see_through(run, *protocol)
+    cluster.verify()

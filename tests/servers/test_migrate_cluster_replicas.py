@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from processes import wait_for
+from processes import SHARDROUTE, wait_for
 from resharding import Resharding, by_each_protocol, key_count
-from runs import catch_up, info, is_linked
+from runs import Run, catch_up, info, is_linked
 
 
 def full_syncs(masters):
@@ -95,25 +95,23 @@ def test_a_replica_is_moved_to_the_master_that_the_plan_gives_it(cluster):
     cluster.verify()
 
 
-def test_a_new_replica_is_added_and_a_dropped_one_stays_until_cleanup(cluster):
+def test_a_new_replica_is_added_and_a_dropped_one_is_taken_out(cluster):
     (a, b, c), (of_a, of_b, of_c) = cluster.masters, cluster.replicas
     [new] = cluster.start()
     plan_replicas(cluster, {a: [new], b: [of_b], c: [of_c]})
-    cluster.cleanup(status=2)
     cluster.nodes.append(new)
     cluster.migrate()
-    assert [(cluster.line(replica)[3], is_linked(replica)) for replica in (of_a, new)] == [(a.id, True)] * 2
-    cluster.cleanup()
+    assert (cluster.line(new)[3], is_linked(new)) == (a.id, True)
     assert_retired(cluster, [of_a])
     wait_for(lambda: info(a, "replication")["connected_slaves"] == 1, "the dropped replica to go")
     cluster.verify()
 
 
-def test_cleanup_leaves_a_dropped_replica_that_has_become_the_master(cluster):
+def test_a_dropped_replica_that_has_become_the_master_is_left(cluster):
     (a, b, c), (of_a, of_b, of_c) = cluster.masters, cluster.replicas
     plan_replicas(cluster, {a: [], b: [of_b], c: [of_c]})
-    cluster.migrate()
     cluster.fail_over(a)
     cluster.settle()
-    cluster.cleanup(status=2)
+    cluster.begin().finish(0, 2)
+    Run(cluster.servers, [*SHARDROUTE, "cleanup", cluster.file, "--yes"]).finish(0, 2)
     cluster.verify({a: of_a})

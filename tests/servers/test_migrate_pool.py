@@ -57,7 +57,7 @@ def test_a_vector_set_does_not_conflict_with_its_own_copy(servers, cli, rng):
     pool.target.call("VREM", "vectors", "element:0")
     pool.target.call("VADD", "vectors", "VALUES", 3, 1, 2, 3, "element:0")
     assert pool.verify(status=1) == {"different": {b"vectors"}}
-    pool.migrate("--on-conflict", "source")
+    pool.migrate("--on-conflict", "source", "--discard-changes")
     pool.cleanup()
     assert (pool.source.call("DBSIZE"), pool.target.call("VCARD", "vectors")) == (0, 200)
 

@@ -57,7 +57,8 @@ def test_a_cache_that_may_evict_is_filled_when_that_is_allowed(servers, cli, rng
 
 
 def test_a_target_that_evicts_mid_copy_stops_the_run(servers, cli, flavour):
-    pool = replaced(servers, cli, flavour, count=1000)
+    pool = replaced(servers, cli, flavour, count=0)
+    pool.put({b"key:%d" % n: b"%0100d" % n for n in range(2000)})
     run, trap = pool.hold(after(traps.RESTORE))
     limit(pool.target, -1_000_000)
     wait_for(lambda: evicted(pool)[1], "evictions")
@@ -239,7 +240,8 @@ def test_a_killed_abandon_is_resumed_and_cannot_be_cleaned_up(servers, cli, flav
 
 
 def test_a_target_that_restarts_empty_mid_cleanup_stops_it(servers, cli, flavour):
-    pool = replaced(servers, cli, flavour, count=2000)
+    pool = replaced(servers, cli, flavour, count=0)
+    pool.source.client().mset(dict.fromkeys(range(12_000), 1))
     pool.migrate()
     run, trap = pool.hold(after(traps.DELETE), command="cleanup")
     restart(pool.target)
@@ -249,3 +251,13 @@ def test_a_target_that_restarts_empty_mid_cleanup_stops_it(servers, cli, flavour
     run.finish(3)
     # Deletions may have been under way, but not for the whole server.
     assert pool.source.call("DBSIZE") > left / 2
+
+
+def test_a_dry_run_does_not_make_a_full_source_evict(servers, cli, rng):
+    pool = replaced(servers, cli, count=0)
+    pool.source.call("FLUSHALL")
+    pool.put({b"key:%d" % n: rng.randbytes(2_000_000) for n in range(10)})
+    pool.source.call("CLIENT", "KILL", "TYPE", "normal")
+    limit(pool.source, 500_000)
+    pool.begin("--dry-run").finish(0, 2)
+    assert evicted(pool) == [0, 0]

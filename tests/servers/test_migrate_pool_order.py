@@ -181,3 +181,52 @@ def test_a_plan_with_the_wrong_hash_is_refused(pool):
     wrong = pool.with_plan(topology("jump", pool.nodes[:3]), topology("jump", pool.nodes))
     assert "--allow-strays" in wrong.changes_nothing("migrate")
     pool.assert_untouched()
+
+
+def test_copying_again_after_the_switch_needs_the_new_writes_to_be_given_up(pool):
+    pool.migrate("--on-conflict", "source")
+    as_copied = dict(pool.expected)
+    write_as_a_client_of(pool, pool.after)
+    assert "--discard-changes" in pool.changes_nothing("migrate", "--on-conflict", "source")
+    pool.migrate("--on-conflict", "source", "--discard-changes")
+    pool.expected = as_copied
+    pool.assert_copied()
+
+
+def test_a_target_that_has_most_keys_already_is_still_sent_the_rest(servers, cli):
+    pool = replaced(servers, cli, count=0)
+    pool.put({b"key:%d" % n: b"%d" % n for n in range(200)})
+    pool.put({b"key:%d" % n: b"%d" % n for n in range(160)}, pool.after)
+    # With nothing to tell these from keys that new clients deleted, it may stop and ask. It may not drop them.
+    if pool.begin("--on-conflict", "target").finish(0, 2, 3) != 0:
+        pool.changes_nothing("cleanup")
+        pool.migrate("--on-conflict", "source")
+    pool.cleanup()
+    pool.assert_moved()
+
+
+def test_letting_the_target_win_does_not_give_up_a_key_that_only_the_source_has(pool):
+    pool.migrate("--on-conflict", "target")
+    key, old, _ = pool.unused(b"fresh")
+    old.set(key, 1)
+    assert key.decode() in pool.changes_nothing("migrate", "--on-conflict", "target", statuses=[3])
+    pool.changes_nothing("cleanup")
+
+
+def test_abandoning_does_not_undo_a_new_clients_deletion(pool):
+    pool.migrate()
+    pool.delete(pool.moving_keys(b"string")[:1], pool.after)
+    assert "--discard-changes" in pool.changes_nothing("cleanup", "--abandon")
+
+
+def test_a_plan_whose_new_server_has_died_can_be_abandoned_for_another(servers, cli):
+    pool = replaced(servers, cli)
+    pool.migrate()
+    pool.target.kill()
+    pool.nodes[1:] = servers.redis(1)
+    other = pool.with_plan(topology("jump", pool.nodes[:1]), topology("jump", pool.nodes[1:]))
+    other.changes_nothing("migrate")
+    pool.cleanup("--abandon")
+    other.migrate()
+    other.cleanup()
+    other.assert_moved()

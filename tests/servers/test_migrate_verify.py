@@ -52,7 +52,7 @@ def test_each_small_difference_is_found(servers, cli, flavour, differences):
     for name, (_, change) in differences.items():
         run_all(pool.target, change)
         assert pool.verify(status=1) == {"different": {name.encode()}}
-        pool.migrate("--on-conflict", "source")
+        pool.migrate("--on-conflict", "source", "--discard-changes")
     assert pool.verify() == {}
 
 
