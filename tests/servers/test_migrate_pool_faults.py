@@ -106,9 +106,9 @@ def test_a_suspended_run_that_lost_its_connections_undoes_nothing(servers, cli, 
     first, trap = pool.hold(after(traps.DUMP), "--timeout", 60)
     with frozen(first):
         trap.release()
-        # As a server's `timeout` does.
         for node in pool.nodes:
-            node.call("CLIENT", "KILL", "TYPE", "normal")
+            for kind in "normal", "pubsub":
+                node.call("CLIENT", "KILL", "TYPE", kind)
         pool.migrate()
         pool.cleanup()
         pool.delete(pool.moving_keys(b"string"), pool.after)
