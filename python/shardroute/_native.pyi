@@ -417,7 +417,7 @@ class Analyzer:
         """Counts some more of the workload. After an error, none of it has been counted."""
     def merge(self, other: Analyzer) -> Analyzer:
         """Adds what another has counted against the same topology, and returns this one."""
-    def result(self, *, top: int | None = None) -> Analysis:
+    def result(self, *, top: int | None = None, whole_load: bool = False) -> Analysis:
         """The analysis of all that has been counted so far. `top` is the length of its lists."""
 
 def slot(key: _Key, /) -> int:
@@ -471,7 +471,13 @@ def plan_script(plan: Plan | str) -> str:
     """The shell script of `codis-admin` commands that carries a Codis plan out."""
 
 def analyze(
-    router: _Topology, load: _Load, *, top: int | None = None, load_format: _LoadFormat | None = None, hex: bool = False
+    router: _Topology,
+    load: _Load,
+    *,
+    top: int | None = None,
+    whole_load: bool = False,
+    load_format: _LoadFormat | None = None,
+    hex: bool = False,
 ) -> Analysis:
     """Load by node, skew, and the keys, tags and slots behind it."""
 

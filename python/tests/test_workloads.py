@@ -53,6 +53,12 @@ def test_plan_takes_the_commands_options():
     assert ours == cli("plan cluster.json --add n4:1 --load load.csv --by requests --batch 2 --bandwidth 100Mbit/s")
 
 
+def test_a_workload_of_one_node_is_ranked_only_when_it_is_said_to_be_whole():
+    keys = [key for key in (f"key:{number}" for number in range(3000)) if CLUSTER.route(key).index == 0]
+    assert analyze(CLUSTER, keys)["uncovered"]
+    assert not analyze(CLUSTER, keys, whole_load=True).get("uncovered")
+
+
 def test_only_a_codis_plan_has_a_script():
     codis = Router({"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]})
     assert "--slot-action" in plan_script(plan(codis, add=[{"addr": "b:1", "name": "2"}]))

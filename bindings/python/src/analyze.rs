@@ -10,6 +10,7 @@ use shardroute::{
     Error, ErrorKind,
     analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
     document::Field,
+    workload::Covers,
 };
 use shardroute_formats::workload::Options;
 use shardroute_report::Report;
@@ -107,10 +108,13 @@ impl Analyzer {
     }
 
     /// The analysis of all that has been counted so far. `top` is the length of its lists.
-    #[pyo3(signature = (*, top=None))]
-    fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>) -> PyResult<Bound<'py, PyAny>> {
+    #[pyo3(signature = (*, top=None, whole_load=false))]
+    fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>, whole_load: bool) -> PyResult<Bound<'py, PyAny>> {
         let top = read_top(top)?;
-        let total = self.counts().total.clone();
+        let mut total = self.counts().total.clone();
+        if whole_load {
+            total.covers(Covers::EveryNode);
+        }
         let analysis = py.detach(|| total.finish(top)).or_raise(py)?;
         let router = self.router.clone();
         drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&router, analysis, &[])))
@@ -138,18 +142,19 @@ fn read_top(top: Argument<'_, '_>) -> PyResult<usize> {
 
 /// Load by node, skew, and the keys, tags and slots behind it.
 #[pyfunction]
-#[pyo3(signature = (router, load, *, top=None, load_format=None, hex=false))]
+#[pyo3(signature = (router, load, *, top=None, whole_load=false, load_format=None, hex=false))]
 pub fn analyze<'py>(
     router: &Bound<'py, PyAny>,
     load: &Bound<'py, PyAny>,
     top: Argument<'_, 'py>,
+    whole_load: bool,
     load_format: Option<&str>,
     hex: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
     read_top(top)?;
     let analyzer = Analyzer::new(router)?;
     analyzer.add(load, load_format, hex)?;
-    analyzer.result(router.py(), top)
+    analyzer.result(router.py(), top, whole_load)
 }
 
 /// How many shards some data and traffic need, and how large, with the working.

@@ -103,7 +103,7 @@ impl Router {
     #[pyo3(signature = (replies, host=None))]
     fn from_replies(replies: &Bound<'_, PyAny>, host: Option<&str>) -> PyResult<Self> {
         let (py, views) = (replies.py(), topology::views(replies)?);
-        Self::wrap(py, py.detach(|| View::merge(&views)?.router(host)).or_raise(py)?)
+        Self::wrap(py, py.detach(|| shardroute_formats::cluster::router(&View::merge(&views)?, host)).or_raise(py)?)
     }
 
     /// The node that owns each key, in order, with None for a key that has no owner.

@@ -33,7 +33,7 @@ fn merge(request: &mut Request<'_>) -> Result<String> {
     let host = request.text("host")?;
     request.finish()?;
     let view = View::merge(&views)?;
-    reply(&Merged { topology: view.router(host)?.topology(), view: &view })
+    reply(&Merged { topology: shardroute_formats::cluster::router(&view, host)?.topology(), view: &view })
 }
 
 fn view(field: Field<'_>) -> Result<View> {

@@ -12,7 +12,7 @@ use shardroute::{
     health::{Evidence, Unreachable},
     limits,
 };
-use shardroute_formats::cluster::{read_nodes, read_reply};
+use shardroute_formats::cluster::{read_nodes, read_reply, router};
 
 use crate::{
     Access, Connection, Url,
@@ -26,7 +26,7 @@ const WIDTH: usize = 64;
 /// The router of the cluster at a URL, as that node sees it.
 pub fn read_router(access: &Access, url: &Url) -> Result<Router> {
     let view = read_view(&mut connect(access, url.addr())?)?;
-    view.router(Some(url.host())).map_err(|error| error.within(url.addr()))
+    router(&view, Some(url.host())).map_err(|error| error.within(url.addr()))
 }
 
 fn connect(access: &Access, addr: &str) -> Result<Connection> {

@@ -30,7 +30,7 @@ pub struct LoadArgs {
     /// The workload is all the load there is, even if some nodes have none of it
     #[arg(long)]
     whole_load: bool,
-    /// What the workload file is, where it could be read in two ways: keys, csv or monitor
+    /// What the workload file is, where it could be read in two ways: keys, csv, monitor or metadump
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
     /// About how many keys to measure in each live sample

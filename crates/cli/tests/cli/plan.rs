@@ -55,6 +55,16 @@ fn bad_requests_name_their_flag() {
     feed(&words("plan - --add c:1 --script"), TWO).refuses(&["shardroute migrate"]);
 }
 
+#[test]
+fn a_plan_that_only_changes_replicas_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let after = folder.path().join("after.json");
+    std::fs::write(&after, TWO.replace("a:2", "a:3")).unwrap();
+    assert!(
+        feed(&["plan", "-", after.to_str().unwrap()], TWO).text().starts_with("No slot moves, but replicas change")
+    );
+}
+
 const CODIS: &str = r#"{"scheme": "codis", "nodes": [{"addr": "a:1", "name": "1", "slots": [[0, 1023]]}]}"#;
 
 #[test]

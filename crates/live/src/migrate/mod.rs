@@ -45,6 +45,8 @@ trait Job {
     /// What running it will do, for whoever has to agree to it.
     fn describe(&self) -> String;
 
+    fn keep_alive(&mut self) {}
+
     fn run(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()>;
 }
 
@@ -70,6 +72,11 @@ impl Migration {
     /// What running it will do, in a sentence or two, for whoever has to agree to it.
     pub fn describe(&self) -> String {
         self.0.describe()
+    }
+
+    /// Keeps servers from closing its connections as idle. Call it twice a second while waiting to run it.
+    pub fn keep_alive(&mut self) {
+        self.0.keep_alive();
     }
 
     /// Does it. If anything stops it, the report says what, and what to do next.

@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Flow, Result, Router, Topology, workload::Measure};
+use crate::{Flow, Node, Result, Router, Topology, workload::Measure};
 
 /// The way from one topology to another: first the `replacements`, then the `batches` in order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -203,7 +203,19 @@ impl Plan {
 
     /// Whether there is nothing to do.
     pub fn is_empty(&self) -> bool {
-        self.flows.is_empty() && self.batches.is_empty() && self.replacements.is_empty()
+        self.flows.is_empty() && self.batches.is_empty() && self.replacements.is_empty() && !self.changes_replicas()
+    }
+
+    /// Whether a master of a cluster ends with other replicas. An `after` that lists none leaves them as they are.
+    pub fn changes_replicas(&self) -> bool {
+        let differs = |old: &Node| {
+            let is_same = |new: &Node| {
+                new.replicas.len() == old.replicas.len() && new.replicas.iter().all(|addr| old.replicas.contains(addr))
+            };
+            self.after.nodes.iter().any(|new| new.addr == old.addr && new.is_configured() && !is_same(new))
+        };
+        let lists_replicas = self.after.nodes.iter().any(|node| !node.replicas.is_empty());
+        self.moves_slots() && lists_replicas && self.before.nodes.iter().any(differs)
     }
 
     /// The routers before and after.

@@ -1,11 +1,6 @@
 //! Reading a stored plan, and proving that its moves lead from `before` to `after`.
 
-use alloc::{
-    format,
-    string::{String, ToString},
-    vec,
-    vec::Vec,
-};
+use alloc::{format, string::String, vec, vec::Vec};
 
 use serde::de::DeserializeOwned;
 
@@ -82,7 +77,7 @@ fn router(field: &Field<'_>) -> Result<Router> {
 }
 
 fn typed<T: DeserializeOwned>(field: Field<'_>) -> Result<T> {
-    T::deserialize(field.value).map_err(|error| field.error(error.to_string()))
+    field.deserialize()
 }
 
 fn batch(field: Field<'_>) -> Result<Batch> {

@@ -101,7 +101,16 @@ impl Router {
             options.push((name.into(), value));
         }
         let topology = Topology { scheme: name, options, nodes };
-        Ok(Self(Arc::new(Built { lookup, scheme, topology, defaults, rules, warnings, aliases: Arc::default(), with_credentials: None })))
+        Ok(Self(Arc::new(Built {
+            lookup,
+            scheme,
+            topology,
+            defaults,
+            rules,
+            warnings,
+            aliases: Arc::default(),
+            with_credentials: None,
+        })))
     }
 
     /// Builds a router from a topology document in JSON.

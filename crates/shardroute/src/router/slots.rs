@@ -72,7 +72,15 @@ impl Router {
                 table.slots_mut()[usize::from(slot)] = index as Owner;
                 let lookup = Lookup::hashed(locator.clone(), Placement::Slots(table));
                 let (defaults, warnings) = (self.0.defaults.clone(), self.0.warnings.clone());
-                Ok(Self(Arc::new(Built { lookup, topology, defaults, warnings, aliases, with_credentials: None, ..*self.0 })))
+                Ok(Self(Arc::new(Built {
+                    lookup,
+                    topology,
+                    defaults,
+                    warnings,
+                    aliases,
+                    with_credentials: None,
+                    ..*self.0
+                })))
             }
             _ => Ok(Self::new(topology)?.with_aliases(aliases)),
         }

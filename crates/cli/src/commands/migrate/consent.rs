@@ -1,6 +1,11 @@
 //! Checking a step of a plan, asking, and then taking it.
 
-use std::io::{self, IsTerminal, Write};
+use std::{
+    io::{self, IsTerminal, Write},
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
 use shardroute::{ErrorKind, Result, limits, plan::Plan};
 use shardroute_live::migrate::Migration;
@@ -11,6 +16,8 @@ use crate::{
     output::{Output, escape, json, stderr},
     status::{Outcome, Status},
 };
+
+const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct StepArgs {
@@ -43,7 +50,7 @@ impl StepArgs {
             return Err(ErrorKind::InvalidArgument.error(message).into());
         }
         let terminal = Terminal::default();
-        let step = terminal.showing_progress(|| prepare(&plan, &terminal))?;
+        let mut step = terminal.showing_progress(|| prepare(&plan, &terminal))?;
         if self.dry_run {
             self.write_dry_run(out, &step.describe(), &terminal)?;
             return Ok(Status::Success);
@@ -53,7 +60,7 @@ impl StepArgs {
         }
         stderr::note(step.describe());
         if !self.yes {
-            require_agreement()?;
+            require_agreement(&mut step)?;
             terminal.catch_interrupts()?;
         }
 
@@ -85,10 +92,16 @@ pub fn parse_plan(bytes: &[u8]) -> Result<Plan> {
     Plan::from_json(text)
 }
 
-fn require_agreement() -> Outcome<()> {
+fn require_agreement(step: &mut Migration) -> Outcome<()> {
     stderr::ask("Go ahead? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || sender.send(io::stdin().lines().next()));
+    let answer = loop {
+        match receiver.recv_timeout(KEEP_ALIVE) {
+            Err(RecvTimeoutError::Timeout) => step.keep_alive(),
+            line => break line.ok().flatten().transpose()?.unwrap_or_default(),
+        }
+    };
     if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
         return Ok(());
     }

@@ -45,6 +45,7 @@ fn write_headline(out: &mut Output, plan: &Plan) -> io::Result<()> {
     let summary = &plan.summary;
     let headline = match (summary.slots, plan.batches.len() as u64) {
         _ if plan.is_empty() => shardroute_report::words::no_moves(plan).unwrap_or("Nothing to move").into(),
+        (Some(0), _) if plan.changes_replicas() => "No slot moves, but replicas change".into(),
         (Some(0), _) => "No slot moves".into(),
         (Some(slots), batches) => {
             let batches = if batches == 1 { "1 batch".into() } else { format!("{} batches", grouped(batches)) };

@@ -62,6 +62,13 @@ impl Resharding {
         self.check_pool_records(survey, state)?;
         observer.note("no other migration is open");
         self.check_arrivals(survey, state, &arrivals, observer)?;
+        for addr in &self.goal.dropped_replicas {
+            if survey.listed_at(addr).is_some_and(|member| !member.slots.is_empty()) {
+                let message =
+                    "the plan drops it as a replica, and it now serves slots; plan again from the cluster's URL";
+                return Err(ErrorKind::Unsafe.error(message).at(addr));
+            }
+        }
 
         let mut routes: BTreeMap<Route, Vec<u16>> = BTreeMap::new();
         for (step, stage) in self.goal.moves.iter().zip(&state.stages) {

@@ -99,6 +99,7 @@ pub(super) struct Resharding {
     /// The routes on which atomic migration did not work, or would lose keys.
     fallen_back: BTreeSet<Route>,
     leftovers: Mutex<Leftovers>,
+    changed_settings: Mutex<settings::Changed>,
     tally: Mutex<Tally>,
     description: String,
 }
@@ -122,6 +123,7 @@ impl Resharding {
             dialects: Mutex::default(),
             fallen_back: BTreeSet::new(),
             leftovers: Mutex::default(),
+            changed_settings: Mutex::default(),
             tally: Mutex::default(),
             description: String::new(),
         };

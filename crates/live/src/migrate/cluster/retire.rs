@@ -59,7 +59,7 @@ impl Departures {
         }
         for seen in survey.members.values().filter(|seen| self.has(&seen.me.id)) {
             let problem = if !seen.me.slots.is_empty() {
-                "it serves slots; run `shardroute migrate` first, or if it was promoted, fail it over again"
+                "the plan takes it out, and it serves slots; it has not been replaced yet, or has been promoted since"
             } else if goal.shards.iter().any(|shard| shard.moved_replicas.contains(&seen.addr)) {
                 "the plan gives it to another master; run `shardroute migrate` first"
             } else if seen.me.is_master && !nodes.info(&seen.addr, "keyspace")?.databases().is_empty() {

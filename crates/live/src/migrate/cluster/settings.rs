@@ -17,7 +17,7 @@ use super::{
     survey::{Seen, Survey},
 };
 use crate::{
-    migrate::{Observer, engine::Store},
+    migrate::{Observer, engine::Store, lock},
     transfers::Dialect,
 };
 
@@ -28,7 +28,7 @@ const KEY: &str = "shardroute:settings";
 const ATOMIC_PAUSE: &str = "600000";
 
 /// By node ID and then by name, each setting's old value and the value that we gave it.
-type Changed = BTreeMap<String, BTreeMap<String, [String; 2]>>;
+pub(super) type Changed = BTreeMap<String, BTreeMap<String, [String; 2]>>;
 
 pub(super) struct Change<'a> {
     node: &'a Seen,
@@ -88,6 +88,7 @@ impl Resharding {
         for Change { node, name, from, to } in &changes {
             changed.entry(node.me.id.clone()).or_default().insert((*name).into(), [from.clone(), (*to).into()]);
         }
+        lock(&self.changed_settings).clone_from(&changed);
         let mut keeper = self.nodes.session(keeper(survey)?)?;
         keeper.set_own(&[KEY], &[&serde_json::to_string(&changed).expect("it holds only text")])?;
         keeper.wait_for_replicas()?;
@@ -108,6 +109,7 @@ impl Resharding {
                 }
             }
         }
+        lock(&self.changed_settings).clear();
         if changed.is_empty() {
             return Ok(());
         }
@@ -122,7 +124,8 @@ impl Resharding {
     fn read_changed(&self, survey: &Survey) -> Result<Changed> {
         let text: Option<Vec<u8>> =
             self.nodes.with(&keeper(survey)?.addr, |keeper| keeper.query(cmd("GET").arg(KEY)))?;
-        text.map_or(Ok(Changed::new()), |text| serde_json::from_slice(&text))
+        // A flush takes the key along.
+        text.map_or_else(|| Ok(lock(&self.changed_settings).clone()), |text| serde_json::from_slice(&text))
             .map_err(|_| ErrorKind::Unsafe.error(format!("the key {KEY} is not one that this release can read")))
     }
 

@@ -78,7 +78,12 @@ pub trait Master: Store {
     /// Fails unless it has promptly gone on as a master after giving slots up, with no failover under way.
     fn require_resumed(&mut self) -> Result<()>;
 
-    /// Claims slots that it is importing, and removes their labels. Does nothing, and says so, if the lease has ended.
+    /// Has its replicas record the new owner of a slot that it has given up, if it has a way to.
+    fn tell_replicas(&mut self, slot: u16, owner: &str) -> Result<()>;
+
+    /// Claims slots that it is importing, and removes their labels. Returns `false` if the lease has ended.
+    ///
+    /// Valkey takes the first slot even then, so the source's replicas must have been told of that one.
     fn take(&mut self, slots: &[u16]) -> Result<bool>;
 
     /// Claims slots again that it gave up, and that nobody took.
@@ -198,10 +203,13 @@ impl<M: Master> Ends<'_, M> {
     /// The source's replicas do not know that it has given the slots up. One that was promoted would serve them, and
     /// its writes would be lost when the target took them.
     fn take(&mut self, slots: &[u16]) -> Result<()> {
+        let slots = &mut slots.to_vec();
         for _ in 0..MAX_ATTEMPTS {
+            self.source.tell_replicas(slots[0], self.target.id())?;
             if self.target.take(slots)? {
                 return self.source.require_master().map_err(|error| failed_in_switch(&error, slots));
             }
+            slots.rotate_left(1);
             self.target.start_lease(slots[0])?;
             self.source.require_master()?;
         }

@@ -110,6 +110,11 @@ impl Job for Copying {
         }
     }
 
+    fn keep_alive(&mut self) {
+        // The run itself will find a connection that has failed.
+        _ = self.pool.keep_alive();
+    }
+
     fn run(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
         report.strays = self.census.strays.clone();
         report.unowned = self.census.unowned.clone();

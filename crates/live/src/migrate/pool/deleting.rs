@@ -74,6 +74,11 @@ impl Job for Deleting {
         }
     }
 
+    fn keep_alive(&mut self) {
+        // The run itself will find a connection that has failed.
+        _ = self.pool.keep_alive();
+    }
+
     fn run(&mut self, report: &mut Report, observer: &dyn Observer) -> Result<()> {
         let outcome = self.pool.delete(self.side, &self.census, &Meter::new("deleting", self.copies, observer), report);
         report.next = outcome.is_err().then(|| "Run the same command again to delete the rest.".into());

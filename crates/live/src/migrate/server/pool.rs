@@ -15,7 +15,7 @@ use crate::migrate::engine::{
 pub const RECORD: &str = "shardroute:migration";
 const SCAN_COUNT: usize = 1000;
 /// A server's `timeout` can be as short as a second.
-const KEEP_ALIVE: Duration = Duration::from_millis(500);
+const KEEP_ALIVE: Duration = Duration::from_millis(400);
 
 impl PoolServer for Session {
     fn now(&self) -> i64 {

@@ -350,13 +350,17 @@ impl Master for Session {
         self.require_master()
     }
 
+    fn tell_replicas(&mut self, slot: u16, owner: &str) -> Result<()> {
+        if self.info.replicates_slot_marks() { self.assign(&[slot], owner) } else { Ok(()) }
+    }
+
     fn take(&mut self, slots: &[u16]) -> Result<bool> {
         let Some(lease) = self.cluster.lease.take() else { return Ok(false) };
         let id = self.cluster.id.clone();
         // Deleting the lease makes this a write, which a manual failover holds until it has demoted the server.
         let mut commands = pipe();
         commands.cmd("ASKING").cmd("MULTI").cmd("UNLINK").arg(lease);
-        // Valkey waits for its replicas on each SETSLOT, so it gets only one, which has it tell the other nodes.
+        // Valkey cannot have SETSLOT in a transaction. It gets one afterwards, since only that has it tell the others.
         let (announced, slots) = slots.split_at(usize::from(self.info.replicates_slot_marks()));
         if announced.is_empty() {
             slots.iter().for_each(|slot| _ = commands.cmd("CLUSTER").arg("SETSLOT").arg(slot).arg("NODE").arg(&id));
@@ -368,11 +372,20 @@ impl Master for Session {
         // These follow at once, before any client's write. With no ASKING, they work only if the slots were taken.
         let executed = commands.len() - 1;
         labels(slots).iter().for_each(|label| _ = commands.cmd("UNLINK").arg(label));
-        let reply = self.connection.pipeline(&commands)?.swap_remove(executed);
-        let Some(replies) = self.connection.convert(&cmd("EXEC"), reply)? else { return Ok(false) };
-        self.convert_all::<()>("CLUSTER SETSLOT NODE", replies)?;
-        self.assign(announced, &id)?;
-        self.unlabel(announced).map(|()| true)
+        for &slot in announced {
+            commands.cmd("CLUSTER").arg("SETSLOT").arg(slot).arg("NODE").arg(&id);
+            commands.cmd("UNLINK").arg(key_in_slot(LABEL, slot));
+        }
+        let mut replies = self.connection.pipeline(&commands)?;
+        if matches!(replies.last(), Some(Value::ServerError(_))) && matches!(replies[executed], Value::Array(_)) {
+            // Its replicas were slow to confirm the SETSLOT.
+            self.assign(announced, &id)?;
+            self.unlabel(announced)?;
+        }
+        let Some(replies) = self.connection.convert(&cmd("EXEC"), replies.swap_remove(executed))? else {
+            return Ok(false);
+        };
+        self.convert_all::<()>("CLUSTER SETSLOT NODE", replies).map(|_| true)
     }
 
     fn take_back(&mut self, slots: &[u16]) -> Result<()> {

@@ -388,6 +388,10 @@ impl Master for Link<Cluster> {
         self.write(|_| ())
     }
 
+    fn tell_replicas(&mut self, _: u16, _: &str) -> Result<()> {
+        self.on_node(|_| ())
+    }
+
     fn take(&mut self, slots: &[u16]) -> Result<bool> {
         self.exchange(|cluster| {
             let node = cluster.require_writable(self.shard)?;

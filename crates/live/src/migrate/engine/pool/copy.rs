@@ -81,7 +81,7 @@ impl<S: PoolServer> Pool<S> {
         if resolution.winner != Some(OnConflict::Source) || resolution.discard_changes {
             return Ok(resolution);
         }
-        if self.phase().is_none() {
+        if self.phase() != Some(Phase::Copied) {
             return self.require_unused_targets(census).map(|()| resolution);
         }
         for target in self.ids() {
@@ -103,7 +103,8 @@ impl<S: PoolServer> Pool<S> {
     /// After a cleanup no record is left, but the new owners still show that they are in use.
     fn require_unused_targets(&self, census: &Census) -> Result<()> {
         for (target, holdings) in census.servers.iter().enumerate() {
-            if holdings.copies > 0 && holdings.extra.count > census.arriving(target) {
+            let is_foreign = self.classify_extra_keys(target, census) == ExtraKeys::Foreign;
+            if is_foreign && holdings.copies > 0 && holdings.extra.count > census.arriving(target) {
                 let message = "most of the keys that it is to own are on no old server, so clients may be using it, as \
                                after a cleanup. To overwrite its values all the same, add --discard-changes";
                 return Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()));

@@ -142,6 +142,10 @@ impl<S: PoolServer> Pool<S> {
         0..self.servers.len()
     }
 
+    pub fn keep_alive(&mut self) -> Result<()> {
+        self.servers.iter_mut().try_for_each(S::keep_alive)
+    }
+
     fn sources(&self) -> Vec<ServerId> {
         self.ids().filter(|&id| self.before.has(id)).collect()
     }
@@ -189,7 +193,7 @@ impl<S: PoolServer> Pool<S> {
             let (next, keys) = self.servers[server].scan(cursor, only_streams)?;
             let page = self.sort(server, keys);
             work(self, page)?;
-            self.servers.iter_mut().try_for_each(S::keep_alive)?;
+            self.keep_alive()?;
             if next == 0 {
                 return Ok(());
             }

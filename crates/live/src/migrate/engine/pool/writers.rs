@@ -24,7 +24,7 @@ impl<S: PoolServer> Pool<S> {
         if self.batches.is_multiple_of(BATCHES_BETWEEN_ROUNDS) {
             return self.look_everywhere(guard);
         }
-        self.servers.iter_mut().try_for_each(S::keep_alive)?;
+        self.keep_alive()?;
         ends.into_iter().try_for_each(|server| self.look_at(server, guard))
     }
 
