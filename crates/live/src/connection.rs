@@ -25,8 +25,8 @@ pub struct Connection {
     timeout: Duration,
     reply_limit: usize,
     broken: bool,
-    /// When the last reply came, if one has.
-    last_reply: Option<Instant>,
+    has_replied: bool,
+    last_sent: Instant,
 }
 
 enum Transport {
@@ -84,7 +84,8 @@ impl Connection {
             timeout: access.timeout,
             reply_limit: REPLY_LIMIT,
             broken: false,
-            last_reply: None,
+            has_replied: false,
+            last_sent: Instant::now(),
         };
         connection.log_in(access)?;
         if access.database != 0 {
@@ -117,7 +118,7 @@ impl Connection {
     }
 
     pub(crate) fn idle_time(&self) -> Duration {
-        self.last_reply.map_or(Duration::ZERO, |time| time.elapsed())
+        self.last_sent.elapsed()
     }
 
     /// Changes the longest wait for a reply, as for a command that is known to be slow.
@@ -151,6 +152,7 @@ impl Connection {
 
     /// Sends commands whose replies are to be read later, with [`receive`](Self::receive).
     pub(crate) fn send(&mut self, packed: &[u8]) -> Result<()> {
+        self.last_sent = Instant::now();
         let stream = self.stream()?;
         let sent = stream.write_all(packed).and_then(|()| stream.flush());
         sent.map_err(|error| self.break_off(format!("cannot send: {}", tls::with_advice(error))))
@@ -161,7 +163,7 @@ impl Connection {
         let mut reply = Reply { stream: self.transport.allow(self.timeout), left: self.reply_limit, failure: None };
         let parsed = self.parser.parse_value(&mut reply);
         let failure = reply.failure;
-        let is_first = self.last_reply.replace(Instant::now()).is_none();
+        let is_first = !std::mem::replace(&mut self.has_replied, true);
         parsed.map_err(|_| {
             let closed = [io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
             self.break_off(match failure {

@@ -19,7 +19,8 @@ pub struct Socket {
     timeout: Duration,
     /// The limit that the stream has now, kept to save a system call on most reads and writes.
     applied: Duration,
-    started: Instant,
+    /// When this request or reply first used the socket. Most replies of a pipeline are already buffered.
+    started: Option<Instant>,
     moved: u32,
 }
 
@@ -74,18 +75,21 @@ impl Socket {
     }
 
     fn new(stream: impl Stream + 'static, timeout: Duration) -> Self {
-        Self { stream: Box::new(stream), timeout, applied: Duration::ZERO, started: Instant::now(), moved: 0 }
+        Self { stream: Box::new(stream), timeout, applied: Duration::ZERO, started: None, moved: 0 }
     }
 
     /// Starts the clock for one request or one reply.
     pub fn allow(&mut self, timeout: Duration) {
-        (self.timeout, self.started, self.moved) = (timeout, Instant::now(), 0);
+        self.timeout = timeout;
+        self.started = None;
+        self.moved = 0;
     }
 
     fn transfer(&mut self, mut step: impl FnMut(&mut dyn Stream) -> io::Result<usize>) -> io::Result<usize> {
+        let started = *self.started.get_or_insert_with(Instant::now);
         loop {
             let allowed = self.timeout.saturating_add(TIME_PER_BYTE * self.moved);
-            let left = allowed.saturating_sub(self.started.elapsed()).min(self.timeout);
+            let left = allowed.saturating_sub(started.elapsed()).min(self.timeout);
             if left.is_zero() {
                 return Err(timed_out(self.timeout));
             }

@@ -89,7 +89,7 @@ impl Dialect {
             if let Some(problem) = self.run_job(workers, source, target, &moving)? {
                 return Ok(Some(problem));
             }
-            lock(&job.leftovers).add_migrated(&moving);
+            lock(&job.leftovers).remove(&moving);
             workers.count(part.len(), weight);
             session.wait_until_replicated(part[0]).map_err(|error| unconfirmed(&error, &moving))?;
             session.memory()?.require_no_eviction()?;

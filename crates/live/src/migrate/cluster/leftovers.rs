@@ -9,6 +9,7 @@ use super::{
     schedule::{self, Route},
     state::{Stage, State, name, slot_set},
     survey::Survey,
+    workers::on_each_source,
 };
 use crate::migrate::{
     Observer,
@@ -20,7 +21,7 @@ use crate::migrate::{
 /// How many slots a source has marked at once, while their copies are deleted.
 const SLOTS_AT_ONCE: usize = 512;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Leftovers {
     /// The slots whose sources may have copies, once they have moved.
     slots: SlotSet,
@@ -38,8 +39,8 @@ impl Leftovers {
         !self.slots.is_disjoint(&self.handed_over)
     }
 
-    /// The source of an atomic job deletes its keys by itself.
-    pub fn add_migrated(&mut self, slots: &SlotSet) {
+    /// Notes that their sources have no copies left. The source of an atomic job deletes them by itself.
+    pub fn remove(&mut self, slots: &SlotSet) {
         self.slots = &self.slots - slots;
     }
 }
@@ -62,21 +63,21 @@ impl Resharding {
 
     /// Deletes the copies of those slots whose new owner every node knows. Until then, a failover could undo a switch.
     pub(super) fn purge(&self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {
-        let mut leftovers = lock(&self.leftovers);
+        let Leftovers { slots: pending, handed_over } = lock(&self.leftovers).clone();
         let mut routes: BTreeMap<Route, Vec<u16>> = BTreeMap::new();
-        for step in schedule::at(&self.goal, state, Stage::Done).filter(|step| leftovers.slots.contains(step.slot)) {
+        for step in schedule::at(&self.goal, state, Stage::Done).filter(|step| pending.contains(step.slot)) {
             routes.entry((step.from, step.to)).or_default().push(step.slot);
         }
-        for ((from, to), mut slots) in routes {
+        on_each_source(&routes, |(from, to), slots| {
             let target = &state.master(&self.goal, survey, to)?.me.id;
             let agreed = survey.agreed_slots(target);
-            slots.retain(|&slot| agreed.contains(slot));
+            let slots: Vec<_> = slots.iter().copied().filter(|&slot| agreed.contains(slot)).collect();
             // A drained master that has become a replica has dropped its keys.
             if let Some(source) = &state.masters[from] {
                 let source = survey.member(source)?;
                 let mut session = self.nodes.session(source)?.importing();
                 for slots in slots.chunks(SLOTS_AT_ONCE) {
-                    if slots.iter().all(|&slot| leftovers.handed_over.contains(slot)) && session.flush_slots(slots)? {
+                    if slots.iter().all(|&slot| handed_over.contains(slot)) && session.flush_slots(slots)? {
                         continue;
                     }
                     let kept = slot_set(purge(&mut session, slots, target)?);
@@ -87,9 +88,9 @@ impl Resharding {
                     }
                 }
             }
-            leftovers.slots = &leftovers.slots - &slot_set(slots);
-        }
-        Ok(())
+            lock(&self.leftovers).remove(&slot_set(slots));
+            Ok(())
+        })
     }
 
     pub(super) fn finish_leftovers(&self, survey: &Survey, state: &State, observer: &dyn Observer) -> Result<()> {

@@ -103,7 +103,7 @@ impl<'a> Workers<'a> {
     pub fn carry_out(&self, round: &Round, state: &State) -> Result<Vec<(Route, String)>> {
         let end = |shard: usize| state.masters[shard].as_ref().and_then(|id| self.survey.members.get(id));
         let setbacks = Mutex::new(Vec::new());
-        let work = |&(&route, slots): &(&Route, &Vec<u16>)| match (round.method, end(route.0), end(route.1)) {
+        let work = |route: Route, slots: &[u16]| match (round.method, end(route.0), end(route.1)) {
             (Method::Close, source, Some(target)) => self.close(source, target, slots),
             (Method::Repair, Some(source), Some(target)) => self.repair(source, target, slots),
             (Method::HandOver, Some(source), Some(target)) => self.hand_over(source, target, slots),
@@ -114,19 +114,9 @@ impl<'a> Workers<'a> {
             }
             _ => Err(ErrorKind::Io.error("a master has left the cluster")),
         };
-        let routes: Vec<_> = round.routes.iter().collect();
-        let errors: Vec<_> = thread::scope(|scope| {
-            let halt = |_: &_| self.halted.store(true, Ordering::Relaxed);
-            let sources = routes.chunk_by(|(a, _), (b, _)| a.0 == b.0);
-            let threads: Vec<_> =
-                sources.map(|routes| scope.spawn(move || routes.iter().try_for_each(work).inspect_err(halt))).collect();
-            threads.into_iter().filter_map(|thread| thread.join().expect("moving slots does not panic").err()).collect()
-        });
-        // A failed connection is tried again, so it must not hide an error that ends the run.
-        match errors.into_iter().min_by_key(|error| error.kind() == ErrorKind::Io) {
-            Some(error) => Err(error),
-            None => Ok(std::mem::take(&mut lock(&setbacks))),
-        }
+        let halt = |_: &_| self.halted.store(true, Ordering::Relaxed);
+        on_each_source(&round.routes, |route, slots| work(route, slots).inspect_err(halt))?;
+        Ok(std::mem::take(&mut lock(&setbacks)))
     }
 
     fn hand_over(&self, source: &Seen, target: &Seen, mut slots: &[u16]) -> Result<()> {
@@ -216,6 +206,22 @@ impl<'a> Workers<'a> {
         drop(tally);
         self.count(slots, copied);
     }
+}
+
+/// Works on every route, with a thread for each source. A thread stops at its first error.
+pub(super) fn on_each_source(
+    routes: &BTreeMap<Route, Vec<u16>>,
+    work: impl Fn(Route, &[u16]) -> Result<()> + Sync,
+) -> Result<()> {
+    let routes: Vec<_> = routes.iter().collect();
+    let work = |routes: &[(&Route, &Vec<u16>)]| routes.iter().try_for_each(|&(&route, slots)| work(route, slots));
+    let errors: Vec<_> = thread::scope(|scope| {
+        let sources = routes.chunk_by(|(a, _), (b, _)| a.0 == b.0);
+        let threads: Vec<_> = sources.map(|routes| scope.spawn(|| work(routes))).collect();
+        threads.into_iter().filter_map(|thread| thread.join().expect("moving slots does not panic").err()).collect()
+    });
+    // A failed connection is tried again, so it must not hide an error that ends the run.
+    errors.into_iter().min_by_key(|error| error.kind() == ErrorKind::Io).map_or(Ok(()), Err)
 }
 
 /// A Valkey source has no owner for the slots until it hears of one, and a target that took them by itself is slow to say.

@@ -4,6 +4,7 @@ mod contents;
 mod info;
 mod intake;
 mod lock;
+mod packed;
 mod permissions;
 mod pool;
 pub(super) mod probe;
@@ -19,13 +20,16 @@ use std::{
 use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
 use shardroute::Result;
 
-use self::tracking::{Filter, Tracker};
 pub(super) use self::{
     info::Info,
     intake::Intake,
     lock::RunLock,
     permissions::{Need, require_allowed},
     pool::RECORD,
+};
+use self::{
+    packed::Packed,
+    tracking::{Filter, Tracker},
 };
 use super::engine::Key;
 use crate::{Access, Connection};
@@ -114,21 +118,35 @@ impl Session {
 
     /// Runs commands that each name a key, with time to spare for `bytes` of data, and returns their replies.
     fn on_keys(&mut self, commands: impl IntoIterator<Item = Cmd>, bytes: u64) -> Result<Vec<Value>> {
-        let mut pipeline = Pipeline::new();
-        for command in commands {
-            if self.asking {
-                pipeline.cmd("ASKING");
-            }
-            pipeline.add_command(command);
-        }
-        let replies = self.slowly(&pipeline, bytes)?;
-        Ok(if self.asking { replies.into_iter().skip(1).step_by(2).collect() } else { replies })
+        self.on_items(commands, bytes, |packed, command| packed.add_command(&command))
     }
 
-    /// Runs one command, which may be two words, on each key.
+    /// The same, for one command that is run on each key, with `options` after the key.
+    fn call_each(&mut self, name: &str, keys: &[impl AsRef<[u8]>], options: &[&str], bytes: u64) -> Result<Vec<Value>> {
+        self.on_items(keys, bytes, |packed, key| packed.add(name, |command| command.arg(key.as_ref()).arg(options)))
+    }
+
+    /// Runs one command on each key, and converts the replies.
     fn on_each_key<T: FromRedisValue>(&mut self, name: &str, keys: &[impl AsRef<[u8]>]) -> Result<Vec<T>> {
-        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key.as_ref())), 0)?;
+        let replies = self.call_each(name, keys, &[], 0)?;
         self.convert_all(name, replies)
+    }
+
+    fn on_items<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        bytes: u64,
+        add_command: impl Fn(&mut Packed, T),
+    ) -> Result<Vec<Value>> {
+        let mut packed = Packed::default();
+        for item in items {
+            if self.asking {
+                packed.add("ASKING", |command| command);
+            }
+            add_command(&mut packed, item);
+        }
+        let replies = self.slowly(&packed, bytes)?;
+        Ok(if self.asking { replies.into_iter().skip(1).step_by(2).collect() } else { replies })
     }
 
     fn convert_all<T: FromRedisValue>(&self, name: &str, replies: Vec<Value>) -> Result<Vec<T>> {
@@ -136,12 +154,13 @@ impl Session {
         replies.into_iter().map(|reply| self.connection.convert(&name, reply)).collect()
     }
 
-    fn slowly(&mut self, pipeline: &Pipeline, bytes: u64) -> Result<Vec<Value>> {
-        if pipeline.is_empty() {
+    fn slowly(&mut self, commands: &Packed, bytes: u64) -> Result<Vec<Value>> {
+        if commands.count == 0 {
             return Ok(Vec::new());
         }
         self.connection.set_timeout(self.patience(bytes));
-        let replies = self.connection.pipeline(pipeline);
+        let sent = self.connection.send(&commands.bytes);
+        let replies = sent.and_then(|()| (0..commands.count).map(|_| self.connection.receive()).collect());
         self.connection.set_timeout(self.access.timeout());
         replies
     }
@@ -152,8 +171,7 @@ impl Session {
 
     /// Sets our own small keys, each to the value and options in `arguments`.
     pub fn set_own(&mut self, keys: &[impl AsRef<[u8]>], arguments: &[&str]) -> Result<()> {
-        let set = |key: &_| on_key("SET", AsRef::as_ref(key)).arg(arguments).take();
-        let mut replies = self.on_keys(keys.iter().map(set), 0)?;
+        let mut replies = self.call_each("SET", keys, arguments, 0)?;
         if replies.iter().any(|reply| matches!(reply, Value::ServerError(error) if error.code() == "OOM")) {
             let script =
                 |key: &_| cmd("EVAL").arg(SET_WHEN_FULL).arg(1).arg(AsRef::<[u8]>::as_ref(key)).arg(arguments).take();

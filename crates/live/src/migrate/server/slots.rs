@@ -9,7 +9,7 @@ use std::{
 use redis::{Pipeline, ServerError, Value, cmd, pipe};
 use shardroute::{ErrorKind, Result, Slot, cluster::SlotSet, slot};
 
-use super::{Info, Session, is_own_key, on_key};
+use super::{Info, Packed, Session, is_own_key, on_key};
 use crate::{
     Connection,
     cluster::read_own_view,
@@ -153,16 +153,17 @@ impl Session {
     /// Adds commands that put back any label which has gone. Each of their replies is 1 if it did.
     ///
     /// They travel with a batch, so that even if we are killed, its keys cannot be left without their labels.
-    pub(super) fn add_relabelling(&self, commands: &mut Pipeline) {
+    pub(super) fn add_relabelling(&self, commands: &mut Packed) {
         let is_elsewhere = self.cluster.database != 0;
         if is_elsewhere {
-            commands.cmd("SELECT").arg(0);
+            commands.add("SELECT", |command| command.arg(0));
         }
         for label in &self.cluster.labels {
-            commands.cmd("ASKING").cmd("SETNX").arg(label).arg(LABEL_TEXT);
+            commands.add("ASKING", |command| command);
+            commands.add("SETNX", |command| command.arg(label).arg(LABEL_TEXT));
         }
         if is_elsewhere {
-            commands.cmd("SELECT").arg(self.cluster.database);
+            commands.add("SELECT", |command| command.arg(self.cluster.database));
         }
     }
 

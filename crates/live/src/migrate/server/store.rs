@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use redis::{Pipeline, Value, cmd};
+use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result, text::quote_bytes};
 use shardroute_report::words::counted;
 
-use super::{Info, Session, is_own_key, on_key};
+use super::{Info, Packed, Session, is_own_key};
 use crate::migrate::engine::{Batch, Changes, Entry, Key, Memory, Store, Usage, hand_over::lost_copies};
 
 /// How long one `WAIT` lasts. It is repeated until the replicas have had their time.
@@ -34,8 +34,7 @@ impl Store for Session {
 
     fn sizes(&mut self, keys: &[Key]) -> Result<Vec<u64>> {
         // The default of five samples can be wrong several times over.
-        let commands = keys.iter().map(|key| on_key("MEMORY USAGE", key).arg("SAMPLES").arg(0).take());
-        let mut replies = self.on_keys(commands, UNKNOWN_BYTES)?;
+        let mut replies = self.call_each("MEMORY USAGE", keys, &["SAMPLES", "0"], UNKNOWN_BYTES)?;
         // A key whose slot has moved since it was listed is no longer here.
         let has_moved =
             |reply: &&mut Value| matches!(reply, Value::ServerError(error) if ["ASK", "MOVED"].contains(&error.code()));
@@ -54,7 +53,7 @@ impl Store for Session {
         } else {
             ("OBJECT IDLETIME", Usage::IdleSeconds)
         };
-        let replies = self.on_keys(keys.iter().map(|key| on_key(name, key)), 0)?;
+        let replies = self.call_each(name, keys, &[], 0)?;
         Ok(replies
             .into_iter()
             .map(|reply| if let Value::Int(number) = reply { Some(usage(number)) } else { None })
@@ -62,7 +61,7 @@ impl Store for Session {
     }
 
     fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>> {
-        let replies = self.on_keys(batch.keys.iter().map(|key| on_key("DUMP", key)), batch.bytes)?;
+        let replies = self.call_each("DUMP", batch.keys, &[], batch.bytes)?;
         let payloads: Vec<Option<Vec<u8>>> = self.convert_all("DUMP", replies)?;
         let deadlines = self.deadlines(batch.keys)?;
         let mut entries = Vec::with_capacity(payloads.len());
@@ -74,16 +73,18 @@ impl Store for Session {
     }
 
     fn restore(&mut self, entries: &[Entry], replace: bool) -> Result<Vec<Key>> {
-        let mut commands = Pipeline::with_capacity(entries.len());
+        let name = if self.asking { "RESTORE-ASKING" } else { "RESTORE" };
+        let mut commands = Packed::default();
         for Entry { key, payload, deadline, usage, .. } in entries {
-            commands.cmd(if self.asking { "RESTORE-ASKING" } else { "RESTORE" });
-            commands.arg(key).arg(deadline.unwrap_or(0)).arg(payload);
-            commands.arg(deadline.map(|_| "ABSTTL")).arg(replace.then_some("REPLACE"));
-            match usage {
-                Some(Usage::IdleSeconds(seconds)) => _ = commands.arg("IDLETIME").arg(seconds),
-                Some(Usage::Frequency(count)) => _ = commands.arg("FREQ").arg(count),
-                None => {}
-            }
+            commands.add(name, |command| {
+                command.arg(key).arg(deadline.unwrap_or(0)).arg(payload);
+                command.arg(deadline.map(|_| "ABSTTL")).arg(replace.then_some("REPLACE"));
+                match usage {
+                    Some(Usage::IdleSeconds(seconds)) => command.arg("IDLETIME").arg(seconds),
+                    Some(Usage::Frequency(count)) => command.arg("FREQ").arg(count),
+                    None => command,
+                }
+            });
         }
         // A payload is compressed, and grows several times over as it is read.
         let bytes = entries.iter().map(|entry| entry.payload.len() as u64 * 8).sum();
