@@ -4,7 +4,8 @@ import time
 
 import traps
 from cluster_faults import MAX_PAUSE, Move
-from runs import frozen, restart
+from resharding import VALKEY9
+from runs import frozen, remove_import_marks, restart
 from traps import after
 
 STEPS = {
@@ -150,4 +151,6 @@ class ClusterSchedule:
         with self.cluster.losing(master, self.clients, lagging=(self.kind, self.end) != ("atomic", "target")):
             trap.release()
             time.sleep(self.chance / 5)
+        if self.cluster.flavour is VALKEY9:
+            remove_import_marks(master)
         restart(master)

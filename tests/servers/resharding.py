@@ -1,5 +1,6 @@
 """A real cluster with data in it, a client that keeps writing, and plans to carry out on it."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -13,6 +14,7 @@ from binascii import crc_hqx
 import data
 import history
 import pytest
+import redis
 from clusters import SLOTS, Cluster
 from processes import FLAVOURS, SHARDROUTE, wait_for
 from runs import Run, catch_up, info, is_linked
@@ -247,8 +249,17 @@ class Resharding(Cluster):
     def see_through(self, run, *options):
         """Waits for a run that met a fault. If it stopped, one more must finish."""
         if run.finish(0, 3, -9) != 0:
+            self.follow_advice(run)
             self.heal()
             self.migrate(*options)
+
+    def follow_advice(self, run):
+        """Forgets a dead Valkey target, if the run asks for that."""
+        for dead in re.findall("CLUSTER FORGET ([0-9a-f]{40})", run.said):
+            if all(node.id != dead for node in self.running):
+                for node in self.running:
+                    with contextlib.suppress(redis.ResponseError):  # It has heard from another node.
+                        node.call("CLUSTER", "FORGET", dead)
 
     def replica_of(self, master):
         return next(node for node in self.running if self.line(node)[3] == master.id)
@@ -404,5 +415,6 @@ def lose_a_master(cluster, rng, end, how, *options):
             cluster.fail_over(victim)
         assert (run.finish(), victim.addr in run.said) == (3, True), run.said
         wait_for(lambda: cluster.is_master(heir), "the failover")
+        cluster.follow_advice(run)
         cluster.migrate(*options)
     cluster.verify({victim: heir})

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import time
@@ -81,6 +82,12 @@ def restart(server):
     server.start()
     server.ready()
     wait_for(has_loaded, f"{server.addr} to load its data")
+
+
+def remove_import_marks(server):
+    """What `migrate` says to do before a Valkey target that died in a switch is started again."""
+    path = server.folder / "nodes.conf"
+    path.write_text(re.sub(r" \[\d+-<-\w+\]", "", path.read_text()))
 
 
 def is_linked(replica):

@@ -1,5 +1,6 @@
 """`migrate` on real clusters, with a fault at a chosen step. tests/release has each fault at every step."""
 
+import contextlib
 import json
 import re
 import time
@@ -21,7 +22,7 @@ from cluster_faults import (
 )
 from processes import wait_for
 from resharding import VALKEY9, by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
-from runs import Run, catch_up, frozen, kill_at, relink, unlink
+from runs import Run, catch_up, frozen, kill_at, relink, remove_import_marks, restart, unlink
 from traps import Trap, after
 
 
@@ -111,6 +112,67 @@ def test_a_target_that_dies_as_it_takes_a_slot_loses_nothing(make, protocol, rng
             # Long enough for a heartbeat from the source, which a replica may take for a claim to the slot.
             time.sleep(1.2)
         cluster.see_through(run, *protocol)
+    cluster.verify(cluster.heirs)
+
+
+def restart_hearing_first_from(cluster, node, first):
+    with contextlib.ExitStack() as stack:
+        for other in cluster.running:
+            if other is not first:
+                stack.enter_context(frozen(other))
+        restart(node)
+        time.sleep(0.5)
+
+
+def test_a_valkey_target_that_died_in_a_copy_has_to_rejoin_before_its_slots_move(servers, cli, rng):
+    cluster = Move(servers, cli, VALKEY9, ["--classic"], replicas=1)
+    with cluster.clients(rng, cluster.slots, crashes=True) as clients:
+        run, trap = cluster.hold(after(traps.RESTORE), "target")
+        with cluster.losing(cluster.target, clients, lagging=False):
+            pass
+        trap.release()
+        run.finish(3)
+        again = cluster.begin(*cluster.protocol)
+        again.finish(2)
+        assert f"CLUSTER FORGET {cluster.target.id}" in again.said
+        restart_hearing_first_from(cluster, cluster.target, cluster.source)
+        wait_for(lambda: not cluster.is_master(cluster.target), "the old target to become a replica")
+        cluster.heal()
+        cluster.migrate(*cluster.protocol)
+    cluster.verify(cluster.heirs)
+
+
+@pytest.mark.parametrize("is_advice_followed", [True, False])
+def test_a_valkey_target_that_died_in_a_switch_takes_its_shard_back_unless_its_marks_are_removed(
+    servers, cli, rng, is_advice_followed
+):
+    cluster = Move(servers, cli, VALKEY9, ["--classic"], replicas=1)
+    run, trap = cluster.hold(traps.ASSIGN, "target")
+    with cluster.losing(cluster.target, cluster.clients(rng, cluster.slots), lagging=False):
+        pass
+    trap.release()
+    run.finish(3)
+    assert f"Before you start {cluster.target.addr} again" in run.said
+    if is_advice_followed:
+        remove_import_marks(cluster.target)
+    restart_hearing_first_from(cluster, cluster.target, cluster.source)
+    loser = cluster.target if is_advice_followed else cluster.heirs[cluster.target]
+    wait_for(lambda: not cluster.is_master(loser), "one of the two masters to give way")
+
+
+@by_hand_over
+def test_copies_on_a_sources_lagging_replica_do_not_come_back(make, protocol, rng):
+    cluster = make(replicas=1)
+    heir = cluster.replica_of(cluster.source)
+    with cluster.clients(rng, cluster.slots, crashes=True) as clients:
+        run, trap = cluster.hold(traps.MARK, "target")
+        with cluster.losing(cluster.source, clients):
+            trap.release()
+            time.sleep(1)
+        cluster.see_through(run, *protocol)
+        time.sleep(0.5)
+        cluster.plan_moves((cluster.slots, cluster.target, heir))
+        cluster.migrate(*protocol)
     cluster.verify(cluster.heirs)
 
 

@@ -6,6 +6,7 @@
 mod atomic;
 mod checks;
 mod classic;
+mod dead_targets;
 mod goal;
 mod join;
 mod keys;
@@ -80,8 +81,8 @@ impl Default for ClusterOptions {
 struct Abilities {
     dialect: Option<Dialect>,
     stays_master: bool,
-    /// Whether it has no owner for a slot between giving it up and hearing from the target, as Valkey has not.
-    unassigns_slots: bool,
+    /// Whether it is Valkey 8 or later, which knows no owner for a slot between giving it up and hearing from the target.
+    replicates_slot_marks: bool,
 }
 
 pub(super) struct Resharding {
@@ -155,7 +156,7 @@ impl Resharding {
                 // A job is safe only if its source's pause can be made longer, and that needs CONFIG.
                 dialect: self.dialect(seen)?.filter(|_| setting.is_some()),
                 stays_master: setting.is_some_and(|value| value == "no"),
-                unassigns_slots: self.nodes.info(&seen.addr, "server")?.replicates_slot_marks(),
+                replicates_slot_marks: self.nodes.info(&seen.addr, "server")?.replicates_slot_marks(),
             })
         };
         self.abilities = (0..self.goal.shards.len()).map(learn).collect::<Result<_>>()?;

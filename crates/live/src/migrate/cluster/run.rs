@@ -47,6 +47,7 @@ impl Resharding {
         }
         self.restore_settings(&survey, observer)?;
         self.drop_replicas(observer)?;
+        self.dead_target_warnings(&survey, &state).iter().for_each(|warning| observer.warn(warning));
         let masters = survey.masters().count();
         observer.note(&format!("all {masters} masters agree with the plan on every slot's owner, and no slot is open"));
         Ok(survey)
@@ -101,7 +102,10 @@ impl Resharding {
         } else if !marks.is_empty() {
             sentences.push("Some slots are marked as importing; do not use `redis-cli --cluster fix` on them.".into());
         }
-        _ = State::assess(&self.goal, &survey).and_then(|state| self.purge(&survey, &state, observer));
+        if let Ok(state) = State::assess(&self.goal, &survey) {
+            _ = self.purge(&survey, &state, observer);
+            sentences.extend(self.dead_target_warnings(&survey, &state));
+        }
         if lock(&self.leftovers).has_handed_over() {
             sentences.push("The sources still have hidden copies of keys that have moved.".into());
         }
@@ -137,6 +141,9 @@ impl Resharding {
                 Ok(state) => {
                     lock(&self.tally).set_slots_left(self.unfinished(&state).count() as u64);
                     let Some(round) = schedule::repairs(&self.goal, &state) else { return Ok((survey, state)) };
+                    if round.method == Method::Repair {
+                        self.require_no_dead_importer(&survey, &state)?;
+                    }
                     let outcome = (self.name_successors(&survey, &state))
                         .and_then(|()| self.carry_out(&round, &survey, &state, observer));
                     if outcome.is_err() {

@@ -13,6 +13,8 @@ const MAX_BATCH_BYTES: u64 = 4 << 20;
 const OVERHEAD_PER_KEY: u64 = 256;
 /// Kept free on a server that evicts, for a page of `SCAN` and the like.
 const RESERVE: u64 = 128 << 10;
+/// What our connections and checks take on a server. It allocates a latency histogram for each command that is new to it.
+const WORKING_ROOM: u64 = 1 << 20;
 /// A target is not filled past this percentage of its `maxmemory`.
 const FULL_PERCENT: u64 = 90;
 
@@ -84,6 +86,14 @@ impl Memory {
         }
         let evicted = counted(self.evicted, "key");
         Err(self.refusal(format!("it has evicted {evicted} during this run")))
+    }
+
+    /// For a server that we have only just connected to.
+    pub fn require_working_room(&self) -> Result<()> {
+        if self.readable() >= WORKING_ROOM {
+            return Ok(());
+        }
+        Err(self.refusal("even our checks could make it evict keys".into()))
     }
 
     pub fn require_readable(&self, key: &[u8], size: u64) -> Result<()> {

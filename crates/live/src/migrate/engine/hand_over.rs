@@ -136,6 +136,8 @@ impl<M: Master> Ends<'_, M> {
         self.source.label(slots)?;
         let mut backlog = Backlog::default();
         self.copy_all(slots, &mut backlog, pace)?;
+        // A replica that was promoted with the copies and not their labels would keep them, and they could come back.
+        self.source.wait_for_replicas()?;
         for _ in 0..MAX_ATTEMPTS {
             self.catch_up(slots, &mut backlog, pace)?;
             if self.switch(slots, &mut backlog, pace)? {

@@ -50,6 +50,9 @@ pub(super) fn connect(
     observer: &dyn Observer,
 ) -> Result<Pool<Session>> {
     let (mut servers, sides) = connect_sides(routers, access, options, observer)?;
+    for server in &servers {
+        server.info.memory(options.allow_eviction).require_working_room()?;
+    }
     let lock = RunLock::new();
     if purpose != Purpose::Read {
         let shared_sides = Arc::new(sides.clone());

@@ -379,6 +379,7 @@ impl Master for Link<Cluster> {
             if !std::mem::take(&mut node.has_lease) {
                 return GiveUp::LeaseEnded;
             }
+            assert!(slots.iter().all(|slot| node.shard.replica.labels.contains(slot)), "its replica has no labels");
             node.owns.retain(|slot| !slots.contains(slot));
             if node.has_written { GiveUp::DoneAfterWrite } else { GiveUp::Done }
         })

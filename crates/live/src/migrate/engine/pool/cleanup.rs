@@ -38,7 +38,7 @@ impl<S: PoolServer> Pool<S> {
         self.require_no_other_plan()?;
         match copies {
             Copies::Old => self.require_finished_copy(census)?,
-            Copies::New => self.require_old_copies_whole()?,
+            Copies::New => self.require_old_copies_whole(discard_changes)?,
         }
         self.require_no_writers_to(copies)?;
         match copies {
@@ -76,13 +76,24 @@ impl<S: PoolServer> Pool<S> {
         Ok(())
     }
 
-    fn require_old_copies_whole(&self) -> Result<()> {
+    fn require_old_copies_whole(&self, discard_changes: bool) -> Result<()> {
         let problem = match self.phase() {
             None => "no server has a record of this plan, so there is nothing to abandon",
             Some(Phase::Cleaning) => "the cleanup of the old copies has begun, so it is too late to abandon",
+            Some(_) if self.has_lost_a_source() && !discard_changes => {
+                "an old server has lost its record of this plan, and so perhaps its keys. The new copies may be the only \
+                 ones; `shardroute verify` compares them. With --discard-changes, the keys that both sides have are \
+                 deleted from the new"
+            }
             Some(Phase::Copying | Phase::Copied) => return Ok(()),
         };
         Err(ErrorKind::Unsafe.error(problem))
+    }
+
+    fn has_lost_a_source(&self) -> bool {
+        let has_orphans = self.records.iter().flatten().any(|record| record.extra_keys == ExtraKeys::Orphans);
+        let lacks_record = self.sources().into_iter().any(|source| self.records[source].is_none());
+        has_orphans || (lacks_record && self.phase() == Some(Phase::Copied))
     }
 
     fn require_old_copies_unchanged(&mut self, census: &Census, pace: &dyn Pace) -> Result<()> {
