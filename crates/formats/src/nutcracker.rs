@@ -108,7 +108,9 @@ pub(crate) fn read(document: &Document, pool: Option<&str>) -> Result<Router> {
     let others = pools.iter().filter(|other| other.key != pool.key);
     let spoilt = others.flat_map(listed_servers).find(|entry| server(entry).is_err());
     let spoilt = spoilt.map(|entry| format!("line {}: twemproxy refuses the whole file for this server", entry.line));
-    Ok(router.with_warnings([flourish, deaf, spoilt].into_iter().flatten()))
+    // A socket's path may be followed by its permissions.
+    let listen = pool.value.get("listen").and_then(|listen| listen.text()?.split(' ').next());
+    Ok(router.with_listen(listen.map(String::from)).with_warnings([flourish, deaf, spoilt].into_iter().flatten()))
 }
 
 fn listed_servers(pool: &Entry) -> &[Yaml] {

@@ -2,7 +2,7 @@
 
 use alloc::{format, vec::Vec};
 
-use shardroute::{ErrorKind, Identifier, Result, limits, text::quote_bytes};
+use shardroute::{ErrorKind, Identifier, Result, limits};
 
 use crate::{
     binary, decode,
@@ -122,20 +122,23 @@ fn read_lines(bytes: &[u8], hex: bool, identifier: &mut Identifier) -> Result<()
 
 /// A line's key and address, unless it is blank or a comment.
 fn columns(line: &[u8]) -> Result<Option<(&[u8], &str)>> {
-    let refuse = |why: &str| Err(ErrorKind::InvalidWorkload.error(format!("got {}, {why}", quote_bytes(line))));
+    // The line is not quoted: until it is split, a password in its address cannot be found.
+    let refuse = |message: &str| Err(ErrorKind::InvalidWorkload.error(message));
     refuse_utf16(line)?;
     let line = line.trim_ascii_end();
     if line.trim_ascii().contains(&b'\r') {
-        return refuse("which has a CR inside it; expected lines that end in LF or CRLF");
+        return refuse("got a CR inside the line, expected lines that end in LF or CRLF");
     }
     match line.iter().rposition(|&byte| byte == b'\t') {
         None if matches!(line.trim_ascii_start(), [] | [b'#', ..]) => Ok(None),
-        None => {
-            refuse("expected a key, a tab and an address, or a table whose first line is a header such as key,addr")
-        }
-        Some(_) if line.ends_with(b"\"") => {
-            refuse("whose quotes would count as text; save it with none, or under the header key<TAB>addr")
-        }
+        None => refuse(
+            "got a line with no tab, expected a key, a tab and an address, \
+             or a table whose first line is a header such as key,addr",
+        ),
+        Some(_) if line.ends_with(b"\"") => refuse(
+            "got a line that ends in a quote, which would count as part of the address; \
+             save it with no quotes, or under the header key<TAB>addr",
+        ),
         Some(tab) => Ok(Some((&line[..tab], decode(&line[tab + 1..])?.trim()))),
     }
 }

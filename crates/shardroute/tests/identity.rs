@@ -161,3 +161,12 @@ fn an_edit_or_a_failure_may_use_any_spelling() {
     let itself = Edit { replace: vec![("192.0.2.1:6379".into(), "host1.example:6379".into())], ..Edit::default() };
     assert!(plan(&before, &itself).unwrap().is_empty());
 }
+
+#[test]
+fn a_node_that_is_readdressed_under_its_id_is_named() {
+    let mut after = members(Shows::IpAndAlias, 8191);
+    after[0].host = "192.0.2.9".into();
+    after[0].ip = Some("192.0.2.9".into());
+    let notes = diff(&cluster(Shows::IpAndAlias), &router(after)).notes.concat();
+    assert!(notes.contains(r#""192.0.2.9:6379" is "192.0.2.1:6379""#) && notes.contains("readdressed"), "{notes}");
+}

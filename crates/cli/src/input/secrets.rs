@@ -52,11 +52,25 @@ pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<
 }
 
 fn is_login(value: &str) -> bool {
-    // A node is named as it is shown.
-    let value = value.replace(&format!("://{MASK}@"), "://").to_ascii_lowercase();
+    let value = without_masks(value).to_ascii_lowercase();
     let schemes = ["redis:/", "rediss:/", "valkey:/", "valkeys:/"];
     schemes
         .iter()
         .filter_map(|scheme| value.split_once(scheme))
         .any(|(_, rest)| rest.contains('@') || rest.contains("password="))
+}
+
+/// A node is named as it is shown, with a mask for its credentials.
+fn without_masks(value: &str) -> String {
+    let mut pieces = value.split(MASK);
+    let mut kept = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|digit: char| digit.is_ascii_digit());
+        if kept.ends_with("://") {
+            kept.push_str(rest.strip_prefix('@').unwrap_or(rest));
+        } else {
+            kept = format!("{}{rest}", kept.strip_suffix("password=").unwrap_or(&kept));
+        }
+    }
+    kept
 }

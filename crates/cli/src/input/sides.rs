@@ -2,7 +2,10 @@
 
 use shardroute::{Result, Router};
 
-use super::{source::Source, topology::ReadOptions};
+use super::{
+    source::Source,
+    topology::{ReadOptions, hide_pair},
+};
 
 /// The arguments of a command that takes BEFORE and AFTER.
 #[derive(clap::Args)]
@@ -24,7 +27,10 @@ impl SidesArgs {
         let Some(after) = after else { return Ok((options.load(before)?, None)) };
         let [before, after] = match after_pool {
             None => options.load_pair(before, after)?,
-            pool => [options.load(before)?, ReadOptions { pool: pool.clone(), ..options.clone() }.load(after)?],
+            pool => {
+                let after_options = ReadOptions { pool: pool.clone(), ..options.clone() };
+                hide_pair(options.load_as_written(before)?, after_options.load_as_written(after)?)
+            }
         };
         Ok((before, Some(after)))
     }

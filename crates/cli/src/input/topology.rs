@@ -36,6 +36,7 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
+    /// A router with any password in an address hidden, so that no command can print one.
     pub fn load(&self, source: &Source) -> Result<Router> {
         self.load_as_written(source).map(Router::hide_credentials)
     }
@@ -52,27 +53,27 @@ impl ReadOptions {
         read_router(&self.access.access(Some(url))?, url)
     }
 
-    /// Loads two topologies to compare. `--pool` need only apply to one, as when the other is a document.
+    /// Loads two topologies to compare, with their passwords hidden alike. `--pool` need only apply to one, as when the other is a document.
     pub fn load_pair(&self, first: &Source, second: &Source) -> Result<[Router; 2]> {
         let load = |source| {
             if let Some(url) = parse_url(source)? {
                 return Ok((self.load_live(&url)?, self.pool.as_ref().map(|_| no_pools(source))));
             }
             let text = read(source)?;
-            match self.parse(source, &text, self.pool.as_deref()) {
+            match self.parse_as_written(source, &text, self.pool.as_deref()) {
                 Err(refusal) if self.pool.is_some() && pools(&text).is_ok_and(|names| names.is_empty()) => {
-                    Ok((self.parse(source, &text, None)?, Some(refusal)))
+                    Ok((self.parse_as_written(source, &text, None)?, Some(refusal)))
                 }
                 parsed => parsed.map(|router| (router, None)),
             }
         };
         match (load(first)?, load(second)?) {
             ((_, Some(refusal)), (_, Some(_))) => Err(refusal),
-            ((first, _), (second, _)) => Ok([first, second]),
+            ((first, _), (second, _)) => Ok(hide_pair(first, second)),
         }
     }
 
-    /// A router with any password in an address hidden, so that no command can print one.
+    /// Like [`load`](Self::load), for text that has been read.
     pub fn parse(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
         self.parse_as_written(source, text, pool).map(Router::hide_credentials)
     }
@@ -85,9 +86,15 @@ impl ReadOptions {
         }
     }
 
-    fn parse_as_written(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
+    pub fn parse_as_written(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
         parse(text, &ParseOptions { pool, host: self.host.as_deref() }).map_err(|error| error.within(source))
     }
+}
+
+pub fn hide_pair(before: Router, after: Router) -> [Router; 2] {
+    let before = before.hide_credentials();
+    let after = after.hide_credentials_like(&before);
+    [before, after]
 }
 
 pub fn read(source: &Source) -> Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::run::{POOL, Ran, Saved, feed, run, words};
+use crate::run::{HALF, POOL, Ran, Saved, feed, run, words};
 
 fn pool(name: &str, settings: &str, hosts: &[&str]) -> String {
     let servers: String = hosts.iter().zip(1..).map(|(host, n)| format!("    - {host}:6379:1 s{n}\n")).collect();
@@ -84,4 +84,30 @@ fn every_pool_is_held_to_the_limit() {
     assert_eq!((&added["within_limit"], &added["pools"][0]["diff"]["moved"]), (&json!(true), &json!(0.0)));
     guard(&before, &before, "--all-pools --pool a").refuses(&["cannot be used"]);
     guard(&before, r#"{"scheme": "modulo", "nodes": ["a:1"]}"#, "--all-pools").refuses(&["single topology"]);
+}
+
+#[test]
+fn a_cluster_that_stops_loses_every_key() {
+    let cluster = Saved::new(run(&words("new redis-cluster a:1 b:1 c:1 d:1")).text());
+    let failed = run(&["diff", cluster.path(), "--fail", "a:1", "--max-moved", "50%"]);
+    let whole = HALF.replace("8191", "16383");
+    for ran in [failed, guard(&whole, &HALF.replace("8191", "16382"), "--max-moved 50%")] {
+        assert!(ran.status == 1 && ran.stderr.contains("refuse every key"), "{}", ran.stderr);
+    }
+    guard(HALF, HALF, "--max-moved 0%").exits(0);
+}
+
+#[test]
+fn a_pool_is_compared_with_the_one_that_takes_its_listen() {
+    let file = |[first, second]: [&str; 2]| {
+        pool("a", REDIS, &["x", "y"]).replace("/tmp/a.sock", first)
+            + &pool("b", REDIS, &["p", "q"]).replace("/tmp/b.sock", second)
+    };
+    let before = file(["127.0.0.1:1", "127.0.0.1:2"]);
+    for swapped in [["127.0.0.1:2", "127.0.0.1:1"], ["0.0.0.0:2", "0.0.0.0:1"]] {
+        let ran = guard(&before, &file(swapped), "--all-pools --max-moved 1%");
+        assert!(ran.exits(1).starts_with("Pool \"a\": its `listen` passes to pool \"b\""));
+    }
+    let moved = guard(&before, &file(["127.0.0.1:3", "127.0.0.1:2"]), "--all-pools --max-moved 0%");
+    assert!(moved.text().contains("`listen` changes from \"127.0.0.1:1\" to \"127.0.0.1:3\""));
 }

@@ -86,3 +86,12 @@ fn codis_gets_commands_for_its_dashboard() {
     assert!(script.text().ends_with("admin --slot-action --create-range --beg=512 --end=1023 --gid=2\n"));
     feed(&words("plan - --add b:1 --script"), CODIS).refuses(&["no group ID"]);
 }
+
+#[test]
+fn masters_that_share_an_address_are_shown_but_not_planned_for() {
+    let path = "tests/samples/reported/one-address.nodes.txt";
+    run(&["plan", path, "--add", "b:1"]).refuses(&["several masters have the address \"192.0.2.1:6379\""]);
+    let nodes = fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
+    let shown = feed(&["show", "-"], nodes.replace(" master ", " master,fail "));
+    assert!(shown.stderr.contains("has failed and still owns slots 8192-16383"), "{}", shown.stderr);
+}

@@ -49,9 +49,7 @@ fn no_command_prints_a_password() {
             let html = if draws { &["--html", page.path()][..] } else { &[] };
             for output in [html, &["--json"]] {
                 let ran = run(&[&[command, file.path()], rest, output].concat());
-                // A plan is drawn from its own topologies, and this scheme's would be wrong without the passwords.
-                let is_refused = command == "plan" && output == html && document.contains("rendezvous");
-                assert_eq!(ran.status, if is_refused { 2 } else { 0 }, "{command} {document}: {}", ran.stderr);
+                assert_eq!(ran.status, 0, "{command} {document}: {}", ran.stderr);
                 keeps_the_secret(&ran);
             }
             assert!(!std::fs::read_to_string(page.path()).unwrap().contains(SECRET));
@@ -99,6 +97,8 @@ fn a_printed_document_places_keys_as_its_source_does_or_is_refused() {
 fn a_node_is_named_as_it_is_shown() {
     let ran = feed(&["show", "-", "--remove", "redis://***@a:6379", "--json"], pool("modulo"));
     assert_eq!(ran.json()["nodes"][0]["state"], "removed");
+    let document = r#"{"scheme": "modulo", "nodes": ["redis://a:1?password=hunter2", "b:1"]}"#;
+    feed(&["show", "-", "--remove", "redis://a:1?password=***"], document).exits(0);
 }
 
 #[test]
@@ -115,4 +115,45 @@ fn errors_and_identified_topologies_keep_the_password_out() {
     let ran = feed(&["identify", "--observed", "-", Saved::new(pool("jump")).path(), "--json"], observed);
     assert_eq!(ran.json()["matches"][0]["share"], 1.0);
     keeps_the_secret(&ran);
+}
+
+#[test]
+fn edits_and_failures_work_on_addresses_with_passwords() {
+    let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": ADDRS[0], "slots": [[0, 16383]]}]});
+    let plain = json!({"scheme": "rendezvous", "nodes": ["a:1"]});
+    for document in [pool("rendezvous"), pool("modulo"), cluster.to_string(), plain.to_string()] {
+        for command in ["show", "diff", "plan"] {
+            let ran = feed(&[command, "-", "--add", "tcp://f:1?auth=hunter2", "--json"], &document);
+            assert!(ran.text().contains("tcp://f:1?auth=***"));
+            keeps_the_secret(&ran);
+        }
+    }
+    let router = Router::from_json(&pool("rendezvous")).unwrap();
+    let expected = shardroute::diff(&router, &router.without(&[ADDRS[0]]).unwrap());
+    let failed = feed(&["diff", "-", "--fail", "redis://***@a:6379", "--json"], pool("rendezvous"));
+    assert_eq!(failed.json()["moved"], expected.moved);
+}
+
+#[test]
+fn hiding_a_password_merges_no_nodes() {
+    let document = |addrs: [&str; 2]| json!({"scheme": "modulo", "nodes": addrs}).to_string();
+    for [first, second] in [
+        ["tcp://h:1?auth=hunter2&database=1", "tcp://h:1?auth=hunter2&database=2"],
+        ["redis://a:hunter2@h:1", "redis://b:hunter2@h:1"],
+    ] {
+        let before = Saved::new(document([first, second]));
+        let swapped = feed(&["diff", before.path(), "-", "--max-moved", "99%"], document([second, first]));
+        assert!(swapped.exits(1).starts_with("100% of keys move"));
+        keeps_the_secret(&swapped);
+    }
+    feed(&["show", "-", "--remove", "redis://***2@h:1"], document(["redis://a@h:1", "redis://b@h:1"])).exits(0);
+}
+
+#[test]
+fn a_bad_observation_is_not_quoted() {
+    for line in ["a redis://:hunter2@h:1", "a\t\"h:1,password=hunter2\"", "a\thunter2@h:1\rb\th:1"] {
+        let ran = feed(&["identify", "--observed", "-"], line);
+        ran.refuses(&["line 1"]);
+        keeps_the_secret(&ran);
+    }
 }

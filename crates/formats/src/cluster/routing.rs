@@ -4,9 +4,9 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     ErrorKind, Result, Router,
-    cluster::{Member, SlotSet, View},
+    cluster::{Health, Member, SlotSet, View},
     document::Places,
-    text::quote,
+    text::{list, quote, slot_range},
 };
 
 /// A router over a view's masters. `host` is the host that was asked.
@@ -22,16 +22,28 @@ pub fn router(view: &View, host: Option<&str>) -> Result<Router> {
                        create the cluster, or ask a node that is in one";
         return Err(ErrorKind::InvalidTopology.error(message));
     }
-    let mut view = view.clone();
-    let warnings = join_shared_addresses(&mut view.members)?;
-    Ok(view.router(host)?.with_warnings(warnings))
+    let mut joined = view.clone();
+    let shared = join_shared_addresses(&mut joined.members)?;
+    let warnings: Vec<_> = shared.iter().flat_map(|addr| warnings(view, addr)).collect();
+    Ok(joined.router(host)?.with_warnings(warnings).with_shared_addresses(shared))
 }
 
-/// Gives the slots and replicas at each address to the first master there, and says where it did.
+/// The joined node has no health of its own, so each failed master is named.
+fn warnings(view: &View, addr: &str) -> Vec<String> {
+    let shown = quote(addr);
+    let masters = view.members.iter().filter(|member| !member.slots.is_empty() && member.addr(None) == addr);
+    let failed = masters.filter(|master| master.health == Health::Failed).map(|master| {
+        let slots = list(master.slots.iter().copied().map(slot_range), "and");
+        format!("the master {} at {shown} has failed and still owns slots {slots}", quote(&master.id))
+    });
+    [format!("several masters have the address {shown}, and are read as one node")].into_iter().chain(failed).collect()
+}
+
+/// Gives the slots and replicas at each address to the first master there, and says at which addresses it did.
 fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
     let mut first_at = Places::default();
     let mut heir_of = Places::default();
-    let mut warnings = Vec::new();
+    let mut shared = Vec::new();
     for place in 0..members.len() {
         let member = &members[place];
         if member.slots.is_empty() || matches!(&*member.host, "" | "?") || member.port == 0 {
@@ -50,7 +62,8 @@ fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
         // No one ID stands for them all, and an ID that is the address leaves the node unnamed.
         if heir.id != addr {
             heir_of.set(&heir.id, first);
-            warnings.push(format!("several masters have the address {}, and are read as one node", quote(&addr)));
+            shared.push(addr.clone());
+            heir.health = Health::Online;
             heir.id = addr;
         }
     }
@@ -59,5 +72,5 @@ fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
             members[place].master = Some(members[heir].id.clone());
         }
     }
-    Ok(warnings)
+    Ok(shared)
 }

@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
-    Result,
+    Result, Router,
     plan::{Balance, Batch, Plan},
     text::{percent, slot_range},
     units,
@@ -33,18 +33,23 @@ impl Report {
     /// A plan, with these keys marked on its maps. It fails only if a topology in the plan cannot be built.
     pub fn plan(plan: &Plan, marks: &[&[u8]]) -> Result<Self> {
         let (before, after) = plan.routers()?;
+        Ok(Self::plan_between(plan, [&before, &after], marks))
+    }
+
+    /// The same, for a caller that has the plan's two routers. Those may hide credentials that the plan lacks.
+    pub fn plan_between(plan: &Plan, [before, after]: [&Router; 2], marks: &[&[u8]]) -> Self {
         let shifts = shifts(plan);
         let palette = Palette::new(shifts.iter().map(|node| (node.addr, node.size())));
-        let basis = format!("{} → {}", described(&before), described(&after));
+        let basis = format!("{} → {}", described(before), described(after));
         let mut report = Self::new("Plan", title(plan), &basis, &tiles(plan));
         report.add(Section::Notes, "Warnings", html::notes(&plan.warnings));
 
-        let diff = (!plan.moves_slots()).then(|| shardroute::diff(&before, &after));
+        let diff = (!plan.moves_slots()).then(|| shardroute::diff(before, after));
         let moves = plan.moves().map(|run| (run.first.into(), run.last.into(), Some(run.to.as_str())));
         let moving = diff.as_ref().map_or_else(|| moves.collect(), map::handovers);
-        let mut maps = map::change([&before, &after], moving, &palette, marks);
+        let mut maps = map::change([before, after], moving, &palette, marks);
         maps.extend(diff.iter().map(|diff| super::diff::spans(diff, &palette)));
-        report.add(Section::Map, map::heading(&[&before, &after]), maps);
+        report.add(Section::Map, map::heading(&[before, after]), maps);
         report.add(Section::Flows, "Flows", flows::draw(&plan.flows, &palette));
 
         let (heading, load) = match plan.balance.as_ref().map(|balance| balance.by) {
@@ -62,7 +67,7 @@ impl Report {
         });
         report.add(Section::Batches, "Replacements, which come first", replacements.collect());
         report.add(Section::Batches, "Batches", batches(&plan.batches, &palette));
-        Ok(report)
+        report
     }
 }
 

@@ -20,7 +20,7 @@ const REPLACES: &str = "replaces:";
 /// A node ID belongs to one server, so a replacement cannot keep it.
 pub(crate) fn mark_replacements(before: &Router, edited: &mut Topology) {
     for (old, new) in before.nodes().iter().zip(&mut edited.nodes) {
-        if is_cluster(before) && old.addr != new.addr {
+        if before.is_cluster() && old.addr != new.addr {
             new.name = new.name.take().map(|name| if is_node_id(&name) { format!("{REPLACES}{name}") } else { name });
         }
     }
@@ -29,10 +29,6 @@ pub(crate) fn mark_replacements(before: &Router, edited: &mut Topology) {
 /// The name that a node shares with the server that it replaces.
 pub(crate) fn lineage(name: &str) -> &str {
     name.strip_prefix(REPLACES).filter(|id| is_node_id(id)).unwrap_or(name)
-}
-
-fn is_cluster(router: &Router) -> bool {
-    router.topology().scheme == "redis-cluster"
 }
 
 /// The later of two topologies, with each server spelt as the earlier spells it.
@@ -48,7 +44,7 @@ pub(crate) struct Respelled {
 impl Respelled {
     pub fn new(before: &Router, after: &Router) -> Self {
         let mut respelled = Self { router: after.clone(), reused: Vec::new(), note: None };
-        if !is_cluster(before) || !is_cluster(after) {
+        if !before.is_cluster() || !after.is_cluster() {
             return respelled;
         }
         let (old, new) = (servers(before), servers(after));
@@ -61,11 +57,15 @@ impl Respelled {
             None => taken.contains(addr).then(|| format!("{addr} (another node)")),
         });
 
-        let unannounced = pairs.iter().filter(|&(to, from)| old[from].spellings.is_disjoint(&new[to].spellings));
+        let unannounced = pairs.iter().filter(|&(to, from)| {
+            let (old, new) = (&old[from], &new[to]);
+            old.id.is_some() && old.id == new.id && !old.announces(to) && !new.announces(from)
+        });
         let unannounced: Vec<_> = unannounced.map(|(to, from)| format!("{} is {}", quote(to), quote(from))).collect();
         if !unannounced.is_empty() {
             respelled.note = Some(format!(
-                "The node IDs say that {}. To put a new server in a node's place, use `replace` (--replace).",
+                "The node IDs say that {}. A node that is readdressed under the same ID is taken to keep its data. \
+                 To put a new server in a node's place, use `replace` (--replace), or remove the ID.",
                 list(unannounced, "and")
             ));
         }
@@ -78,6 +78,12 @@ struct Server<'a> {
     id: Option<&'a str>,
     /// Its addresses, each reduced to what counts in it.
     spellings: BTreeSet<Vec<u8>>,
+}
+
+impl Server<'_> {
+    fn announces(&self, addr: &str) -> bool {
+        self.spellings.contains(&Vec::from_iter(significant_bytes(addr)))
+    }
 }
 
 type Servers<'a> = BTreeMap<&'a str, Server<'a>>;

@@ -57,11 +57,6 @@ impl Router {
     }
 }
 
-/// Whether the nodes are one Redis Cluster, and not servers that know nothing of each other.
-pub fn is_cluster(router: &Router) -> bool {
-    router.topology().scheme == "redis-cluster"
-}
-
 /// Whether an argument is this word, in any case.
 fn is(arg: &impl AsRef<[u8]>, word: &str) -> bool {
     arg.as_ref().eq_ignore_ascii_case(word.as_bytes())

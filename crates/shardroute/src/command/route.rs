@@ -3,7 +3,7 @@
 use alloc::format;
 
 use super::{
-    CommandTable, Merge, Positions, Route, RouteKind, invalid, is, is_cluster, keys, name_of, pattern_slot,
+    CommandTable, Merge, Positions, Route, RouteKind, invalid, is, keys, name_of, pattern_slot,
     place::{Place, apart},
     spec::{CHANNELS, READ_ONLY, Request, Spec},
     split,
@@ -64,7 +64,7 @@ fn placed<'a, A: AsRef<[u8]>>(
 
 fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], route: Route<'a>) -> Result<Route<'a>> {
     let (kind, pattern) = match spec.request {
-        Request::Broadcast if !is_cluster(router) => {
+        Request::Broadcast if !router.is_cluster() => {
             let problem = format!("the nodes of {} do not pass messages on to each other", router.topology().scheme);
             let advice = "use SPUBLISH and SSUBSCRIBE, which are routed by channel";
             return Err(ErrorKind::Unsupported.error(format!("{} has no route: {problem}; {advice}", name_of(args))));
@@ -73,7 +73,7 @@ fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], ro
             return Ok(Route { kind: RouteKind::AnyNode, ..route });
         }
         Request::NamedSlot => {
-            if !is_cluster(router) {
+            if !router.is_cluster() {
                 return Err(invalid(args, format_args!("is for Redis Cluster, not {}", router.topology().scheme)));
             }
             let written = args.get(2).map(A::as_ref).unwrap_or_default();
@@ -90,7 +90,7 @@ fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], ro
             (RouteKind::Cursor, last_match.and_then(|at| args.get(at + 1)))
         }
     };
-    match pattern.filter(|_| is_cluster(router)).and_then(|pattern| Some((pattern_slot(pattern)?, pattern))) {
+    match pattern.filter(|_| router.is_cluster()).and_then(|pattern| Some((pattern_slot(pattern)?, pattern))) {
         Some((slot, pattern)) => to_slot(router, slot, pattern.as_ref(), route),
         None => Ok(Route { kind, merge: if kind == RouteKind::Cursor { Merge::Special } else { spec.merge }, ..route }),
     }

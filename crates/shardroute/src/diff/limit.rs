@@ -14,7 +14,7 @@ impl Diff {
         self.cold_if_emptied = 0.0;
     }
 
-    /// Sets `within_limit` by whether at most this share moves or goes cold.
+    /// Sets `within_limit` by whether at most this share moves or goes cold. A cluster that stops loses every key.
     ///
     /// Generated keys cannot vouch for a diff that `needs_keys`.
     pub fn check_limit(&mut self, max_moved: f64) -> Result<()> {
@@ -30,7 +30,8 @@ impl Diff {
             ));
         }
         self.require_coverage()?;
-        self.within_limit = Some(self.moved.max(self.cold) <= max_moved * SLACK);
+        let cost = if self.stops_cluster { 1.0 } else { self.moved.max(self.cold) };
+        self.within_limit = Some(cost <= max_moved * SLACK);
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use crate::{
     Router,
     place::Placement,
     tag::TagRule,
-    text::{percent, quote_bytes},
+    text::{percent, quote, quote_bytes},
     workload::Measure,
 };
 
@@ -27,7 +27,10 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
         diff.cold_if_emptied = 0.0;
     }
     outage::describe(&mut diff, routers);
-    let notes: [Note; _] = [needless_moves, doubling, tags, database_number, protocol, cross_slot, coverage, carried];
+    let opens_gap = after.is_cluster() && before.unowned_slots().is_empty() && !after.unowned_slots().is_empty();
+    diff.stops_cluster = opens_gap || diff.outage.as_ref().is_some_and(|outage| outage.cluster_down);
+    let notes: [Note; _] =
+        [needless_moves, doubling, tags, database_number, protocol, cross_slot, coverage, carried, listen];
     for note in notes {
         diff.notes.extend(note(&diff, routers));
     }
@@ -99,7 +102,7 @@ fn tags(diff: &Diff, routers: [&Router; 2]) -> Option<String> {
 
 /// The database that the servers are asked for, where the topology decides it.
 fn database_of(router: &Router) -> Option<u64> {
-    if scheme(router) == CLUSTER { Some(0) } else { router.topology().option("redis_db")?.as_u64() }
+    if router.is_cluster() { Some(0) } else { router.topology().option("redis_db")?.as_u64() }
 }
 
 fn loses_database(routers: [&Router; 2]) -> bool {
@@ -108,7 +111,7 @@ fn loses_database(routers: [&Router; 2]) -> bool {
 
 fn database_number(_: &Diff, routers: [&Router; 2]) -> Option<String> {
     Some(match routers.map(database_of) {
-        [Some(old @ 1..), _] if scheme(routers[1]) == CLUSTER => format!(
+        [Some(old @ 1..), _] if routers[1].is_cluster() => format!(
             "The keys are in database {old}, and Redis Cluster has only database 0: every key has to be copied there, \
              and SELECT is refused."
         ),
@@ -146,7 +149,7 @@ fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
         proxy @ ("twemproxy" | "codis") => format!("{proxy} splits MGET, MSET and DEL across servers"),
         _ => "Today it is enough that they share a server".into(),
     };
-    (scheme(after) == CLUSTER).then(|| {
+    after.is_cluster().then(|| {
         format!(
             "Multi-key commands become cross-slot: Redis Cluster refuses a command, transaction or script with CROSSSLOT \
              unless its keys share a slot. {today}; now they need a common {{tag}}, or a client that splits the command."
@@ -156,7 +159,7 @@ fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
 
 fn coverage(diff: &Diff, [_, after]: [&Router; 2]) -> Option<String> {
     let serves_some = diff.outage.as_ref().is_none_or(|outage| outage.unreachable < 1.0);
-    (scheme(after) == CLUSTER && diff.orphaned > 0.0 && serves_some).then(|| {
+    (after.is_cluster() && diff.orphaned > 0.0 && serves_some).then(|| {
         "Some slots have no owner. With cluster-require-full-coverage at its default, the other masters then refuse \
          their keys too, and every read misses; these figures are for a cluster that has it off."
             .into()
@@ -166,4 +169,10 @@ fn coverage(diff: &Diff, [_, after]: [&Router; 2]) -> Option<String> {
 fn carried(diff: &Diff, _: [&Router; 2]) -> Option<String> {
     let migrates = diff.slots.iter().any(|slots| slots.from.is_some() && slots.to.is_some());
     migrates.then(|| "Slots take their keys along when they are migrated, and then nothing goes cold.".into())
+}
+
+fn listen(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = routers.map(|router| router.origin().listen.as_deref().map(quote));
+    let (old, new) = old.zip(new).filter(|(old, new)| old != new)?;
+    Some(format!("`listen` changes from {old} to {new}. These figures are for clients that follow it."))
 }

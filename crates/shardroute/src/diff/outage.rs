@@ -45,10 +45,6 @@ fn failed_nodes([before, after]: [&Router; 2]) -> impl Iterator<Item = &Node> {
     after.nodes().iter().filter(move |node| node.state == State::Down && serving.contains(&node.addr))
 }
 
-fn is_cluster(router: &Router) -> bool {
-    router.topology().scheme == "redis-cluster"
-}
-
 /// Sets `outage`, if any node fails.
 pub(super) fn describe(diff: &mut Diff, routers @ [_, after]: [&Router; 2]) {
     let mut listed = HashSet::new();
@@ -62,10 +58,10 @@ pub(super) fn describe(diff: &mut Diff, routers @ [_, after]: [&Router; 2]) {
         unreachable: diff.orphaned,
         remapped: (diff.moved - diff.orphaned).max(0.0),
         failed_over: diff.failed_over,
-        cluster_down: is_cluster(after) && !after.unowned_slots().is_empty(),
+        cluster_down: after.is_cluster() && !after.unowned_slots().is_empty(),
         after_promotion: None,
     };
-    if is_cluster(after) && !has_majority(after) {
+    if after.is_cluster() && !has_majority(after) {
         // The masters that are left still own their slots, but stop serving them.
         outage = OutageEffect { unreachable: 1.0, remapped: 0.0, failed_over: 0.0, cluster_down: true, ..outage };
         diff.cold = 1.0;
@@ -93,7 +89,7 @@ impl Promoted {
         let mut replace: Vec<_> = heirs.collect();
         replace.sort();
         replace.dedup_by(|next, kept| next.0 == kept.0);
-        if replace.is_empty() || is_cluster(after) {
+        if replace.is_empty() || after.is_cluster() {
             return None;
         }
         let replicas = replace.iter().map(|(_, replica)| replica.clone()).collect();

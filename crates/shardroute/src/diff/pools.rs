@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use serde::Serialize;
 
 use super::{Diff, diff};
-use crate::{Result, Router, text::quote};
+use crate::{Result, Router, address::split_port, text::quote};
 
 /// What a change does to each pool of a file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -32,12 +32,15 @@ pub struct PoolDiff {
 }
 
 impl PoolsDiff {
-    /// Pools are matched by name. One that has a new name and the same placement is taken to be renamed.
+    /// A pool is compared with the one that its clients reach afterwards: the pool that takes over its `listen`, or else
+    /// the one with its name. One that has a new name and the same placement is taken to be renamed.
     pub fn new(before: &[(String, Router)], after: &[(String, Router)]) -> Self {
-        let mut added: Vec<_> = after.iter().filter(|new| before.iter().all(|old| old.0 != new.0)).collect();
+        let successors: Vec<_> = before.iter().map(|old| successor(old, after)).collect();
+        let is_added = |new: &&Pool| successors.iter().flatten().all(|successor| successor.0 != new.0);
+        let mut added: Vec<_> = after.iter().filter(is_added).collect();
         let mut pools = Vec::new();
-        for (name, router) in before {
-            let successor = after.iter().find(|new| new.0 == *name).or_else(|| {
+        for ((name, router), successor) in before.iter().zip(&successors) {
+            let successor = successor.or_else(|| {
                 let fingerprint = router.fingerprint();
                 let renamed = added.iter().position(|new| new.1.fingerprint() == fingerprint)?;
                 Some(added.remove(renamed))
@@ -75,6 +78,24 @@ impl PoolsDiff {
         self.within_limit = Some(self.pools.iter().all(|pool| pool.within_limit == Some(true)));
         Ok(())
     }
+}
+
+type Pool = (String, Router);
+
+/// The port counts too, since `0.0.0.0:22121` takes the clients of `127.0.0.1:22121`.
+fn successor<'a>(old: &Pool, after: &'a [Pool]) -> Option<&'a Pool> {
+    fn listen(pool: &Pool) -> Option<&str> {
+        pool.1.origin().listen.as_deref()
+    }
+    fn port(pool: &Pool) -> Option<&str> {
+        Some(split_port(listen(pool)?)?.1)
+    }
+    let namesake = after.iter().find(|new| new.0 == old.0);
+    let sharing = |part: fn(&Pool) -> Option<&str>| {
+        let wanted = part(old)?;
+        namesake.into_iter().chain(after).find(|new| part(new) == Some(wanted))
+    };
+    sharing(listen).or_else(|| sharing(port)).or(namesake)
 }
 
 impl PoolDiff {

@@ -84,6 +84,10 @@ pub struct Diff {
     /// The keys that move, if they were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub list: Option<Vec<MovedKey>>,
+    /// Whether a Redis Cluster with its default settings comes to refuse every key, through an outage or a slot that is
+    /// left with no owner.
+    #[serde(skip)]
+    pub stops_cluster: bool,
 }
 
 /// How a diff's figures were found.

@@ -93,6 +93,7 @@ impl<'a> Tally<'a> {
             untagged_keys: None,
             database: None,
             within_limit: None,
+            stops_cluster: false,
             flows,
             readdresses,
             failovers,

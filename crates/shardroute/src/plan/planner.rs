@@ -6,6 +6,7 @@ use super::{Plan, assemble::share_slots, figures::Totals, refuse, slot_load::Slo
 use crate::{
     Edit, ErrorKind, Result, Router,
     coverage::{self, Coverage},
+    text::quote,
     workload::{Covers, Entry, Measure},
 };
 
@@ -65,19 +66,30 @@ pub(super) fn balances(edit: &Edit) -> bool {
     edit.is_empty() || !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty())
 }
 
+/// A move names its two masters by address.
+fn refuse_shared_addresses(router: &Router) -> Result<()> {
+    let Some(addr) = router.origin().shared_addresses.first() else { return Ok(()) };
+    Err(refuse(format!(
+        "several masters have the address {}, so a plan cannot tell them apart; \
+         expected a view of the cluster in which each master has its own address",
+        quote(addr)
+    )))
+}
+
 impl Planner {
     /// Plans the way to `after` with the edit made to it, or without `after`, to `before` with the edit made.
     pub fn new(before: &Router, after: Option<&Router>, edit: &Edit, options: Options) -> Result<Self> {
         if options.batch == 0 {
             return Err(ErrorKind::InvalidArgument.error("got 0, expected 1 or more slots").at("batch"));
         }
+        [before].into_iter().chain(after).try_for_each(refuse_shared_addresses)?;
         let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
         let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.topology().scheme);
-        let slots = |after| Goal::Slots { after, edit: edit.clone(), load: SlotLoad::new(before) };
+        let slots = |after| Goal::Slots { after, edit: before.shown_edit(edit), load: SlotLoad::new(before) };
         let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
             slots(None)
         } else if after.is_none() && edit.options.is_empty() && before.range_tables().is_some() && balances(edit) {
-            Goal::Splits { edit: edit.clone(), sketch: Sketch::default() }
+            Goal::Splits { edit: before.shown_edit(edit), sketch: Sketch::default() }
         } else {
             let (unchanged, after) = (after.is_none() && edit.is_empty(), edited(after.unwrap_or(before))?);
             match share_slots(before, &after) {
@@ -87,6 +99,11 @@ impl Planner {
         };
         let coverage = Coverage::new(before.nodes().len());
         Ok(Self { before: before.clone(), options, has_load: false, coverage, goal })
+    }
+
+    /// The router after the change, where the scheme and not the plan decides it.
+    pub fn fixed_target(&self) -> Option<&Router> {
+        if let Goal::Keys { after, .. } = &self.goal { Some(after) } else { None }
     }
 
     /// Says which of the nodes before the change the workload was taken from.

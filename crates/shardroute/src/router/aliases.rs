@@ -51,6 +51,7 @@ impl Router {
         let mut router = self.clone();
         let built = Arc::make_mut(&mut router.0);
         built.aliases = Arc::default();
+        built.hidden = None;
         for node in &mut built.topology.nodes {
             for addr in node.replicas.iter_mut().chain([&mut node.addr]) {
                 if let Some(rewritten) = rewrite(addr) {

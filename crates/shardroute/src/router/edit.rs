@@ -61,6 +61,10 @@ impl Router {
     /// # Ok::<(), shardroute::Error>(())
     /// ```
     pub fn edit(&self, edit: &Edit) -> Result<Self> {
+        self.derive(|router| router.edit_as_written(&self.written_edit(edit)))
+    }
+
+    fn edit_as_written(&self, edit: &Edit) -> Result<Self> {
         let mut topology = self.edited_topology(edit)?;
         let changes_nodes = !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty());
         match scheme::find(&topology.scheme)?.slots {

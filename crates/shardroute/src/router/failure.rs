@@ -11,8 +11,13 @@ impl Router {
     /// This is a failure, not an [edit](Self::edit). Many systems do not remap a dead server's keys, and those keys
     /// then have no owner. In Redis Cluster a replica takes over, and is appended as a new node.
     pub fn without(&self, nodes: &[impl AsRef<str>]) -> Result<Self> {
+        let nodes: Vec<_> = nodes.iter().map(|node| self.written_name(node.as_ref())).collect();
+        self.derive(|router| router.without_as_written(&nodes))
+    }
+
+    fn without_as_written(&self, nodes: &[String]) -> Result<Self> {
         let mut topology = self.topology().clone();
-        for failed in nodes.iter().map(|node| self.known_as(node.as_ref())) {
+        for failed in nodes.iter().map(|node| self.known_as(node)) {
             let is_replica = self.nodes().iter().any(|node| node.replicas.iter().any(|replica| replica == failed));
             topology.nodes.iter_mut().for_each(|node| node.replicas.retain(|replica| replica != failed));
             match self.find_nodes(failed) {

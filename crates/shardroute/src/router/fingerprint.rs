@@ -16,10 +16,7 @@ impl Router {
     ///
     /// It covers nothing else: not replicas, spelt-out defaults, or a node order that placement ignores.
     pub fn fingerprint(&self) -> String {
-        if let Some(original) = &self.0.with_credentials {
-            return original.fingerprint();
-        }
-        let mut writer = Writer { router: self, digest: Md5::new() };
+        let mut writer = Writer { router: self.as_written(), digest: Md5::new() };
         match self.lookup() {
             Lookup::Hashed(hashed) => writer.hashed(hashed),
             Lookup::Rehashed(rehashed) => {

@@ -11,6 +11,8 @@ mod find_tag;
 mod fingerprint;
 mod group;
 mod hidden;
+mod masks;
+mod origin;
 mod ring;
 mod shares;
 mod slots;
@@ -62,8 +64,9 @@ struct Built {
     rules: Rules,
     /// Those found while reading and building. The rest are worked out when asked for.
     warnings: Vec<String>,
-    /// The router whose credentials this one hides.
-    with_credentials: Option<Router>,
+    /// Set if it hides credentials.
+    hidden: Option<Arc<hidden::Hidden>>,
+    origin: origin::Origin,
     /// Empty unless it comes from a cluster's reply.
     aliases: Arc<Vec<Alias>>,
 }
@@ -109,7 +112,8 @@ impl Router {
             rules,
             warnings,
             aliases: Arc::default(),
-            with_credentials: None,
+            hidden: None,
+            origin: origin::Origin::default(),
         })))
     }
 
@@ -216,6 +220,11 @@ impl Router {
     /// The options that are not at their defaults.
     pub fn chosen_options(&self) -> impl Iterator<Item = &(String, Value)> {
         self.topology().options.iter().filter(|(name, _)| !self.0.defaults.contains(&name.as_str()))
+    }
+
+    /// Whether the nodes are one Redis Cluster, and not servers that know nothing of each other.
+    pub fn is_cluster(&self) -> bool {
+        self.topology().scheme == "redis-cluster"
     }
 
     pub(crate) fn lookup(&self) -> &Lookup {

@@ -78,7 +78,8 @@ impl Router {
                     defaults,
                     warnings,
                     aliases,
-                    with_credentials: None,
+                    hidden: None,
+                    origin: self.0.origin.clone(),
                     ..*self.0
                 })))
             }

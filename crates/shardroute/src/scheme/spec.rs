@@ -153,7 +153,7 @@ impl<'a> Spec<'a> {
             }
             let message = format!(
                 "{} has its password hidden, and {scheme} places keys by the whole address; \
-                 write the change in a copy of the document that has the password, and compare the two with `diff`",
+                 use a document that has the password",
                 quote(&node.addr)
             );
             Err(node.invalid("addr", message))

@@ -138,6 +138,10 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
 fn over_limit(diff: &Diff, max_moved: Option<f64>) -> Option<String> {
     let limit = max_moved.filter(|_| diff.within_limit == Some(false))?;
+    if diff.stops_cluster {
+        let cost = "with its default settings the cluster would refuse every key";
+        return Some(format!("{cost}, which is above --max-moved {}", percent(limit)));
+    }
     let cost = match words::colder(diff) {
         Some(cold) => format!("{cold} of reads go cold"),
         None => words::headline(diff, diff.measure.name()),

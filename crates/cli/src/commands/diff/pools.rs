@@ -16,8 +16,8 @@ use crate::{
 
 pub fn run(args: &Args, out: &mut Output) -> Outcome {
     let sides = &args.sides;
-    let before = read_pools(&sides.before, &sides.options)?;
-    let after = read_pools(sides.after.as_ref().expect("clap requires AFTER"), &sides.options)?;
+    let before = read_pools(&sides.before, &sides.options, &[])?;
+    let after = read_pools(sides.after.as_ref().expect("clap requires AFTER"), &sides.options, &before)?;
     for (name, new) in &after {
         let old = before.iter().find(|old| old.0 == *name).map_or(new, |old| &old.1);
         stderr::warnings(warnings(old, new).iter().map(|warning| format!("pool {}: {warning}", quote(name))));
@@ -42,19 +42,28 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
     Status::finding_if(diffs.within_limit == Some(false)).after(written)
 }
 
-fn read_pools(source: &Source, options: &ReadOptions) -> Result<Vec<(String, Router)>> {
+/// Passwords are hidden as in the `earlier` pool of the same name.
+fn read_pools(source: &Source, options: &ReadOptions, earlier: &[(String, Router)]) -> Result<Vec<(String, Router)>> {
     let text = topology::read(source)?;
     let names = shardroute_formats::pools(&text).map_err(|error| error.within(source))?;
     if names.is_empty() {
         let message = "got a single topology, expected a file of pools such as nutcracker.yml; leave --all-pools out";
         return Err(ErrorKind::InvalidArgument.error(message).within(source));
     }
-    names.into_iter().map(|name| options.parse(source, &text, Some(&name)).map(|router| (name, router))).collect()
+    let read = |name: String| {
+        let router = options.parse_as_written(source, &text, Some(&name))?;
+        let router = match earlier.iter().find(|old| old.0 == name) {
+            Some((_, old)) => router.hide_credentials_like(old),
+            None => router.hide_credentials(),
+        };
+        Ok((name, router))
+    };
+    names.into_iter().map(read).collect()
 }
 
 fn write(out: &mut Output, diffs: &PoolsDiff) -> io::Result<()> {
     for (index, pool) in diffs.pools.iter().enumerate() {
-        let heading = out.paint(ACCENT, escape::prose(&heading(pool)));
+        let heading = out.paint(ACCENT, escape::prose(&heading(pool, diffs)));
         writeln!(out, "{}{heading}", if index == 0 { "" } else { "\n" })?;
         if let Some(diff) = &pool.diff {
             view::write_headline(out, diff)?;
@@ -64,11 +73,15 @@ fn write(out: &mut Output, diffs: &PoolsDiff) -> io::Result<()> {
     Ok(())
 }
 
-fn heading(pool: &PoolDiff) -> String {
+fn heading(pool: &PoolDiff, diffs: &PoolsDiff) -> String {
+    let is_renamed = |old: &String, new: &String| {
+        diffs.pools.iter().all(|other| other.before.as_ref() != Some(new) && other.after.as_ref() != Some(old))
+    };
     let change = match (&pool.before, &pool.after) {
         (None, _) => " is new".into(),
         (_, None) => " is removed, and all its keys go cold".into(),
-        (Some(old), Some(new)) if old != new => format!(" is renamed {}", quote(new)),
+        (Some(old), Some(new)) if is_renamed(old, new) => format!(" is renamed {}", quote(new)),
+        (Some(old), Some(new)) if old != new => format!(": its `listen` passes to pool {}", quote(new)),
         _ => String::new(),
     };
     format!("Pool {}{change}", quote(pool.name()))

@@ -85,10 +85,14 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if let Some(load) = &load {
         planner.covers(load.covers.clone());
     }
+    let target = planner.fixed_target().cloned();
     let mut plan = planner.finish().map_err(flagged)?;
     plan.warnings.extend(load.into_iter().flat_map(|load| load.notes));
     let script = args.script.then(|| plan.script()).transpose()?;
-    args.html.save(|| Report::plan(&plan, &[]))?;
+    args.html.save(|| match &target {
+        Some(after) => Ok(Report::plan_between(&plan, [&before, after], &[])),
+        None => Report::plan(&plan, &[]),
+    })?;
 
     stderr::warnings(before.warnings().iter().map(|warning| format!("before: {warning}")));
     stderr::warnings(&plan.warnings);

@@ -2,7 +2,7 @@
 
 use shardroute::{
     Error, ErrorKind, Result, Router,
-    command::{CommandTable, Route, RouteKind, Transaction, is_cluster, pattern_slot},
+    command::{CommandTable, Route, RouteKind, Transaction, pattern_slot},
     text::quote_bytes,
 };
 
@@ -64,7 +64,7 @@ impl<'a> Splitter<'a> {
         let args = command.head;
         match (kind, args[0].to_ascii_lowercase().as_slice()) {
             (RouteKind::AllMasters, _) | (RouteKind::AllNodes, b"script") => self.files.copy_to_all(command.resp),
-            (_, b"select") if args[1] == b"0" || !is_cluster(self.router) => self.files.copy_to_all(command.resp),
+            (_, b"select") if args[1] == b"0" || !self.router.is_cluster() => self.files.copy_to_all(command.resp),
             (_, b"select") => Err(refusal(args, "a cluster has only database 0")),
             (_, b"publish" | b"echo") => self.files.copy(self.files.any_node(), command.resp),
             (_, b"multi") => {
@@ -119,7 +119,7 @@ impl<'a> Splitter<'a> {
     /// `BY` and `GET` read keys that are not among the arguments.
     fn check_sort_patterns(&self, args: &[&[u8]], route: &Route<'_>) -> Result<()> {
         let is_local =
-            |pattern: &[u8]| is_cluster(self.router) && pattern_slot(pattern).map(|slot| slot.get()) == route.slot;
+            |pattern: &[u8]| self.router.is_cluster() && pattern_slot(pattern).map(|slot| slot.get()) == route.slot;
         let is_remote =
             |pair: &&[&[u8]]| is_any(pair[0], &["by", "get"]) && pair[1].contains(&b'*') && !is_local(pair[1]);
         let Some(pair) = args[2..].windows(2).find(is_remote) else { return Ok(()) };
