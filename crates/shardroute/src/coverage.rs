@@ -26,6 +26,8 @@ const SIGNIFICANCE: f64 = 0.001;
 const LOG_SIGNIFICANCE: f64 = 0.01;
 /// A log this long that names the keys of just one node is that node's log, however few those keys are.
 const LONG_LOG: u64 = 100;
+/// A node with no request at all in a long log was not recorded, if its share of the log would be this many.
+const MISSING_REQUESTS: f64 = 20.0;
 
 /// The units in each *bin*: a node, or the nodes at one address.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -95,7 +97,8 @@ impl Coverage {
         if empty.is_empty() {
             return empty;
         }
-        let is_one_log = self.logged >= LONG_LOG && total > 1.0 && empty.len() + 1 == bins;
+        let is_long_log = self.logged >= LONG_LOG && total > 1.0;
+        let is_one_log = is_long_log && empty.len() + 1 == bins;
         let found = empty.iter().map(|&bin| units[bin]).sum::<f64>() / total;
         let expected = empty.iter().map(|&bin| shares[bin]).sum::<f64>() / owned;
         // Chernoff's bound, for any set of bins of this size.
@@ -103,7 +106,13 @@ impl Coverage {
         let significance = if self.logged > 0 { LOG_SIGNIFICANCE } else { SIGNIFICANCE };
         // Where keys are placed by what they say, a node may well have none.
         let is_beyond_chance = !router.refers_to_nodes() && log_chance < libm::log(significance);
-        if is_one_log || is_beyond_chance { empty } else { Vec::new() }
+        if is_one_log || is_beyond_chance {
+            return empty;
+        }
+        let is_unrecorded = |&bin: &usize| {
+            is_long_log && units[bin] == 0.0 && self.logged as f64 * shares[bin] / owned >= MISSING_REQUESTS
+        };
+        empty.into_iter().filter(is_unrecorded).collect()
     }
 }
 

@@ -149,3 +149,14 @@ fn a_part_cannot_vouch_for_a_limit() {
     assert_eq!((change.moved, change.uncovered.len()), (0.0, 2));
     assert_eq!(change.check_limit(0.01).unwrap_err().kind(), ErrorKind::InvalidWorkload);
 }
+
+#[test]
+fn a_long_log_of_a_few_keys_has_to_reach_every_node() {
+    let router = cluster(3);
+    let log = |nodes| {
+        let hot = &on_first(nodes, &router, random_keys(1, 100))[..8];
+        hot.iter().cycle().take(2000).cloned().collect::<Vec<_>>()
+    };
+    assert_eq!(analyze(&router, &logged(&log(2)), LOG).uncovered, ["n2:1"]);
+    assert!(analyze(&router, &logged(&log(3)), LOG).uncovered.is_empty());
+}
