@@ -44,7 +44,7 @@ pub fn stream(load: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) ->
             (0, _) => {
                 Err(raise(py, ErrorKind::InvalidWorkload.error(format!("got no keys, expected {WORKLOAD}")).at("load")))
             }
-            (_, measures) => Ok(Summary { measures, notes: Vec::new() }),
+            (_, measures) => Ok(Summary { measures, ..Summary::default() }),
         }
     }
 }
@@ -58,7 +58,7 @@ pub fn stream_keys(keys: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_
             outcome = each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS);
         }
     })?;
-    outcome.map(|()| Summary { measures: Measures::KEYS, notes: Vec::new() }).or_raise(keys.py())
+    outcome.map(|()| Summary { measures: Measures::KEYS, ..Summary::default() }).or_raise(keys.py())
 }
 
 /// The outer error is Python's, and the inner one is about the content.

@@ -81,7 +81,7 @@ impl<'a> Load<'a> {
                 Measures::KEYS
             }
         };
-        Ok(Summary { measures, notes: Vec::new() })
+        Ok(Summary { measures, ..Summary::default() })
     }
 }
 

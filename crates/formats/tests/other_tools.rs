@@ -116,7 +116,9 @@ fn odd_keys_are_still_keys() {
 fn a_log_is_read_whatever_starts_its_lines() {
     for prefix in ["     1\t", "17:", "redis-1  | ", "[pod/redis-0/redis] 2027-01-02T10:00:00.5Z "] {
         let log = format!("{prefix}OK\n{prefix}1700000000.5 [0 [::1]:5] \"get\" \"a\"\n");
-        reads(log, &[("a", 0)]);
+        reads(&log, &[("a", 0)]);
+        let summary = workload::read(log.as_bytes(), Options::default(), |_, _| Ok::<_, Error>(())).unwrap();
+        assert_eq!(summary.log_span.unwrap().first.as_millis(), 1_700_000_000_500);
     }
 }
 
@@ -183,5 +185,83 @@ fn observations_are_read_from_any_table_with_a_header() {
     {
         let error = read_observed(text.as_bytes(), false, &mut Identifier::default()).unwrap_err().to_string();
         assert!(error.contains(says), "{error}");
+    }
+}
+
+#[test]
+fn pasted_output_is_refused_as_a_workload_and_as_a_key_file() {
+    let texts = [
+        ("127.0.0.1:6379> keys *\nuser:1\n", "a prompt"),
+        ("user:1\ncache.example:6380[2]> \n", "a prompt"),
+        ("ann@db:~$ redis-cli --scan\nuser:1\n", "a prompt"),
+        ("1) user:1\n2) user:2\n", "numbered output"),
+        ("    1) \"user:1\"\n    2) \"user:2\"\n", "numbered output"),
+        ("keys\u{e9}\n    user:1\nb\nc\n", "indented"),
+        ("# Replication\r\nrole:master\r\n", "INFO"),
+        ("# CPU\nused_cpu_sys:1.5\n", "INFO"),
+        ("cluster_state:fail\r\n", "CLUSTER INFO"),
+        ("b'user:1'\nb\"it's\"\n", "Python"),
+        ("[b'user:1', b'user:2']\n", "Python"),
+        ("(17, [b'user:1'])\n", "Python"),
+        ("bind 127.0.0.1\nport 6379\nappendonly yes\n", "redis.conf"),
+        ("# Redis configuration file example.\n#\n# Note on units\n", "redis.conf"),
+        ("<!DOCTYPE html>\n<html>\n", "HTML"),
+        ("\"get\" \"a\"\n\"set\" \"b\" \"1\"\n", "MONITOR"),
+    ];
+    let samples = [("slowlog", "SLOWLOG"), ("memory-stats", "MEMORY STATS"), ("scan-page", "page of SCAN")];
+    let samples = samples.map(|(name, says)| (sample(&format!("tools/{name}.txt")), says));
+    for (file, says) in texts.map(|(text, says)| (Vec::from(text), says)).into_iter().chain(samples) {
+        for outcome in [read_as(&file, None).map(drop), count_keys(&file).map(drop)] {
+            assert!(outcome.as_ref().is_err_and(|error| error.contains(says)), "{}: {outcome:?}", file.escape_ascii());
+        }
+    }
+    assert!(count_keys("key,size_kb\na,1\n").unwrap_err().contains("header of a table"));
+}
+
+#[test]
+fn keys_with_blanks_numbers_or_control_bytes_are_read() {
+    let files: [&[u8]; 11] = [
+        b"\xac\xed\0\x05t\0\x06user:1\n\xac\xed\0\x05t\0\x07user:22\n",
+        b"\xac\xed\0\x05t\0\x09user:1000\n\xac\xed\0\x05t\0\x09user:1001\n",
+        b"user\x1f1\ncart\x1f2\n",
+        b"id:\x01\xfe\x80\nid:\x02\xff\x81\n",
+        b"stats:Jan 2 2027\nstats:Feb 3 2027\n",
+        b"order 1\norder 2\n",
+        b"q:SELECT a FROM b\nr:SELECT c FROM d LIMIT 5\n",
+        b"search:red shoes for men\nsearch:hats for a dog\n",
+        b"42\nuser:1\nuser:2\n",
+        b"1\nuser:1\n2\nuser:2\n3\nuser:3\n",
+        b"port 1\nport 2\n",
+    ];
+    for file in files {
+        let lines = file.iter().filter(|&&byte| byte == b'\n').count();
+        assert_eq!(read_as(file, None).map(|(rows, _)| rows.len()), Ok(lines), "{}", file.escape_ascii());
+        assert_eq!(count_keys(file), Ok(lines), "{}", file.escape_ascii());
+    }
+    assert!(read_as("42\nuser:1\n", None).unwrap().1.contains("cursor"));
+    refused(b"\x89\x01\xff\n\x1a\x90\x02\n\x03\xc3\x04\n", "a binary file");
+    refused("1:M 02 Jan 2027 10:00:00.1 * Ready to accept\n", "a log");
+}
+
+#[test]
+fn a_size_is_not_taken_for_bytes_beside_a_column_that_says_otherwise() {
+    for other in ["used_bytes", "memory_used", "unit", "Size (KB)", "usedMemory"] {
+        refused(format!("key,size,{other}\na,3,70\n"), &format!("\"size\" and \"{other}\""));
+    }
+    reads("key,size,members\na,70,3\n", &[("a", 70)]);
+    reads("key,size_in_bytes,unit\na,70,x\n", &[("a", 70)]);
+}
+
+#[test]
+fn a_log_with_no_clients_is_a_log() {
+    let log = "OK\n1700000000.5 \"get\" \"a\"\n1700000001.5 (db 1) \"get\" \"b\"\n";
+    assert!(reads(log, &[("a", 0), ("b", 0)]).contains("other than 0"));
+    assert!(count_keys(log).unwrap_err().contains("a MONITOR log"));
+}
+
+#[test]
+fn only_monitors_own_ok_is_passed_over() {
+    for stray in ["status: NOT OK", "backup OK"] {
+        refused(format!("OK\n{stray}\n1700000000.5 [0 a:1] \"get\" \"a\"\n"), "line 2");
     }
 }

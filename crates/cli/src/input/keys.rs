@@ -10,7 +10,7 @@ use shardroute_formats::workload::{KeyList, decode_hex};
 
 use super::source::Source;
 use crate::{
-    output::{Output, answers::KeyFormat},
+    output::{Output, answers::KeyFormat, stderr},
     status::Outcome,
 };
 
@@ -54,7 +54,7 @@ impl KeyArgs {
                 list.push(chunk, |keys| answer(out, keys))?;
                 Ok(out.flush()?)
             });
-            pushed.and_then(|()| list.finish(|keys| answer(out, keys))).map_err(|failure| failure.within(source))?;
+            pushed.and_then(|()| finish(list, |keys| answer(out, keys))).map_err(|failure| failure.within(source))?;
         } else {
             let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
             answer(out, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
@@ -67,7 +67,14 @@ impl KeyArgs {
 pub fn read_key_file(source: &Source, hex: bool, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
     let mut list = KeyList::new(hex, limits::KEY);
     let pushed = source.for_each_chunk(|chunk| list.push(chunk, &mut each));
-    pushed.and_then(|()| list.finish(each)).map_err(|failure| failure.within(source))
+    pushed.and_then(|()| finish(list, each)).map_err(|failure| failure.within(source))
+}
+
+fn finish(list: KeyList, each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
+    let note = list.note();
+    list.finish(each)?;
+    stderr::warnings(note);
+    Ok(())
 }
 
 pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {

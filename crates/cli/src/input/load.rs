@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 
 use shardroute::{
     ErrorKind, Node, Result, Router,
+    credentials::endpoint,
     text::{list, quote},
     workload::{Covers, Entry, Measure, Measures},
 };
@@ -13,11 +14,7 @@ use shardroute_live::{
     sample::{self, Sample, SampleOptions},
 };
 
-use super::{
-    live::AccessArgs,
-    log_span::{self, LogSpan},
-    source::Source,
-};
+use super::{live::AccessArgs, log_span, source::Source};
 use crate::{output::progress::Progress, status::Outcome};
 
 /// The arguments of a command that can take a workload.
@@ -27,7 +24,7 @@ pub struct LoadArgs {
     /// may be repeated, as for each server's log
     #[arg(id = "load", long = "load", value_name = "FILE|URL")]
     pub sources: Vec<Source>,
-    /// The workload is all the load there is, even if some nodes have none of it
+    /// The workload is all the load there is, even if some nodes have none of it, or their logs are shorter
     #[arg(long)]
     whole_load: bool,
     /// What the workload file is, where it could be read in two ways: keys, csv, monitor or metadump
@@ -89,17 +86,16 @@ impl LoadArgs {
                     Vec::from_iter(sample.note)
                 }
                 _ => {
-                    let mut span = LogSpan::default();
-                    let summary = self.read_file(source, hex, &mut span, &mut each);
+                    let summary = self.read_file(source, hex, &mut each);
                     let summary = summary.map_err(|failure| failure.within(source))?;
-                    logs.extend((!summary.measures.keys).then_some((source, span)));
+                    logs.extend(summary.log_span.map(|span| (source, span)));
                     summary.notes
                 }
             };
             let is_alone = self.sources.len() == 1;
             notes.extend(said.into_iter().map(|note| if is_alone { note } else { format!("{source}: {note}") }));
         }
-        notes.extend(log_span::compare(&logs)?);
+        notes.extend(log_span::compare(&logs, self.whole_load)?);
         let measures = first_measures.ok_or_else(|| {
             let error =
                 ErrorKind::InvalidWorkload.error("got no keys, expected some in the database that the URL names");
@@ -111,9 +107,11 @@ impl LoadArgs {
     }
 
     fn refuse_repeats(&self) -> Result<()> {
-        match self.sources.iter().enumerate().find(|&(index, source)| self.sources[..index].contains(source)) {
-            Some((_, source)) => {
-                Err(ErrorKind::InvalidArgument.error("got it twice, which would count its load twice").within(source))
+        let resolved: Vec<_> = self.sources.iter().map(Source::resolved).collect();
+        match (0..resolved.len()).find(|&index| resolved[..index].contains(&resolved[index])) {
+            Some(index) => {
+                let error = ErrorKind::InvalidArgument.error("got it twice, which would count its load twice");
+                Err(error.within(&self.sources[index]))
             }
             None => Ok(()),
         }
@@ -135,7 +133,6 @@ impl LoadArgs {
         &self,
         source: &Source,
         hex: bool,
-        span: &mut LogSpan,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Summary> {
         let path = if let Source::File(path) = source { Some(path) } else { None };
@@ -146,9 +143,6 @@ impl LoadArgs {
         let mut progress = Progress::bytes(size);
         source.for_each_chunk(|chunk| {
             progress.advance(chunk.len() as u64);
-            if self.sources.len() > 1 {
-                span.push(chunk);
-            }
             reader.push(chunk, &mut each)
         })?;
         reader.finish(each)
@@ -164,10 +158,12 @@ fn require_same(first: Measures, found: Measures) -> Result<()> {
     Err(ErrorKind::InvalidWorkload.error(format!("got {found}, expected {first} as in the first --load")))
 }
 
-/// The node whose keys a server holds, as its master or as a replica.
+/// The node whose keys a server holds, as its master or as a replica. There is none if several addresses lead to that
+/// server, as when each names another database.
 fn node_at<'a>(router: &'a Router, addr: &str) -> Option<&'a Node> {
-    let mut nodes = router.nodes().iter().filter(|node| node.is_configured());
-    nodes.find(|node| node.addr == addr || node.replicas.iter().any(|replica| replica == addr))
+    let is_there = |node: &&Node| node.replicas.iter().chain([&node.addr]).any(|listed| endpoint(listed) == addr);
+    let mut nodes = router.nodes().iter().filter(|node| node.is_configured()).filter(is_there);
+    nodes.next().filter(|first| nodes.all(|node| node.addr == first.addr))
 }
 
 fn refuse_overlap(router: &Router, earlier: &[Sample], sample: &Sample) -> Result<()> {

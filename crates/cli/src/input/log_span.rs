@@ -1,59 +1,43 @@
-//! How long each of several `MONITOR` logs ran. Their counts can be added only if that is the same.
+//! Whether several `MONITOR` logs ran for the same time. Their counts can be added only if they did.
 
 use shardroute::{ErrorKind, Result, units};
+use shardroute_formats::workload::LogSpan;
 
 use super::source::Source;
 
-/// With fewer lines, the first and the last say little about when the recording started and stopped.
-const ENOUGH_LINES: usize = 100;
 /// How much longer than another one log may run.
 const TOLERANCE: f64 = 1.25;
+/// Recordings that are started together still differ by about this many seconds.
+const JITTER: f64 = 0.5;
+/// How seldom steady traffic may be taken for a shorter recording.
+const SIGNIFICANCE: f64 = 0.001;
 
-#[derive(Default)]
-pub struct LogSpan {
-    first: Option<f64>,
-    last: Option<f64>,
-    lines: usize,
-}
-
-impl LogSpan {
-    pub fn push(&mut self, chunk: &[u8]) {
-        // A chunk may start in the middle of a line, and so of its time.
-        let rest = &chunk[memchr::memchr(b'\n', chunk).unwrap_or(chunk.len())..];
-        let mut times = rest.split(|&byte| byte == b'\n').filter_map(time);
-        self.last = times.clone().next_back().or(self.last);
-        self.first = self.first.or_else(|| times.next());
-        self.lines += memchr::memchr_iter(b'\n', chunk).count();
-    }
-
-    fn seconds(&self) -> Option<f64> {
-        Some(self.last? - self.first?).filter(|_| self.lines >= ENOUGH_LINES)
-    }
-}
-
-fn time(line: &[u8]) -> Option<f64> {
-    let (time, _) = line.split_at(memchr::memchr(b' ', line)?);
-    str::from_utf8(time).ok()?.parse().ok()
-}
-
-/// Refuses logs that were cut to one length, as by `head`: that makes every node look equally busy. Any others that
-/// differ in time get a note, since a node may just have been idle.
-pub fn compare(logs: &[(&Source, LogSpan)]) -> Result<Option<String>> {
-    let timed = logs.iter().filter_map(|(source, span)| Some((span.seconds()?, span.lines, source)));
-    let shortest = timed.clone().min_by(|a, b| a.0.total_cmp(&b.0));
-    let longest = timed.max_by(|a, b| a.0.total_cmp(&b.0));
-    let Some((short, long)) = shortest.zip(longest).filter(|(short, long)| long.0 > short.0 * TOLERANCE) else {
-        return Ok(None);
-    };
-    let times =
-        format!("{} spans {} and {} spans {}", short.2, units::duration(short.0), long.2, units::duration(long.0));
-    if short.1.abs_diff(long.1) <= 1 {
-        return Err(ErrorKind::InvalidWorkload.error(format!(
-            "{times}, with as many lines in each, so they do not show which node is busier; \
-             record every server for the same time, as with `timeout 10 redis-cli monitor`"
+/// Refuses logs that clearly differ in time. With `--whole-load`, which says that a node was idle, they get a note.
+pub fn compare(logs: &[(&Source, LogSpan)], whole_load: bool) -> Result<Option<String>> {
+    let by_time = |a: &&(&Source, LogSpan), b: &&(&Source, LogSpan)| a.1.seconds().total_cmp(&b.1.seconds());
+    let Some((long_source, long)) = logs.iter().max_by(by_time) else { return Ok(None) };
+    let shorter = logs.iter().filter(|(_, span)| is_shorter(span, long));
+    let Some((short_source, short)) = shorter.min_by(by_time) else { return Ok(None) };
+    let [short_time, long_time] = [short, long].map(|span| units::duration(span.seconds()));
+    let times = format!("{short_source} spans {short_time} and {long_source} spans {long_time}");
+    // Logs that were cut to one length, as by `head`, make every node look equally busy.
+    let is_cut = short.commands.abs_diff(long.commands) <= 1;
+    if whole_load || (!is_cut && long.seconds() - short.seconds() < JITTER) {
+        return Ok(Some(format!(
+            "The logs differ in length: {times}. The nodes compare fairly only if all were recorded for as long."
         )));
     }
-    Ok(Some(format!(
-        "The logs differ in length: {times}. The nodes compare fairly only if all were recorded for as long."
+    Err(ErrorKind::InvalidWorkload.error(format!(
+        "{times}, so they do not show which node is busier; record every server for the same time, as with \
+         `timeout 10 redis-cli monitor`. If they were, and a server was idle, give --whole-load"
     )))
+}
+
+/// A few commands span less than their recording did, so the gap has to be beyond chance.
+fn is_shorter(span: &LogSpan, longest: &LogSpan) -> bool {
+    let part = span.seconds() / longest.seconds();
+    let commands = span.commands as f64;
+    // The chance that this many random moments all fall within such a part of the time.
+    let chance = part.powf(commands - 1.0) * (commands - (commands - 1.0) * part);
+    part * TOLERANCE < 1.0 && chance < SIGNIFICANCE
 }

@@ -69,6 +69,14 @@ impl Source {
         }
     }
 
+    /// The same for every path to one file, through `.`, `..` or a symbolic link.
+    pub fn resolved(&self) -> Self {
+        match self {
+            Self::File(path) => path.canonicalize().map_or_else(|_| self.clone(), Self::File),
+            Self::Stdin => Self::Stdin,
+        }
+    }
+
     /// The scheme of a URL given in place of a path.
     pub fn url_scheme(&self) -> Option<&str> {
         let Self::File(path) = self else { return None };

@@ -39,10 +39,15 @@ fn every_masters_log_adds_up_to_the_whole() {
 }
 
 #[test]
-fn logs_that_were_cut_to_one_length_are_refused() {
+fn logs_of_clearly_unequal_times_are_refused() {
     let [first, second] = [log(0, 1000, 10.0), log(1, 1000, 10.0)];
     with(&["analyze"], &[&first, &second, &log(2, 1000, 2.0)]).refuses(&["spans 2.0 s", "for the same time"]);
-    assert!(with(&["analyze"], &[&first, &second, &log(2, 300, 2.0)]).text().contains("The logs differ in length"));
+    for short in [log(2, 300, 2.0), log(2, 30, 2.0)] {
+        let logs = [&first, &second, &short];
+        with(&["plan"], &logs).refuses(&["for the same time", "--whole-load"]);
+        assert!(with(&["analyze", "--whole-load"], &logs).text().contains("The logs differ in length"));
+    }
+    assert!(!with(&["analyze", "--whole-load"], &[&first, &second, &log(2, 2, 10.0)]).text().contains("differ in"));
 }
 
 #[test]
@@ -50,6 +55,8 @@ fn loads_must_be_of_one_kind_and_each_given_once() {
     let first = log(0, 10, 1.0);
     with(&["analyze"], &[&first, &Saved::new("key,bytes\na,1\n")]).refuses(&["got keys and bytes, expected requests"]);
     with(&["plan"], &[&first, &first]).refuses(&["twice"]);
+    let log = "tests/samples/keys/monitor.txt";
+    with(&["plan", "--load", log, "--load", &format!("./{log}")], &[]).refuses(&["twice"]);
     feed(&["analyze", CLUSTER, "--load", "-", "--load", "-"], "a\n").refuses(&["standard input"]);
 }
 

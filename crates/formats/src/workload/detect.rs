@@ -12,6 +12,7 @@ use super::{
     monitor::{self, Monitor},
     other_output,
     records::{DELIMITERS, Header},
+    shapes,
     table::Table,
 };
 use crate::binary;
@@ -44,6 +45,11 @@ fn head_lines(head: &[u8]) -> Vec<Line<'_>> {
 /// Whether more lines would change nothing.
 pub(super) fn is_enough(head: &[u8]) -> bool {
     head.len() >= HEAD_BYTES || head_lines(head).len() == HEAD_LINES
+}
+
+/// What the user should know about a key list that starts so.
+pub(super) fn note(head: &[u8]) -> Option<&'static str> {
+    shapes::note(&head_lines(head).iter().map(|line| line.text).collect::<Vec<_>>())
 }
 
 /// The reader for a file that starts so, and the offset at which it is to start.
@@ -82,7 +88,7 @@ fn with_key<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
 }
 
 fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
-    if lines.iter().any(|line| monitor::arguments(line.text).is_some()) {
+    if lines.iter().any(|line| monitor::Command::of(line.text).is_some()) {
         return Ok(Format::Monitor);
     }
     if lines.iter().any(|line| metadump::is_item(line.text)) {
@@ -90,8 +96,7 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     }
     let first = &lines[0];
     let top = Header::of(first.text);
-    let is_header = |header: &Header| header.width() > 1 && (header.names_key() || header.names_figure());
-    if is_header(&top) || (top.names_key() && options.named_as_table) {
+    if top.names_columns() || (top.names_key() && options.named_as_table) {
         return Ok(Format::Csv);
     }
     for line in lines {
@@ -102,7 +107,7 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     let texts: Vec<_> = lines.iter().map(|line| line.text).collect();
     let words = Header::new(&first.text[..first.text.len().min(CHUNK)], b' ');
     let is_full_header = |header: &Header| header.names_key() && header.names_figure();
-    let separates = |delimiter: &u8| lines.iter().all(|line| line.text.contains(delimiter));
+    let separates = |delimiter: &u8| texts.iter().all(|text| text.contains(delimiter) && !shapes::is_serialised(text));
     if let Some(line) = with_key(lines).find(|line| Header::is_of_workload(line.text)) {
         Err(doubt(line, "a header below a title", "remove the lines above it, or give --load-format csv"))
     } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
@@ -113,7 +118,7 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
         Err(doubt(first, "a row of a table with no `key` column", "start it with a header such as key,bytes,requests"))
     } else if lines.len() == 1 && first.text == b"OK" {
         Err(doubt(first, "a MONITOR log with no commands", "record it again while there is traffic"))
-    } else if let Some(found) = other_output::by_shape(&texts).filter(|_| !options.hex) {
+    } else if let Some(found) = shapes::sure(&texts).or_else(|| shapes::likely(&texts)).filter(|_| !options.hex) {
         Err(found.error(IF_KEYS).at_line(first.number))
     } else {
         Ok(Format::Keys)

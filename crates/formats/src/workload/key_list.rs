@@ -1,38 +1,31 @@
 //! The key file: one key a line.
 
-use alloc::{borrow::Cow, format, vec, vec::Vec};
+use alloc::{format, vec, vec::Vec};
 
-use shardroute::{
-    Error, ErrorKind, Result,
-    limits::{self, Limit},
-    text::quote_bytes,
-};
+use shardroute::{Error, ErrorKind, Result, limits::Limit, text::quote_bytes};
 
 use super::{
     CHUNK,
-    detect::HEAD_LINES,
     lines::{self, Lines},
-    other_output::{self, QUOTED},
+    screen::Screen,
 };
 use crate::binary;
 
 const NUL_AT_LINE_END: &str = "a NUL byte beside a line end, as in UTF-16 or a binary file";
-const IF_KEYS: &str = "write them as hex and give --hex";
 
 /// Reads a key file as it arrives. Line ends, a byte-order mark and empty lines belong to no key; spaces do.
 ///
 /// A file whose first lines show it to be a report, a log or a table is refused.
 pub struct KeyList {
     lines: Lines,
-    start: QuotedStart,
+    screen: Screen,
     keys: KeyLines,
 }
 
 impl KeyList {
     /// Starts at the beginning of a file, whose keys may be written as hex, and may be as long as the limit.
     pub fn new(hex: bool, limit: Limit) -> Self {
-        let keys = KeyLines { unscreened: if hex { 0 } else { HEAD_LINES }, ..KeyLines::new(hex, limit) };
-        Self { lines: Lines::new(limit), start: QuotedStart::default(), keys }
+        Self { lines: Lines::new(limit), screen: Screen::new(hex), keys: KeyLines::new(hex, limit) }
     }
 
     /// Calls `each` on the keys that these bytes complete, up to the first bad line.
@@ -41,53 +34,22 @@ impl KeyList {
         bytes: &[u8],
         mut each: impl FnMut(&[&[u8]]) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.lines.push(bytes, |lines| self.keys.read(&self.start.release(lines)?, &mut each))
+        self.lines.push(bytes, |lines| self.keys.read_screened(&mut self.screen, lines, &mut each))
+    }
+
+    /// What the user should know about the lines so far, which have been read as keys.
+    pub fn note(&self) -> Option<&'static str> {
+        self.screen.note()
     }
 
     /// Hands over a last line that has no line end. A file with no keys is an error.
     pub fn finish<E: From<Error>>(mut self, mut each: impl FnMut(&[&[u8]]) -> Result<(), E>) -> Result<(), E> {
-        self.keys.read(&self.start.release(self.lines.rest())?, &mut each)?;
-        if !self.start.held.is_empty() {
-            return Err(QUOTED.error(IF_KEYS).into());
-        }
+        self.keys.read_screened(&mut self.screen, self.lines.rest(), &mut each)?;
+        self.screen.finish()?;
         if !self.keys.any_keys {
             return Err(ErrorKind::InvalidArgument.error("got no keys, expected one a line").into());
         }
         Ok(())
-    }
-}
-
-/// Holds back the first lines for as long as every one is in quotes. One such key among others is just a key.
-#[derive(Default)]
-struct QuotedStart {
-    held: Vec<u8>,
-    quoted: usize,
-    is_over: bool,
-}
-
-impl QuotedStart {
-    /// The lines that can be read now.
-    fn release<'a>(&mut self, lines: &'a [u8]) -> Result<Cow<'a, [u8]>> {
-        if self.is_over {
-            return Ok(lines.into());
-        }
-        for line in lines::split(lines).filter(|line| !matches!(line, [] | [b'\r'])) {
-            if !other_output::is_quoted(line) {
-                self.is_over = true;
-                let held = core::mem::take(&mut self.held);
-                return Ok(if held.is_empty() { lines.into() } else { [&held, lines].concat().into() });
-            }
-            self.quoted += 1;
-            if self.quoted == HEAD_LINES {
-                return Err(QUOTED.error(IF_KEYS));
-            }
-        }
-        if self.quoted == 0 {
-            return Ok(lines.into());
-        }
-        limits::KEY.check(self.held.len() + lines.len())?;
-        self.held.extend(lines);
-        Ok(Cow::default())
     }
 }
 
@@ -97,13 +59,11 @@ pub(super) struct KeyLines {
     /// The number of the line that comes next.
     line: usize,
     any_keys: bool,
-    /// How many more lines are to be checked for being other output.
-    unscreened: usize,
 }
 
 impl KeyLines {
     pub fn new(hex: bool, limit: Limit) -> Self {
-        Self { hex, limit, line: 1, any_keys: false, unscreened: 0 }
+        Self { hex, limit, line: 1, any_keys: false }
     }
 
     /// Gives `each` the keys of some whole lines, up to the first bad one.
@@ -119,6 +79,17 @@ impl KeyLines {
             each(&keys)?;
         }
         Ok(outcome.map_err(|error| error.at_line(self.line))?)
+    }
+
+    fn read_screened<E: From<Error>>(
+        &mut self,
+        screen: &mut Screen,
+        lines: &[u8],
+        each: &mut impl FnMut(&[&[u8]]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (released, verdict) = screen.release(lines);
+        self.read(&released, each)?;
+        Ok(verdict?)
     }
 
     fn keys<'a>(&mut self, lines: &'a [u8], decoded: &'a mut Vec<u8>) -> (Vec<&'a [u8]>, Result<()>) {
@@ -149,23 +120,19 @@ impl KeyLines {
             refuse_utf16_mark(lines)?;
         }
         // One search of the whole block spares each line its own.
-        if self.unscreened == 0 && memchr::memchr2(b'\r', 0, lines).is_none() && lines.len() <= self.limit.max {
+        if memchr::memchr2(b'\r', 0, lines).is_none() && lines.len() <= self.limit.max {
             return self.each_line(lines, |line| if line.is_empty() { Ok(()) } else { found(line) });
         }
         let limit = self.limit;
-        let mut unscreened = self.unscreened;
-        let outcome = self.each_line(lines, |line| match strip_return(line)? {
+        self.each_line(lines, |line| match strip_return(line)? {
             [] => Ok(()),
             // UTF-16 with no mark has one beside every line end.
             [0, ..] | [.., 0] => Err(utf16(NUL_AT_LINE_END)),
             line => {
                 limit.check(line.len())?;
-                screen(line, &mut unscreened)?;
                 found(line)
             }
-        });
-        self.unscreened = unscreened;
-        outcome
+        })
     }
 
     #[inline(always)]
@@ -178,15 +145,6 @@ impl KeyLines {
         self.line += done;
         Ok(())
     }
-}
-
-fn screen(line: &[u8], unscreened: &mut usize) -> Result<()> {
-    if *unscreened == 0 {
-        return Ok(());
-    }
-    let is_first = *unscreened == HEAD_LINES;
-    *unscreened -= 1;
-    other_output::by_line(line, is_first).map_or(Ok(()), |found| Err(found.error(IF_KEYS)))
 }
 
 /// Appends the bytes that hex digits stand for.

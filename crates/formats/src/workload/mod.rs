@@ -23,6 +23,8 @@ mod number;
 mod other_output;
 pub(crate) mod records;
 mod rows;
+mod screen;
+mod shapes;
 mod table;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
@@ -31,6 +33,7 @@ use core::str::FromStr;
 pub(crate) use key_list::refuse_utf16;
 pub use key_list::{KeyList, decode_hex};
 pub(crate) use lines::BYTE_ORDER_MARK;
+pub use monitor::LogSpan;
 use shardroute::{
     Error, ErrorKind, Result, limits,
     text::{self, quote},
@@ -91,6 +94,8 @@ pub struct Summary {
     pub measures: Measures,
     /// What was left out or estimated, for the user to see.
     pub notes: Vec<String>,
+    /// For a `MONITOR` log, how long it ran.
+    pub log_span: Option<LogSpan>,
 }
 
 /// Reads a workload that is all in memory.
@@ -113,7 +118,7 @@ pub struct Reader {
 impl Reader {
     /// Starts at the beginning of a file.
     pub fn new(options: Options) -> Self {
-        let parser = Parser { options, head: Vec::new(), body: None, any_rows: false, padded: None };
+        let parser = Parser { options, head: Vec::new(), body: None, any_rows: false, padded: None, list_note: None };
         Self { lines: Lines::new(limits::KEY), parser }
     }
 
@@ -136,7 +141,11 @@ impl Reader {
             Some(Body::Table(table)) => table.summary(),
             Some(Body::Monitor(log)) => log.summary(),
             Some(Body::Metadump(dump)) => dump.summary(),
-            _ => Summary { measures: Measures::KEYS, notes: Vec::new() },
+            _ => Summary {
+                measures: Measures::KEYS,
+                notes: Vec::from_iter(self.parser.list_note.map(String::from)),
+                log_span: None,
+            },
         };
         if !self.parser.any_rows {
             let why: String = summary.notes.iter().map(|note| format!(". {}", note.trim_end_matches('.'))).collect();
@@ -156,6 +165,8 @@ struct Parser {
     any_rows: bool,
     /// A note on the first key with a blank at either end, which an editor may have put there.
     padded: Option<String>,
+    /// A note on the first lines, in case they are a key list.
+    list_note: Option<&'static str>,
 }
 
 enum Body {
@@ -180,6 +191,7 @@ impl Parser {
             let head = core::mem::take(&mut self.head);
             let (body, start) = detect::choose(&head, self.options)?;
             self.body = Some(body);
+            self.list_note = detect::note(&head).filter(|_| self.options.format.is_none() && !self.options.hex);
             return self.take(&head[start..], last, each);
         };
         let mut hand_over = |entries: &[Entry<'_>], measures| {

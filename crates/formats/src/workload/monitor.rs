@@ -3,6 +3,7 @@
 //! No message quotes a line, since any argument could be a secret.
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
+use core::{ops::Range, time::Duration};
 
 use shardroute::{
     Result,
@@ -16,6 +17,32 @@ use super::{Summary, invalid, lines, rows::Rows};
 pub(super) const MEASURES: Measures = Measures { keys: false, bytes: false, requests: true };
 /// How many unknown commands are named.
 const MOST_NAMES: usize = 8;
+/// Those of ten digits: from 2001 on.
+const UNIX_TIMES: Range<u64> = 1_000_000_000..10_000_000_000;
+
+/// When a log's commands ran, as Unix times.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LogSpan {
+    /// The earliest time.
+    pub first: Duration,
+    /// The latest time.
+    pub last: Duration,
+    /// How many commands there are, with keys or without.
+    pub commands: u64,
+}
+
+impl LogSpan {
+    /// The time from the first command to the last.
+    pub fn seconds(&self) -> f64 {
+        (self.last - self.first).as_secs_f64()
+    }
+
+    fn add(&mut self, time: Duration) {
+        self.first = self.first.min(time);
+        self.last = self.last.max(time);
+        self.commands += 1;
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Monitor {
@@ -29,6 +56,7 @@ pub(super) struct Monitor {
     unknown_names: BTreeMap<String, u64>,
     other_databases: bool,
     cut_short: bool,
+    span: Option<LogSpan>,
     rows: Rows,
 }
 
@@ -41,13 +69,14 @@ impl Monitor {
         while let Some(line) = each_line.next() {
             self.line += 1;
             let line = line.trim_ascii();
-            if is_padding(line) {
+            if holds_no_command(line) {
                 continue;
             }
             decoded.clear();
             ends.truncate(1);
-            match arguments(line).filter(|(_, quoted)| unquote(quoted, &mut decoded, &mut ends).is_some()) {
-                Some((client, _)) => {
+            match Command::of(line).filter(|command| unquote(command.quoted, &mut decoded, &mut ends).is_some()) {
+                Some(Command { time, client, .. }) => {
+                    self.span.get_or_insert(LogSpan { first: time, last: time, commands: 0 }).add(time);
                     let args: Vec<_> = ends.array_windows().map(|&[start, end]| &decoded[start..end]).collect();
                     self.take_command(client, &args);
                 }
@@ -80,7 +109,7 @@ impl Monitor {
             return;
         }
         self.scripted += u64::from(client.ends_with(b" lua"));
-        self.other_databases |= !client.starts_with(b"0 ");
+        self.other_databases |= !matches!(client, [b'0'] | [b'0', b' ', ..]);
         for position in keys.iter() {
             self.rows.keys.extend_from_slice(args[position]);
             self.rows.close_row(0, 0, 1);
@@ -99,25 +128,59 @@ impl Monitor {
             (self.other_databases, "The log uses a database other than 0; all are counted as one.".into()),
             (self.cut_short, format!("Line {} is cut short, and is left out.", self.line)),
         ];
-        Summary { measures: MEASURES, notes: notes.into_iter().filter(|note| note.0).map(|note| note.1).collect() }
+        let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+        Summary { measures: MEASURES, notes, log_span: self.span }
     }
 }
 
-/// A line's database and client, and its quoted arguments.
-///
-/// Anything may come before the time: a line number, a pod's name, or the `+` of a log taken without redis-cli.
-pub(super) fn arguments(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let (head, quoted) = line.split_at(memchr::memchr(b'"', line)?);
-    let head = head.strip_suffix(b"] ")?;
-    let opens_client = |four: &[u8]| matches!(four, [b'0'..=b'9', b' ', b'[', b'0'..=b'9']);
-    let last_digit_of_time = head.windows(4).rposition(opens_client)?;
-    Some((&head[last_digit_of_time + 3..], quoted))
+/// The parts of a line that holds a command.
+pub(super) struct Command<'a> {
+    time: Duration,
+    /// The database, and then the client if there is one.
+    client: &'a [u8],
+    quoted: &'a [u8],
 }
 
-/// Whether a trimmed line is empty, MONITOR's own `OK` or the interrupt that stopped it.
-fn is_padding(line: &[u8]) -> bool {
-    let is_ok = line.strip_suffix(b"OK").is_some_and(|head| !head.last().is_some_and(u8::is_ascii_alphabetic));
-    (is_ok && !line.contains(&b'"')) || matches!(line, b"" | b"^C")
+impl<'a> Command<'a> {
+    /// Anything may come before the time: a line number, a pod's name, or the `+` of a log taken without redis-cli.
+    pub fn of(line: &'a [u8]) -> Option<Self> {
+        let (head, quoted) = line.split_at(memchr::memchr(b'"', line)?);
+        let head = head.strip_suffix(b" ")?;
+        let Some(head) = head.strip_suffix(b"]") else { return Self::without_client(head, quoted) };
+        let opens_client = |four: &[u8]| matches!(four, [b'0'..=b'9', b' ', b'[', b'0'..=b'9']);
+        let (before, client) = head.split_at(head.windows(4).rposition(opens_client)? + 1);
+        Some(Self { time: time_at_end(before).unwrap_or_default(), client: &client[b" [".len()..], quoted })
+    }
+
+    /// `1700000000.5 "get"` or `1700000000.5 (db 1) "get"`, as old servers write it. Only the time tells it from a key.
+    fn without_client(head: &'a [u8], quoted: &'a [u8]) -> Option<Self> {
+        let (before, database) = match memchr::memmem::rfind(head, b" (db ") {
+            Some(at) => (&head[..at], head[at + b" (db ".len()..].strip_suffix(b")")?),
+            None => (head, &b"0"[..]),
+        };
+        let time = time_at_end(before).filter(|time| UNIX_TIMES.contains(&time.as_secs()))?;
+        Some(Self { time, client: database, quoted })
+    }
+}
+
+/// The seconds, with or without a fraction, that some text ends in.
+fn time_at_end(text: &[u8]) -> Option<Duration> {
+    let number = text.rsplit(|byte| !byte.is_ascii_digit() && *byte != b'.').next()?;
+    Duration::try_from_secs_f64(str::from_utf8(number).ok()?.parse().ok()?).ok()
+}
+
+/// Whether a trimmed line is part of a recording but holds no command: it is empty, MONITOR's own reply, or the
+/// interrupt that stopped it.
+fn holds_no_command(line: &[u8]) -> bool {
+    matches!(line, b"" | b"^C") || line.strip_suffix(b"OK").is_some_and(is_line_prefix)
+}
+
+/// What tools put before each line: a number, a time, `file:`, `[pod]` or `service |`.
+fn is_line_prefix(text: &[u8]) -> bool {
+    let text = text.strip_suffix(b"+").unwrap_or(text);
+    let ends_like_one =
+        matches!(text.trim_ascii_end(), [] | [.., b'|' | b']' | b'0'..=b'9'] | [.., b'0'..=b'9', b'Z' | b':']);
+    (ends_like_one || text.ends_with(b":")) && !text.contains(&b'"')
 }
 
 /// Undoes Redis's `sdscatrepr` for each argument: appends its bytes, and notes where they end.

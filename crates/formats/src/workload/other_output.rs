@@ -1,24 +1,24 @@
-//! Other programs' output, which would pass for a list of keys.
+//! Other programs' output, which would pass for a list of keys, known by one of its lines.
 //!
 //! No message quotes a line, since a report or a configuration file can hold a secret.
 
 use alloc::format;
 
-use shardroute::Error;
+use shardroute::{Error, address::split_port};
 
 use super::{invalid, metadump, monitor, records::Header};
 use crate::cluster;
 
-const SCAN: &str = "list the keys with `redis-cli --scan --raw`";
-const SAMPLE: &str = "give --load a redis:// URL, or list the keys with `redis-cli --scan --raw`";
+pub(super) const SCAN: &str = "list the keys with `redis-cli --scan --raw`";
+pub(super) const SAMPLE: &str = "give --load a redis:// URL, or list the keys with `redis-cli --scan --raw`";
 const METADUMP: &str = "give --load the reply to `lru_crawler metadump all`";
 const AS_LOAD: &str = "give it as --load, which reads it";
 
 /// What some text is, and how to get keys instead.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
-    what: &'static str,
-    remedy: &'static str,
+    pub what: &'static str,
+    pub remedy: &'static str,
 }
 
 impl Found {
@@ -40,7 +40,7 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
         ("a report of `redis-cli --bigkeys`, --memkeys, --hotkeys or --keystats, which names only a few keys", SAMPLE)
     } else if is_slot_stat(text) {
         ("the reply to CLUSTER SLOT-STATS, which has slots and no keys", SAMPLE)
-    } else if monitor::arguments(line).is_some() {
+    } else if monitor::Command::of(line).is_some() {
         ("a MONITOR log", AS_LOAD)
     } else if has("] \\\"") {
         ("a MONITOR log inside quotes", "record it again without --csv or --json")
@@ -48,25 +48,33 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
         ("memcached's metadump", AS_LOAD)
     } else if starts(&["STAT "]) || (starts(&["ITEM "]) && line.ends_with(b" s]")) {
         ("the reply to one of memcached's `stats` commands", METADUMP)
-    } else if ["# Server", "# Memory", "# Keyspace", "# Commandstats", "cluster_state:ok"].contains(&text) {
+    } else if is_info(text) {
         ("the reply to INFO or CLUSTER INFO", SAMPLE)
+    } else if ["peak.allocated", "total.allocated"].contains(&text) {
+        ("the reply to MEMORY STATS", SAMPLE)
     } else if starts(&["id="]) && has(" addr=") {
         ("the reply to CLIENT LIST", SAMPLE)
     } else if cluster::is_node_line(text) || has(">>> ") && starts(&[">>> ", "\x1b["]) || has(" keys | ") {
         ("a cluster's topology, or a report of `redis-cli --cluster`", SCAN)
     } else if cluster::is_notice(text) {
         ("a notice from redis-cli or kubectl", "remove the line, and keep standard error out of the file")
+    } else if is_prompt(text) {
+        ("a prompt or a command, copied from a terminal", SCAN)
+    } else if is_numbered(text, is_first) || (is_first && text == "(empty array)") {
+        ("redis-cli's numbered output", SCAN)
     } else if !is_first {
         return None;
     } else if cluster::error_reply(text).is_some() || starts(&["Could not connect to "]) {
         ("an error in place of a reply", "run the command again")
-    } else if starts(&["1) \"", " 1) \"", "  1) \"", "1) 1) ", " 1) 1) ", "(empty array)"]) {
-        ("redis-cli's numbered output", SCAN)
+    } else if is_markup(text) {
+        ("HTML or XML", "save the keys as plain text, one a line")
+    } else if is_python_collection(text) {
+        ("a collection as Python prints it", "print one key a line, with `key.decode()`")
     } else if text == "[" || starts(&["[\"", "[[", "[{\""]) && line.ends_with(b"]") {
         ("a JSON list", "write one key a line, as `jq -r '.[]'` does")
     } else if text.strip_prefix('*').is_some_and(|count| is_number(count.as_bytes())) {
         ("Redis's protocol, as in an append-only file", SAMPLE)
-    } else if Header::is_of_workload(line) {
+    } else if Header::of(line).names_columns() {
         ("the header of a table", AS_LOAD)
     } else {
         return None;
@@ -78,45 +86,48 @@ fn is_slot_stat(line: &str) -> bool {
     line.strip_prefix("key-count").is_some_and(|count| count.is_empty() || is_number(count.trim_start().as_bytes()))
 }
 
-pub(super) const QUOTED: Found = Found {
-    what: "keys in quotes, as redis-cli prints them on a terminal",
-    remedy: "list them without quotes, as `redis-cli --scan --raw` does",
-};
-
-pub(super) fn is_quoted(line: &[u8]) -> bool {
-    matches!(line.trim_ascii(), [b'"', .., b'"'])
+/// A heading such as `# Replication`, or a field that only those replies have.
+fn is_info(line: &str) -> bool {
+    const FIELDS: [&str; 6] =
+        ["redis_version:", "used_memory:", "connected_clients:", "cluster_slots_assigned:", "db0:keys=", "cmdstat_"];
+    let is_section = |name: &str| name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphabetic);
+    line.strip_prefix("# ").is_some_and(is_section)
+        || ["cluster_state:ok", "cluster_state:fail"].contains(&line)
+        || FIELDS.iter().any(|field| line.starts_with(field))
 }
 
-/// What the first lines suggest together. Real keys could look so, which is why only a workload is held to this.
-pub(super) fn by_shape(lines: &[&[u8]]) -> Option<Found> {
-    let all = |test: &dyn Fn(&[u8]) -> bool| lines.iter().all(|line| test(line));
-    let most = |test: &dyn Fn(&[u8]) -> bool| 2 * lines.iter().filter(|line| test(line)).count() > lines.len();
-    let has_figure = |line: &[u8]| words(line).count() > 1 && words(line).any(is_number);
-    let numbers = lines.iter().filter(|line| is_number(line)).count();
-    let (what, remedy) = if all(&is_quoted) {
-        return Some(QUOTED);
-    } else if most(&|line| line.iter().any(|byte| byte.is_ascii_control() && *byte != b'\t')) {
-        ("a binary file", "write binary keys as hex, and give --hex")
-    } else if all(&|line| matches!(line, [b'{', b'"', .., b'}'])) || matches!(lines, [b"{", ..]) {
-        ("JSON", "write one key a line, or a CSV with the header key,bytes,requests")
-    } else if all(&has_figure) {
-        ("columns with blanks between them", "write a CSV with a header such as key,bytes,requests")
-    } else if most(&|line| words(line).count() > 3 || line.starts_with(b"  ")) {
-        ("a report, a log or a configuration file", SAMPLE)
-    } else if lines.len() > 2 && numbers == 1 && is_number(lines[0]) {
-        ("one page of SCAN, which starts with its cursor", SCAN)
-    } else if lines.len() > 3 && (lines.len() / 2..=2 * lines.len() / 3).contains(&numbers) {
-        ("a reply with figures in it, such as SLOWLOG GET's", SAMPLE)
-    } else {
-        return None;
+/// redis-cli's prompt, such as `127.0.0.1:6379[1]>`, or a shell's command that runs it.
+fn is_prompt(line: &str) -> bool {
+    let is_host = |host: &str| host.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-:".contains(&byte));
+    let is_server = |name: &str| {
+        ["redis", "valkey"].contains(&name)
+            || split_port(name).is_some_and(|(host, port)| is_host(host) && port.len() > 3)
     };
-    Some(Found { what, remedy })
+    let prompt = line.split_once('>').filter(|(_, command)| command.is_empty() || command.starts_with(' '));
+    let server = prompt.and_then(|(prompt, _)| prompt.trim_start_matches("redis ").split(['[', '(']).next());
+    let runs_cli = |word: &str| ["redis-cli", "valkey-cli"].contains(&word.rsplit('/').next().unwrap_or(word));
+    server.is_some_and(is_server) || (line.contains(' ') && line.split(' ').any(runs_cli))
 }
 
-fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
-    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+/// `1) user:1`, with as many blanks before it as the last number needs.
+fn is_numbered(line: &str, is_first: bool) -> bool {
+    let numbered = line.trim_start().split_once(") ").filter(|(number, _)| is_number(number.as_bytes()));
+    numbered.is_some_and(|(number, item)| item.starts_with('"') || (is_first && number == "1"))
 }
 
-fn is_number(word: &[u8]) -> bool {
+fn is_markup(line: &str) -> bool {
+    const TAGS: [&str; 8] = ["!doctype", "?xml", "html", "head", "body", "table", "div", "pre"];
+    let tag = line.trim_start().strip_prefix('<').and_then(|rest| rest.split([' ', '>']).next());
+    tag.is_some_and(|tag| TAGS.iter().any(|known| tag.eq_ignore_ascii_case(known)))
+}
+
+/// A list, a set, or `scan`'s cursor and list.
+fn is_python_collection(line: &str) -> bool {
+    let list = line.strip_prefix('(').and_then(|pair| pair.split_once(", ")).map_or(line, |(_, list)| list);
+    let item = list.strip_prefix(['[', '{']);
+    item.is_some_and(|item| item.starts_with("b'") || (item.starts_with('\'') && line.ends_with([',', ']', ')'])))
+}
+
+pub(super) fn is_number(word: &[u8]) -> bool {
     !word.is_empty() && word.iter().all(u8::is_ascii_digit)
 }

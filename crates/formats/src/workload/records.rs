@@ -109,6 +109,11 @@ impl Header {
         header.names_key() && header.names_figure()
     }
 
+    /// Whether it is a table's header, even one that lacks a column.
+    pub fn names_columns(&self) -> bool {
+        self.width() > 1 && (self.names_key() || self.names_figure())
+    }
+
     pub fn width(&self) -> usize {
         self.names.len()
     }

@@ -51,6 +51,7 @@ impl Table {
         let mut notes = Vec::new();
         let bytes_name = bytes.map(|column| header.names[column].trim());
         if let Some(name) = bytes_name.filter(|name| !name.eq_ignore_ascii_case("bytes")) {
+            refuse_doubtful_size(name, &unused)?;
             notes.push(format!("The column {} is read as bytes.", quote(name)));
         }
         if !unused.is_empty() {
@@ -69,7 +70,7 @@ impl Table {
         if self.columns.has_rounded_sizes {
             self.notes.push("Sizes with a unit are rounded. A kB is read as 1,000 bytes, and a KiB as 1,024.".into());
         }
-        Summary { measures: self.measures(), notes: self.notes }
+        Summary { measures: self.measures(), notes: self.notes, log_span: None }
     }
 
     /// The rows that these lines complete.
@@ -77,6 +78,26 @@ impl Table {
         self.columns.rows.clear();
         self.reader.read(lines, last, |record| self.columns.take_row(record))?;
         Ok(&self.columns.rows)
+    }
+}
+
+/// A name such as `size` may count elements or kilobytes, and probably does beside another column of sizes or a unit.
+fn refuse_doubtful_size(name: &str, others: &[&str]) -> Result<()> {
+    const PARTS: [&str; 3] = ["byte", "memory", "unit"];
+    const WORDS: [&str; 8] = ["mem", "uom", "kb", "kib", "mb", "mib", "gb", "gib"];
+    let casts_doubt = |other: &&&str| {
+        let other = other.to_ascii_lowercase();
+        let mut words = other.split(|letter: char| !letter.is_ascii_alphabetic());
+        PARTS.iter().any(|part| other.contains(part)) || words.any(|word| WORDS.contains(&word))
+    };
+    match others.iter().find(casts_doubt) {
+        Some(other) if !name.to_ascii_lowercase().contains("bytes") => Err(invalid(format!(
+            "got the columns {} and {}, which leave it open which holds bytes; name that column `bytes`, \
+             and write any other unit in its cells, as in 1.5 kB",
+            quote(name),
+            quote(other)
+        ))),
+        _ => Ok(()),
     }
 }
 
