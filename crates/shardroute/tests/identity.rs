@@ -79,7 +79,8 @@ fn one_node_id_is_one_node_however_it_is_spelt() {
 fn with_no_id_an_announced_address_matches() {
     let written = Router::from_json(
         r#"{"scheme": "redis-cluster", "nodes": [
-            {"addr": "HOST1.example:6379", "slots": [[0, 8191]]}, {"addr": "host2.example:6379", "slots": [[8192, 16383]]}]}"#,
+            {"addr": "HOST1.example:6379", "slots": [[0, 8191]]}, 
+            {"addr": "host2.example:6379", "slots": [[8192, 16383]], "replicas": ["host3.example:6379"]}]}"#,
     )
     .unwrap();
     assert_same(&cluster(Shows::IpAndAlias), &written);

@@ -48,7 +48,8 @@ impl Respelled {
             return respelled;
         }
         let (old, new) = (servers(before), servers(after));
-        let pairs = pair_up(&old, &new);
+        let mut pairs = pair_up(&old, &new);
+        pair_up_replicas([before, after], &mut pairs);
         let taken: BTreeSet<_> = pairs.values().copied().collect();
         let reused = new.keys().filter(|addr| !pairs.contains_key(*addr) && taken.contains(*addr));
         respelled.reused = reused.map(|&addr| addr.into()).collect();
@@ -106,6 +107,23 @@ fn servers(router: &Router) -> Servers<'_> {
         }
     }
     servers
+}
+
+/// A saved topology has no IDs for replicas. Where a master is spelt in a new way, its replicas will be too, so as many
+/// unknown ones as have gone are taken for the same servers.
+fn pair_up_replicas<'a>([before, after]: [&'a Router; 2], pairs: &mut BTreeMap<&'a str, &'a str>) {
+    let masters: BTreeMap<_, _> = before.nodes().iter().map(|node| (node.addr.as_str(), node)).collect();
+    let taken: BTreeSet<_> = pairs.values().copied().collect();
+    for new in after.nodes().iter().filter(|_| before.aliases().is_empty() || after.aliases().is_empty()) {
+        let old_addr = pairs.get(new.addr.as_str()).filter(|&&addr| addr != new.addr);
+        let Some(old) = old_addr.and_then(|addr| masters.get(addr)) else { continue };
+        let gone: Vec<_> = old.replicas.iter().map(String::as_str).filter(|addr| !taken.contains(addr)).collect();
+        let unknown: Vec<_> =
+            new.replicas.iter().map(String::as_str).filter(|addr| !pairs.contains_key(addr)).collect();
+        if gone.len() == unknown.len() {
+            pairs.extend(unknown.into_iter().zip(gone));
+        }
+    }
 }
 
 /// For each server of `new` that is also in `old`, its address there.

@@ -187,7 +187,7 @@ impl Resharding {
         let (slots, keys, bytes) =
             (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
         steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes} in memory) by {how}")));
-        let dropped = Departures::find(&self.goal.dropped_replicas, survey).names();
+        let dropped = Departures::find(&self.goal, &self.goal.dropped_replicas, survey).names();
         steps.extend(dropped.map(|replicas| format!("empty {replicas}, and take that out of the cluster")));
         if !steps.is_empty() {
             return format!("This will {}. Clients can carry on meanwhile.", steps.join(", then "));
@@ -241,7 +241,7 @@ fn find_unfinished(goal: &Goal, survey: &Survey, state: &State) -> Result<Option
     let mut serving = survey.masters().filter(|seen| !seen.me.slots.is_empty());
     let disagreement = serving.find_map(|seen| state.require_final(goal, seen).err()).map(|error| error.to_string());
     let misplaced = replicas::misplaced_replicas(goal, survey, state).first().copied();
-    let dropped = Departures::find(&goal.dropped_replicas, survey).names();
+    let dropped = Departures::find(goal, &goal.dropped_replicas, survey).names();
     Ok(disagreement
         .or(Arrivals::find(goal, survey, state)?.first(goal))
         .or(misplaced.map(|(addr, shard)| format!("{addr} is not a replica of {}", goal.shards[shard].addr)))

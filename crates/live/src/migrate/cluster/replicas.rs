@@ -84,7 +84,7 @@ impl Resharding {
             return Ok(());
         }
         let (survey, state) = self.nodes.look(&self.goal)?;
-        let departures = Departures::find(&self.goal.dropped_replicas, &survey);
+        let departures = Departures::find(&self.goal, &self.goal.dropped_replicas, &survey);
         departures.require_safe(&self.goal, &self.nodes, &survey, &state)?;
         departures.carry_out(&self.nodes, &survey, observer).map(drop)
     }

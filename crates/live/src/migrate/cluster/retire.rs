@@ -23,11 +23,15 @@ pub(super) struct Departures(BTreeMap<String, String>);
 
 impl Departures {
     /// Those of these servers that any node still lists, and the replicas of those that are drained masters.
-    pub fn find<'a>(addrs: impl IntoIterator<Item = &'a String>, survey: &Survey) -> Self {
+    pub fn find<'a>(goal: &'a Goal, addrs: impl IntoIterator<Item = &'a String>, survey: &Survey) -> Self {
         let id_of = |addr| survey.listed_at(addr).map(|member| &member.id).or_else(|| survey.ids.get(addr));
         let is_listed =
             |id: &&String| survey.members.values().any(|seen| seen.me.id != **id && seen.view.member(id).is_some());
-        let ids: Vec<_> = addrs.into_iter().map(String::as_str).filter_map(id_of).filter(is_listed).collect();
+        // A plan between two saved topologies may drop a replica by its IP address, and add it by its hostname.
+        let added = goal.shards.iter().flat_map(|shard| &shard.new_replicas);
+        let added: Vec<_> = added.map(String::as_str).filter_map(id_of).collect();
+        let ids = addrs.into_iter().map(String::as_str).filter_map(id_of);
+        let ids: Vec<_> = ids.filter(is_listed).filter(|id| !added.contains(id)).collect();
         let is_drained = |id: &&&String| survey.members.get(**id).is_some_and(|seen| seen.me.slots.is_empty());
         let replicas = ids.iter().filter(is_drained).flat_map(|id| survey.replicas_of(id)).map(|replica| &replica.id);
         Self(ids.iter().copied().chain(replicas).map(|id| (id.clone(), survey.addr_of(id))).collect())
@@ -107,7 +111,7 @@ impl Departures {
 
 /// What to tell the user about the servers that `cleanup` would take out, if there are any.
 pub(super) fn advice(goal: &Goal, survey: &Survey) -> Option<String> {
-    let servers = Departures::find(&goal.retired, survey).names()?;
+    let servers = Departures::find(goal, &goal.retired, survey).names()?;
     Some(format!("Once clients have followed, `shardroute cleanup` takes {servers} out of the cluster."))
 }
 
@@ -124,7 +128,7 @@ impl Retiring {
         let nodes = Nodes::new(&goal, access, &Options::default());
         nodes.lock(&goal)?;
         let (survey, state) = nodes.look(&goal)?;
-        let departures = Departures::find(goal.retired.iter().chain(&goal.dropped_replicas), &survey);
+        let departures = Departures::find(&goal, goal.retired.iter().chain(&goal.dropped_replicas), &survey);
         departures.require_safe(&goal, &nodes, &survey, &state)?;
         observer.note("the plan's slots have moved, and every master that stays agrees on each slot's owner");
         Ok(Self { goal, nodes, departures })
