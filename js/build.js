@@ -89,7 +89,7 @@ function buildEntry(wasmRust, { features, profile, linking, files, directory }) 
   rmSync(directory, { recursive: true, force: true });
   const native = { ...process.env, PATH: process.env.PATH + delimiter + wasmRust.PATH };
   const module = join(targetDir, TARGET, profile, "shardroute_wasm.wasm");
-  cargo(native, "run", "--locked", "--package=xtask", "--", module, directory);
+  cargo(native, "run", "--locked", "--package=shardroute-wasm-glue", "--", module, directory);
 
   copyGlue(files, directory);
   const bindings = join(directory, "bindings.js");

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-TABLE = Path(__file__).resolve().parents[1] / "crates/shardroute/src/command/generated.rs"
+TABLE = Path(__file__).resolve().parents[1] / "crates/core/src/command/generated.rs"
 REQUESTS = {"all_shards": "AllMasters", "all_nodes": "AllNodes", "multi_shard": "Split", "special": "AllMasters"}
 MERGES = {
     "all_succeeded": "AllSucceeded",

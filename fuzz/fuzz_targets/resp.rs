@@ -4,11 +4,8 @@
 
 use std::sync::LazyLock;
 
-use shardroute::{
-    Router,
-    command::CommandTable,
-    document::{Value, from_json},
-};
+use shardroute::document::from_json;
+use shardroute::{Router, command::CommandTable, document::Value};
 use shardroute_formats::{cluster, resp};
 
 const TOPOLOGIES: [&str; 2] = [

@@ -5,7 +5,8 @@ use std::{
     ptr,
 };
 
-use shardroute::{ErrorKind, Node, Result, State, text::quote};
+use shardroute::{ErrorKind, Node, Result, State};
+use shardroute_core::text::quote;
 
 use crate::{guard, router::RouterHandle};
 

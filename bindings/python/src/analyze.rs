@@ -9,9 +9,9 @@ use pyo3::{
 use shardroute::{
     Error, ErrorKind,
     analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
-    document::Field,
     workload::Covers,
 };
+use shardroute_core::document::Field;
 use shardroute_formats::workload::Options;
 use shardroute_report::Report;
 

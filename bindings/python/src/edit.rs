@@ -5,7 +5,8 @@ use pyo3::{
     types::{PyDict, PyList, PyMapping, PyString},
 };
 use serde_json::Value;
-use shardroute::{ErrorKind, Router, text::quote};
+use shardroute::{ErrorKind, Router};
+use shardroute_core::text::quote;
 
 use crate::{
     error::{raise, wrong_type},

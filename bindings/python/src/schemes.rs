@@ -2,7 +2,8 @@
 
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyMapping};
 use serde_json::{Value, json};
-use shardroute::{ErrorKind, Router, text};
+use shardroute::{ErrorKind, Router};
+use shardroute_core::text;
 
 use crate::{
     bridge,

@@ -5,8 +5,8 @@ use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 use shardroute::{
     Router,
     command::{CommandTable, Part, Route},
-    document,
 };
+use shardroute_core::document;
 use wasm_bindgen::prelude::*;
 
 use crate::{

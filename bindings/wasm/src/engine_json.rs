@@ -6,9 +6,10 @@ use alloc::{string::String, vec::Vec};
 
 use shardroute::{
     Result,
-    document::{Budget, Map, Value},
+    document::{Map, Value},
     limits,
 };
+use shardroute_core::document::Budget;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

@@ -2,8 +2,9 @@
 
 use alloc::{string::String, vec::Vec};
 
-use shardroute::{Router, document::to_json};
+use shardroute::Router;
 use shardroute_bridge::Inputs;
+use shardroute_core::document::to_json;
 use shardroute_formats::ParseOptions;
 use wasm_bindgen::prelude::*;
 

@@ -28,4 +28,4 @@ mod words;
 #[cfg(not(feature = "full"))]
 use {engine_json::from_json, shardroute_formats::cluster::read_server_reply as read_reply};
 #[cfg(feature = "full")]
-use {shardroute::document::from_json, shardroute_formats::cluster::read_reply};
+use {shardroute_core::document::from_json, shardroute_formats::cluster::read_reply};

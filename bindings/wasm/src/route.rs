@@ -2,7 +2,8 @@
 
 use alloc::string::String;
 
-use shardroute::{Router, document::to_json};
+use shardroute::Router;
+use shardroute_core::document::to_json;
 use wasm_bindgen::prelude::*;
 
 use crate::{

@@ -5,7 +5,8 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use shardroute::{Router, Topology, document::to_json};
+use shardroute::{Router, Topology};
+use shardroute_core::document::to_json;
 use wasm_bindgen::prelude::*;
 
 use crate::{error::Result, from_json};

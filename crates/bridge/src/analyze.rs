@@ -6,9 +6,9 @@ use shardroute::{
     ErrorKind, Result,
     analyze::{Analysis, Analyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
     capacity::{self, Demand},
-    document::Field,
     units,
 };
+use shardroute_core::document::Field;
 
 use crate::{
     load::{self, Load},

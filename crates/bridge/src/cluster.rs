@@ -6,8 +6,9 @@ use serde::Serialize;
 use shardroute::{
     Result, Slot, Topology,
     cluster::{self, SlotSet, View},
-    document::{Field, Value},
+    document::Value,
 };
+use shardroute_core::document::Field;
 use shardroute_formats::cluster::read_reply;
 
 use crate::request::{Request, reply};

@@ -2,11 +2,8 @@
 
 use alloc::{string::String, vec::Vec};
 
-use shardroute::{
-    Result,
-    command::CommandTable,
-    document::{Field, Value},
-};
+use shardroute::{Result, command::CommandTable, document::Value};
+use shardroute_core::document::Field;
 
 use crate::request::{Request, read_key, reply};
 

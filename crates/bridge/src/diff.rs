@@ -6,9 +6,9 @@ use alloc::{
 };
 
 use shardroute::{
-    CountedDiff, Diff, Edit, ErrorKind, MovedKey, PoolsDiff, Result, Router, Traffic, document::Field, units,
-    workload::Covers,
+    CountedDiff, Diff, Edit, ErrorKind, MovedKey, PoolsDiff, Result, Router, Traffic, units, workload::Covers,
 };
+use shardroute_core::document::Field;
 use shardroute_formats::ParseOptions;
 
 use crate::{

@@ -4,9 +4,10 @@ use alloc::{format, string::String, vec};
 
 use shardroute::{
     Result,
-    document::{Field, Value},
+    document::Value,
     health::{self, Evidence, Options},
 };
+use shardroute_core::document::Field;
 use shardroute_formats::cluster::{read_reply, recognise};
 
 use crate::request::{Request, reply};

@@ -2,10 +2,8 @@
 
 use alloc::{string::String, vec::Vec};
 
-use shardroute::{
-    Identifier, Node, Result, Topology,
-    document::{Field, Value},
-};
+use shardroute::{Identifier, Node, Result, Topology, document::Value};
+use shardroute_core::document::Field;
 use shardroute_formats::workload::Options;
 
 use crate::{

@@ -28,12 +28,8 @@ use alloc::{format, string::String};
 
 pub use load::{Sink, Stream, refuse_file_options};
 use request::Request;
-use shardroute::{
-    Diff, Edit, ErrorKind, Identification, Identifier, Result, Router,
-    document::{self, Value},
-    plan::Plan,
-    text,
-};
+use shardroute::{Diff, Edit, ErrorKind, Identification, Identifier, Result, Router, document::Value, plan::Plan};
+use shardroute_core::{document, text};
 
 /// What a binding hands over beside the request, so that it need not travel as JSON.
 #[derive(Clone, Copy, Debug, Default)]

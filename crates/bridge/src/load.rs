@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use shardroute::{
     ErrorKind, Result,
-    document::Field,
     workload::{Covers, Entry, Measures},
 };
+use shardroute_core::document::Field;
 use shardroute_formats::workload::{self, Options, Summary};
 
 use crate::request::{Request, read_key, read_key_fields};

@@ -4,11 +4,11 @@ use alloc::string::String;
 
 use shardroute::{
     Edit, Result,
-    document::Field,
     plan::{Options, Plan, Planner},
     units,
     workload::{Entry, Measure},
 };
+use shardroute_core::document::Field;
 
 use crate::{
     load::{self, Load},

@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Result, document::Field};
+use shardroute::Result;
+use shardroute_core::document::Field;
 use shardroute_report::{Report, Section};
 
 use crate::{

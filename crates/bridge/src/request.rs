@@ -3,10 +3,8 @@
 use alloc::{format, string::String, vec::Vec};
 
 use serde::Serialize;
-use shardroute::{
-    ErrorKind, Result, Router, Topology,
-    document::{Field, Fields, Value},
-};
+use shardroute::{ErrorKind, Result, Router, Topology, document::Value};
+use shardroute_core::document::{Field, Fields};
 use shardroute_formats::{ParseOptions, pools};
 
 use crate::{Inputs, Stream};

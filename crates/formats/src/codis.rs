@@ -4,10 +4,8 @@
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 
-use shardroute::{
-    ErrorKind, Node, Result, Router, Topology,
-    document::{Field, Fields, Value},
-};
+use shardroute::{ErrorKind, Node, Result, Router, Topology, document::Value};
+use shardroute_core::document::{Field, Fields};
 
 const SLOTS: u64 = 1024;
 
@@ -99,7 +97,8 @@ fn resolved_group(addr: &Field<'_>, slot: &mut Fields<'_>, groups: &mut BTreeMap
     match groups.entry(id).or_insert_with(|| Node { replicas: replicas.collect(), ..Node::new(master) }) {
         node if node.addr == master => Ok(id),
         node => {
-            Err(addr.unexpected(format!("{}, as for group {id}'s other slots", shardroute::text::quote(&node.addr))))
+            Err(addr
+                .unexpected(format!("{}, as for group {id}'s other slots", shardroute_core::text::quote(&node.addr))))
         }
     }
 }

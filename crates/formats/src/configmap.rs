@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Error, ErrorKind, Result, Router, document::Value, text::quote};
+use shardroute::{Error, ErrorKind, Result, Router, document::Value};
+use shardroute_core::text::quote;
 
 use crate::{ParseOptions, format::Format, pools, text, yaml};
 

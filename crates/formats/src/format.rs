@@ -2,12 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{
-    Error, ErrorKind, Result, Router, Topology,
-    cluster::View,
-    document::{self, Value},
-    limits,
-};
+use shardroute::{Error, ErrorKind, Result, Router, Topology, cluster::View, document::Value, limits};
+use shardroute_core::document;
 
 use crate::{ParseOptions, cluster, codis, configmap, decode, libketama, nginx, nutcracker, pools, printed, yaml};
 

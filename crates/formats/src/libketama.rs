@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Node, Result, Router, Topology, limits, text::quote};
+use shardroute::{Node, Result, Router, Topology, limits};
+use shardroute_core::text::quote;
 
 use crate::text::{self, invalid};
 

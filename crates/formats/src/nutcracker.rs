@@ -5,11 +5,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{
-    Node, Result, Router, Topology,
-    document::Value,
-    text::{self, quote},
-};
+use shardroute::{Node, Result, Router, Topology, document::Value};
+use shardroute_core::text::{self, quote};
 
 use crate::{
     pools::choose,

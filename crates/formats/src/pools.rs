@@ -2,10 +2,8 @@
 
 use alloc::format;
 
-use shardroute::{
-    ErrorKind, Result,
-    text::{self, quote},
-};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::{self, quote};
 
 /// The index of the pool that the user named, or of the only one.
 pub(crate) fn choose(names: &[&str], wanted: Option<&str>) -> Result<usize> {

@@ -10,12 +10,8 @@ use alloc::{
 use core::{cell::Cell, str::Chars};
 
 use saphyr_parser::{BufferedInput, Event, Parser, ScalarStyle, Span};
-use shardroute::{
-    Error, ErrorKind, Result,
-    document::{Budget, Value},
-    limits,
-    text::quote,
-};
+use shardroute::{Error, ErrorKind, Result, document::Value, limits};
+use shardroute_core::{document::Budget, text::quote};
 
 #[derive(Debug)]
 pub(crate) struct Document {

@@ -7,7 +7,8 @@ use std::{
 
 use redis::{Cmd, FromRedisValue, Parser, Pipeline, ServerError, Value, cmd};
 use rustls::{ClientConnection, StreamOwned};
-use shardroute::{Error, ErrorKind, Result, address, text::quote};
+use shardroute::{Error, ErrorKind, Result};
+use shardroute_core::{address, text::quote};
 
 use crate::{Access, Password, socket::Socket, tls};
 

@@ -6,7 +6,8 @@ use rustls::{
     CertificateError, ClientConfig, ClientConnection, RootCertStore,
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, pem::PemObject},
 };
-use shardroute::{Error, ErrorKind, Result, text::quote};
+use shardroute::{Error, ErrorKind, Result};
+use shardroute_core::text::quote;
 
 use crate::AccessOptions;
 

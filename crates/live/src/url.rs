@@ -68,7 +68,7 @@ impl Url {
 
     /// The host as Redis writes it: IPv6 has no brackets.
     pub fn host(&self) -> &str {
-        shardroute::address::host(&self.addr).trim_matches(['[', ']'])
+        shardroute_core::address::host(&self.addr).trim_matches(['[', ']'])
     }
 
     /// The database number, 0 unless the path gives one.

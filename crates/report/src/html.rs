@@ -125,5 +125,5 @@ pub fn table<const N: usize>(columns: [Column; N], rows: impl ExactSizeIterator<
 
 /// A percentage, which may begin with `<`.
 pub fn share(share: f64) -> String {
-    value(&shardroute::text::percent(share))
+    value(&shardroute_core::text::percent(share))
 }

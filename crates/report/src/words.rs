@@ -9,10 +9,10 @@ use alloc::{
 use shardroute::{
     DatabaseEffect, Diff, Method, OutageEffect,
     plan::{Plan, Sampling},
-    text::{list, percent},
     units,
     workload::Measure,
 };
+use shardroute_core::text::{list, percent};
 
 /// `1,234,567`.
 pub fn grouped(number: u64) -> String {

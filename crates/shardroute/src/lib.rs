@@ -18,51 +18,25 @@
 
 #![no_std]
 
-extern crate alloc;
-#[cfg(test)]
-extern crate std;
-
-pub mod address;
-pub mod analyze;
-pub mod capacity;
-pub mod cluster;
-pub mod command;
-mod coverage;
-mod cpu;
-pub mod credentials;
-mod diff;
-pub mod document;
-mod error;
-pub mod hash;
-pub mod health;
-mod identify;
-pub mod limits;
-mod locator;
-mod lookup;
-mod node;
-mod place;
-pub mod plan;
-mod router;
-mod scheme;
-mod slot;
-mod sort;
-mod spelling;
-mod tag;
-pub mod text;
-mod topology;
-pub mod units;
-pub mod workload;
-
-pub use diff::{
-    CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NodeShare, OutageEffect, PoolDiff, PoolsDiff, Promotion, Traffic, diff,
+pub use shardroute_core::{
+    CountedDiff, DatabaseEffect, Diff, Edit, Error, ErrorKind, Explanation, FORMAT, Flow, FoundTag, Group, Groups,
+    Holding, KeyClass, KeyRange, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NO_OWNER, Node, NodeShare,
+    OutageEffect, OwnedSpan, PoolDiff, PoolsDiff, Promotion, RangeOrder, RangeTable, Result, Router, Slot, Span, State,
+    Step, Topology, Traffic, Weight, cluster, command, diff, document::limits, hash, hash_tag, require_owners, schemes,
+    slot, slot_many, slots_into,
 };
-pub use error::{Error, ErrorKind, Result};
-pub use identify::{Identification, Identifier, Match, Verdict};
-pub use node::{Node, State, Weight};
-pub use place::{KeyRange, NO_OWNER, RangeOrder, RangeTable};
-pub use router::{Edit, Explanation, FoundTag, Group, Groups, OwnedSpan, Router, Span, Step, require_owners};
-pub use scheme::names as schemes;
-pub use slot::{Slot, slot, slot_many, slots_into};
-pub use tag::hash_tag;
-pub use topology::{FORMAT, Topology};
+pub use shardroute_ops::{
+    analyze, capacity, health,
+    identify::{Identification, Identifier, Match, Verdict},
+    plan, units,
+};
+
+/// JSON values, such as those of a topology's options.
+pub mod document {
+    pub use shardroute_core::document::{Map, Number, Value, from_json};
+}
+
+/// What is known about the keys that a deployment holds or serves.
+pub mod workload {
+    pub use shardroute_core::workload::{Covers, Entry, Measure, Measures};
+}

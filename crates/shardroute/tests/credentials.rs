@@ -1,7 +1,8 @@
 //! Hiding the passwords in addresses.
 
 use serde_json::json;
-use shardroute::{Edit, Node, Router, credentials::hide, diff};
+use shardroute::{Edit, Node, Router, diff};
+use shardroute_core::address::credentials::hide;
 
 fn pool(scheme: &str, addrs: &[&str]) -> Router {
     Router::from_json(&json!({"scheme": scheme, "nodes": addrs}).to_string()).unwrap()

@@ -2,7 +2,8 @@
 
 use std::{hint::select_unpredictable, ops::Range};
 
-use shardroute::{Error, ErrorKind, NO_OWNER, Result, text::quote_bytes};
+use shardroute::{Error, ErrorKind, NO_OWNER, Result};
+use shardroute_core::text::quote_bytes;
 
 use super::{
     Fill,

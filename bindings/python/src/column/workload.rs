@@ -3,10 +3,10 @@
 use pyo3::prelude::*;
 use shardroute::{
     Error, ErrorKind, Result,
-    text::quote_bytes,
     workload::{Entry, Measures},
 };
 use shardroute_bridge::Sink;
+use shardroute_core::text::quote_bytes;
 
 use super::{
     abi::{Array, Schema},

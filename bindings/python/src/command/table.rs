@@ -2,7 +2,8 @@
 
 use pyo3::prelude::*;
 use serde_json::Value;
-use shardroute::{Result, command, document};
+use shardroute::{Result, command};
+use shardroute_core::document;
 
 use crate::{
     error::OrRaise,

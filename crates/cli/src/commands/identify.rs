@@ -5,7 +5,8 @@ use std::{
     io::{self, Write},
 };
 
-use shardroute::{Identification, Identifier, Result, Topology, Verdict, limits, text::percent};
+use shardroute::{Identification, Identifier, Result, Topology, Verdict, limits};
+use shardroute_core::text::percent;
 use shardroute_formats::read_observed;
 
 use crate::{

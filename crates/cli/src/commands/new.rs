@@ -1,6 +1,7 @@
 //! `shardroute new`
 
-use shardroute::{Result, Router, Topology, text};
+use shardroute::{Result, Router, Topology};
+use shardroute_core::text;
 
 use crate::{
     input::edits::{NODE_FORM, parse_node, parse_options},

@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use shardroute::{
-    Node, Router, State,
+use shardroute::{Node, Router, State, document::Value};
+use shardroute_core::{
     address::is_node_id,
-    document::Value,
     text::{percent, slot_range},
 };
 use shardroute_report::Report;

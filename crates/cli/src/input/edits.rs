@@ -1,10 +1,7 @@
 //! Nodes, options and edits as the command line spells them.
 
-use shardroute::{
-    Edit, Error, ErrorKind, Node, Result, Router,
-    document::Value,
-    text::{self, quote},
-};
+use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, document::Value};
+use shardroute_core::text::{self, quote};
 use shardroute_formats::plain_value;
 
 use super::at_flag;

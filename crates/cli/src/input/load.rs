@@ -4,9 +4,11 @@ use std::num::NonZeroU64;
 
 use shardroute::{
     ErrorKind, Node, Result, Router,
-    credentials::endpoint,
-    text::{list, quote},
     workload::{Covers, Entry, Measure, Measures},
+};
+use shardroute_core::{
+    address::credentials::endpoint,
+    text::{list, quote},
 };
 use shardroute_formats::workload::{Format, Options, Reader, Summary};
 use shardroute_live::{

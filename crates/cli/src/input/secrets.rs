@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 
 use clap::{ArgMatches, Command};
-use shardroute::{ErrorKind, Result, credentials::MASK};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::address::credentials::MASK;
 
 use super::source::Source;
 

@@ -1,6 +1,7 @@
 //! From a TOPOLOGY argument to a router.
 
-use shardroute::{Error, ErrorKind, Result, Router, address, limits};
+use shardroute::{Error, ErrorKind, Result, Router, limits};
+use shardroute_core::address;
 use shardroute_formats::{ParseOptions, parse, pools};
 use shardroute_live::{Url, cluster::read_router};
 

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use shardroute::{ErrorKind, Result, text::quote_bytes};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::quote_bytes;
 
 use super::{Output, escape, json};
 

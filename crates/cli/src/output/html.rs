@@ -6,7 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use shardroute::{ErrorKind, Result, text::quote};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::quote;
 use shardroute_report::Report;
 
 /// How the body of every report opens, and how far into the page that can be.

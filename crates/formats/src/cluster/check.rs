@@ -1,14 +1,14 @@
 //! The report of `redis-cli --cluster check`, which `--cluster create` also ends with.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, string::String, vec::Vec};
 
+use hashbrown::HashSet;
 use shardroute::{
-    Error, ErrorKind, Result, address,
+    Error, ErrorKind, Result,
     cluster::{Form, Member, SlotSet, View},
-    document::Places,
     limits,
-    text::quote,
 };
+use shardroute_core::{address, text::quote};
 
 use super::is_custom_id;
 use crate::text::lines;
@@ -49,7 +49,7 @@ pub(super) fn read(text: &str) -> Result<View> {
 #[derive(Default)]
 struct Report {
     members: Vec<Member>,
-    ids: Places,
+    ids: HashSet<String>,
     /// Whether the latest node's `slots:` line is still to come.
     awaits_slots: bool,
 }
@@ -78,7 +78,7 @@ impl Report {
     fn add(&mut self, member: Member) -> Result<()> {
         self.check_latest()?;
         limits::NODES.check(self.members.len() + 1)?;
-        if !self.ids.add(&member.id) {
+        if !self.ids.insert(member.id.clone()) {
             return Err(syntax(&format!("got the node {} again, expected one check, which lists it once", member.id)));
         }
         self.awaits_slots = member.is_master;
@@ -100,7 +100,7 @@ impl Report {
         self.check_latest()?;
         let view = View { form: Form::Slots, members: self.members };
         let mut masters = view.members.iter().filter_map(|member| member.master.as_ref());
-        match masters.find(|id| self.ids.get(id).is_none()) {
+        match masters.find(|id| !self.ids.contains(*id)) {
             Some(id) if !view.unowned().is_empty() => Err(syntax(&format!(
                 "the report has a replica of {}, but not that node; either redis-cli could not reach it, \
                  or the report is cut short. Use CLUSTER NODES",

@@ -20,19 +20,17 @@ mod shards;
 mod slots;
 mod values;
 
-use alloc::format;
+use alloc::{format, string::String};
 
+use hashbrown::HashMap;
 pub(crate) use nodes::is_node_line;
 pub use nodes::read_nodes;
 use paste::Shape;
 pub(crate) use paste::{error_reply, is_notice};
 pub use routing::router;
 pub use shardroute::cluster::{Form, Health, Member, View};
-use shardroute::{
-    ErrorKind, Result, Router,
-    document::{self, Field, Places, Value},
-    limits,
-};
+use shardroute::{ErrorKind, Result, Router, document::Value, limits};
+use shardroute_core::document::{self, Field};
 
 use crate::resp;
 
@@ -134,8 +132,8 @@ fn is_custom_id(word: &str) -> bool {
 }
 
 /// Dragonfly can give every replica of a master the same ID. Each after the first then goes by its address.
-fn tell_apart_twin(member: &mut Member, ids: &Places, earlier: &[Member]) {
-    let Some(twin) = ids.get(&member.id).and_then(|place| earlier.get(place)) else { return };
+fn tell_apart_twin(member: &mut Member, ids: &HashMap<String, usize>, earlier: &[Member]) {
+    let Some(twin) = ids.get(&member.id).and_then(|&index| earlier.get(index)) else { return };
     if !member.is_master && !twin.is_master && member.addr(None) != twin.addr(None) {
         member.id = member.addr(None);
     }

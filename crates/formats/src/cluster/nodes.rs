@@ -2,13 +2,13 @@
 
 use alloc::{format, string::String, vec::Vec};
 
+use hashbrown::HashMap;
 use shardroute::{
-    Error, ErrorKind, Result, Slot, address,
+    Error, ErrorKind, Result, Slot,
     cluster::{Direction, Form, Health, Member, OpenSlot, SlotSet, View},
-    document::Places,
     limits,
-    text::quote,
 };
+use shardroute_core::{address, text::quote};
 
 use super::{is_custom_id, is_id, paste::is_prompt, tell_apart_twin};
 use crate::text::lines;
@@ -29,14 +29,14 @@ pub(crate) fn is_node_line(line: &str) -> bool {
 
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
-    let (mut members, mut ids) = (Vec::new(), Places::default());
+    let (mut members, mut ids) = (Vec::new(), HashMap::new());
     let mut open_slots = 0;
     let is_padding = |line: &str| line.is_empty() || line.starts_with("vars ") || is_prompt(line);
     for (number, line) in lines(text).filter(|(_, line)| !is_padding(line)) {
         let member = limits::NODES.check(members.len() + 1).and_then(|_| member(line));
         let mut member = member.map_err(|error| error.at_line(number))?;
         tell_apart_twin(&mut member, &ids, &members);
-        if !ids.add(&member.id) {
+        if ids.insert(member.id.clone(), members.len()).is_some() {
             let message = format!("got the node {} again, expected one node's view, which lists it once", member.id);
             return Err(ErrorKind::Syntax.error(message).at_line(number));
         }

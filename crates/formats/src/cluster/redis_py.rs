@@ -5,9 +5,9 @@ use alloc::{format, string::String, vec::Vec};
 use shardroute::{
     Result,
     cluster::{Form, SlotSet, View},
-    document::Field,
     limits,
 };
+use shardroute_core::document::Field;
 
 use super::{
     REPLY, nodes,

@@ -2,12 +2,12 @@
 
 use alloc::{format, string::String, vec::Vec};
 
+use hashbrown::HashMap;
 use shardroute::{
     ErrorKind, Result, Router,
     cluster::{Health, Member, SlotSet, View},
-    document::Places,
-    text::{list, quote, slot_range},
 };
+use shardroute_core::text::{list, quote, slot_range};
 
 /// A router over a view's masters. `host` is the host that was asked.
 ///
@@ -41,8 +41,8 @@ fn warnings(view: &View, addr: &str) -> Vec<String> {
 
 /// Gives the slots and replicas at each address to the first master there, and says at which addresses it did.
 fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
-    let mut first_at = Places::default();
-    let mut heir_of = Places::default();
+    let mut first_at = HashMap::new();
+    let mut heir_of = HashMap::new();
     let mut shared = Vec::new();
     for place in 0..members.len() {
         let member = &members[place];
@@ -50,25 +50,25 @@ fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
             continue;
         }
         let addr = member.addr(None);
-        let Some(first) = first_at.get(&addr) else {
-            first_at.set(&addr, place);
+        let Some(first) = first_at.get(&addr).copied() else {
+            first_at.insert(addr.clone(), place);
             continue;
         };
-        heir_of.set(&member.id, first);
+        heir_of.insert(member.id.clone(), first);
         let joined = core::mem::take(&mut members[place]);
         let heir = &mut members[first];
         heir.slots.extend(joined.slots);
         heir.slots = SlotSet::from_ranges(&heir.slots)?.ranges();
         // No one ID stands for them all, and an ID that is the address leaves the node unnamed.
         if heir.id != addr {
-            heir_of.set(&heir.id, first);
+            heir_of.insert(heir.id.clone(), first);
             shared.push(addr.clone());
             heir.health = Health::Online;
             heir.id = addr;
         }
     }
     for place in 0..members.len() {
-        if let Some(heir) = members[place].master.as_ref().and_then(|id| heir_of.get(id)) {
+        if let Some(heir) = members[place].master.as_ref().and_then(|id| heir_of.get(id).copied()) {
             members[place].master = Some(members[heir].id.clone());
         }
     }

@@ -3,13 +3,14 @@
 use alloc::{format, vec::Vec};
 use core::cmp::Reverse;
 
+use hashbrown::HashMap;
 use shardroute::{
     Result,
     cluster::{Form, Health, Member, SlotSet, View},
-    document::{Field, Places, Value},
+    document::Value,
     limits,
-    text::quote,
 };
+use shardroute_core::{document::Field, text::quote};
 
 use super::{
     tell_apart_twin,
@@ -31,7 +32,7 @@ pub(super) fn is_shard(entry: &Value) -> bool {
 }
 
 pub(super) fn read(reply: &Field<'_>) -> Result<View> {
-    let (mut members, mut ids, mut has_id) = (Vec::new(), Places::default(), false);
+    let (mut members, mut ids, mut has_id) = (Vec::new(), HashMap::new(), false);
     for entry in reply.items()? {
         let shard = Named::new(&entry)?;
         // Valkey closes each shard with its ID, so one with none has lost its end.
@@ -43,7 +44,7 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
         for node in shard.require("nodes")?.items()? {
             let mut node = member(&node)?;
             tell_apart_twin(&mut node, &ids, &members);
-            if !ids.add(&node.id) {
+            if ids.insert(node.id.clone(), members.len()).is_some() {
                 return Err(entry.error(format!("got the node {} again, expected each once", quote(&node.id))));
             }
             limits::NODES.check(members.len() + 1)?;

@@ -1,14 +1,15 @@
 //! `CLUSTER SLOTS`: a list of `[first, last, master, replica...]`.
 
-use alloc::vec::Vec;
+use alloc::{string::String, vec::Vec};
 use core::net::IpAddr;
 
+use hashbrown::HashMap;
 use shardroute::{
     Result,
     cluster::{Form, Member, SlotSet, View},
-    document::{Field, Places},
     limits,
 };
+use shardroute_core::document::Field;
 
 use super::{
     tell_apart_twin,
@@ -31,7 +32,7 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
 #[derive(Default)]
 pub(super) struct Table {
     members: Vec<Member>,
-    places: Places,
+    places: HashMap<String, usize>,
     /// How many fields the first node has. Servers have added some over the years, but give all nodes the same.
     fields: Option<usize>,
 }
@@ -64,10 +65,10 @@ impl Table {
         }
         let mut member = Member { is_master, ..member(&fields)? };
         tell_apart_twin(&mut member, &self.places, &self.members);
-        let place = self.places.get(&member.id).unwrap_or(self.members.len());
+        let place = self.places.get(&member.id).copied().unwrap_or(self.members.len());
         if place == self.members.len() {
             limits::NODES.check(place + 1)?;
-            self.places.add(&member.id);
+            self.places.insert(member.id.clone(), place);
             self.members.push(member);
         }
         Ok(&mut self.members[place])

@@ -2,10 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{
-    Result, Slot,
-    document::{Field, Value},
-};
+use shardroute::{Result, Slot, document::Value};
+use shardroute_core::document::Field;
 
 pub(super) fn items<'a>(list: &Field<'a>) -> Result<Vec<Field<'a>>> {
     Ok(list.items()?.collect())

@@ -6,13 +6,10 @@ mod server;
 use alloc::{format, string::String, vec::Vec};
 
 use directives::{Directive, Directives};
+use hashbrown::HashMap;
 use server::{NO_SEMICOLON, Server};
-use shardroute::{
-    ErrorKind, Node, Result, Router, Topology,
-    document::Places,
-    limits,
-    text::{nearest, quote},
-};
+use shardroute::{ErrorKind, Node, Result, Router, Topology, limits};
+use shardroute_core::text::{nearest, quote};
 
 use crate::{
     pools,
@@ -111,7 +108,7 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
     let consistent = is_consistent(upstream, balancer.map(|at| &upstream.body[at]))?;
 
     let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    let mut places = Places::default();
+    let mut places = HashMap::new();
     let mut counts_addresses = !consistent;
     for (at, &Directive { line, ref words, .. }) in upstream.body.iter().enumerate() {
         let mut warn = |warning| warnings.push(format!("line {line}: {warning}"));
@@ -131,12 +128,12 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
             warn(format!("if {addr} resolves to several addresses, nginx counts each as a server"));
         }
         server.warnings.into_iter().for_each(warn);
-        let earlier = if consistent { places.get(&server.node.addr) } else { None };
+        let earlier = if consistent { places.get(&server.node.addr).copied() } else { None };
         if let Some(place) = earlier {
             join_repeated(&mut nodes[place], &server.node);
             continue;
         }
-        places.set(&server.node.addr, nodes.len());
+        places.insert(server.node.addr.clone(), nodes.len());
         nodes.push(server.node);
         lines.push(line);
     }

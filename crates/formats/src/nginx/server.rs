@@ -5,8 +5,9 @@
 use alloc::{format, string::String, vec::Vec};
 use core::net::{IpAddr, Ipv6Addr};
 
-use shardroute::{
-    Node, State, address,
+use shardroute::{Node, State};
+use shardroute_core::{
+    address,
     text::{expected, quote},
 };
 

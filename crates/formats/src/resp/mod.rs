@@ -19,9 +19,9 @@ use alloc::{format, string::String};
 
 use shardroute::{
     Error, ErrorKind,
-    document::{Number, Value, to_json},
-    text::quote,
+    document::{Number, Value},
 };
+use shardroute_core::{document::to_json, text::quote};
 pub use terminal::parse_terminal;
 pub(crate) use wire::parse_without_floats;
 pub use wire::{parse, parse_prefix};

@@ -4,8 +4,9 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Error, ErrorKind, Result,
-    document::{Budget, Map, Value},
+    document::{Map, Value},
 };
+use shardroute_core::document::Budget;
 
 use super::{double, map_key, refusal};
 

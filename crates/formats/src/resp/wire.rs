@@ -4,10 +4,10 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Error, ErrorKind, Result,
-    document::{Budget, Map, Value},
+    document::{Map, Value},
     limits,
-    text::quote_bytes,
 };
+use shardroute_core::{document::Budget, text::quote_bytes};
 
 use super::{double, map_key, refusal};
 

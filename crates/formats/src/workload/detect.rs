@@ -2,7 +2,8 @@
 
 use alloc::{boxed::Box, format, vec::Vec};
 
-use shardroute::{Error, Result, limits, text::quote_bytes};
+use shardroute::{Error, Result, limits};
+use shardroute_core::text::quote_bytes;
 
 use super::{
     Body, CHUNK, Format, Options, invalid,

@@ -2,7 +2,8 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use shardroute::{Error, ErrorKind, Result, limits::Limit, text::quote_bytes};
+use shardroute::{Error, ErrorKind, Result, limits::Limit};
+use shardroute_core::text::quote_bytes;
 
 use super::{
     CHUNK,

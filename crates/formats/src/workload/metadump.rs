@@ -3,7 +3,8 @@
 use alloc::{format, string::String};
 
 use percent_encoding::percent_decode;
-use shardroute::{Result, text::quote_bytes, workload::Measures};
+use shardroute::{Result, workload::Measures};
+use shardroute_core::text::quote_bytes;
 
 use super::{Summary, invalid, lines, number, rows::Rows};
 

@@ -36,9 +36,9 @@ pub(crate) use lines::BYTE_ORDER_MARK;
 pub use monitor::LogSpan;
 use shardroute::{
     Error, ErrorKind, Result, limits,
-    text::{self, quote},
     workload::{Entry, Measures},
 };
+use shardroute_core::text::{self, quote};
 
 use self::{key_list::KeyLines, lines::Lines, metadump::Metadump, monitor::Monitor, table::Table};
 

@@ -5,12 +5,8 @@
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use core::{ops::Range, time::Duration};
 
-use shardroute::{
-    Result,
-    command::CommandTable,
-    text::{self, quote_bytes},
-    workload::Measures,
-};
+use shardroute::{Result, command::CommandTable, workload::Measures};
+use shardroute_core::text::{self, quote_bytes};
 
 use super::{Summary, invalid, lines, rows::Rows};
 

@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Result, text::quote_bytes, units};
+use shardroute::{Result, units};
+use shardroute_core::text::quote_bytes;
 
 use super::invalid;
 

@@ -4,7 +4,8 @@
 
 use alloc::format;
 
-use shardroute::{Error, address::split_port};
+use shardroute::Error;
+use shardroute_core::address::split_port;
 
 use super::{invalid, metadump, monitor, records::Header};
 use crate::cluster;

@@ -3,10 +3,8 @@
 use alloc::{format, string::String, vec, vec::Vec};
 
 use csv_core::{ReadRecordResult, ReaderBuilder};
-use shardroute::{
-    Error, Result, limits,
-    text::{self, quote, quote_bytes},
-};
+use shardroute::{Error, Result, limits};
+use shardroute_core::text::{self, quote, quote_bytes};
 
 use super::{CHUNK, decode_hex, invalid, refuse_utf16};
 

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeSet, vec::Vec};
 
-use shardroute::address::is_node_id;
+use shardroute_core::address::is_node_id;
 
 use super::other_output::{Found, SAMPLE, SCAN, is_number};
 

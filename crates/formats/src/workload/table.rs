@@ -2,11 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{
-    Result,
-    text::{self, quote, quote_bytes},
-    workload::Measures,
-};
+use shardroute::{Result, workload::Measures};
+use shardroute_core::text::{self, quote, quote_bytes};
 
 use super::{
     Summary, invalid, number,

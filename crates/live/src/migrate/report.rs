@@ -1,10 +1,8 @@
 //! What a migration says as it goes, and at its end.
 
 use serde::Serialize;
-use shardroute::{
-    ErrorKind, Result,
-    text::{quote, text_or_hex},
-};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::{quote, text_or_hex};
 
 /// Hears how a migration is going, and can stop it. It may be called from several threads.
 pub trait Observer: Sync {

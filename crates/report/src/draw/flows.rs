@@ -3,7 +3,8 @@
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use shardroute::{Flow, text::percent, units};
+use shardroute::{Flow, units};
+use shardroute_core::text::percent;
 
 use crate::{
     html::{

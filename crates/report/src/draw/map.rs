@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Diff, Router, text::percent};
+use shardroute::{Diff, Router};
+use shardroute_core::text::percent;
 
 use super::{
     band::{Band, Run},

@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use core::fmt::Write;
 
-use shardroute::text::percent;
+use shardroute_core::text::percent;
 
 use crate::{
     html::{

@@ -2,7 +2,8 @@
 
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use shardroute::{RangeOrder, RangeTable, Router, text::quote};
+use shardroute::{RangeOrder, RangeTable, Router};
+use shardroute_core::text::quote;
 
 use super::band::{Band, Run};
 use crate::{html::caption, palette::Palette, words::grouped};
@@ -56,6 +57,6 @@ fn find<'a>(router: &'a Router, prefix: &str) -> Option<&'a RangeTable> {
 fn written(by: RangeOrder, bound: &[u8]) -> String {
     match (by, bound.try_into()) {
         (RangeOrder::Number, Ok(number)) => grouped(u64::from_be_bytes(number)),
-        _ => shardroute::text::quote_bytes(&bound[..bound.len().min(12)]),
+        _ => shardroute_core::text::quote_bytes(&bound[..bound.len().min(12)]),
     }
 }

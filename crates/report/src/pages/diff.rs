@@ -2,7 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{DatabaseEffect, Diff, Holding, NodeShare, Router, text::percent, units};
+use shardroute::{DatabaseEffect, Diff, Holding, NodeShare, Router, units};
+use shardroute_core::text::percent;
 
 use super::described;
 use crate::{

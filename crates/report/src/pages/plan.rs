@@ -5,10 +5,10 @@ use alloc::{format, string::String, vec::Vec};
 use shardroute::{
     Result, Router,
     plan::{Balance, Batch, Plan},
-    text::{percent, slot_range},
     units,
     workload::Measure,
 };
+use shardroute_core::text::{percent, slot_range};
 
 use super::described;
 use crate::{

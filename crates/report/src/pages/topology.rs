@@ -2,8 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{
-    Node, Router, State,
+use shardroute::{Node, Router, State};
+use shardroute_core::{
     address::is_node_id,
     text::{percent, slot_range},
 };

@@ -6,7 +6,8 @@ use std::{fs, path::Path};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shardroute::{Edit, ErrorKind, Result, Router, Topology, document::Field};
+use shardroute::{Edit, ErrorKind, Result, Router, Topology};
+use shardroute_core::document::Field;
 
 const VECTORS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/vectors");
 

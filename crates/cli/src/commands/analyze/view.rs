@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use shardroute::{
     analyze::{Analysis, HeavyTag, NodeLoad, Skew},
-    text::percent,
     units,
     workload::Measure,
 };
+use shardroute_core::text::percent;
 
 use crate::output::{
     ACCENT, CAUTION, FAINT, Output, STRONG, counted, escape, grouped,
@@ -56,7 +56,7 @@ fn write_headline(out: &mut Output, analysis: &Analysis) -> io::Result<()> {
         analysis.measures.bytes.then(|| units::bytes(analysis.bytes)),
         analysis.measures.requests.then(|| counted(analysis.requests, "request")),
     ];
-    let totals = out.paint(STRONG, shardroute::text::list(totals.into_iter().flatten(), "and"));
+    let totals = out.paint(STRONG, shardroute_core::text::list(totals.into_iter().flatten(), "and"));
     let nodes = counted(analysis.nodes.len() as u64, "node");
     if analysis.uncovered.is_empty() {
         return writeln!(out, "{totals} on {nodes}");

@@ -5,8 +5,8 @@ mod view;
 use shardroute::{
     ErrorKind, Result,
     health::{self, Check, Evidence, Options, Severity},
-    text::list,
 };
+use shardroute_core::text::list;
 use shardroute_formats::{cluster::recognise, decode};
 
 use crate::{

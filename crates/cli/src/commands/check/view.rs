@@ -3,10 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::AnsiColor;
-use shardroute::{
-    health::{HealthReport, Outage, Severity},
-    text::{list, slot_range},
-};
+use shardroute::health::{HealthReport, Outage, Severity};
+use shardroute_core::text::{list, slot_range};
 
 use crate::output::{
     CAUTION, FAINT, Output, STRONG, counted, escape, grouped,

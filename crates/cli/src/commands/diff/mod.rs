@@ -6,11 +6,10 @@ mod view;
 use std::io::Write;
 
 use shardroute::{
-    CountedDiff, Diff, ErrorKind, Result, Router, Traffic,
-    text::percent,
-    units,
+    CountedDiff, Diff, ErrorKind, Result, Router, Traffic, units,
     workload::{Entry, Measures},
 };
+use shardroute_core::text::percent;
 use shardroute_report::{Report, words};
 
 use crate::{

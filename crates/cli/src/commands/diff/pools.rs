@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use shardroute::{ErrorKind, PoolDiff, PoolsDiff, Result, Router, text::quote};
+use shardroute::{ErrorKind, PoolDiff, PoolsDiff, Result, Router};
+use shardroute_core::text::quote;
 
 use super::{Args, over_limit, view, warnings};
 use crate::{

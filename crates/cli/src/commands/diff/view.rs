@@ -2,11 +2,8 @@
 
 use std::io::{self, Write};
 
-use shardroute::{
-    DatabaseEffect, Diff, Flow, Node, NodeShare,
-    text::{percent, slot_range},
-    units,
-};
+use shardroute::{DatabaseEffect, Diff, Flow, Node, NodeShare, units};
+use shardroute_core::text::{percent, slot_range};
 use shardroute_report::words::{self, rate};
 
 use crate::output::{

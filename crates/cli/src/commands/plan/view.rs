@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use shardroute::{
     plan::{Plan, PlanNode},
-    text::{percent, slot_range},
     units,
     workload::Measure,
 };
+use shardroute_core::text::{percent, slot_range};
 
 use crate::output::{
     FAINT, Output, STRONG, counted, escape, grouped,

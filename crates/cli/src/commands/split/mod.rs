@@ -9,7 +9,8 @@ mod stream;
 use std::{io::Write, path::PathBuf};
 
 use serde::Serialize;
-use shardroute::{ErrorKind, Result, command::CommandTable, document, limits};
+use shardroute::{ErrorKind, Result, command::CommandTable, limits};
+use shardroute_core::document;
 use shardroute_formats::{decode, resp};
 
 use self::{files::Files, splitter::Splitter};

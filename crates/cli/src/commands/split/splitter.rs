@@ -3,8 +3,8 @@
 use shardroute::{
     Error, ErrorKind, Result, Router,
     command::{CommandTable, Route, RouteKind, Transaction, pattern_slot},
-    text::quote_bytes,
 };
+use shardroute_core::text::quote_bytes;
 
 use super::{
     files::Files,

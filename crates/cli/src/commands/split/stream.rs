@@ -2,7 +2,8 @@
 
 use std::{fmt, io::Read, iter};
 
-use shardroute::{Error, ErrorKind, Result, limits, text::quote_bytes};
+use shardroute::{Error, ErrorKind, Result, limits};
+use shardroute_core::text::quote_bytes;
 
 use super::inline;
 use crate::input::source::unreadable;

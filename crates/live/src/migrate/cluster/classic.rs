@@ -9,7 +9,8 @@ use std::{
 };
 
 use redis::{Cmd, Value, cmd, pipe};
-use shardroute::{ErrorKind, Result, address, text::quote_bytes};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::{address, text::quote_bytes};
 use shardroute_report::words::counted;
 
 use super::{nodes::Nodes, survey::Seen, workers::Workers};

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shardroute::{ErrorKind, Node, Result, address::is_node_id, cluster::SlotSet, plan::Plan, text::quote};
+use shardroute::{ErrorKind, Node, Result, cluster::SlotSet, plan::Plan};
+use shardroute_core::{address::is_node_id, text::quote};
 
 /// A place in [`Goal::shards`].
 pub(super) type ShardId = usize;

@@ -7,7 +7,8 @@ use std::{
 };
 
 use redis::{Value, cmd};
-use shardroute::{ErrorKind, Result, address};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::address;
 
 use super::{
     Resharding,

@@ -30,7 +30,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use shardroute::{ErrorKind, Result, address, plan::Plan, text, units};
+use shardroute::{ErrorKind, Result, plan::Plan, units};
+use shardroute_core::{address, text};
 use shardroute_report::words::counted;
 
 pub(super) use self::retire::Retiring;

@@ -5,7 +5,8 @@ use std::{
     sync::Mutex,
 };
 
-use shardroute::{Error, ErrorKind, Result, address, cluster::Member};
+use shardroute::{Error, ErrorKind, Result, cluster::Member};
+use shardroute_core::address;
 
 use super::{
     goal::Goal,

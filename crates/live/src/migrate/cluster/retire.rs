@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use redis::{Value, cmd};
-use shardroute::{ErrorKind, Result, plan::Plan, text};
+use shardroute::{ErrorKind, Result, plan::Plan};
+use shardroute_core::text;
 use shardroute_report::words::counted;
 
 use super::{

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use shardroute::{
     Error, ErrorKind, Result,
     cluster::{Direction, Member, SlotSet},
-    text,
 };
+use shardroute_core::text;
 
 use super::{
     goal::{Goal, Shard, ShardId, SlotMove},

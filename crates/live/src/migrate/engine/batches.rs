@@ -2,7 +2,8 @@
 
 use std::{iter::Sum, ops::AddAssign};
 
-use shardroute::{Error, ErrorKind, Result, text::quote_bytes, units};
+use shardroute::{Error, ErrorKind, Result, units};
+use shardroute_core::text::quote_bytes;
 use shardroute_report::words::counted;
 
 use super::{Key, Store};

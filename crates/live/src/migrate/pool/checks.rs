@@ -6,7 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use shardroute::{ErrorKind, Result, Slot, text};
+use shardroute::{ErrorKind, Result, Slot};
+use shardroute_core::text;
 use shardroute_report::words::counted;
 
 use super::servers::all_keys;

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use redis::cmd;
-use shardroute::{Error, ErrorKind, Node, Result, Router, text::quote};
+use shardroute::{Error, ErrorKind, Node, Result, Router};
+use shardroute_core::scheme::Protocol;
+use shardroute_core::text::quote;
 use shardroute_report::words::counted;
 
 use crate::{
@@ -18,9 +20,6 @@ use crate::{
         server::{Info, Need, RECORD, RunLock, Session, require_allowed, slots::key_in_slot},
     },
 };
-
-const MEMCACHED_CLIENTS: &[&str] =
-    &["libketama", "libmemcached", "spymemcached", "node-hashring", "pymemcache", "dalli"];
 
 const TO_READ: &[Need] =
     &[("SCAN", "0"), ("TYPE", RECORD), ("MEMORY USAGE", RECORD), ("GET", RECORD), ("DUMP", RECORD)];
@@ -225,7 +224,7 @@ fn check_kind(server: &Session, database: u32, in_cluster: bool) -> Result<()> {
 fn explain(error: Error, router: &Router) -> Error {
     let scheme = &router.topology().scheme;
     match error.kind() {
-        ErrorKind::Io if MEMCACHED_CLIENTS.contains(&scheme.as_str()) => {
+        ErrorKind::Io if router.protocol() == Some(Protocol::Memcached) => {
             memcached(&format!("{error}; {} is a memcached client's scheme", quote(scheme)))
         }
         ErrorKind::Io if error.message().contains("not RESP") => {

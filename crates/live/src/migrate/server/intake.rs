@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use redis::{Value, cmd};
-use shardroute::{ErrorKind, Result, text, text::quote_bytes, units};
+use shardroute::{ErrorKind, Result, units};
+use shardroute_core::text::{self, quote_bytes};
 
 use super::{Session, contents::CORE_TYPES};
 use crate::{

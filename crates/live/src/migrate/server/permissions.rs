@@ -1,7 +1,8 @@
 //! Finding out, before anything is changed, whether a server lets us run the commands that we need.
 
 use redis::{Cmd, Value, cmd};
-use shardroute::{ErrorKind, Result, text};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text;
 
 use crate::{Connection, connection::says};
 

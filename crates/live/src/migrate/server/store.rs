@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use redis::{Value, cmd};
-use shardroute::{ErrorKind, Result, text::quote_bytes};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::quote_bytes;
 use shardroute_report::words::counted;
 
 use super::{Info, Packed, Session, is_own_key};

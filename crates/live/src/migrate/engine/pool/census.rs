@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use shardroute::{ErrorKind, Result, text::percent};
+use shardroute::{ErrorKind, Result};
+use shardroute_core::text::percent;
 use shardroute_report::words::counted;
 
 use super::{Pool, PoolServer, ServerId};

@@ -1,6 +1,7 @@
 //! Noticing a client that writes to a moving key.
 
-use shardroute::{Error, ErrorKind, Result, text::quote_bytes};
+use shardroute::{Error, ErrorKind, Result};
+use shardroute_core::text::quote_bytes;
 
 use super::{Pool, PoolServer, ServerId, compare::Verdict, record::ExtraKeys};
 

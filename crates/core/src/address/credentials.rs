@@ -1,0 +1,150 @@
+//! Passwords inside addresses, as in `redis://:secret@host:6379` or `tcp://host:6379?auth=secret`.
+
+use alloc::{borrow::Cow, vec::Vec};
+use core::ops::Range;
+
+use crate::address::split_port;
+
+/// What is shown in place of credentials.
+pub const MASK: &str = "***";
+
+/// How the name of a secret parameter ends, as in `sentinel_password`.
+const SECRET_NAMES: [&str; 8] = ["password", "passwd", "passphrase", "pass", "pwd", "auth", "secret", "token"];
+/// What comes before a parameter, in a URL or a connection string.
+const SEPARATORS: [char; 6] = ['?', '&', ',', ';', ' ', '\t'];
+
+/// An address with [`MASK`] for its user and passwords, if it has any. Its other parameters stay.
+///
+/// ```
+/// use shardroute_core::address::credentials::hide;
+///
+/// assert_eq!(hide("redis://:secret@host:6379/0"), "redis://***@host:6379/0");
+/// assert_eq!(hide("tcp://host:6379?auth=secret&database=1"), "tcp://host:6379?auth=***&database=1");
+/// assert_eq!(hide("10.0.0.1:6379@16379"), "10.0.0.1:6379@16379");
+/// ```
+pub fn hide(addr: &str) -> Cow<'_, str> {
+    hide_as(addr, MASK)
+}
+
+pub(crate) fn hide_as<'a>(addr: &'a str, mask: &str) -> Cow<'a, str> {
+    let mut shown = Cow::Borrowed(addr);
+    for secret in secrets(addr).into_iter().rev().filter(|secret| !is_mask(&addr[secret.clone()])) {
+        shown.to_mut().replace_range(secret, mask);
+    }
+    shown
+}
+
+/// The `host:port` in an address, without a URL's scheme, credentials, database or parameters.
+///
+/// ```
+/// use shardroute_core::address::credentials::endpoint;
+///
+/// assert_eq!(endpoint("redis://:secret@host:6379/0?timeout=1"), "host:6379");
+/// assert_eq!(endpoint("password=secret,host:6379"), "host:6379");
+/// ```
+pub fn endpoint(addr: &str) -> &str {
+    let start = user_info(addr).map_or(scheme_length(addr), |user| user.end + 1);
+    let piece = addr[start..].split(SEPARATORS).find(|piece| !piece.contains('=')).unwrap_or(addr);
+    piece.split('/').next().filter(|host| !host.is_empty()).unwrap_or(piece)
+}
+
+/// A mask may have a number, which tells apart addresses that differ only in their credentials.
+fn is_mask(text: &str) -> bool {
+    text.strip_prefix(MASK).is_some_and(is_digits)
+}
+
+fn is_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Where the credentials are, in order.
+fn secrets(addr: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::from_iter(user_info(addr));
+    let mut at = found.first().map_or(0, |user| user.end);
+    loop {
+        if let Some((_, value)) = parameter(&addr[at..]).filter(|(name, _)| is_secret(name)) {
+            let start = addr.len() - value.len();
+            at = start + value_length(value, addr[..at].ends_with(['?', '&']));
+            found.push(start..at);
+        }
+        let Some(separator) = addr[at..].find(SEPARATORS) else { return found };
+        at += separator + 1;
+    }
+}
+
+/// The name of the parameter that some text starts with, and all that follows its `=`.
+fn parameter(text: &str) -> Option<(&str, &str)> {
+    let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.[]%".contains(byte)).count();
+    let (name, rest) = text.split_at(length);
+    let value = rest.trim_start_matches(' ').strip_prefix('=').filter(|_| !name.is_empty())?;
+    Some((name, value.trim_start_matches(' ')))
+}
+
+/// PHP's clients write `auth[]` and `ssl[passphrase]`, with the brackets escaped or not.
+fn is_secret(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.split(['[', ']', '%']).any(|part| SECRET_NAMES.iter().any(|secret| part.ends_with(secret)))
+}
+
+/// A password may hold a separator, so it ends only at one that starts another parameter or a server.
+fn value_length(value: &str, in_query: bool) -> usize {
+    let quoted = value.strip_prefix(['"', '\'']).and_then(|inside| inside.find(&value[..1])).unwrap_or(0);
+    let mut separators = value.match_indices(SEPARATORS).filter(|&(at, _)| at >= quoted);
+    let end = separators.find(|&(at, separator)| {
+        let next = value[at + 1..].trim_start_matches(' ');
+        let is_server = || next.split(SEPARATORS).next().is_some_and(|server| split_port(server).is_some());
+        match in_query {
+            true => separator == "&" && parameter(next).is_some(),
+            false => separator != "?" && (parameter(next).is_some() || is_server()),
+        }
+    });
+    end.map_or(value.len(), |(at, _)| at)
+}
+
+/// The length of `redis://` or the like, and 0 if there is none.
+fn scheme_length(addr: &str) -> usize {
+    let name = addr.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"+-._".contains(byte)).count();
+    if addr[name..].starts_with("://") { name + "://".len() } else { 0 }
+}
+
+/// Where the user and password before an `@` are.
+fn user_info(addr: &str) -> Option<Range<usize>> {
+    let start = scheme_length(addr);
+    let rest = &addr[start..];
+    let (user, host) = rest[..parameters_start(rest)].rsplit_once('@')?;
+    // `CLUSTER NODES` writes the bus port after an `@`, and a socket's path may hold one.
+    let is_bus_port = start == 0 && host.split(',').next().is_some_and(is_digits);
+    let path = user.strip_prefix("unix:").unwrap_or(user);
+    let is_socket = path.is_empty() || (path.starts_with('/') && !path.contains(':'));
+    (!is_bus_port && !is_socket).then(|| start..start + user.len())
+}
+
+/// Where the parameters start, after which an `@` is part of a value. What looks like a parameter but follows no
+/// host is part of a password, as in `:x&auth=1@host`.
+fn parameters_start(rest: &str) -> usize {
+    let has_secret =
+        |text: &str| text.split(SEPARATORS).any(|piece| is_secret(piece.split('=').next().unwrap_or(piece)));
+    // Without a secret parameter before the `@`, a leading `x=` is part of a password, as in Base64.
+    if parameter(rest).is_some() && rest.split('@').next().is_some_and(has_secret) {
+        return 0;
+    }
+    // Where the latest host starts, unless this is inside a password.
+    let mut server = Some(0);
+    for (at, mark) in rest.match_indices(|mark| mark == '@' || SEPARATORS.contains(&mark)) {
+        let follows_server = mark != "@" && server.is_some_and(|start| ends_server(&rest[start..at], mark));
+        if follows_server && parameter(rest[at + 1..].trim_start_matches(' ')).is_some() {
+            return at;
+        }
+        server = (mark == "@" || follows_server).then_some(at + 1);
+    }
+    rest.len()
+}
+
+/// Whether a separator that follows this text follows a host or a socket.
+fn ends_server(text: &str, separator: &str) -> bool {
+    let host = text.split('/').next().unwrap_or_default();
+    match split_port(host) {
+        Some((name, _)) => !name.is_empty(),
+        None => separator == "?" && !host.contains(':'),
+    }
+}

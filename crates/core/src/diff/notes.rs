@@ -1,0 +1,171 @@
+//! What else is worth knowing about a change: waste, and what breaks besides placement.
+
+use alloc::{format, string::String};
+
+use super::{Diff, outage};
+use crate::{
+    Router,
+    key::tag::TagRule,
+    placement::Placement,
+    text::{percent, quote, quote_bytes},
+    workload::Measure,
+};
+
+type Note = fn(&Diff, [&Router; 2]) -> Option<String>;
+
+pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) -> Diff {
+    // A node that is assigned other slots or ranges has changed.
+    let is_assigned = after.slot_owners().is_some() || after.refers_to_nodes();
+    if is_assigned && before.scheme().name == after.scheme().name {
+        diff.between_unchanged = 0.0;
+    }
+    if loses_database(routers) || protocols(routers).is_some() {
+        let had_owner: f64 = diff.nodes.iter().map(|node| node.before).sum();
+        diff.cold = diff.cold.max(if had_owner > 1.0 - 1e-9 { 1.0 } else { had_owner });
+        diff.cold_if_emptied = 0.0;
+    }
+    outage::describe(&mut diff, routers);
+    let opens_gap = after.is_cluster() && before.unowned_slots().is_empty() && !after.unowned_slots().is_empty();
+    diff.stops_cluster = opens_gap || diff.outage.as_ref().is_some_and(|outage| outage.cluster_down);
+    let notes: [Note; _] =
+        [needless_moves, doubling, tags, database_number, protocol, cross_slot, coverage, carried, listen];
+    for note in notes {
+        diff.notes.extend(note(&diff, routers));
+    }
+    diff
+}
+
+/// The tag rules before and after, if there were tags and the rule changes.
+pub(super) fn tag_change(routers: [&Router; 2]) -> Option<[TagRule; 2]> {
+    let rules = routers.map(|router| router.lookup().as_hashed().map_or(TagRule::Whole, |hashed| hashed.locator.tag));
+    (rules[0].delimiters().is_some() && rules[0] != rules[1]).then_some(rules)
+}
+
+fn modulus(router: &Router) -> Option<u64> {
+    if let Placement::Modulo(modulo) = &router.lookup().as_hashed()?.placement { Some(modulo.modulus()) } else { None }
+}
+
+fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Option<String> {
+    if diff.between_unchanged == 0.0 {
+        return None;
+    }
+    let cause = if before.scheme().name != after.scheme().name {
+        "the two schemes place keys differently"
+    } else if before.topology().options != after.topology().options {
+        "the options change"
+    } else if routers.iter().all(|router| modulus(router).is_some()) {
+        "a modulo pool deals every key afresh when its size or order changes"
+    } else {
+        "in this scheme a node's keys also depend on the others' number, order or weights"
+    };
+    let (share, measure) = (percent(diff.between_unchanged), diff.measure.name());
+    Some(format!("{share} of {measure} move between nodes that did not change, because {cause}."))
+}
+
+fn doubling(diff: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
+    let (old, new) = (modulus(before)?, modulus(after)?);
+    let [count, grown] =
+        [before, after].map(|router| router.nodes().iter().filter(|node| node.is_configured()).count());
+    // A count of keys can pass a half by chance when the pool is doubled already.
+    let is_worse = diff.moved > if new == 2 * old { 0.6 } else { 0.5 };
+    (is_worse && grown > count).then(|| {
+        let order = if after.scheme().sorts_nodes { "names that sort" } else { "are listed" };
+        format!(
+            "Doubling the pool from {count} to {} nodes would move only 50%, and nothing between old nodes, \
+             if the new ones have the same weights and {order} after the old.",
+            2 * count
+        )
+    })
+}
+
+fn tags(diff: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = tag_change(routers)?.map(TagRule::delimiters);
+    let pair = quote_bytes(&old?);
+    let change = match new {
+        _ if new == old && diff.untagged_keys.unwrap_or(0) == 0 => return None,
+        _ if new == old => format!("The two sides read some tags in {pair} differently, such as an empty one"),
+        Some(new) => format!("Tags in {pair} stop keeping keys together; only tags in {} do", quote_bytes(&new)),
+        None => format!("Tags in {pair} stop keeping keys together"),
+    };
+    let noun = if diff.measure == Measure::Requests { "requests" } else { "keys" };
+    Some(match diff.untagged_keys {
+        Some(count) => format!("{change}. That affects {count} of your {noun}."),
+        None => format!("{change}. Give your own keys to count those that have one."),
+    })
+}
+
+/// The database that the servers are asked for, where the topology decides it.
+fn database_of(router: &Router) -> Option<u64> {
+    if router.is_cluster() { Some(0) } else { router.topology().option("redis_db")?.as_u64() }
+}
+
+fn loses_database(routers: [&Router; 2]) -> bool {
+    matches!(routers.map(database_of), [Some(old), Some(new)] if old != new)
+}
+
+fn database_number(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    Some(match routers.map(database_of) {
+        [Some(old @ 1..), _] if routers[1].is_cluster() => format!(
+            "The keys are in database {old}, and Redis Cluster has only database 0: every key has to be copied there, \
+             and SELECT is refused."
+        ),
+        [Some(old), Some(new)] if old != new => format!(
+            "The database changes from {old} to {new}, so even keys that stay on their server will not be found."
+        ),
+        [Some(old @ 1..), None] => {
+            format!(
+                "The keys are in database {old}, which the proxy selected. Clients now have to select it themselves."
+            )
+        }
+        _ => return None,
+    })
+}
+
+/// The servers' protocols before and after, if both are known and they differ.
+fn protocols([before, after]: [&Router; 2]) -> Option<[&'static str; 2]> {
+    let old = before.protocol()?;
+    let new = after.protocol()?;
+    (old != new).then_some([old.name(), new.name()])
+}
+
+fn protocol(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = protocols(routers)?;
+    Some(format!("The servers change from {old} to {new}, so clients need another protocol."))
+}
+
+fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
+    if before.is_cluster() {
+        return None;
+    }
+    let today = if before.scheme().splits_multi_key_commands {
+        format!("{} splits MGET, MSET and DEL across servers", before.scheme().name)
+    } else {
+        "Today it is enough that they share a server".into()
+    };
+    after.is_cluster().then(|| {
+        format!(
+            "Multi-key commands become cross-slot: Redis Cluster refuses a command, transaction or script with CROSSSLOT \
+             unless its keys share a slot. {today}; now they need a common {{tag}}, or a client that splits the command."
+        )
+    })
+}
+
+fn coverage(diff: &Diff, [_, after]: [&Router; 2]) -> Option<String> {
+    let serves_some = diff.outage.as_ref().is_none_or(|outage| outage.unreachable < 1.0);
+    (after.is_cluster() && diff.orphaned > 0.0 && serves_some).then(|| {
+        "Some slots have no owner. With cluster-require-full-coverage at its default, the other masters then refuse \
+         their keys too, and every read misses; these figures are for a cluster that has it off."
+            .into()
+    })
+}
+
+fn carried(diff: &Diff, _: [&Router; 2]) -> Option<String> {
+    let migrates = diff.slots.iter().any(|slots| slots.from.is_some() && slots.to.is_some());
+    migrates.then(|| "Slots take their keys along when they are migrated, and then nothing goes cold.".into())
+}
+
+fn listen(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = routers.map(|router| router.origin().listen.as_deref().map(quote));
+    let (old, new) = old.zip(new).filter(|(old, new)| old != new)?;
+    Some(format!("`listen` changes from {old} to {new}. These figures are for clients that follow it."))
+}

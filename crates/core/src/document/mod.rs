@@ -1,0 +1,19 @@
+//! Reading JSON-shaped input strictly, with errors that say where and what would work.
+
+mod fields;
+pub mod limits;
+mod strict;
+
+pub(crate) use fields::whole_number;
+pub use fields::{Field, Fields};
+pub use serde_json::{Map, Number, Value};
+pub use strict::{Budget, from_json};
+
+/// Compact JSON.
+///
+/// # Panics
+///
+/// If the value has a map whose keys are not text, which none of this crate's types has.
+pub fn to_json(value: &impl serde::Serialize) -> alloc::string::String {
+    serde_json::to_string(value).expect("every key is text")
+}

@@ -1,0 +1,99 @@
+//! The few ways to give a position, or a key, to a node.
+
+mod jump;
+mod layered;
+mod modulo;
+mod range;
+mod rehashed;
+mod rendezvous;
+mod retried;
+mod ring;
+mod runs;
+mod table;
+mod xorshift;
+
+use alloc::vec::Vec;
+use core::cmp::Ordering;
+
+pub(crate) use jump::jump;
+pub(crate) use layered::{Layers, Level, MAX_FIELDS};
+pub(crate) use modulo::Modulo;
+pub use range::{KeyRange, RangeOrder, RangeTable};
+pub(crate) use range::{Ranges, as_number};
+pub(crate) use rehashed::Rehashed;
+pub(crate) use rendezvous::Rendezvous;
+pub(crate) use retried::Retried;
+pub(crate) use ring::{OnCollision, Point, Ring, Search};
+pub(crate) use runs::Runs;
+pub(crate) use table::Table;
+pub(crate) use xorshift::Xorshift;
+
+/// A node's index, or [`NO_OWNER`].
+pub(crate) type Owner = i32;
+
+/// The index that batch calls give for a key that no node owns.
+pub const NO_OWNER: i32 = -1;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Placement {
+    Slots(Table),
+    Modulo(Modulo),
+    Ring(Ring<u32>),
+    WideRing(Ring<u64>),
+    /// The owner of each bucket. Not empty.
+    Jump(Vec<Owner>),
+    Rendezvous(Rendezvous),
+    Xorshift(Xorshift),
+}
+
+impl Placement {
+    #[inline]
+    pub fn owner(&self, position: u64) -> Owner {
+        match self {
+            Self::Slots(table) => table.owner(position),
+            Self::Modulo(modulo) => modulo.owner(position),
+            Self::Ring(ring) => ring.owner(position as u32),
+            Self::WideRing(ring) => ring.owner(position),
+            Self::Jump(owners) => owners[jump(position, owners.len())],
+            Self::Rendezvous(rendezvous) => rendezvous.owner(position),
+            Self::Xorshift(xorshift) => xorshift.owner(position),
+        }
+    }
+
+    pub fn owners(&self, positions: &[u64], owners: &mut [Owner]) {
+        let each = owners.iter_mut().zip(positions);
+        match self {
+            Self::Slots(table) => each.for_each(|(owner, &position)| *owner = table.owner(position)),
+            Self::Ring(ring) => each.for_each(|(owner, &position)| *owner = ring.owner(position as u32)),
+            Self::Modulo(modulo) => each.for_each(|(owner, &position)| *owner = modulo.owner(position)),
+            Self::Jump(buckets) => jump::jump_each(positions, buckets, owners),
+            _ => each.for_each(|(owner, &position)| *owner = self.owner(position)),
+        }
+    }
+
+    /// The whole map from positions to owners, for a hash of this many bits, unless neighbours are scattered.
+    pub fn runs(&self, bits: u32) -> Option<Runs> {
+        match self {
+            Self::Slots(table) => Some(Runs::new(table.runs(), bits)),
+            Self::Modulo(modulo) => Some(Runs::new(modulo.runs(), bits)),
+            Self::Ring(ring) => Some(Runs::new(ring.runs(), bits)),
+            Self::WideRing(ring) => Some(Runs::new(ring.runs(), bits)),
+            Self::Jump(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
+        }
+    }
+}
+
+/// Drops all but the first `count` items by `order`, and leaves those unsorted.
+fn keep_best<T>(items: &mut Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) {
+    if count < items.len() {
+        items.select_nth_unstable_by(count, order);
+        items.truncate(count);
+    }
+}
+
+/// The first `count` items by `order`.
+fn best<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> Ordering) -> impl Iterator<Item = T> {
+    keep_best(&mut items, count, &order);
+    items.sort_unstable_by(order);
+    items.into_iter()
+}

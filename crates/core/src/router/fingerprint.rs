@@ -1,0 +1,149 @@
+//! A short proof that two routers agree. Users store these, so the bytes that are hashed must never change.
+
+use alloc::{format, string::String, vec::Vec};
+
+use hashbrown::HashMap;
+use md5::{Digest, Md5};
+
+use super::Router;
+use crate::{
+    lookup::{Hashed, Lookup},
+    placement::{Level, Owner, Placement, RangeOrder, Ranges},
+};
+
+impl Router {
+    /// `1:` and 32 hex digits, equal for two routers that hash keys alike and give each position the same address.
+    ///
+    /// It covers nothing else: not replicas, spelt-out defaults, or a node order that placement ignores.
+    pub fn fingerprint(&self) -> String {
+        let mut writer = Writer { router: self.as_written(), digest: Md5::new() };
+        match self.lookup() {
+            Lookup::Hashed(hashed) => writer.hashed(hashed),
+            Lookup::Rehashed(rehashed) => {
+                writer.piece(if rehashed.printed { "rehashed; printed" } else { "rehashed" });
+                for (hash, owner) in rehashed.nodes() {
+                    writer.piece(hash.id().map(u32::to_le_bytes).as_flattened());
+                    writer.owner(*owner);
+                }
+            }
+            Lookup::Retried(retried) => {
+                writer.piece("retried");
+                writer.numbered(retried.buckets.runs());
+            }
+            Lookup::Ranges(ranges) => writer.ranges(ranges),
+            Lookup::Layers(layers) => {
+                writer.piece(format!("layered; {} fields", layers.fields.len()));
+                writer.piece(&layers.separator);
+                writer.level(&layers.root, &mut HashMap::new());
+            }
+        }
+        format!("1:{}", hex::encode(writer.digest.finalize()))
+    }
+}
+
+struct Writer<'a> {
+    router: &'a Router,
+    digest: Md5,
+}
+
+impl<'a> Writer<'a> {
+    /// With its length in front, so that no two lists of pieces run together alike.
+    fn piece(&mut self, bytes: impl AsRef<[u8]>) {
+        self.number(bytes.as_ref().len() as u64);
+        self.digest.update(bytes);
+    }
+
+    fn number(&mut self, number: u64) {
+        self.digest.update(number.to_le_bytes());
+    }
+
+    fn addr(&self, owner: Owner) -> &'a str {
+        self.router.node(owner).map_or("", |node| &node.addr)
+    }
+
+    fn owner(&mut self, owner: Owner) {
+        self.piece(self.addr(owner));
+    }
+
+    fn numbered(&mut self, owners: impl IntoIterator<Item = (u64, Owner)>) {
+        for (number, owner) in owners {
+            self.number(number);
+            self.owner(owner);
+        }
+    }
+
+    fn hashed(&mut self, hashed: &Hashed) {
+        self.piece(hashed.locator.id());
+        match &hashed.placement {
+            Placement::Jump(owners) => {
+                self.piece("jump");
+                owners.iter().for_each(|&owner| self.owner(owner));
+            }
+            Placement::Xorshift(xorshift) => {
+                let mut nodes: Vec<_> = xorshift.nodes().collect();
+                nodes.sort_by_key(|&(seed, _)| seed);
+                self.piece("xorshift");
+                self.numbered(nodes);
+            }
+            Placement::Rendezvous(rendezvous) => {
+                // Only the ratios of the weights count.
+                let heaviest = rendezvous.nodes().map(|(_, weight, _)| weight).fold(0.0, f64::max);
+                self.piece("rendezvous");
+                for (seed, weight, owner) in rendezvous.nodes() {
+                    self.numbered([(seed, owner)]);
+                    self.number((weight / heaviest).to_bits());
+                }
+            }
+            _ => {
+                let mut runs: Vec<_> =
+                    hashed.runs().iter().flat_map(|runs| runs.iter()).map(|run| (run.1, run.2)).collect();
+                runs.reverse();
+                runs.dedup_by_key(|run| self.addr(run.1));
+                self.numbered(runs.into_iter().rev());
+            }
+        }
+    }
+
+    fn ranges(&mut self, ranges: &Ranges) {
+        for table in &ranges.tables {
+            // Each position at which the address changes.
+            let mut changes: Vec<(&[u8], &str)> = Vec::new();
+            for range in &table.ranges {
+                changes.pop_if(|gap| gap.0 == range.start);
+                changes.push((&range.start, self.addr(ranges.owner_of(Some(range)))));
+                changes.extend(range.end.as_deref().map(|end| (end, "")));
+            }
+            changes.dedup_by_key(|change| change.1);
+            self.piece(if table.by == RangeOrder::Number { "range by number" } else { "range by bytes" });
+            self.piece(&table.prefix);
+            self.number(changes.len() as u64);
+            for (position, addr) in changes {
+                self.piece(position);
+                self.piece(addr);
+            }
+        }
+    }
+
+    /// `known` holds each nested pool's fingerprint, since many buckets may share a pool.
+    fn level(&mut self, level: &Level, known: &mut HashMap<*const Lookup, String>) {
+        match level {
+            Level::Hash { field, hash, buckets } => {
+                self.piece(format!("hash {field} {} {}", hash.id(), buckets.len()));
+                buckets.iter().for_each(|level| self.level(level, known));
+            }
+            Level::Match { field, cases, otherwise } => {
+                self.piece(format!("match {field} {}", cases.len()));
+                for (value, level) in cases {
+                    self.piece(value);
+                    self.level(level, known);
+                }
+                self.level(otherwise, known);
+            }
+            Level::Node(owner) => self.piece(format!("node {}", self.addr(*owner))),
+            Level::Pool(pool, _) => {
+                let fingerprint = known.entry(pool.lookup()).or_insert_with(|| pool.fingerprint());
+                self.piece(format!("pool {fingerprint}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! One short file for each system that we match.
+//!
+//! A scheme reads its options, labels its nodes, and assembles a tag rule, a hash and a placement.
+
+mod codis;
+mod dalli;
+mod directory;
+mod go_redis;
+mod guesses;
+mod jedis;
+mod jump;
+mod labels;
+mod layered;
+mod libketama;
+mod libmemcached;
+mod modulo;
+mod nginx;
+mod node_hashring;
+mod phpredis;
+mod points;
+mod predis;
+mod pymemcache;
+pub(crate) mod range;
+mod redis_cluster;
+mod rendezvous;
+mod slots;
+mod spec;
+mod spymemcached;
+mod twemproxy;
+mod uhashring;
+mod weights;
+
+use alloc::{format, vec::Vec};
+
+use guesses::{Clues, Guesses};
+pub(crate) use spec::{OnFailure, Rules, Setting, Spec};
+pub(crate) use weights::Weights;
+
+use crate::{ErrorKind, Node, Result, Topology, lookup::Lookup, text};
+
+/// Everything that we know of one system.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scheme {
+    pub name: &'static str,
+    pub build: fn(&mut Spec<'_>) -> Result<Lookup>,
+    /// How many slots it has, if its nodes list the ones that they own.
+    pub slots: Option<usize>,
+    /// What its servers speak, unless that can be either.
+    pub protocol: Option<Protocol>,
+    /// Whether it is a proxy that splits MGET, MSET and DEL across servers.
+    pub splits_multi_key_commands: bool,
+    /// Whether it sorts its nodes by name, so that the order in which they are listed does not matter.
+    pub sorts_nodes: bool,
+    guesses: fn(&Clues) -> Guesses,
+    /// 1 for the commonest. Of two schemes that explain the same keys, `identify` names the commoner first.
+    popularity: u8,
+}
+
+/// What a server speaks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    /// RESP, as Redis and Valkey do.
+    Redis,
+    /// memcached's.
+    Memcached,
+}
+
+impl Protocol {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Redis => "Redis",
+            Self::Memcached => "memcached",
+        }
+    }
+}
+
+impl Scheme {
+    const fn new(name: &'static str, build: fn(&mut Spec<'_>) -> Result<Lookup>) -> Self {
+        Self {
+            name,
+            build,
+            slots: None,
+            protocol: None,
+            splits_multi_key_commands: false,
+            sorts_nodes: false,
+            guesses: |_| Guesses::default(),
+            popularity: u8::MAX,
+        }
+    }
+}
+
+const SCHEMES: &[Scheme] = &[
+    redis_cluster::SCHEME,
+    twemproxy::SCHEME,
+    libketama::SCHEME,
+    libmemcached::SCHEME,
+    jedis::SCHEME,
+    modulo::SCHEME,
+    codis::SCHEME,
+    nginx::SCHEME,
+    spymemcached::SCHEME,
+    node_hashring::SCHEME,
+    uhashring::SCHEME,
+    pymemcache::SCHEME,
+    go_redis::SCHEME,
+    dalli::SCHEME,
+    predis::SCHEME,
+    phpredis::SCHEME,
+    jump::SCHEME,
+    rendezvous::SCHEME,
+    range::SCHEME,
+    layered::SCHEME,
+];
+
+/// The name of every scheme.
+pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+    SCHEMES.iter().map(|scheme| scheme.name)
+}
+
+/// The topologies that are worth trying for these nodes and keys, the commoner first. Some are invalid, or the same.
+pub fn likely_topologies(nodes: &[Node], keys: &[Vec<u8>]) -> Vec<Topology> {
+    let clues = Clues::new(nodes, keys);
+    let mut schemes = SCHEMES.to_vec();
+    schemes.sort_by_key(|scheme| scheme.popularity);
+    schemes.iter().flat_map(|scheme| (scheme.guesses)(&clues).topologies(scheme.name, nodes)).collect()
+}
+
+/// The name of every scheme whose nodes list the slots that they own.
+pub fn names_with_slots() -> impl Iterator<Item = &'static str> {
+    SCHEMES.iter().filter(|scheme| scheme.slots.is_some()).map(|scheme| scheme.name)
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Scheme> {
+    SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
+        let message = format!("got {}; {}", text::quote(name), text::expected(name, names()));
+        ErrorKind::InvalidTopology.error(message).at("scheme")
+    })
+}

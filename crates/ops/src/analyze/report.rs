@@ -1,0 +1,229 @@
+//! From the counts to the result.
+
+use alloc::{format, string::String, vec, vec::Vec};
+use core::cmp::Reverse;
+
+use super::{
+    Analysis, Analyzer, BigKey, HeavyTag, HotKey, LocalCache, MOST_TOP, NodeLoad, Skew, SlotLoad, Sums, TopErrors,
+    UnownedLoad, advice,
+    heavy::{Counter, Heavy},
+};
+use shardroute_core::{
+    ErrorKind, Result,
+    text::{percent, text_or_hex},
+    workload::{Measure, Measures},
+};
+
+const SIGNIFICANCE: f64 = 0.01;
+
+impl Analyzer {
+    /// The result, with lists of up to `top` entries. It is an error if there were no rows.
+    pub fn finish(&self, top: usize) -> Result<Analysis> {
+        if !(1..=MOST_TOP).contains(&top) {
+            return Err(ErrorKind::InvalidArgument.error(format!("got {top}, expected 1 to {MOST_TOP}")).at("top"));
+        }
+        let mut analysis = Report::new(self)?.analysis(top);
+        analysis.advice = advice::give(&self.router, &analysis);
+        Ok(analysis)
+    }
+}
+
+struct Report<'a> {
+    analyzer: &'a Analyzer,
+    measures: Measures,
+    rows: u64,
+    /// Whether some key has more than one row.
+    repeats: bool,
+    /// For keys, bytes and requests, the load in each bin.
+    loads: [Vec<u64>; 3],
+    /// The share that each bin with an address is due.
+    dues: Vec<f64>,
+}
+
+impl<'a> Report<'a> {
+    fn new(analyzer: &'a Analyzer) -> Result<Self> {
+        let Analyzer { router, bins, state } = analyzer;
+        let [rows, mut keys, bytes, mut requests]: [Vec<u64>; 4] =
+            core::array::from_fn(|at| state.by_bin.iter().map(|sums| sums.0[at]).collect());
+        let Some(given) = state.measures.filter(|_| rows.iter().any(|&rows| rows > 0)) else {
+            return Err(ErrorKind::InvalidArgument.error("got no keys, expected at least one"));
+        };
+        let heavy = if state.hot_keys.counters().is_empty() { &state.big_keys } else { &state.hot_keys };
+        let distinct = state.distinct.count(&rows, heavy.counters());
+        let repeats = distinct != rows || heavy.counters().iter().any(|counter| counter.rows > 1);
+        for (bin, keys) in keys.iter_mut().enumerate() {
+            *keys = keys.saturating_sub(rows[bin] - distinct[bin]);
+        }
+        let measures =
+            Measures { keys: true, requests: given.requests || (given == Measures::KEYS && repeats), ..given };
+        if !measures.requests {
+            requests.fill(0);
+        }
+        let mut dues = vec![0.0; state.addrs.len()];
+        for (due, &bin) in router.dues().into_iter().zip(bins).filter(|&(due, _)| due > 0.0) {
+            dues[bin as usize] += due;
+        }
+        Ok(Self { analyzer, measures, rows: rows.iter().sum(), repeats, loads: [keys, bytes, requests], dues })
+    }
+
+    fn analysis(&self, top: usize) -> Analysis {
+        let state = &self.analyzer.state;
+        let [keys, bytes, requests] = self.in_bin(self.dues.len());
+        // With one row for each key, no key had any weight before its counter was made.
+        let keys_are_exact = !self.repeats && state.distinct.margin() == 0.0;
+        let key_error = |error| if keys_are_exact { 0 } else { error };
+        let hot_key = |counter: &Counter| {
+            let ((key, key_hex), truncated, addr) = self.identify(&state.hot_keys, counter);
+            let (share, error) = (self.share(Measure::Requests, counter.seen), key_error(counter.error));
+            HotKey { key, key_hex, truncated, addr, requests: counter.seen, share, error }
+        };
+        let big_key = |counter: &Counter| {
+            let ((key, key_hex), truncated, addr) = self.identify(&state.big_keys, counter);
+            let (share, error) = (self.share(Measure::Bytes, counter.seen), key_error(counter.error));
+            BigKey { key, key_hex, truncated, addr, bytes: counter.seen, share, error }
+        };
+        let heat = if self.measures.requests { Measure::Requests } else { Measure::Keys };
+        let bin_of = |node: usize| self.analyzer.bins[node] as usize;
+        let uncovered = state.coverage.uncovered(&self.analyzer.router, bin_of, &Measure::ALL);
+        let ranks = uncovered.is_empty();
+        Analysis {
+            measures: self.measures,
+            rows: self.rows,
+            keys: self.total(Measure::Keys),
+            keys_margin: state.distinct.margin(),
+            bytes: self.total(Measure::Bytes),
+            requests: self.total(Measure::Requests),
+            nodes: self.nodes(),
+            unowned: UnownedLoad { keys, bytes, requests },
+            uncovered,
+            skew: Measure::ALL.into_iter().filter(|_| ranks).filter_map(|measure| self.skew(measure)).collect(),
+            hot_keys: self.hottest(top).into_iter().map(hot_key).collect(),
+            big_keys: state.big_keys.top(top).into_iter().map(big_key).collect(),
+            hot_tags: self.tags(&state.hot_tags, heat, top),
+            big_tags: self.tags(&state.big_tags, Measure::Bytes, top),
+            hot_slots: self.slots(top),
+            top_errors: TopErrors {
+                hot_keys: if self.measures.requests { key_error(state.hot_keys.floor) } else { 0 },
+                big_keys: key_error(state.big_keys.floor),
+                hot_tags: state.hot_tags.floor,
+                big_tags: state.big_tags.floor,
+            },
+            local_cache: if ranks { self.local_cache() } else { Vec::new() },
+            advice: Vec::new(),
+            notes: state.notes.iter().cloned().chain(self.notes()).collect(),
+        }
+    }
+
+    fn in_bin(&self, bin: usize) -> [u64; 3] {
+        self.loads.each_ref().map(|loads| loads[bin])
+    }
+
+    fn total(&self, measure: Measure) -> u64 {
+        self.loads[measure as usize].iter().sum()
+    }
+
+    fn share(&self, measure: Measure, amount: u64) -> f64 {
+        (amount as f64 / self.total(measure).max(1) as f64).min(1.0)
+    }
+
+    fn hottest(&self, count: usize) -> Vec<&Counter> {
+        self.analyzer.state.hot_keys.top(if self.measures.requests { count } else { 0 })
+    }
+
+    /// A counter's name as text or hex, whether that is cut short, and its owner.
+    fn identify(&self, heavy: &Heavy, counter: &Counter) -> ((Option<String>, Option<String>), bool, Option<String>) {
+        let addr = self.analyzer.state.addrs.get(counter.bin as usize).cloned();
+        (text_or_hex(heavy.name(counter)), counter.is_cut(), addr)
+    }
+
+    fn nodes(&self) -> Vec<NodeLoad> {
+        let mut unlisted: Vec<_> = self.analyzer.state.addrs.iter().map(Some).collect();
+        let node = |&bin: &u32| {
+            let addr = unlisted.get_mut(bin as usize)?.take()?.clone();
+            let [keys, bytes, requests] = self.in_bin(bin as usize);
+            Some(NodeLoad { addr, keys, bytes, requests, due: self.dues[bin as usize] })
+        };
+        self.analyzer.bins.iter().filter_map(node).collect()
+    }
+
+    /// The bin with the most load for its due, and that load over its due.
+    fn busiest(&self, loads: &[u64]) -> Option<(usize, f64)> {
+        let owned = loads[..self.dues.len()].iter().sum::<u64>() as f64;
+        let bins = self.dues.iter().enumerate().filter(|&(_, &due)| due > 0.0 && owned > 0.0);
+        bins.map(|(bin, due)| (bin, loads[bin] as f64 / (owned * due))).max_by(|a, b| a.1.total_cmp(&b.1))
+    }
+
+    fn skew(&self, measure: Measure) -> Option<Skew> {
+        let (state, loads) = (&self.analyzer.state, &self.loads[measure as usize]);
+        let (bin, ratio) = self.busiest(loads)?;
+        let p_value = if measure == Measure::Keys && self.repeats {
+            // The sketch has counted rows. Only the sample has each key once.
+            let (keys, lumps) = state.distinct.spread_over(loads.len());
+            lumps.chance_of(&keys, &self.dues)
+        } else {
+            state.lumps[measure as usize].chance_of(loads, &self.dues)
+        };
+        Some(Skew { measure, busiest: state.addrs[bin].clone(), ratio, p_value, beyond_chance: p_value < SIGNIFICANCE })
+    }
+
+    fn tags(&self, heavy: &Heavy, measure: Measure, top: usize) -> Vec<HeavyTag> {
+        let tag = |counter: &Counter| {
+            let ((tag, tag_hex), truncated, addr) = self.identify(heavy, counter);
+            let (amount, error) = (counter.seen, counter.error);
+            HeavyTag { tag, tag_hex, truncated, addr, measure, amount, share: self.share(measure, amount), error }
+        };
+        heavy.top(top).into_iter().map(tag).collect()
+    }
+
+    fn slots(&self, top: usize) -> Vec<SlotLoad> {
+        let measure = self.measures.most_telling();
+        let load = |sums: &Sums| sums.0[1 + measure as usize];
+        let mut slots: Vec<_> = (0..).zip(&self.analyzer.state.by_slot).filter(|(_, sums)| load(sums) > 0).collect();
+        slots.sort_by_key(|(_, sums)| Reverse(load(sums)));
+        let slot = |(slot, sums @ &Sums([_, keys, bytes, requests])): (u16, &Sums)| SlotLoad {
+            slot,
+            addr: self.analyzer.router.owner(slot).ok().flatten().map(|node| node.addr.clone()),
+            keys: (!self.repeats).then_some(keys),
+            bytes,
+            requests: if self.measures.requests { requests } else { 0 },
+            share: self.share(measure, load(sums)),
+        };
+        slots.into_iter().take(top).map(slot).collect()
+    }
+
+    fn local_cache(&self) -> Vec<LocalCache> {
+        let before = &self.loads[Measure::Requests as usize];
+        let Some((busiest, _)) = self.busiest(before) else { return Vec::new() };
+        let (mut after, mut effects) = (before.clone(), Vec::new());
+        for (keys, counter) in (1..).zip(self.hottest(100)) {
+            after[counter.bin as usize] = after[counter.bin as usize].saturating_sub(counter.seen);
+            if matches!(keys, 1 | 10 | 100) {
+                let ((next, ratio), requests) =
+                    (self.busiest(&after).unwrap_or((busiest, 1.0)), before[busiest] - after[busiest]);
+                let share = requests as f64 / before[busiest].max(1) as f64;
+                effects.push(LocalCache {
+                    keys,
+                    requests,
+                    share,
+                    busiest: self.analyzer.state.addrs[next].clone(),
+                    ratio,
+                });
+            }
+        }
+        effects
+    }
+
+    fn notes(&self) -> impl Iterator<Item = String> {
+        let state = &self.analyzer.state;
+        let repeated = match state.measures {
+            Some(Measures::KEYS) => "Some keys repeat, so each line counts as a request, and each key once.",
+            Some(Measures { keys: false, .. }) => "Keys are those that the log names, each once; more may be stored.",
+            _ => "Some keys have several rows. Their figures add up, and each key counts once.",
+        };
+        let margin = state.distinct.margin();
+        let estimated = format!("The count of different keys is an estimate, within {} in all.", percent(margin));
+        [self.repeats.then(|| repeated.into()), (self.repeats && margin > 0.0).then_some(estimated)]
+            .into_iter()
+            .flatten()
+    }
+}

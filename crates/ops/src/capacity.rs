@@ -1,0 +1,246 @@
+//! How many shards a deployment needs, and how large, by a rule of thumb.
+
+use alloc::{format, string::String, vec, vec::Vec};
+
+use serde::Serialize;
+
+use crate::units::bytes;
+use shardroute_core::{ErrorKind, Result, Slot};
+
+const GB: u64 = 1_000_000_000;
+const MOST_COPIES: u64 = 100;
+/// The most nodes that Redis suggests for one cluster.
+const LARGEST_CLUSTER: u64 = 1000;
+
+/// What a deployment has to hold and serve.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// Bytes of data, in one copy.
+    pub data: u64,
+    /// Requests a second.
+    pub qps: u64,
+    /// Copies of each shard: the master and its replicas.
+    pub copies: u64,
+    /// Bytes of room to grow, in one copy.
+    pub buffer: u64,
+    /// Bytes that a shard needs besides, for all its copies together.
+    pub overhead: u64,
+    /// Today's shard count, if there is a deployment already.
+    pub shards: Option<u64>,
+}
+
+impl Demand {
+    /// With 2 copies, a buffer of 10 GB and an overhead of 2 GB.
+    pub const fn new(data: u64, qps: u64) -> Self {
+        Self { data, qps, copies: 2, buffer: 10 * GB, overhead: 2 * GB, shards: None }
+    }
+
+    fn spread(&self) -> u128 {
+        (u128::from(self.data) + u128::from(self.buffer)) * u128::from(self.copies)
+    }
+
+    /// The bytes for a shard with all its copies, and for each instance, rounded up.
+    fn memory(&self, shards: u64) -> (u64, u64) {
+        let shard = self.spread().div_ceil(shards.into()) + u128::from(self.overhead);
+        let shard = u64::try_from(shard).unwrap_or(u64::MAX);
+        (shard, shard.div_ceil(self.copies))
+    }
+
+    fn working(&self, shards: u64) -> String {
+        let ((shard, instance), copies) = (self.memory(shards), self.copies);
+        let [data, buffer, overhead, shard, instance] =
+            [self.data, self.buffer, self.overhead, shard, instance].map(bytes);
+        format!("({data} + {buffer}) x {copies} / {shards} + {overhead} = {shard} a shard, or {instance} an instance")
+    }
+}
+
+/// A size for a deployment.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Capacity {
+    /// Given today's shard count, whether larger instances alone would do.
+    pub today: Option<ScaleUp>,
+    /// How many shards to have.
+    pub shards: u64,
+    /// The memory that a shard needs, all its copies together.
+    pub shard_memory_bytes: u64,
+    /// The memory that each copy needs.
+    pub instance_memory_bytes: u64,
+    /// How many instances there are: shards times copies.
+    pub instances: u64,
+    /// The larger of the tiers that the data and the requests call for.
+    pub tier: CapacityTier,
+    /// The cores of that tier's instances.
+    pub instance_cores: u64,
+    /// The memory of that tier's instances.
+    pub instance_size_bytes: u64,
+    /// The steps that lead to the answer.
+    pub working: Vec<String>,
+    /// How far to trust it.
+    pub notes: Vec<String>,
+}
+
+/// Whether today's shards would do on instances of some tier, which moves no key.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct ScaleUp {
+    /// Today's shard count.
+    pub shards: u64,
+    /// Whether they would do.
+    pub enough: bool,
+    /// The memory that each of them needs, all its copies together.
+    pub shard_memory_bytes: u64,
+    /// The memory that each copy needs.
+    pub instance_memory_bytes: u64,
+    /// The smallest tier whose instances would do.
+    pub tier: Option<CapacityTier>,
+    /// The answer, in a sentence.
+    pub verdict: String,
+}
+
+/// A class of deployment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum CapacityTier {
+    /// Under 10 GB and 50,000 QPS: 3 shards of 4 cores and 8 GB.
+    Small,
+    /// Up to 50 GB and 150,000 QPS: 6 to 8 shards of 8 cores and 16 GB.
+    Medium,
+    /// Above that: 10 or more shards of 16 cores and 32 GB, or several clusters.
+    Large,
+}
+
+struct Tier {
+    name: &'static str,
+    fewest_shards: u64,
+    shards: &'static str,
+    cores: u64,
+    memory: u64,
+}
+
+impl CapacityTier {
+    fn of(amount: u64, small_below: u64, medium_up_to: u64) -> Self {
+        match amount {
+            _ if amount < small_below => Self::Small,
+            _ if amount <= medium_up_to => Self::Medium,
+            _ => Self::Large,
+        }
+    }
+
+    fn figures(self) -> Tier {
+        match self {
+            Self::Small => Tier { name: "small", fewest_shards: 3, shards: "3", cores: 4, memory: 8 * GB },
+            Self::Medium => Tier { name: "medium", fewest_shards: 6, shards: "6 to 8", cores: 8, memory: 16 * GB },
+            Self::Large => Tier { name: "large", fewest_shards: 10, shards: "10 or more", cores: 16, memory: 32 * GB },
+        }
+    }
+}
+
+impl Tier {
+    fn instance(&self) -> String {
+        format!("{} cores and {} GB", self.cores, self.memory / GB)
+    }
+}
+
+/// Picks the tier, then raises its shard count until each instance fits.
+///
+/// ```
+/// use shardroute::capacity::{Demand, capacity};
+///
+/// let size = capacity(&Demand::new(40_000_000_000, 120_000))?;
+/// assert_eq!((size.shards, size.shard_memory_bytes), (6, 18_666_666_667));
+/// # Ok::<(), shardroute::Error>(())
+/// ```
+pub fn capacity(demand: &Demand) -> Result<Capacity> {
+    check(demand)?;
+    let (by_data, by_qps) =
+        (CapacityTier::of(demand.data, 10 * GB, 50 * GB), CapacityTier::of(demand.qps, 50_000, 150_000));
+    let (tier, figures) = (by_data.max(by_qps), by_data.max(by_qps).figures());
+    let shards = shards_to_fit(demand, &figures)?;
+    let (shard_memory_bytes, instance_memory_bytes) = demand.memory(shards);
+
+    let (data, size) = (bytes(demand.data), figures.memory / GB);
+    let (by_data_name, by_qps_name) = (by_data.figures().name, by_qps.figures().name);
+    let mut working = vec![
+        format!("{data} of data is the {by_data_name} tier, and {} QPS is the {by_qps_name} tier.", demand.qps),
+        format!("The larger wins: {} shards of {}.", figures.shards, figures.instance()),
+        "Memory for a shard, all its copies together, is (data + buffer) x copies / shards + overhead.".into(),
+    ];
+    if shards > figures.fewest_shards {
+        working.push(format!("{}: over {size} GB.", demand.working(figures.fewest_shards)));
+    }
+    working.push(format!("{}: fits in {size} GB.", demand.working(shards)));
+
+    let mut notes = vec!["The tiers are a rule of thumb. Measure with your own commands and value sizes.".into()];
+    let instances = shards * demand.copies;
+    if instances > LARGEST_CLUSTER {
+        notes.push(format!("Redis suggests at most about {LARGEST_CLUSTER} nodes in a cluster: use several clusters."));
+    } else if tier == CapacityTier::Large {
+        notes.push("At this size, several clusters are an alternative to one.".into());
+    }
+    let today = demand.shards.map(|today| scale_up(demand, today, by_qps));
+    if today.as_ref().is_some_and(|today| today.enough && today.shards < shards) {
+        notes.push("Redis runs commands on one thread: more cores do not help a master whose thread is full.".into());
+    }
+    Ok(Capacity {
+        today,
+        shards,
+        shard_memory_bytes,
+        instance_memory_bytes,
+        instances,
+        tier,
+        instance_cores: figures.cores,
+        instance_size_bytes: figures.memory,
+        working,
+        notes,
+    })
+}
+
+fn check(demand: &Demand) -> Result<()> {
+    let counts = [("copies", demand.copies, MOST_COPIES), ("shards", demand.shards.unwrap_or(1), Slot::COUNT as u64)];
+    for (name, count, most) in counts {
+        if !(1..=most).contains(&count) {
+            return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {most}")).at(name));
+        }
+    }
+    Ok(())
+}
+
+fn shards_to_fit(demand: &Demand, tier: &Tier) -> Result<u64> {
+    let Some(room) = (tier.memory * demand.copies).checked_sub(demand.overhead).filter(|&room| room > 0) else {
+        let [overhead, size, all] = [demand.overhead, tier.memory, tier.memory * demand.copies].map(bytes);
+        let message = format!(
+            "got {overhead}, which alone fills a shard's instances ({} of {size}), so no shard count fits; \
+             expected less than {all}",
+            demand.copies
+        );
+        return Err(ErrorKind::InvalidArgument.error(message).at("overhead"));
+    };
+    let shards = u32::try_from(demand.spread().div_ceil(room.into())).map_err(|_| {
+        ErrorKind::InvalidArgument.error("this would take billions of shards; check the units of the sizes")
+    })?;
+    Ok(tier.fewest_shards.max(shards.into()))
+}
+
+/// Today's shards will do on instances that hold their data, and that together have the cores of the requests' tier.
+fn scale_up(demand: &Demand, shards: u64, by_qps: CapacityTier) -> ScaleUp {
+    let (shard_memory_bytes, instance_memory_bytes) = demand.memory(shards);
+    let cores = (by_qps.figures().fewest_shards * by_qps.figures().cores).div_ceil(shards);
+    let tiers = [CapacityTier::Small, CapacityTier::Medium, CapacityTier::Large];
+    let tier =
+        tiers.into_iter().find(|tier| tier.figures().memory >= instance_memory_bytes && tier.figures().cores >= cores);
+    let need =
+        format!("at today's shard count of {shards}, each needs {} and {cores} cores", bytes(instance_memory_bytes));
+    let verdict = match tier {
+        Some(tier) => {
+            let instance = tier.figures().instance();
+            format!("Larger instances alone would do, and move nothing: {need}, so {instance} is enough.")
+        }
+        None => {
+            let largest = CapacityTier::Large.figures().instance();
+            format!("Larger instances alone would not do: {need}, and the largest tier has {largest}.")
+        }
+    };
+    ScaleUp { shards, enough: tier.is_some(), shard_memory_bytes, instance_memory_bytes, tier, verdict }
+}

@@ -1,0 +1,27 @@
+//! How to get from one topology to another, moving as little as will do.
+
+mod amounts;
+mod assemble;
+mod batches;
+mod estimate;
+mod figures;
+mod file;
+mod load;
+mod packing;
+mod planner;
+mod read;
+mod sample;
+mod script;
+mod slot_load;
+mod slots;
+mod splits;
+mod stretches;
+
+pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
+pub use planner::{Options, Planner, plan};
+
+use shardroute_core::{Error, ErrorKind};
+
+fn refuse(message: impl Into<alloc::string::String>) -> Error {
+    ErrorKind::InvalidPlan.error(message)
+}
