@@ -49,7 +49,8 @@ impl Respelled {
         if !before.is_cluster() || !after.is_cluster() {
             return respelled;
         }
-        let (old, new) = (servers(before), servers(after));
+        let old = servers(before);
+        let new = servers(after);
         let mut pairs = pair_up(&old, &new);
         pair_up_replicas([before, after], &mut pairs);
         let taken: BTreeSet<_> = pairs.values().copied().collect();
@@ -61,7 +62,8 @@ impl Respelled {
         });
 
         let unannounced = pairs.iter().filter(|&(to, from)| {
-            let (old, new) = (&old[from], &new[to]);
+            let old = &old[from];
+            let new = &new[to];
             old.id.is_some() && old.id == new.id && !old.announces(to) && !new.announces(from)
         });
         let unannounced: Vec<_> = unannounced.map(|(to, from)| format!("{} is {}", quote(to), quote(from))).collect();

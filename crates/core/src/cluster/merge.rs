@@ -62,7 +62,8 @@ fn settle_slots<'a>(records: &Records<'a>) -> BTreeMap<&'a str, Vec<[u16; 2]>> {
     // Of two masters with one epoch, the one with the lower ID takes a new epoch, and so wins.
     let claims = records.values().flatten().filter(|member| !member.slots.is_empty());
     let claims: BTreeSet<_> = claims.map(|m| (Reverse(m.epoch), m.id.as_str(), m.is_myself, &m.slots)).collect();
-    let (mut taken, mut owned) = (SlotSet::new(), BTreeMap::<_, Vec<_>>::new());
+    let mut taken = SlotSet::new();
+    let mut owned = BTreeMap::<_, Vec<_>>::new();
     for take_disowned in [false, true] {
         for &(Reverse(epoch), id, is_own, slots) in &claims {
             let mut won = &SlotSet::covering(slots) - &taken;
@@ -86,7 +87,9 @@ fn settle_member(records: &[&Member], slots: Vec<[u16; 2]>) -> Member {
     if member.host.is_empty()
         && let Some(known) = records.iter().find(|record| !record.host.is_empty())
     {
-        (member.host, member.ip, member.port) = (known.host.clone(), known.ip.clone(), known.port);
+        member.host = known.host.clone();
+        member.ip = known.ip.clone();
+        member.port = known.port;
         member.noaddr = false;
     }
     if let Some(own) = records.iter().find(|record| record.is_myself) {
@@ -94,7 +97,8 @@ fn settle_member(records: &[&Member], slots: Vec<[u16; 2]>) -> Member {
     }
     member.slots = SlotSet::covering(&slots).ranges();
     if !slots.is_empty() {
-        (member.is_master, member.master) = (true, None);
+        member.is_master = true;
+        member.master = None;
     }
     member
 }

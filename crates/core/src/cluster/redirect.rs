@@ -89,16 +89,19 @@ fn parse(reply: &[u8], host: Option<&str>) -> Option<Redirect> {
     };
     if matches!(kind, RedirectKind::Moved | RedirectKind::Ask) {
         let (slot, named, port) = target(detail)?;
-        (redirect.slot, redirect.port) = (Some(slot.get()), Some(port));
+        redirect.slot = Some(slot.get());
+        redirect.port = Some(port);
         if named == UNKNOWN_HOST || port == 0 {
-            (redirect.wait, redirect.refresh) = (true, true);
+            redirect.wait = true;
+            redirect.refresh = true;
         } else {
             let host = if named.is_empty() { host.unwrap_or_default() } else { named };
             let mut addr = String::with_capacity(host.len() + ":65535".len());
             addr.push_str(host);
             addr.push(':');
             addr.push_str(itoa::Buffer::new().format(port));
-            (redirect.addr, redirect.host) = (Some(addr), Some(host.into()));
+            redirect.addr = Some(addr);
+            redirect.host = Some(host.into());
         }
     }
     Some(redirect)

@@ -13,19 +13,21 @@ impl View {
     /// `asked` is the host that gave this view, which stands in for an empty one.
     pub fn router(&self, asked: Option<&str>) -> Result<Router> {
         let addrs = Addresses::new(self, asked);
-        let (mut nodes, mut places, mut warnings) = (Vec::new(), HashMap::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut indexes = HashMap::new();
+        let mut warnings = Vec::new();
         for master in self.members.iter().filter(|m| !m.slots.is_empty() || (m.is_master && m.is_reachable())) {
             let mut node = Node::new(addrs.of(master));
             node.name = (master.id != master.addr(None)).then(|| master.id.clone());
             node.slots = Some(master.slots.clone());
             warnings.extend(warning(master, &node.addr, asked));
-            places.insert(master.id.clone(), nodes.len());
+            indexes.insert(master.id.clone(), nodes.len());
             nodes.push(node);
         }
         // `CLUSTER SLOTS` leaves out the replicas that are loading, too.
         for replica in self.members.iter().filter(|member| member.is_reachable() && member.health != Health::Loading) {
-            if let Some(place) = replica.master.as_ref().and_then(|id| places.get(id).copied()) {
-                nodes[place].replicas.push(addrs.of(replica));
+            if let Some(index) = replica.master.as_ref().and_then(|id| indexes.get(id).copied()) {
+                nodes[index].replicas.push(addrs.of(replica));
             }
         }
         nodes.iter_mut().for_each(|node| node.replicas.sort());

@@ -50,9 +50,11 @@ impl SlotSet {
     pub(super) fn covering<'a>(ranges: impl IntoIterator<Item = &'a [u16; 2]>) -> Self {
         let mut set = Self::new();
         for &[first, last] in ranges {
-            let (first, last) = (usize::from(first), usize::from(last).min(Slot::COUNT - 1));
+            let first = usize::from(first);
+            let last = usize::from(last).min(Slot::COUNT - 1);
             for word in first / 64..=last / 64 {
-                let (below, above) = (first.saturating_sub(word * 64), (word * 64 + 63).saturating_sub(last));
+                let below = first.saturating_sub(word * 64);
+                let above = (word * 64 + 63).saturating_sub(last);
                 set.0[word] |= (u64::MAX << below) & (u64::MAX >> above);
             }
         }

@@ -19,7 +19,8 @@ static INDEX: [Entry; BUCKETS] = {
     let mut group = 0;
     while group < GROUPS.len() {
         let names = GROUPS[group].1.as_bytes();
-        let (mut start, mut end) = (0, 0);
+        let mut start = 0;
+        let mut end = 0;
         while end <= names.len() {
             if end == names.len() || names[end] == b' ' {
                 let mut at = bucket(names.split_at(end).0.split_at(start).1);

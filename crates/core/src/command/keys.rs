@@ -17,7 +17,7 @@ pub(super) fn find<A: AsRef<[u8]>>(spec: &Spec, args: &[A]) -> Result<Positions>
     Ok(found)
 }
 
-/// The place of the key, if the command always has just one.
+/// The index of the key, if the command always has just one.
 #[inline]
 pub(super) fn only<A>(spec: &Spec, args: &[A]) -> Option<usize> {
     let [KeySpec::Range { first, last: 0, .. }] = *spec.keys else { return None };
@@ -28,7 +28,8 @@ pub(super) fn only<A>(spec: &Spec, args: &[A]) -> Option<usize> {
 fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Positions) -> Result<()> {
     match *spec {
         KeySpec::Range { first, last, step, limit } => {
-            let (first, step) = (base + usize::from(first), usize::from(step));
+            let first = base + usize::from(first);
+            let step = usize::from(step);
             let remaining = args.len().saturating_sub(first);
             let span = match usize::try_from(last) {
                 Ok(last) => remaining.min(last + 1),
@@ -40,7 +41,8 @@ fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Posi
             found.push_run(first, span.div_ceil(step), step);
         }
         KeySpec::Counted { at, first, step } => {
-            let (first, step) = (base + usize::from(first), usize::from(step));
+            let first = base + usize::from(first);
+            let step = usize::from(step);
             let written = args.get(base + usize::from(at)).map(A::as_ref).unwrap_or_default();
             let room = args.len().saturating_sub(first) / step;
             let count = number(written).filter(|&count| count <= room).ok_or_else(|| {
@@ -50,7 +52,8 @@ fn add<A: AsRef<[u8]>>(spec: &KeySpec, base: usize, args: &[A], found: &mut Posi
             found.push_run(first, count, step);
         }
         KeySpec::After { ref keyword, from, ref then } => {
-            let (matches, skipped) = (|&at: &usize| is(&args[at], keyword), usize::from(from.unsigned_abs()));
+            let matches = |&at: &usize| is(&args[at], keyword);
+            let skipped = usize::from(from.unsigned_abs());
             let at = match from {
                 0.. => (skipped..args.len()).find(matches),
                 _ => (1..(args.len() + 1).saturating_sub(skipped)).rfind(matches),

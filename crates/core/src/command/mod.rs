@@ -17,11 +17,11 @@
 //! # Ok::<(), shardroute::Error>(())
 //! ```
 
+mod destination;
 mod generated;
 mod index;
 mod keys;
 mod pattern;
-mod place;
 mod positions;
 mod reply;
 mod result;

@@ -41,7 +41,9 @@ impl Positions {
     #[inline]
     pub(super) fn push_run(&mut self, first: usize, count: usize, step: usize) {
         if self.is_empty() {
-            (self.first, self.count, self.step) = (first, count, step);
+            self.first = first;
+            self.count = count;
+            self.step = step;
         } else if self.rest.is_empty() && step == self.step && first == self.first + self.count * step {
             self.count += count;
         } else {

@@ -33,9 +33,13 @@ fn read_command<'a>(command: &Field<'a>, commands: &mut Vec<(Vec<u8>, Spec)>) ->
         return Err(name.unexpected(format!("a name of 1 to {LONGEST_NAME} bytes")));
     }
     let list = |at: usize| since_redis_6.get(at).map_or(Ok(Vec::new()), |list| list.list(Ok));
-    let (flags, tips, key_specs, subcommands) = (flags.list(|flag| flag.text())?, list(1)?, list(2)?, list(3)?);
+    let flags = flags.list(|flag| flag.text())?;
+    let tips = list(1)?;
+    let key_specs = list(2)?;
+    let subcommands = list(3)?;
 
-    let (mut keys, mut channels) = (Vec::new(), 0);
+    let mut keys = Vec::new();
+    let mut channels = 0;
     for spec in &key_specs {
         let flags = entry(spec, "flags")?.list(|flag| flag.text())?;
         channels += usize::from(flags.contains(&"not_key"));
@@ -46,7 +50,8 @@ fn read_command<'a>(command: &Field<'a>, commands: &mut Vec<(Vec<u8>, Spec)>) ->
         // A module that finds its keys by a function of its own still reports a range, which is only a guess.
         keys.push(KeySpec::Unknown);
     } else if let (true, first @ 1..) = (keys.is_empty(), integer(first, 0..=MAX)?) {
-        let (last, step) = (integer(last, -MAX..=MAX)?, integer(step, 1..=MAX)? as u16);
+        let last = integer(last, -MAX..=MAX)?;
+        let step = integer(step, 1..=MAX)? as u16;
         let last = if last < 0 { last } else { (last - first).max(0) };
         keys.push(KeySpec::Range { first: first as u16, last, step, limit: 0 });
     }
@@ -87,7 +92,8 @@ fn read_tips(tips: &[Field<'_>]) -> Result<(Request, Merge)> {
 }
 
 fn read_key_spec(spec: &Field<'_>) -> Result<KeySpec> {
-    let (begin, find) = (entry(spec, "begin_search")?, entry(spec, "find_keys")?);
+    let begin = entry(spec, "begin_search")?;
+    let find = entry(spec, "find_keys")?;
     let number = |part, name, least| integer(&entry(&entry(part, "spec")?, name)?, least..=MAX);
     let (start, keyword) = match entry(&begin, "type")?.text()? {
         "index" => (number(&begin, "index", 1)? as u16, None),

@@ -70,7 +70,7 @@ pub struct Part<'a> {
     pub slot: Option<u16>,
     /// The whole command, name first.
     pub args: Vec<Cow<'a, [u8]>>,
-    /// For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order.
+    /// For each of its keys, which of the original's keys it is, from 0: its index in a reply merged in key order.
     pub positions: Vec<usize>,
 }
 
@@ -112,7 +112,7 @@ pub struct CommandPart {
     pub args: Option<Vec<String>>,
     /// Otherwise, each argument in hex.
     pub args_hex: Option<Vec<String>>,
-    /// For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order.
+    /// For each of its keys, which of the original's keys it is, from 0: its index in a reply merged in key order.
     pub positions: Vec<usize>,
 }
 
@@ -136,7 +136,8 @@ impl Route<'_> {
             CommandPart { node, addr: addr(node), slot, args: text, args_hex, positions: positions.clone() }
         };
         let Self { kind, node, slot, read_only, merge, .. } = *self;
-        let (keys, channels) = (self.keys.to_vec(), self.channels.to_vec());
+        let keys = self.keys.to_vec();
+        let channels = self.channels.to_vec();
         let parts = self.parts.iter().map(describe).collect();
         CommandRoute { kind, node, addr: node.map(addr), slot, keys, channels, read_only, merge, parts }
     }

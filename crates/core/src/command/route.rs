@@ -3,8 +3,9 @@
 use alloc::format;
 
 use super::{
-    CommandTable, Merge, Positions, Route, RouteKind, invalid, is, keys, name_of, pattern_slot,
-    place::{Place, apart},
+    CommandTable, Merge, Positions, Route, RouteKind,
+    destination::{Destination, keys_apart},
+    invalid, is, keys, name_of, pattern_slot,
     spec::{CHANNELS, READ_ONLY, Request, Spec},
     split,
 };
@@ -17,7 +18,7 @@ impl CommandTable {
         let spec = self.spec(args)?;
         // Most commands have one key, and need none of the rest.
         if let Some(at) = keys::only(spec, args).filter(|_| !spec.has(CHANNELS))
-            && let Place { slot, node: node @ Some(_) } = Place::of(router, args[at].as_ref())
+            && let Destination { slot, node: node @ Some(_) } = Destination::of(router, args[at].as_ref())
         {
             return Ok(Route {
                 node,
@@ -38,28 +39,31 @@ impl CommandTable {
         let spec = self.spec(args)?;
         let found = keys::find(spec, args)?;
         let mut route = Route::new(RouteKind::Node, spec.has(READ_ONLY));
-        let mut placed = placed(router, args, &found);
-        let Some((key, place)) = placed.next() else { return without_keys(router, spec, args, route) };
-        if placed.all(|(_, other)| other == place) {
-            (route.node, route.slot) = (Some(place.owner(key)?), place.slot);
+        let mut destinations = destinations(router, args, &found);
+        let Some((key, destination)) = destinations.next() else { return without_keys(router, spec, args, route) };
+        if destinations.all(|(_, other)| other == destination) {
+            route.node = Some(destination.owner(key)?);
+            route.slot = destination.slot;
         } else if let Some(layout) = split::Layout::of(spec, args, &found).filter(|_| may_split) {
-            (route.kind, route.merge, route.parts) = (RouteKind::Split, spec.merge, layout.parts(router, args)?);
+            route.kind = RouteKind::Split;
+            route.merge = spec.merge;
+            route.parts = layout.parts(router, args)?;
         } else {
-            return Err(apart(router, &name_of(args), self::placed(router, args, &found)));
+            return Err(keys_apart(router, &name_of(args), self::destinations(router, args, &found)));
         }
-        drop(placed);
+        drop(destinations);
         *(if spec.has(CHANNELS) { &mut route.channels } else { &mut route.keys }) = found;
         Ok(route)
     }
 }
 
 #[inline]
-fn placed<'a, A: AsRef<[u8]>>(
+fn destinations<'a, A: AsRef<[u8]>>(
     router: &Router,
     args: &'a [A],
     keys: &Positions,
-) -> impl Iterator<Item = (&'a [u8], Place)> {
-    keys.iter().map(move |at| (args[at].as_ref(), Place::of(router, args[at].as_ref())))
+) -> impl Iterator<Item = (&'a [u8], Destination)> {
+    keys.iter().map(move |at| (args[at].as_ref(), Destination::of(router, args[at].as_ref())))
 }
 
 fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], route: Route<'a>) -> Result<Route<'a>> {
@@ -97,6 +101,6 @@ fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], ro
 }
 
 fn to_slot<'a>(router: &Router, slot: Slot, named_by: &[u8], route: Route<'a>) -> Result<Route<'a>> {
-    let place = Place::of_slot(router, slot.get());
-    Ok(Route { node: Some(place.owner(named_by)?), slot: place.slot, ..route })
+    let destination = Destination::of_slot(router, slot.get());
+    Ok(Route { node: Some(destination.owner(named_by)?), slot: destination.slot, ..route })
 }

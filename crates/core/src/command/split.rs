@@ -5,8 +5,9 @@ use alloc::{borrow::Cow, string::ToString, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    Part, Positions, is,
-    place::Place,
+    Part, Positions,
+    destination::Destination,
+    is,
     spec::{KeySpec, Request, Spec},
 };
 use crate::{Result, Router};
@@ -41,15 +42,16 @@ impl Layout {
     /// In the order of their first keys.
     pub fn parts<'a, A: AsRef<[u8]>>(&self, router: &Router, args: &'a [A]) -> Result<Vec<Part<'a>>> {
         let borrowed = |args: &'a [A]| args.iter().map(|arg| Cow::Borrowed(arg.as_ref()));
-        let (mut parts, mut part_at) = (Vec::new(), HashMap::new());
+        let mut parts = Vec::new();
+        let mut part_at = HashMap::new();
         for (position, group) in args[self.first..self.end()].chunks(self.step).enumerate() {
-            let place = Place::of(router, group[0].as_ref());
-            let node = place.owner(group[0].as_ref())?;
-            let at = *part_at.entry(place).or_insert(parts.len());
+            let destination = Destination::of(router, group[0].as_ref());
+            let node = destination.owner(group[0].as_ref())?;
+            let at = *part_at.entry(destination).or_insert(parts.len());
             if at == parts.len() {
                 let mut head = Vec::with_capacity(args.len() - (self.count - 1) * self.step);
                 head.extend(borrowed(&args[..self.first]));
-                parts.push(Part { node, slot: place.slot, args: head, positions: Vec::new() });
+                parts.push(Part { node, slot: destination.slot, args: head, positions: Vec::new() });
             }
             parts[at].args.extend(borrowed(group));
             parts[at].positions.push(position);

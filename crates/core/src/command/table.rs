@@ -84,7 +84,8 @@ impl CommandTable {
         let Some(name) = args.first().map(A::as_ref) else {
             return Err(ErrorKind::InvalidCommand.error("got no arguments, expected a command's name first"));
         };
-        let (mut spec, mut words) = (found.ok_or_else(|| unknown(None, name))?, 1);
+        let mut spec = found.ok_or_else(|| unknown(None, name))?;
+        let mut words = 1;
         if spec.has(CONTAINER)
             && let Some(sub) = args.get(1).map(A::as_ref)
         {
@@ -93,7 +94,8 @@ impl CommandTable {
         }
         if !spec.takes(args.len()) {
             let sub = if words == 2 { name_of(&args[1..]) + " " } else { String::new() };
-            let (got, more) = (args.len() - words, if spec.arity < 0 { " or more" } else { "" });
+            let got = args.len() - words;
+            let more = if spec.arity < 0 { " or more" } else { "" };
             let plural = if got == 1 { "" } else { "s" };
             let wanted = usize::from(spec.arity.unsigned_abs()).saturating_sub(words);
             return Err(invalid(args, format_args!("{sub}got {got} argument{plural}, expected {wanted}{more}")));
@@ -111,7 +113,8 @@ impl CommandTable {
     }
 
     fn find_joined(&self, pieces: &[&[u8]]) -> Option<&Spec> {
-        let (mut buffer, mut length) = ([0; LONGEST_NAME], 0);
+        let mut buffer = [0; LONGEST_NAME];
+        let mut length = 0;
         for piece in pieces {
             buffer[length..].get_mut(..piece.len())?.copy_from_slice(piece);
             length += piece.len();

@@ -3,8 +3,9 @@
 use alloc::{format, vec::Vec};
 
 use super::{
-    CommandTable, Route, RouteKind, invalid, is,
-    place::{Place, apart},
+    CommandTable, Route, RouteKind,
+    destination::{Destination, keys_apart},
+    invalid, is,
 };
 use crate::{Result, Router};
 
@@ -16,7 +17,7 @@ const NEUTRAL: [&str; 9] = ["multi", "exec", "discard", "watch", "unwatch", "pin
 pub struct Transaction<'a> {
     table: &'a CommandTable,
     router: &'a Router,
-    first: Option<(Vec<u8>, Place)>,
+    first: Option<(Vec<u8>, Destination)>,
     reads: bool,
     writes: bool,
 }
@@ -32,12 +33,12 @@ impl<'a> Transaction<'a> {
         let route = self.table.decide(self.router, args, false)?;
         let is_neutral = NEUTRAL.iter().any(|name| is(&args[0], name));
         if route.kind == RouteKind::Node {
-            let place = Place { slot: route.slot, node: route.node };
+            let destination = Destination { slot: route.slot, node: route.node };
             let key = args[route.keys.iter().chain(route.channels.iter()).next().unwrap_or(0)].as_ref();
-            let (first_key, first_place) = self.first.get_or_insert_with(|| (key.into(), place));
-            if *first_place != place {
-                let keys = [(first_key.as_slice(), *first_place), (key, place)];
-                return Err(apart(self.router, "the transaction", keys.into_iter()));
+            let (first_key, first_destination) = self.first.get_or_insert_with(|| (key.into(), destination));
+            if *first_destination != destination {
+                let keys = [(first_key.as_slice(), *first_destination), (key, destination)];
+                return Err(keys_apart(self.router, "the transaction", keys.into_iter()));
             }
         } else if route.kind != RouteKind::AnyNode && !is_neutral {
             return Err(invalid(args, "is for every master, and a transaction runs on one; send it on its own"));
@@ -51,7 +52,7 @@ impl<'a> Transaction<'a> {
     pub fn route(&self) -> Route<'static> {
         let any = Route::new(RouteKind::AnyNode, self.reads && !self.writes);
         match self.first {
-            Some((_, Place { slot, node })) => Route { kind: RouteKind::Node, node, slot, ..any },
+            Some((_, Destination { slot, node })) => Route { kind: RouteKind::Node, node, slot, ..any },
             None => any,
         }
     }

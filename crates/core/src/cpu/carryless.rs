@@ -148,7 +148,8 @@ mod arch {
     #[inline]
     #[target_feature(enable = "neon,aes")]
     pub fn multiply_first(a: uint8x16_t, b: uint8x16_t) -> uint8x16_t {
-        let (a, b) = (vreinterpretq_p64_u8(a), vreinterpretq_p64_u8(b));
+        let a = vreinterpretq_p64_u8(a);
+        let b = vreinterpretq_p64_u8(b);
         vreinterpretq_u8_p128(vmull_p64(vgetq_lane_p64::<0>(a), vgetq_lane_p64::<0>(b)))
     }
 

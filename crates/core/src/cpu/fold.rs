@@ -77,7 +77,7 @@ impl Pieces {
         (self.head.simd_eq(byte) | self.middle.simd_eq(byte) | self.tail.simd_eq(byte)).any_true()
     }
 
-    /// A bit for each place where the input holds `byte`, which is not zero.
+    /// A bit for each offset where the input holds `byte`, which is not zero.
     #[inline(always)]
     pub fn offsets_of(self, byte: u8) -> u64 {
         let head = self.head.simd_eq(byte).to_bitmask();
@@ -144,8 +144,8 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
         let mut order = [0x80; 16];
         let mut byte = 0;
         while byte < count {
-            let place = if REFLECTED { 16 - count + byte } else { count - 1 - byte };
-            order[place] = if byte < gap_at { byte } else { byte + gap } as u8;
+            let offset = if REFLECTED { 16 - count + byte } else { count - 1 - byte };
+            order[offset] = if byte < gap_at { byte } else { byte + gap } as u8;
             byte += 1;
         }
         order
@@ -198,7 +198,8 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     #[inline(always)]
     pub fn fold_long(&self, cpu: Carryless, initial: u32, bytes: &[u8], stop: Option<u8>) -> Option<Vector> {
         let (blocks, ragged) = bytes.as_chunks();
-        let (head, tail) = (cpu.bytes(blocks[0]), cpu.bytes(chunk_or_zeros(bytes, bytes.len())));
+        let head = cpu.bytes(blocks[0]);
+        let tail = cpu.bytes(chunk_or_zeros(bytes, bytes.len()));
         if holds(head, stop) || holds(tail, stop) {
             return None;
         }
@@ -234,7 +235,8 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     /// The remainder of a folded input: the CRC is its top bits, or if reflected its bottom bits.
     #[inline(always)]
     pub fn remainder(&self, cpu: Carryless, folded: Vector) -> u64 {
-        let (reciprocal, divisor) = (cpu.words([self.reciprocal; 2]), cpu.words([self.divisor; 2]));
+        let reciprocal = cpu.words([self.reciprocal; 2]);
+        let divisor = cpu.words([self.divisor; 2]);
         if REFLECTED {
             let quotient = cpu.multiply_first(folded, reciprocal);
             cpu.to_words(cpu.multiply_first(quotient, divisor) ^ folded)[1]
@@ -258,7 +260,8 @@ fn scale(cpu: Carryless, vector: Vector, factors: [u64; 2]) -> Vector {
 
 /// Divides x^`exponent` by x^64 + `divisor`, for the quotient's lowest 64 terms and the remainder.
 const fn divide_power(divisor: u64, mut exponent: usize) -> (u64, u64) {
-    let (mut quotient, mut remainder) = (0, 1);
+    let mut quotient = 0;
+    let mut remainder = 1;
     while exponent > 0 {
         let carry = remainder >> 63;
         quotient = quotient << 1 | carry;

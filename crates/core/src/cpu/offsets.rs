@@ -26,7 +26,8 @@ fn in_blocks(simd: impl fearless_simd::Simd, byte: u8, bytes: &[u8]) -> Vec<usiz
         while {
             let mut six = [0; 6];
             for offset in &mut six {
-                (*offset, bits) = (64 * index + bits.trailing_zeros() as usize, bits & bits.wrapping_sub(1));
+                *offset = 64 * index + bits.trailing_zeros() as usize;
+                bits = bits & bits.wrapping_sub(1);
             }
             offsets.extend_from_slice(&six);
             bits != 0

@@ -53,9 +53,9 @@ impl Fenced {
 
     /// A copy of `bytes` that starts `gap` bytes after the first fence.
     pub fn after_start(&mut self, gap: usize, bytes: &[u8]) -> &[u8] {
-        let place = &mut self.0[gap..][..bytes.len()];
-        place.copy_from_slice(bytes);
-        place
+        let offset = &mut self.0[gap..][..bytes.len()];
+        offset.copy_from_slice(bytes);
+        offset
     }
 
     /// A copy of `bytes` that ends `gap` bytes before the second fence.

@@ -40,7 +40,7 @@ impl<'a> Field<'a> {
         self.locate(self.kind.error(message))
     }
 
-    /// Places an error at this field, or inside it if the error has a location of its own.
+    /// Locates an error at this field, or inside it if the error has a location of its own.
     pub fn locate(&self, error: Error) -> Error {
         if self.path.is_empty() { error } else { error.within(&self.path) }
     }

@@ -45,7 +45,8 @@ fn read(text: &str, mut state: State) -> Result<Value> {
     let mut json = serde_json::Deserializer::from_str(text);
     let value = Strict { state: &mut state, depth: 0, lists_nodes: false }.deserialize(&mut json);
     value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
-        let (line, column) = (error.line(), error.column());
+        let line = error.line();
+        let column = error.column();
         let syntax = || {
             if let Some(cause) = likely_cause(text, line, column) {
                 return ErrorKind::Syntax.error(format!("not valid JSON: got {cause}"));
@@ -138,7 +139,8 @@ impl<'de> Visitor<'de> for Strict<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut seq: A) -> Result<Value, A::Error> {
-        let (mut items, mut count) = (Vec::new(), 0);
+        let mut items = Vec::new();
+        let mut count = 0;
         while let Some(item) = seq.next_element_seed(self.child(false))? {
             count += 1;
             if self.lists_nodes {

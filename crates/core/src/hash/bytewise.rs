@@ -36,7 +36,7 @@ mod lanes {
 
     const LANES: usize = 16;
     /// Inputs of one whole word up to this many go in lanes.
-    const MOST_WORDS: usize = 32;
+    const MAX_WORDS: usize = 32;
 
     pub fn hash(level: Level, hash: impl Bytewise, inputs: &[&[u8]], out: &mut [u64]) {
         let mut order = [0; BATCH];
@@ -51,9 +51,8 @@ mod lanes {
 
     /// The indexes of the inputs that fit no lane, and of the rest by length, so that lanes finish together.
     fn sort_by_words<'a>(inputs: &[&[u8]], order: &'a mut [u8; BATCH]) -> (&'a [u8], &'a [u8]) {
-        let words =
-            |bytes: &[u8]| if (8..=8 * MOST_WORDS).contains(&bytes.len()) { bytes.len().div_ceil(8) } else { 0 };
-        let mut ends = [0; MOST_WORDS + 1];
+        let words = |bytes: &[u8]| if (8..=8 * MAX_WORDS).contains(&bytes.len()) { bytes.len().div_ceil(8) } else { 0 };
+        let mut ends = [0; MAX_WORDS + 1];
         inputs.iter().for_each(|bytes| ends[words(bytes)] += 1);
         ends.iter_mut().fold(0, |start, count| start + core::mem::replace(count, start));
         for (index, bytes) in inputs.iter().enumerate() {
@@ -67,13 +66,15 @@ mod lanes {
     /// Plain loops over lanes, which the compiler turns into vectors. The last input has the most words.
     #[inline(always)]
     fn in_lanes(hash: impl Bytewise, inputs: &[&[u8]; LANES]) -> [u32; LANES] {
-        let (mut states, mut lens) = ([hash.start(); LANES], [0; LANES]);
+        let mut states = [hash.start(); LANES];
+        let mut lens = [0; LANES];
         lens.iter_mut().zip(inputs).for_each(|(len, bytes)| *len = bytes.len() as i32);
         for start in (0..inputs[LANES - 1].len()).step_by(8) {
             let mut halves = [[0; LANES]; 2];
             for (lane, bytes) in inputs.iter().enumerate() {
                 let word = word_at(bytes, start);
-                (halves[0][lane], halves[1][lane]) = (word as i32, (word >> 32) as i32);
+                halves[0][lane] = word as i32;
+                halves[1][lane] = (word >> 32) as i32;
             }
             for byte in 0..8 {
                 for lane in 0..LANES {
@@ -119,7 +120,8 @@ mod tests {
 
     #[test]
     fn lanes_agree_with_a_loop_on_batches_of_mixed_lengths() {
-        let (bytes, mut rng) = (testing::random_bytes(600, 1), fastrand::Rng::with_seed(2));
+        let bytes = testing::random_bytes(600, 1);
+        let mut rng = fastrand::Rng::with_seed(2);
         for (count, longest) in (0..=BATCH).zip([12, 60, 300].into_iter().cycle()) {
             let inputs: Vec<_> = (0..count).map(|start| &bytes[start..][..rng.usize(..longest)]).collect();
             check(fnv::Fnv1(fnv::BITS_32), &inputs);

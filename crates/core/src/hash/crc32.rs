@@ -34,7 +34,8 @@ fn portable(crc: u32, bytes: &[u8]) -> u32 {
 #[cfg(any(test, not(feature = "tuned")))]
 fn plain(crc: u32, bytes: &[u8]) -> u32 {
     static TABLE: [u32; 256] = {
-        let (mut table, mut step) = ([0; 256], 0);
+        let mut table = [0; 256];
+        let mut step = 0;
         while step < 256 * 8 {
             let register = if step % 8 == 0 { step as u32 / 8 } else { table[step / 8] };
             table[step / 8] = (register >> 1) ^ ((register & 1) * 0xEDB8_8320);

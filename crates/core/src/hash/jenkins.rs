@@ -43,7 +43,9 @@ pub fn lookup3(bytes: &[u8], seed: u32) -> u32 {
             *register = register.wrapping_add(u32::from_le_bytes(*word));
         }
         for (step, rotation) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
-            let (x, y, z) = (step % 3, (step + 2) % 3, (step + 1) % 3);
+            let x = step % 3;
+            let y = (step + 2) % 3;
+            let z = (step + 1) % 3;
             state[x] = state[x].wrapping_sub(state[y]) ^ state[y].rotate_left(rotation);
             state[y] = state[y].wrapping_add(state[z]);
         }
@@ -54,7 +56,8 @@ pub fn lookup3(bytes: &[u8], seed: u32) -> u32 {
         *register = register.wrapping_add(word as u32);
     }
     for (step, rotation) in [14, 11, 25, 16, 4, 14, 24].into_iter().enumerate() {
-        let (x, y) = ((step + 2) % 3, (step + 1) % 3);
+        let x = (step + 2) % 3;
+        let y = (step + 1) % 3;
         state[x] = (state[x] ^ state[y]).wrapping_sub(state[y].rotate_left(rotation));
     }
     state[2]

@@ -77,7 +77,8 @@ impl<const LANES: usize> Murmur3<LANES> {
 
     #[inline(always)]
     pub fn write(&mut self, bytes: &[u8]) {
-        let (held, (words, rest)) = (self.len % 4 * 8, bytes.as_chunks());
+        let held = self.len % 4 * 8;
+        let (words, rest) = bytes.as_chunks();
         for word in words {
             self.pending |= u64::from(u32::from_le_bytes(*word)) << held;
             self.absorb();

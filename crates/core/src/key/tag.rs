@@ -110,7 +110,7 @@ fn jedis(mut key: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// The first place of a byte. It is mostly in the first two words, where `memchr` would still be getting ready.
+/// The first offset of a byte. It is mostly in the first two words, where `memchr` would still be getting ready.
 #[inline]
 pub(crate) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
     let head = &bytes[..bytes.len().min(16)];
@@ -119,9 +119,10 @@ pub(crate) fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
     };
     let place_in =
         |word: &[u8; 8]| zero_bytes(u64::from_le_bytes(*word) ^ (ONES * u64::from(byte))).trailing_zeros() / 8;
-    let (first, second) = (place_in(first) as usize, head.len() - 8 + place_in(second) as usize);
+    let first = place_in(first) as usize;
+    let second = head.len() - 8 + place_in(second) as usize;
     match core::hint::select_unpredictable(first < 8, first, second) {
-        place if place < head.len() => Some(place),
+        offset if offset < head.len() => Some(offset),
         _ if head.len() == bytes.len() => None,
         _ => memchr::memchr(byte, bytes),
     }
@@ -139,9 +140,9 @@ mod tests {
     fn a_key_ends_at_a_nul_wherever_that_is() {
         for len in 0..60 {
             assert_eq!(super::TagRule::UntilNul.find(&std::vec![0x80; len]), None);
-            for place in 0..len {
-                let key: std::vec::Vec<_> = (0..len).map(|at| u8::from(at != place)).collect();
-                assert_eq!(super::TagRule::UntilNul.find(&key), Some(&key[..place]));
+            for offset in 0..len {
+                let key: std::vec::Vec<_> = (0..len).map(|at| u8::from(at != offset)).collect();
+                assert_eq!(super::TagRule::UntilNul.find(&key), Some(&key[..offset]));
             }
         }
     }

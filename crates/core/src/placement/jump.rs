@@ -23,14 +23,16 @@ impl Walk {
 /// The bucket of a position, below `buckets`.
 #[inline]
 pub(crate) fn jump(position: u64, buckets: usize) -> usize {
-    let (mut walk, mut last) = (Walk { state: position, bucket: 0 }, 0);
+    let mut walk = Walk { state: position, bucket: 0 };
+    let mut last = 0;
     // Most walks are over within this many steps. Taking them all costs less than guessing where each one ends.
     for _ in 0..=buckets.ilog2() {
         walk = walk.next();
         last = core::hint::select_unpredictable((walk.bucket as usize) < buckets, walk.bucket, last);
     }
     while (walk.bucket as usize) < buckets {
-        (last, walk) = (walk.bucket, walk.next());
+        last = walk.bucket;
+        walk = walk.next();
     }
     last as usize
 }

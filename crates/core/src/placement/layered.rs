@@ -46,13 +46,15 @@ impl Layers {
     /// In place, since moving the array costs more than filling it.
     #[inline(always)]
     fn split_into<'a>(&self, mut key: &'a [u8], fields: &mut [&'a [u8]; MAX_FIELDS]) -> Option<()> {
-        let (separator, last) = (self.separator.as_bytes(), self.fields.len() - 1);
+        let separator = self.separator.as_bytes();
+        let last = self.fields.len() - 1;
         for field in &mut fields[..last] {
             let end = match separator {
                 &[byte] => crate::key::tag::find(byte, key)?,
                 _ => key.windows(separator.len()).position(|window| window == separator)?,
             };
-            (*field, key) = (&key[..end], &key[end + separator.len()..]);
+            *field = &key[..end];
+            key = &key[end + separator.len()..];
         }
         fields[last] = key;
         Some(())

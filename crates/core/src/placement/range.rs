@@ -109,7 +109,8 @@ impl Ranges {
 
     pub fn owner(&self, key: &[u8]) -> Owner {
         let Some(index) = self.table_of(key) else { return NO_OWNER };
-        let (table, numbers) = (&self.tables[index], &self.numbers[index]);
+        let table = &self.tables[index];
+        let numbers = &self.numbers[index];
         let rest = &key[table.prefix.len()..];
         match (table.by, leading_number(rest)) {
             (RangeOrder::Bytes, _) => self.owner_of(table.range_at(rest)),

@@ -21,7 +21,7 @@ pub(crate) struct Rehashed {
 struct Block {
     hashes: Murmur3<LANES>,
     /// Where each is among all the nodes.
-    places: [u32; LANES],
+    indexes: [u32; LANES],
     count: usize,
 }
 
@@ -35,15 +35,15 @@ impl Rehashed {
             (hash, owner)
         };
         let nodes: Vec<_> = labels.into_iter().map(start).collect();
-        let hash = |place: u32| nodes[place as usize].0;
+        let hash = |index: u32| nodes[index as usize].0;
         let block = |some: &[u32]| {
-            let places = core::array::from_fn(|lane| some[lane.min(some.len() - 1)]);
-            Block { hashes: Murmur3::side_by_side(places.map(hash)), places, count: some.len() }
+            let indexes = core::array::from_fn(|lane| some[lane.min(some.len() - 1)]);
+            Block { hashes: Murmur3::side_by_side(indexes.map(hash)), indexes, count: some.len() }
         };
-        let mut places: Vec<_> = (0..nodes.len() as u32).collect();
-        places.sort_by(|&a, &b| hash(a).phase().cmp(&hash(b).phase()));
+        let mut indexes: Vec<_> = (0..nodes.len() as u32).collect();
+        indexes.sort_by(|&a, &b| hash(a).phase().cmp(&hash(b).phase()));
         let mut blocks = Vec::new();
-        for alike in places.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
+        for alike in indexes.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
             alike.chunks(LANES).for_each(|some| blocks.push(block(some)));
         }
         Self { nodes, blocks, printed }
@@ -57,8 +57,8 @@ impl Rehashed {
             |block, scores| {
                 let top = scores.iter().fold(0, |top, &score| score.max(top));
                 if top >= best.0 {
-                    let place = |lane: usize| if scores[lane] == top { block.places[lane] } else { 0 };
-                    best = best.max((top, (0..LANES).map(place).fold(0, u32::max)));
+                    let index = |lane: usize| if scores[lane] == top { block.indexes[lane] } else { 0 };
+                    best = best.max((top, (0..LANES).map(index).fold(0, u32::max)));
                 }
             },
         );
@@ -68,14 +68,14 @@ impl Rehashed {
     /// The best `count` owners, best first.
     pub fn ranking(&self, key: &[u8], count: usize) -> impl Iterator<Item = Owner> {
         let mut claims = Vec::with_capacity(self.nodes.len());
-        self.score(key, |score, place| claims.push((score, place)));
-        super::best(claims, count, |a, b| b.cmp(a)).map(|(_, place)| self.nodes[place as usize].1)
+        self.score(key, |score, index| claims.push((score, index)));
+        super::best(claims, count, |a, b| b.cmp(a)).map(|(_, index)| self.nodes[index as usize].1)
     }
 
-    /// Each node's score for a key, with its place among [`nodes`](Self::nodes).
+    /// Each node's score for a key, with its index among [`nodes`](Self::nodes).
     pub fn score(&self, key: &[u8], mut visit: impl FnMut(u32, u32)) {
         self.score_blocks(key, |block, scores| {
-            (0..block.count).for_each(|lane| visit(scores[lane], block.places[lane]))
+            (0..block.count).for_each(|lane| visit(scores[lane], block.indexes[lane]))
         });
     }
 
@@ -122,7 +122,7 @@ fn low_bytes(text: &[u8], write: &mut dyn FnMut(&[u8])) {
         .flat_map(|chunk| chunk.valid().chars().map(|c| c as u8).chain(chunk.invalid().iter().copied()));
     let mut buffer = [0; 64];
     loop {
-        match buffer.iter_mut().zip(&mut bytes).map(|(place, byte)| *place = byte).count() {
+        match buffer.iter_mut().zip(&mut bytes).map(|(cell, byte)| *cell = byte).count() {
             0 => return,
             filled => write(&buffer[..filled]),
         }

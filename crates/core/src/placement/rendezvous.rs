@@ -80,7 +80,8 @@ impl Rendezvous {
 
     /// The best `count` owners, best first.
     pub fn ranking(&self, position: u64, count: usize) -> impl Iterator<Item = Owner> {
-        let (mut claims, mut draws) = (Vec::new(), Vec::new());
+        let mut claims = Vec::new();
+        let mut draws = Vec::new();
         for class @ Class { weight, nodes, .. } in &self.classes {
             draws.extend(class.draws(position));
             super::keep_best(&mut draws, count, |a, b| b.cmp(a));

@@ -130,7 +130,8 @@ impl<P: Point> Ring<P> {
 
     #[cold]
     fn rank_in_crowded(&self, bucket: usize, position: P) -> usize {
-        let (first, end) = (self.buckets[bucket] as usize, self.buckets[bucket + 1] as usize);
+        let first = self.buckets[bucket] as usize;
+        let end = self.buckets[bucket + 1] as usize;
         first + self.points[first..end].partition_point(|&point| point < position)
     }
 
@@ -150,7 +151,8 @@ impl<P: Point> Ring<P> {
 
     /// The point that decides a position, unless the ring is empty.
     pub fn point(&self, position: P) -> Option<P> {
-        let (ends, rank) = (self.points(), self.rank(position));
+        let ends = self.points();
+        let rank = self.rank(position);
         match self.search {
             Search::AtOrAbove => ends.get(rank).or(ends.first()).copied(),
             Search::Above => Some(ends.get(rank).or(ends.first())?.plus(1)),
@@ -161,7 +163,8 @@ impl<P: Point> Ring<P> {
     /// The owner of every point, in the order that a search from this position meets them.
     #[inline]
     pub fn walk(&self, position: P) -> impl Iterator<Item = Owner> {
-        let (count, mut next) = (self.points().len(), self.after_ranking(position, |rank| rank));
+        let count = self.points().len();
+        let mut next = self.after_ranking(position, |rank| rank);
         let stride = if self.search == Search::AtOrBelow { count.saturating_sub(1) } else { 1 };
         (0..count).map(move |_| {
             let owner = self.owners[next];
@@ -187,9 +190,13 @@ fn sorted_without_repeats<P: Point>(
     let part_bits = bucket_bits.saturating_sub(10).max(1);
     let digit_bits = (bucket_bits - part_bits) / 2 + 3;
     let shift = P::BITS - part_bits - 2 * digit_bits;
-    let (mut points, mut owners) = (vec![P::MAX; made.len() + WINDOW], vec![NO_OWNER; made.len() + 1]);
+    let mut points = vec![P::MAX; made.len() + WINDOW];
+    let mut owners = vec![NO_OWNER; made.len() + 1];
     let ends = sort_by_digit(made, P::BITS - part_bits, part_bits, |at, entry| (points[at], owners[at]) = entry);
-    let (mut part, mut scratch, mut start, mut kept) = (Vec::new(), Vec::new(), 0, 0);
+    let mut part = Vec::new();
+    let mut scratch = Vec::new();
+    let mut start = 0;
+    let mut kept = 0;
     for end in ends {
         let span = core::mem::replace(&mut start, end as usize)..end as usize;
         part.clear();
@@ -200,7 +207,8 @@ fn sorted_without_repeats<P: Point>(
         for close in part.chunk_by_mut(|a, b| a.0.bucket(shift) == b.0.bucket(shift)) {
             close.sort_by(|a, b| a.0.cmp(&b.0));
             for equal in close.chunk_by(|a, b| a.0 == b.0) {
-                (points[kept], owners[kept]) = (equal[0].0, settle(equal[0].1, equal[equal.len() - 1].1));
+                points[kept] = equal[0].0;
+                owners[kept] = settle(equal[0].1, equal[equal.len() - 1].1);
                 kept += 1;
             }
         }

@@ -48,9 +48,12 @@ impl Runs {
 
     /// Cuts two maps of the same period at both sides' bounds: the first and last position, and the two owners.
     pub fn pieces<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (u64, u64, Owner, Owner)> + 'a {
-        let (mut ours, mut theirs, mut next) = (0, 0, 0);
+        let mut ours = 0;
+        let mut theirs = 0;
+        let mut next = 0;
         core::iter::from_fn(move || {
-            let (&(our_last, our_owner), &(their_last, their_owner)) = (self.runs.get(ours)?, other.runs.get(theirs)?);
+            let &(our_last, our_owner) = self.runs.get(ours)?;
+            let &(their_last, their_owner) = other.runs.get(theirs)?;
             let last = our_last.min(their_last);
             ours += usize::from(our_last == last);
             theirs += usize::from(their_last == last);
@@ -71,10 +74,13 @@ impl Runs {
             return other.overlay(self, max_steps, &mut |theirs, ours, count| visit(ours, theirs, count));
         }
         // Together the two repeat after a cycle. The positions past the last whole cycle count once more.
-        let (long, short) = (self.period(), other.period());
+        let long = self.period();
+        let short = other.period();
         let cycle = (long / gcd(long, short) * short).min(self.domain);
-        let (cycles, extra) = (self.domain / cycle, self.domain % cycle);
-        let (long_runs, short_runs) = (cycle.div_ceil(long) * self.len() as u128, other.len() as u128);
+        let cycles = self.domain / cycle;
+        let extra = self.domain % cycle;
+        let long_runs = cycle.div_ceil(long) * self.len() as u128;
+        let short_runs = other.len() as u128;
         if long_runs + cycle.div_ceil(short).min(2 * long_runs) * short_runs > max_steps {
             return false;
         }
@@ -82,7 +88,8 @@ impl Runs {
         let mut start = 0;
         while start < cycle {
             for (first, last, ours) in self.iter() {
-                let (first, end) = (start + u128::from(first), (start + u128::from(last) + 1).min(cycle));
+                let first = start + u128::from(first);
+                let end = (start + u128::from(last) + 1).min(cycle);
                 let split = extra.clamp(first.min(end), end);
                 for (length, times) in [(split.saturating_sub(first), cycles + 1), (end - split, cycles)] {
                     cursor.advance(length, |theirs, count| visit(ours, theirs, count * times));
@@ -123,7 +130,8 @@ impl<'a> Cursor<'a> {
             length -= taken;
             self.position += taken;
             if self.position == self.period {
-                (self.run, self.position) = (0, 0);
+                self.run = 0;
+                self.position = 0;
             } else if self.position > last.into() {
                 self.run += 1;
             }

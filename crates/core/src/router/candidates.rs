@@ -26,7 +26,8 @@ impl Router {
     /// ```
     pub fn candidates(&self, key: impl AsRef<[u8]>, count: usize) -> Vec<&Node> {
         let count = count.min(self.nodes().len());
-        let (mut few, mut many) = ([NO_OWNER; FEW], vec![NO_OWNER; if count <= FEW { 0 } else { count }]);
+        let mut few = [NO_OWNER; FEW];
+        let mut many = vec![NO_OWNER; if count <= FEW { 0 } else { count }];
         let indexes = few.get_mut(..count).unwrap_or(&mut many);
         let found = self.candidates_into(key.as_ref(), indexes);
         indexes[..found].iter().map(|&index| &self.nodes()[index as usize]).collect()
@@ -76,7 +77,8 @@ impl Router {
 
     #[inline]
     fn distinct(&self, owners: impl Iterator<Item = Owner>, found: &mut [Owner]) -> usize {
-        let (wanted, mut count) = (found.len().min(self.nodes().len()), 0);
+        let wanted = found.len().min(self.nodes().len());
+        let mut count = 0;
         let mut seen = vec![false; if wanted <= FEW { 0 } else { self.nodes().len() }];
         let mut owners = owners.filter(|&owner| owner != NO_OWNER);
         while count < wanted
@@ -87,7 +89,8 @@ impl Router {
                 None => found[..count].iter().fold(false, |any, &earlier| any | (earlier == owner)),
             };
             if !repeats {
-                (found[count], count) = (owner, count + 1);
+                found[count] = owner;
+                count = count + 1;
             }
         }
         count

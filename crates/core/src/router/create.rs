@@ -15,7 +15,8 @@ impl Router {
     /// One node in `replicas + 1` becomes a master, and the rest become their replicas.
     pub fn create(mut topology: Topology, replicas: usize) -> Result<Self> {
         let refuse = |message| Err(ErrorKind::InvalidArgument.error(message));
-        let (name, servers) = (&topology.scheme, limits::NODES.check(topology.nodes.len())?);
+        let name = &topology.scheme;
+        let servers = limits::NODES.check(topology.nodes.len())?;
         let Some(slots) = scheme::find(name)?.slots.filter(|_| servers > 0) else {
             return match replicas {
                 0 => Self::new(topology),

@@ -18,7 +18,7 @@ pub struct Edit {
     pub add: Vec<Node>,
     /// Nodes to take out. Each keeps its index, and owns nothing.
     pub remove: Vec<String>,
-    /// Nodes and their new addresses. Each keeps its name, weight and place.
+    /// Nodes and their new addresses. Each keeps its name, weight and index.
     pub replace: Vec<(String, String)>,
     /// Nodes and their new weights.
     pub weights: Vec<(String, Weight)>,
@@ -156,7 +156,7 @@ impl Router {
 
     /// Refuses a weight that the scheme ignores, or reads as another.
     fn check_weight(&self, node: &Node) -> Result<()> {
-        let (Some(written), read) = (&node.weight, self.0.rules.weights.due(node)) else { return Ok(()) };
+        let (Some(written), read) = (&node.weight, self.0.rules.weights.effective(node)) else { return Ok(()) };
         if written.as_f64() == read {
             return Ok(());
         }

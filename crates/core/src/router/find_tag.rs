@@ -33,7 +33,8 @@ impl Router {
 
     /// The shortest tag of digits and lower-case letters that lands on a node, given by name or address.
     pub fn tag_for_node(&self, node: &str) -> Result<FoundTag> {
-        let (wanted, shares) = (self.find_nodes(node)?, self.shares());
+        let wanted = self.find_nodes(node)?;
+        let shares = self.shares();
         if wanted.iter().all(|node| shares[node.index] == 0.0) {
             return Err(ErrorKind::Unowned.error(format!("{} owns no key, so no tag lands on it", quote(node))));
         }
@@ -56,12 +57,13 @@ impl Router {
                 key.clear();
                 key.push(open);
                 key.extend(
-                    (0..length).rev().map(|place| alphabet[number / alphabet.len().pow(place) % alphabet.len()]),
+                    (0..length).rev().map(|digit| alphabet[number / alphabet.len().pow(digit) % alphabet.len()]),
                 );
                 key.push(close);
                 if lands(&key) {
                     let text = |bytes| String::from_utf8_lossy(bytes).into();
-                    let (tag, delimited) = (text(&key[1..key.len() - 1]), text(&key));
+                    let tag = text(&key[1..key.len() - 1]);
+                    let delimited = text(&key);
                     return Ok(FoundTag { tag, delimited, slot: self.slot(&key), node: self.route(&key).cloned() });
                 }
             }

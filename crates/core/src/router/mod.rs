@@ -87,7 +87,8 @@ impl Router {
         if scheme.slots.is_some() {
             nodes.iter_mut().for_each(|node| _ = node.slots.get_or_insert_default());
         }
-        let (mut defaults, mut options) = (Vec::new(), Vec::new());
+        let mut defaults = Vec::new();
+        let mut options = Vec::new();
         for Setting { name, value, is_default } in settings {
             if is_default {
                 defaults.push(name);
@@ -205,7 +206,7 @@ impl Router {
 
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
     pub fn due_weight(&self, node: &Node) -> f64 {
-        if node.is_up() { self.0.rules.weights.due(node) } else { 0.0 }
+        if node.is_up() { self.0.rules.weights.effective(node) } else { 0.0 }
     }
 
     /// The options that are not at their defaults.

@@ -71,7 +71,8 @@ impl Router {
                 let mut table = table.clone();
                 table.slots_mut()[usize::from(slot)] = index as Owner;
                 let lookup = Lookup::hashed(locator.clone(), Placement::Slots(table));
-                let (defaults, warnings) = (self.0.defaults.clone(), self.0.warnings.clone());
+                let defaults = self.0.defaults.clone();
+                let warnings = self.0.warnings.clone();
                 Ok(Self(Arc::new(Built {
                     lookup,
                     topology,

@@ -61,7 +61,8 @@ impl Span {
         let mut span = Self { prefix: table.prefix.clone(), ..Self::default() };
         if table.by == RangeOrder::Number {
             let (first, last) = range.numbers();
-            (span.first, span.last) = (Some(first.to_string()), Some(last.to_string()));
+            span.first = Some(first.to_string());
+            span.last = Some(last.to_string());
         } else {
             (span.start, span.start_hex) = text_or_hex(&range.start);
             (span.end, span.end_hex) = range.end.as_deref().map(text_or_hex).unwrap_or_default();

@@ -64,7 +64,8 @@ impl Router {
     }
 
     fn gaps(&self) -> Option<String> {
-        let (gaps, count) = (self.unowned_slots(), self.slot_count()?);
+        let gaps = self.unowned_slots();
+        let count = self.slot_count()?;
         let unowned: u16 = gaps.iter().map(|[first, last]| last - first + 1).sum();
         let gaps = text::list(gaps.into_iter().map(text::slot_range), "and");
         (unowned > 0).then(|| format!("{unowned} of {count} slots have no owner: {gaps}"))
@@ -86,11 +87,13 @@ impl Router {
 
     fn lopsided(&self, shares: &[f64]) -> Option<String> {
         let total: f64 = self.serving().map(|node| self.due_weight(node)).sum();
-        let due = |node: &Node| self.due_weight(node) / total;
-        let excess = |node: &Node| shares[node.index] - LOPSIDED * due(node);
+        let fair_share = |node: &Node| self.due_weight(node) / total;
+        let excess = |node: &Node| shares[node.index] - LOPSIDED * fair_share(node);
         let worst = self.serving().max_by(|a, b| excess(a).total_cmp(&excess(b))).filter(|node| excess(node) > 0.0)?;
-        let (addr, share, due) = (quote(&worst.addr), percent(shares[worst.index]), percent(due(worst)));
-        Some(format!("keys spread unevenly: {addr} gets {share} of them, where its weight calls for {due}"))
+        let addr = quote(&worst.addr);
+        let share = percent(shares[worst.index]);
+        let expected = percent(fair_share(worst));
+        Some(format!("keys spread unevenly: {addr} gets {share} of them, where its weight calls for {expected}"))
     }
 
     fn idle(&self, shares: &[f64]) -> Option<String> {

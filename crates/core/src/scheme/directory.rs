@@ -11,7 +11,7 @@ use crate::{
     text::{self, quote},
 };
 
-/// The place of an address that several nodes have.
+/// The index of an address that several nodes have.
 const SEVERAL: usize = usize::MAX;
 
 #[derive(Debug, Default)]

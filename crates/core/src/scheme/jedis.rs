@@ -40,8 +40,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     let weights = if names == Names::Refused { Weights::None } else { Weights::ZeroIsIdle(i32::MAX as u64) };
     let members =
-        spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|place, node| match &node.name {
-            None => Ok(format!("SHARD-{place}-NODE-")),
+        spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|index, node| match &node.name {
+            None => Ok(format!("SHARD-{index}-NODE-")),
             Some(name) if names == Names::Refused => {
                 Err(node.invalid("name", format!("got {}, expected none, since Jedis 4 has no names", quote(name))))
             }

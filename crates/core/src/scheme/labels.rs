@@ -7,9 +7,9 @@ use alloc::{
 
 use crate::{Node, Result, address};
 
-/// For a scheme that knows a node only by its place in the list.
-pub(super) fn by_place(place: usize, _: &Node) -> Result<String> {
-    Ok(place.to_string())
+/// For a scheme that knows a node only by its index in the list.
+pub(super) fn by_index(index: usize, _: &Node) -> Result<String> {
+    Ok(index.to_string())
 }
 
 /// Its address, exactly as written.

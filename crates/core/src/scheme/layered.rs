@@ -51,9 +51,9 @@ struct Expander<'a> {
     directory: Directory,
     /// The buckets that the levels above have picked and named, outermost first.
     buckets: Vec<(&'a str, u64)>,
-    /// Nested topologies that are built already, and their places by their JSON.
+    /// Nested topologies that are built already, and their indexes by their JSON.
     pools: Vec<Router>,
-    pool_places: HashMap<String, usize>,
+    pool_indexes: HashMap<String, usize>,
     spent: usize,
     points: usize,
 }
@@ -124,15 +124,15 @@ impl<'a> Expander<'a> {
         }
         let json = to_json(&topology);
         self.spend(field, json.len() / 16)?;
-        let place = self.pool_places.get(&json).copied().unwrap_or(self.pools.len());
-        if place == self.pools.len() {
+        let pool_index = self.pool_indexes.get(&json).copied().unwrap_or(self.pools.len());
+        if pool_index == self.pools.len() {
             let router = Router::new(topology).map_err(|error| field.locate(error))?;
             self.points =
                 limits::POINTS.check(self.points + router.lookup().size()).map_err(|error| field.locate(error))?;
-            self.pool_places.insert(json, place);
+            self.pool_indexes.insert(json, pool_index);
             self.pools.push(router);
         }
-        Ok(Level::Pool(self.pools[place].clone(), owners))
+        Ok(Level::Pool(self.pools[pool_index].clone(), owners))
     }
 
     /// Puts each bucket's number in place of its `{name}`.

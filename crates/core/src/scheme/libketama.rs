@@ -32,7 +32,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     }
     // The share is single precision; the product is double, and is rounded to single once.
     // Pinned by the vectors `61 equal servers` and `weights where rounding loses a digest`.
-    let (total, nodes) = (total_weight(&members) as f32, members.len() as f64);
+    let total = total_weight(&members) as f32;
+    let nodes = members.len() as f64;
     let labels =
         Labels::new(&members, "-", &|member| (f64::from(member.weight as f32 / total) * 40.0 * nodes) as f32 as u64);
     let ring = Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins);

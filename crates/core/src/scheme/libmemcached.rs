@@ -6,7 +6,7 @@ use alloc::{format, string::String};
 
 use super::{
     Clues, Guesses, Protocol, Rules, Scheme, Spec, Weights,
-    labels::{self, by_place},
+    labels::{self, by_index},
     points::{Labels, single_precision_digests},
 };
 use crate::{
@@ -53,7 +53,8 @@ const MAX_RING_NODES: usize = 100;
 const MAX_WEIGHT: u64 = u32::MAX as u64;
 
 fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
-    let (ketama, ketama_weighted) = (spec.flag("ketama", false)?, spec.flag("ketama_weighted", false)?);
+    let ketama = spec.flag("ketama", false)?;
+    let ketama_weighted = spec.flag("ketama_weighted", false)?;
     let (implied_distribution, implied_hash) = match (ketama, ketama_weighted) {
         (_, true) => ("consistent_weighted", "md5"),
         (true, false) => ("consistent_ketama", "default"),
@@ -74,10 +75,10 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         Distribution::Modula => Weights::Ignored(MAX_WEIGHT),
         _ => Weights::ZeroIsDefault { default: 1, max: MAX_WEIGHT },
     };
-    let mut members = spec.members(Rules { weights, ..Rules::default() }, &|place, node| {
+    let mut members = spec.members(Rules { weights, ..Rules::default() }, &|index, node| {
         let (host, port) = host_and_port(node)?;
         match distribution {
-            Distribution::Modula => by_place(place, node),
+            Distribution::Modula => by_index(index, node),
             Distribution::Spy => Ok(format!("/{host}:{port}")),
             _ if port == 11211 => Ok(String::from(host)),
             _ => Ok(format!("{host}:{port}")),

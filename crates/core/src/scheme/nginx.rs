@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec::Vec};
 
 use super::{
-    Clues, Guesses, OnFailure, Rules, Scheme, Spec, Weights, labels::by_place, points::total_weight, spec::Member,
+    Clues, Guesses, OnFailure, Rules, Scheme, Spec, Weights, labels::by_index, points::total_weight, spec::Member,
 };
 use crate::{
     Error, Node, Result, address,
@@ -22,7 +22,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         let members = spec.members(Rules { on_failure: OnFailure::Remap, ..rules }, &|_, node| Ok(label(node)))?;
         (Hash::Crc32, Placement::Ring(Ring::new(&points(&members)?, OnCollision::FirstWins)))
     } else {
-        let members = spec.members(Rules { on_failure: OnFailure::Rehash, ..rules }, &by_place)?;
+        let members = spec.members(Rules { on_failure: OnFailure::Rehash, ..rules }, &by_index)?;
         let buckets = Modulo::new(members.iter().map(|member| (member.owner, member.weight)));
         if members.iter().any(|member| !member.node.is_up()) {
             return Ok(Lookup::Retried(Retried { buckets, fallback: only_one_up(&members) }));

@@ -20,12 +20,14 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let weights = Weights::Real { zero: 1.0 };
     let members = spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|_, node| {
         let mut pieces = node.name_or_addr().split(':');
-        let (host, port) = (pieces.next(), pieces.next().and_then(|port| port.parse().ok()));
+        let host = pieces.next();
+        let port = pieces.next().and_then(|port| port.parse().ok());
         Ok(host.filter(|_| port.is_some() && port == default_port).unwrap_or(node.name_or_addr()).into())
     })?;
     // Double precision, in this order, with no guard: 7 equal nodes get 39 digests each.
-    let (total, nodes) = (members.iter().map(|member| weights.due(member.node)).sum::<f64>(), members.len() as f64);
-    let labels = Labels::new(&members, "-", &|member| (weights.due(member.node) / total * vnodes * nodes) as u64);
+    let total = members.iter().map(|member| weights.effective(member.node)).sum::<f64>();
+    let nodes = members.len() as f64;
+    let labels = Labels::new(&members, "-", &|member| (weights.effective(member.node) / total * vnodes * nodes) as u64);
     let ring = Ring::new(&labels.md5_words(forced.unwrap_or(replicas) as usize)?, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(Hash::Md5).spelt(Spelling::Repaired), Placement::Ring(ring)))
 }

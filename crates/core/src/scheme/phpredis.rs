@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Clues, Guesses, Protocol, Rules, Scheme, Spec, labels::by_place, points::Labels};
+use super::{Clues, Guesses, Protocol, Rules, Scheme, Spec, labels::by_index, points::Labels};
 use crate::{
     Result,
     hash::Hash,
@@ -23,12 +23,12 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         (Hash::Crc32Raw, Labels::new(&members, "-", &|_| 40).md5_words(4)?)
     } else {
         // The node at `crc * n / (2^32 - 1)` is a ring of equal arcs. The one CRC that gives `n` goes to the last.
-        let members = spec.members(Rules::default(), &by_place)?;
+        let members = spec.members(Rules::default(), &by_index)?;
         let nodes = members.len() as u64;
-        let end = |place: u64| {
-            if place == nodes { u32::MAX } else { (place * u64::from(u32::MAX)).div_ceil(nodes) as u32 - 1 }
+        let end = |index: u64| {
+            if index == nodes { u32::MAX } else { (index * u64::from(u32::MAX)).div_ceil(nodes) as u32 - 1 }
         };
-        (Hash::Crc32, members.iter().zip(1..).map(|(member, place)| (end(place), member.owner)).collect::<Vec<_>>())
+        (Hash::Crc32, members.iter().zip(1..).map(|(member, index)| (end(index), member.owner)).collect::<Vec<_>>())
     };
     let ring = Ring::new(&points, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(hash).tagged(TagRule::AnyBracesBeforeNul), Placement::Ring(ring)))

@@ -80,7 +80,8 @@ impl Labels {
     }
 
     fn for_each_batch(&self, visit: &mut dyn FnMut(Owner, &[&[u8]])) {
-        let (mut text, mut ends) = (Vec::new(), Vec::new());
+        let mut text = Vec::new();
+        let mut ends = Vec::new();
         for Series { owner, prefix, count } in &self.series {
             let prefix = &prefix.as_bytes()[..prefix.len().min(self.cut)];
             let batch = ((1 << 16) / (prefix.len() + 1)).clamp(1, BATCH);
@@ -116,13 +117,15 @@ pub(super) fn total_weight(members: &[Member<'_>]) -> u128 {
 /// Single precision at every step, on purpose: 25 equal nodes get 39 digests each, not 40.
 /// Pinned by twemproxy's vectors `25 equal servers` and `weights where rounding loses a digest`.
 pub(super) fn single_precision_digests(members: &[Member<'_>]) -> impl Fn(&Member<'_>) -> u64 + use<> {
-    let (total, nodes) = (total_weight(members) as f32, members.len() as f32);
+    let total = total_weight(members) as f32;
+    let nodes = members.len() as f32;
     move |member| (member.weight as f32 / total * 40.0 * nodes) as u64
 }
 
 /// A member's part of `each` labels for every member, by weight, in exact arithmetic and rounded down.
 pub(super) fn exact_share(members: &[Member<'_>], each: u64) -> impl Fn(&Member<'_>) -> u64 + use<> {
-    let (total, all) = (total_weight(members), u128::from(each) * members.len() as u128);
+    let total = total_weight(members);
+    let all = u128::from(each) * members.len() as u128;
     move |member| (all * u128::from(member.weight) / total) as u64
 }
 

@@ -34,7 +34,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         (Hash::Crc32, Ring::searched(Search::AtOrBelow, points, OnCollision::LastWins))
     } else {
         // Double precision, in this order: 49 equal nodes get 39 digests each.
-        let (total, nodes) = (total_weight(&members) as f64, members.len() as f64);
+        let total = total_weight(&members) as f64;
+        let nodes = members.len() as f64;
         let labels = Labels::new(&members, "-", &|member| (member.weight as f64 / total * nodes * 40.0) as u64);
         (Hash::Md5, Ring::new(&labels.md5_words(4)?, OnCollision::LastWins))
     };

@@ -65,7 +65,8 @@ fn read_range(field: &Field<'_>, by: RangeOrder, directory: &mut Directory) -> R
 /// Numbers run from `first` to `last`, inclusive; bytes from `start` up to `end`. An absent bound is open.
 pub(crate) fn read_bounds(fields: &mut Fields<'_>, by: RangeOrder) -> Result<(Vec<u8>, Option<Vec<u8>>)> {
     if by == RangeOrder::Number {
-        let (first, last) = (fields.optional("first", id)?.unwrap_or(0), fields.optional("last", id)?);
+        let first = fields.optional("first", id)?.unwrap_or(0);
+        let last = fields.optional("last", id)?;
         return Ok((first.to_be_bytes().into(), last.and_then(|last| Some(last.checked_add(1)?.to_be_bytes().into()))));
     }
     let mut bound = |text, hex| match (fields.get(text), fields.get(hex)) {

@@ -14,7 +14,7 @@ pub(super) const SCHEME: Scheme = Scheme { popularity: 16, guesses, ..Scheme::ne
 fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let weights = Weights::Real { zero: 0.0 };
     let members = spec.members(Rules { weights, on_failure: OnFailure::Remap, hashes_names: true }, &by_name)?;
-    let nodes = members.iter().map(|m| (Hash::Xxh64.of(m.label.as_bytes()), weights.due(m.node), m.owner));
+    let nodes = members.iter().map(|m| (Hash::Xxh64.of(m.label.as_bytes()), weights.effective(m.node), m.owner));
     Ok(Lookup::hashed(Locator::new(Hash::Xxh64).tagged(TagRule::BRACES), Placement::Rendezvous(Rendezvous::new(nodes))))
 }
 

@@ -22,7 +22,7 @@ pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placem
         return Err(ErrorKind::InvalidTopology.error(message).at("nodes"));
     }
     let mut table = Table::unowned(count);
-    for (place, member) in members.iter().enumerate() {
+    for (index, member) in members.iter().enumerate() {
         for (i, &[first, last]) in member.node.slots.iter().flatten().enumerate() {
             let refuse =
                 |problem| member.node.invalid(&format!("slots[{i}]"), format!("got [{first}, {last}], {problem}"));
@@ -30,8 +30,9 @@ pub(super) fn table(spec: &mut Spec<'_>, on_failure: OnFailure) -> Result<Placem
                 return Err(refuse(format!("expected [first, last] with first <= last <= {}", count - 1)));
             }
             for (slot, owner) in (first..).zip(&mut table.slots_mut()[first.into()..=last.into()]) {
-                if let Some(rival) = members.get(core::mem::replace(owner, place as Owner) as usize) {
-                    let (index, addr) = (rival.node.index, quote(&rival.node.addr));
+                if let Some(rival) = members.get(core::mem::replace(owner, index as Owner) as usize) {
+                    let index = rival.node.index;
+                    let addr = quote(&rival.node.addr);
                     let problem =
                         format!("which overlaps nodes[{index}] ({addr}) at slot {slot}; a slot has one owner");
                     return Err(refuse(problem));

@@ -145,11 +145,11 @@ impl<'a> Spec<'a> {
 
     /// Checks and labels the nodes, and gives those that take part. Call it once every option has been read.
     ///
-    /// `label` also gets the node's place among the configured ones.
+    /// `label` also gets the node's index among the configured ones.
     pub fn members(&mut self, rules: Rules, label: &dyn Fn(usize, &Node) -> Result<String>) -> Result<Vec<Member<'a>>> {
         let scheme = self.scheme.name;
-        self.listed_members(rules, &|place, node| {
-            let label = label(place, node);
+        self.listed_members(rules, &|index, node| {
+            let label = label(index, node);
             if !label.as_ref().unwrap_or(&node.addr).contains(MASK) {
                 return label;
             }
@@ -172,7 +172,7 @@ impl<'a> Spec<'a> {
         self.finish_options()?;
         self.rules = rules;
         let mut members = Vec::new();
-        for (place, node) in self.configured().enumerate() {
+        for (index, node) in self.configured().enumerate() {
             if node.addr.is_empty() {
                 return Err(node.invalid_addr("an address"));
             }
@@ -190,13 +190,13 @@ impl<'a> Spec<'a> {
                 node,
                 owner: node.owner(),
                 weight: rules.weights.of(node, scheme)?,
-                label: label(place, node)?,
+                label: label(index, node)?,
             });
         }
         if members.is_empty() {
             return Err(ErrorKind::InvalidTopology.error("got no nodes, expected at least one").at("nodes"));
         }
-        if self.scheme.slots.is_none() && members.iter().all(|member| rules.weights.due(member.node) == 0.0) {
+        if self.scheme.slots.is_none() && members.iter().all(|member| rules.weights.effective(member.node) == 0.0) {
             return Err(ErrorKind::InvalidTopology.error("every weight is 0, expected at least one above").at("nodes"));
         }
         refuse_duplicates(scheme, &members)?;
@@ -217,8 +217,8 @@ impl<'a> Spec<'a> {
 
 fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {
     let mut seen = HashMap::new();
-    for (place, Member { node, label, .. }) in members.iter().enumerate() {
-        if let Some(earlier) = seen.insert(label.clone(), place).map(|place| members[place].node) {
+    for (index, Member { node, label, .. }) in members.iter().enumerate() {
+        if let Some(earlier) = seen.insert(label.clone(), index).map(|index| members[index].node) {
             let field = if node.name.is_some() && node.name == earlier.name { "name" } else { "addr" };
             let message = format!(
                 "a duplicate of nodes[{}] ({}), since {scheme} knows both as {}; remove one, or give it another {field}",

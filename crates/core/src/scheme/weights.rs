@@ -21,7 +21,7 @@ pub(crate) enum Weights {
     ZeroIsIdle(u64),
     /// Whole numbers up to `max`. The original reads 0, like no weight, as `default`.
     ZeroIsDefault { default: u64, max: u64 },
-    /// Any number that is not negative, fractions included. 0 is read as `zero`. Use [`due`](Self::due) to get it.
+    /// Any number that is not negative, fractions included. 0 is read as `zero`. Use [`effective`](Self::effective) to get it.
     Real { zero: f64 },
 }
 
@@ -50,7 +50,7 @@ impl Weights {
     }
 
     /// The weight that decides the node's fair share. Its written weight has been checked already.
-    pub fn due(self, node: &Node) -> f64 {
+    pub fn effective(self, node: &Node) -> f64 {
         match (self, &node.weight) {
             (Self::Real { zero }, Some(written)) if written.as_f64() == 0.0 => zero,
             (Self::Real { .. }, Some(written)) => written.as_f64(),

@@ -19,7 +19,7 @@ use crate::{
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "NodeInfo"))]
 pub struct Node {
-    /// Its place in the topology's list, which every derived router keeps.
+    /// Its index in the topology's list, which every derived router keeps.
     pub index: usize,
     /// Its address, as written.
     pub addr: String,

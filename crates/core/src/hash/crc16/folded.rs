@@ -53,10 +53,12 @@ pub fn of_hash_tags<K: AsRef<[u8]>>(cpu: Carryless, keys: &[K], crcs: &mut [u16]
 #[inline(always)]
 fn kinds<K: AsRef<[u8]>>(keys: &[K]) -> [u64; 3] {
     let kind = |key: &K| (Pieces::fit_short(key.as_ref().len()), key.as_ref().first() == Some(&b'{'));
-    let (mut short, mut tagged) = (0, 0);
+    let mut short = 0;
+    let mut tagged = 0;
     if keys.len() >= 32 && keys[1..6].iter().any(|key| kind(key) != kind(&keys[0])) {
         for (is_short, is_tagged) in keys.iter().rev().map(kind) {
-            (short, tagged) = (2 * short + u64::from(is_short), 2 * tagged + u64::from(is_tagged));
+            short = 2 * short + u64::from(is_short);
+            tagged = 2 * tagged + u64::from(is_tagged);
         }
     }
     [short & !tagged, tagged, !(short | tagged) & u64::MAX >> (64 - keys.len())]

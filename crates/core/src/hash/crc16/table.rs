@@ -40,14 +40,14 @@ pub fn of_hash_tag(key: &[u8]) -> u16 {
 #[inline(always)]
 fn early_tag(key: &[u8]) -> Option<&[u8]> {
     let last = key.len().checked_sub(8)?;
-    let place = |byte: u8, from: usize| {
+    let offset = |byte: u8, from: usize| {
         let from = from.min(last);
         let found = matches(u64::from_le_bytes(*key[from..].first_chunk()?), byte);
         Some(select_unpredictable(found == 0, usize::MAX, from + found.trailing_zeros() as usize / 8))
     };
-    let start = place(b'{', 0)?.checked_add(1)?;
+    let start = offset(b'{', 0)?.checked_add(1)?;
     // A word that was moved back to fit may find a `}` before the start, which `get` refuses.
-    key.get(start..place(b'}', start)?.min(place(b'}', start + 8)?)).filter(|tag| !tag.is_empty())
+    key.get(start..offset(b'}', start)?.min(offset(b'}', start + 8)?)).filter(|tag| !tag.is_empty())
 }
 
 /// The CRC, unless told to stop at a `{` and there is one.
@@ -71,7 +71,8 @@ fn checksum<const STOP_AT_BRACE: bool>(bytes: &[u8]) -> Option<u16> {
         crc = of_word::<0>(checked(u64::from_le_bytes(*word))? ^ u64::from(crc.swap_bytes()));
     }
     for &[first, second] in pairs {
-        let (first, second) = (checked(u64::from_le_bytes(first))?, checked(u64::from_le_bytes(second))?);
+        let first = checked(u64::from_le_bytes(first))?;
+        let second = checked(u64::from_le_bytes(second))?;
         crc = of_word::<0>(second) ^ of_word::<8>(first ^ u64::from(crc.swap_bytes()));
     }
     Some(crc)

@@ -31,10 +31,11 @@ fn kernels_agree_on_every_length_and_alignment() {
 fn kernels_agree_wherever_the_braces_are() {
     let mut fenced = Fenced::new();
     for len in 0..=82 {
-        // A place of `len` leaves that brace out.
+        // An offset of `len` leaves that brace out.
         for (open, close) in (0..=len).flat_map(|open| (0..=len).map(move |close| (open, close))) {
             let mut key = without_braces(len + 1, (open * 100 + close) as u64);
-            (key[open], key[close]) = (b'{', b'}');
+            key[open] = b'{';
+            key[close] = b'}';
             assert_kernels_agree(fenced.after_start(0, &key[..len]));
             assert_kernels_agree(fenced.before_end(0, &key[..len]));
         }
@@ -48,8 +49,8 @@ fn batches_of_every_size_agree_on_keys_rich_in_braces() {
         let mut key = || {
             let mut key = without_braces(random.usize(1..70), random.u64(..));
             for _ in 0..random.usize(..8).saturating_sub(2) {
-                let place = random.usize(..key.len());
-                key[place] = if random.bool() { b'{' } else { b'}' };
+                let index = random.usize(..key.len());
+                key[index] = if random.bool() { b'{' } else { b'}' };
             }
             key
         };

@@ -50,14 +50,16 @@ pub fn level_for(count: usize) -> Option<Level> {
     (count >= FEWEST).then(simd::best).filter(|level| !level.is_fallback())
 }
 
-/// Hashes each input that `output` has a place for.
+/// Hashes each input that `output` has room for.
 pub fn hash(level: Level, inputs: &[&[u8]], mut output: Output) {
     let inputs = &inputs[..inputs.len().min(output.len())];
     // Inputs of one block queue apart from longer ones, so that lanes tend to finish together. They are also the
     // common case, and go straight into their lanes.
     let mut short = Lanes::new();
-    let (mut short_queue, mut long_queue) = ([0; LANES], [0; LANES]);
-    let (mut shorts, mut longs) = (0, 0);
+    let mut short_queue = [0; LANES];
+    let mut long_queue = [0; LANES];
+    let mut shorts = 0;
+    let mut longs = 0;
     for (index, bytes) in inputs.iter().enumerate() {
         if bytes.len() <= LONGEST_IN_ONE_BLOCK {
             short.read_block(shorts, bytes, 0);

@@ -29,13 +29,16 @@ impl Seeds {
     #[inline(always)]
     fn highest_on<S: Simd>(&self, simd: S, position: u64) -> u64 {
         let mut indexes = u32x16::from_fn(simd, |lane| lane as u32);
-        let (mut highest, mut firsts) = (u32x16::splat(simd, 0), indexes);
+        let mut highest = u32x16::splat(simd, 0);
+        let mut firsts = indexes;
         for [low, high] in &self.0 {
-            let (low, high) = (u32x16::load_array(simd, *low), u32x16::load_array(simd, *high));
+            let low = u32x16::load_array(simd, *low);
+            let high = u32x16::load_array(simd, *high);
             let draws = draw(low ^ position as u32, high ^ (position >> 32) as u32);
             let higher = highest.max(draws);
             firsts = higher.simd_eq(highest).select(firsts, indexes);
-            (highest, indexes) = (higher, indexes + LANES as u32);
+            highest = higher;
+            indexes = indexes + LANES as u32;
         }
         let top = highest.reduce_max();
         ranked(top, highest.simd_eq(top).select(firsts, u32x16::splat(simd, u32::MAX)).reduce_min())
@@ -63,7 +66,8 @@ mod tests {
     fn every_level_finds_the_first_node_with_the_highest_draw() {
         let mut rng = fastrand::Rng::with_seed(7);
         for (count, distinct) in (1..100).zip([5, u64::MAX].into_iter().cycle()) {
-            let (seeds, position) = ((0..count).map(|_| rng.u64(..distinct)).collect::<Vec<_>>(), rng.u64(..));
+            let seeds = (0..count).map(|_| rng.u64(..distinct)).collect::<Vec<_>>();
+            let position = rng.u64(..);
             let expected = seeds.iter().zip(0..).map(|(&seed, index)| ranked(draw_of(position, seed), index)).max();
             for level in simd::available() {
                 assert_eq!(Some(Seeds::new(&seeds).highest(level, position)), expected, "{level:?}");

@@ -34,10 +34,12 @@ impl Explanation {
         if rehashed.printed {
             self.step("spelling", Spelling::Printed.describe());
         }
-        let (mut highest, nodes) = (0, rehashed.nodes().len());
+        let mut highest = 0;
+        let nodes = rehashed.nodes().len();
         rehashed.score(key, |score, _| highest = highest.max(score));
         self.step("hash", format!("murmur3 of each of {nodes} nodes' labels and the key; the highest is {highest}"));
-        (self.hash, self.position) = (Some("murmur3".into()), Some(highest.to_string()));
+        self.hash = Some("murmur3".into());
+        self.position = Some(highest.to_string());
     }
 
     pub(super) fn retried(&mut self, Retried { buckets, .. }: &Retried, key: &[u8]) {

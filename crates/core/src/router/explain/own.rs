@@ -37,7 +37,8 @@ impl Explanation {
         while let Some((picked, next)) = level.step(&fields) {
             match (level, picked) {
                 (Level::Hash { field, hash, buckets }, Some(bucket)) => {
-                    let (value, count) = (hash.of(fields[*field]), buckets.len());
+                    let value = hash.of(fields[*field]);
+                    let count = buckets.len();
                     self.step(
                         "hash",
                         format!("{} of {} is {value}, and mod {count} that is {bucket}", hash.id(), named(*field)),

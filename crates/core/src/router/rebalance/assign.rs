@@ -102,7 +102,8 @@ impl Attempt {
 
     fn best_gift(&self, run: usize) -> Option<Gift> {
         let slots = self.runs.get(run).filter(|slots| !slots.is_empty())?;
-        let (giver, length) = (self.owners[slots.start], slots.len() as i32);
+        let giver = self.owners[slots.start];
+        let length = slots.len() as i32;
         let &(_, neediest) = self.takers.first().filter(|_| self.surpluses[giver] > 0)?;
         let fits = |taker: usize| length <= self.surpluses[giver].min(-self.surpluses[taker]);
         let sides = [slots.start.wrapping_sub(1), slots.end].map(|slot| self.owners.get(slot).copied());

@@ -15,7 +15,8 @@ pub fn split_slots(Topology { scheme, nodes: masters, .. }: &mut Topology) -> Re
     let total: f64 = masters.iter().map(weight).sum();
     let last_owner = masters.iter().rposition(|master| weight(master) > 0.0);
     // Single precision on purpose: redis-cli keeps its running sum so, which shows from 78 masters up.
-    let (mut first, mut cursor) = (0, 0.0f32);
+    let mut first = 0;
+    let mut cursor = 0.0f32;
     for (index, master) in masters.iter_mut().enumerate() {
         master.slots = Some(vec![]);
         if weight(master) > 0.0 && first < slots {

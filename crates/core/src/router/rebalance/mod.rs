@@ -26,7 +26,7 @@ pub struct Cluster {
     topology: Topology,
     /// The index of the node that holds each slot.
     pub owners: Vec<usize>,
-    /// The share that each node is due. They add up to 1.
+    /// Each node's fair share. They add up to 1.
     pub dues: Vec<f64>,
 }
 
@@ -63,13 +63,13 @@ impl Cluster {
         let mut surpluses = vec![0; self.dues.len()];
         self.owners.iter().for_each(|&owner| surpluses[owner] += 1);
         let mut may_round_up = Vec::new();
-        for (node, due) in self.dues.iter().enumerate() {
-            // Weights such as 0.1 leave a whole due a hair short of itself.
-            let due = due * self.owners.len() as f64;
-            let whole = libm::floor(due + 1e-9);
+        for (node, share) in self.dues.iter().enumerate() {
+            // Weights such as 0.1 leave a whole number of slots a hair short of itself.
+            let slots = share * self.owners.len() as f64;
+            let whole = libm::floor(slots + 1e-9);
             surpluses[node] -= whole as i32;
-            if due - whole > 1e-9 {
-                may_round_up.push((node, due - whole));
+            if slots - whole > 1e-9 {
+                may_round_up.push((node, slots - whole));
             }
         }
         // A spare slot left with a giver is one move fewer. One sent to a taker at least disturbs nobody new.
@@ -122,7 +122,7 @@ pub fn dues(nodes: &[Node]) -> Result<Vec<f64>> {
     Ok(weights.iter().map(|weight| weight / largest / total).collect())
 }
 
-/// Checks the nodes after the first `known`. One that has joined already, and is empty, keeps its place and ID.
+/// Checks the nodes after the first `known`. One that has joined already, and is empty, keeps its index and ID.
 fn admit_newcomers(nodes: &mut Vec<Node>, known: usize) -> Result<()> {
     let newcomers = nodes.split_off(known.min(nodes.len()));
     let mut servers = hashbrown::HashMap::new();

@@ -100,7 +100,8 @@ impl Dialect {
 
     fn run_job(self, workers: &Workers, source: &Seen, target: &Seen, slots: &SlotSet) -> Result<Option<String>> {
         let nodes = &workers.job.nodes;
-        let (mut start, ranges) = (cmd("CLUSTER"), slots.ranges().concat());
+        let mut start = cmd("CLUSTER");
+        let ranges = slots.ranges().concat();
         let leader = match self {
             Self::Redis => {
                 start.arg("MIGRATION").arg("IMPORT").arg(ranges);

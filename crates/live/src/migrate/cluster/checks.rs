@@ -77,13 +77,14 @@ impl Resharding {
             }
         }
         let targets: BTreeSet<_> = routes.keys().map(|&(_, to)| to).collect();
-        self.learn_abilities(survey, state)?;
+        self.read_capabilities(survey, state)?;
         // Slots that nobody serves are mended first, and the run stops after that.
         if state.count(Stage::Closing) == 0 {
             self.require_no_dead_importer(survey, state)?;
         }
         for (&(from, to), slots) in &routes {
-            let (source, target) = (state.master(&self.goal, survey, from)?, state.master(&self.goal, survey, to)?);
+            let source = state.master(&self.goal, survey, from)?;
+            let target = state.master(&self.goal, survey, to)?;
             for end in [source, target] {
                 self.nodes.info(&end.addr, "memory")?.memory(self.nodes.may_evict()).require_working_room()?;
             }

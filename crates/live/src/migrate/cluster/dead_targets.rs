@@ -45,7 +45,7 @@ impl Resharding {
     }
 
     fn dead_target<'a>(&self, survey: &'a Survey, state: &State, target: ShardId) -> Option<&'a Member> {
-        if !self.abilities[target].replicates_slot_marks || state.masters[target].is_none() {
+        if !self.capabilities[target].replicates_slot_marks || state.masters[target].is_none() {
             return None;
         }
         let lineage = &self.goal.shards[target].lineage;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shardroute::{ErrorKind, Node, Result, cluster::SlotSet, plan::Plan};
 use shardroute_core::{address::is_node_id, text::quote};
 
-/// A place in [`Goal::shards`].
+/// An index in [`Goal::shards`].
 pub(super) type ShardId = usize;
 
 #[derive(Debug, Default)]
@@ -112,7 +112,8 @@ impl Goal {
         };
         let mut moves = Vec::new();
         for (batch, step) in plan.batches.iter().enumerate().flat_map(|(n, b)| b.moves.iter().map(move |m| (n, m))) {
-            let (from, to) = (find(&step.from)?, find(&step.to)?);
+            let from = find(&step.from)?;
+            let to = find(&step.to)?;
             moves.extend(step.slots().map(|slot| SlotMove { slot, batch, from, to }));
         }
         let (retired, dropped_replicas) = departures(plan);

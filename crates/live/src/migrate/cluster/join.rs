@@ -195,7 +195,9 @@ impl Resharding {
 
     /// There is no limit to the wait while the copy is under way.
     pub(super) fn wait_for_copy(&self, addr: &str, observer: &dyn Observer) -> Result<()> {
-        let (started, mut last_copying, mut noted) = (Instant::now(), Instant::now(), false);
+        let started = Instant::now();
+        let mut last_copying = Instant::now();
+        let mut noted = false;
         loop {
             let info = patiently(MOMENT, || self.nodes.info(addr, "replication"))?;
             if info.text("master_link_status") == "up" || info.text("role") == "master" {

@@ -79,7 +79,7 @@ impl Default for ClusterOptions {
 
 /// What a shard's master can do.
 #[derive(Clone, Copy, Default)]
-struct Abilities {
+struct Capabilities {
     dialect: Option<Dialect>,
     stays_master: bool,
     /// Whether it is Valkey 8 or later, which knows no owner for a slot between giving it up and hearing from the target.
@@ -95,7 +95,7 @@ pub(super) struct Resharding {
     sample: usize,
     prepared: Instant,
     /// One for each shard.
-    abilities: Vec<Abilities>,
+    capabilities: Vec<Capabilities>,
     /// By node ID.
     dialects: Mutex<HashMap<String, Option<Dialect>>>,
     /// The routes on which atomic migration did not work, or would lose keys.
@@ -121,7 +121,7 @@ impl Resharding {
             // With no bandwidth to keep to, little depends on sizes. A target with a limit has every key weighed.
             sample: if options.bandwidth.is_some() { SAMPLE } else { 1 },
             prepared: Instant::now(),
-            abilities: Vec::new(),
+            capabilities: Vec::new(),
             dialects: Mutex::default(),
             fallen_back: BTreeSet::new(),
             leftovers: Mutex::default(),
@@ -149,18 +149,18 @@ impl Resharding {
         Ok(dialects[&seen.me.id])
     }
 
-    fn learn_abilities(&mut self, survey: &Survey, state: &State) -> Result<()> {
-        let learn = |shard| {
-            let Ok(seen) = state.master(&self.goal, survey, shard) else { return Ok(Abilities::default()) };
+    fn read_capabilities(&mut self, survey: &Survey, state: &State) -> Result<()> {
+        let read = |shard| {
+            let Ok(seen) = state.master(&self.goal, survey, shard) else { return Ok(Capabilities::default()) };
             let setting = self.nodes.setting(&seen.addr, settings::REPLICA_MIGRATION)?;
-            Ok(Abilities {
+            Ok(Capabilities {
                 // A job is safe only if its source's pause can be made longer, and that needs CONFIG.
                 dialect: self.dialect(seen)?.filter(|_| setting.is_some()),
                 stays_master: setting.is_some_and(|value| value == "no"),
                 replicates_slot_marks: self.nodes.info(&seen.addr, "server")?.replicates_slot_marks(),
             })
         };
-        self.abilities = (0..self.goal.shards.len()).map(learn).collect::<Result<_>>()?;
+        self.capabilities = (0..self.goal.shards.len()).map(read).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -185,8 +185,9 @@ impl Resharding {
             _ => "atomic migration where both ends have it",
         };
         let weight = self.weights.of(left.iter().map(|step| step.slot));
-        let (slots, keys, bytes) =
-            (counted(left.len() as u64, "slot"), counted(weight.keys, "key"), units::bytes(weight.bytes));
+        let slots = counted(left.len() as u64, "slot");
+        let keys = counted(weight.keys, "key");
+        let bytes = units::bytes(weight.bytes);
         steps.extend((!left.is_empty()).then(|| format!("move {slots} ({keys}, about {bytes} in memory) by {how}")));
         let dropped = Departures::find(&self.goal, &self.goal.dropped_replicas, survey).names();
         steps.extend(dropped.map(|replicas| format!("empty {replicas}, and take that out of the cluster")));
@@ -215,13 +216,13 @@ impl Job for Resharding {
 
 impl Facts for Resharding {
     fn method(&self, route: Route) -> Method {
-        let [source, target] = [route.0, route.1].map(|shard| self.abilities[shard].dialect);
+        let [source, target] = [route.0, route.1].map(|shard| self.capabilities[shard].dialect);
         let is_usable = source == target && !self.options.classic && !self.fallen_back.contains(&route);
         source.filter(|_| is_usable).map_or(Method::HandOver, Method::Atomic)
     }
 
     fn stays_master(&self, shard: ShardId) -> bool {
-        self.abilities[shard].stays_master
+        self.capabilities[shard].stays_master
     }
 
     fn bytes(&self, slot: u16) -> u64 {

@@ -55,7 +55,7 @@ impl Resharding {
 
     fn move_slots(&mut self, observer: &dyn Observer) -> Result<()> {
         let (mut survey, mut state) = self.settle(false, observer)?;
-        self.learn_abilities(&survey, &state)?;
+        self.read_capabilities(&survey, &state)?;
         self.find_leftovers(&survey, &state)?;
         self.protect_stray_keys(&survey, &state, observer)?;
         self.change_settings(&survey, &state)?;
@@ -130,7 +130,9 @@ impl Resharding {
     ///
     /// If a master has stopped answering, this waits for its failover, since the slots of a switch may have no owner.
     fn settle(&mut self, jobs: bool, observer: &dyn Observer) -> Result<(Survey, State)> {
-        let (started, mut fewest, mut failover) = (Instant::now(), usize::MAX, None);
+        let started = Instant::now();
+        let mut fewest = usize::MAX;
+        let mut failover = None;
         let mut deadline = started + MOMENT;
         loop {
             let mut survey = self.nodes.survey(&self.goal)?;
@@ -151,7 +153,8 @@ impl Resharding {
                     }
                     let unfinished = state.count(Stage::Open) + state.count(Stage::Closing);
                     if unfinished < fewest {
-                        (fewest, deadline) = (unfinished, deadline.max(Instant::now() + MOMENT));
+                        fewest = unfinished;
+                        deadline = deadline.max(Instant::now() + MOMENT);
                     }
                     outcome
                 }
@@ -178,7 +181,8 @@ impl Resharding {
     fn name_successors(&self, survey: &Survey, state: &State) -> Result<()> {
         for (ends, slots) in schedule::misattributed(&self.goal, survey, state) {
             let [told, other] = [ends.0, ends.1].map(|shard| state.master(&self.goal, survey, shard));
-            let (told, other) = (told?, other?);
+            let told = told?;
+            let other = other?;
             self.nodes.with(&told.addr, |told| set_slots(told, &slots, &["NODE", &other.me.id]))?;
         }
         Ok(())

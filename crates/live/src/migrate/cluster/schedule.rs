@@ -102,7 +102,10 @@ pub(super) fn misattributed(goal: &Goal, survey: &Survey, state: &State) -> BTre
 pub(super) fn next(goal: &Goal, state: &State, facts: &impl Facts) -> Result<Option<Round>> {
     let mut left: Vec<_> = state.owned.iter().map(|slots| slots.len()).collect();
     let expecting: BTreeSet<_> = at(goal, state, Stage::Waiting).map(|step| step.to).collect();
-    let (mut builder, mut bytes, mut held_back, mut is_whole) = (Builder::default(), 0, None, true);
+    let mut builder = Builder::default();
+    let mut bytes = 0;
+    let mut held_back = None;
+    let mut is_whole = true;
     for step in at(goal, state, Stage::Waiting) {
         if let Some(round) = builder.round.as_ref().filter(|round| round.batch != step.batch) {
             let is_small = matches!(round.method, Method::Atomic(_)) && bytes < facts.least_atomic_bytes();
@@ -137,15 +140,16 @@ pub(super) fn next(goal: &Goal, state: &State, facts: &impl Facts) -> Result<Opt
 /// The most that each shard's data grows on the way, found by going through the rounds that are left.
 pub(super) fn peak_growth(goal: &Goal, state: &State, facts: &impl Facts) -> Result<Vec<u64>> {
     let mut state = state.clone();
-    let (mut growth, mut peaks) = (vec![0; goal.shards.len()], vec![0; goal.shards.len()]);
-    let places: BTreeMap<_, _> = goal.moves.iter().enumerate().map(|(place, step)| (step.slot, place)).collect();
+    let mut growth = vec![0; goal.shards.len()];
+    let mut peaks = vec![0; goal.shards.len()];
+    let indexes: BTreeMap<_, _> = goal.moves.iter().enumerate().map(|(index, step)| (step.slot, index)).collect();
     while let Some(round) = repairs(goal, &state).map_or_else(|| next(goal, &state, facts), |r| Ok(Some(r)))? {
         for ((from, to), slots) in round.routes {
             let bytes = slots.iter().map(|&slot| facts.bytes(slot)).sum::<u64>() as i64;
             growth[from] -= bytes;
             growth[to] += bytes;
             peaks[to] = peaks[to].max(growth[to].max(0) as u64);
-            slots.iter().for_each(|slot| state.stages[places[slot]] = Stage::Done);
+            slots.iter().for_each(|slot| state.stages[indexes[slot]] = Stage::Done);
             let slots = slot_set(slots);
             (state.owned[from], state.owned[to]) = (&state.owned[from] - &slots, &state.owned[to] | &slots);
         }

@@ -55,12 +55,12 @@ impl Resharding {
                 }
                 Method::Atomic(Dialect::Valkey) => Some((source, "cluster-manual-failover-timeout", ATOMIC_PAUSE)),
                 // It would otherwise refuse every command in the moment of each switch.
-                _ => self.abilities[from].replicates_slot_marks.then_some((source, FULL_COVERAGE, "no")),
+                _ => self.capabilities[from].replicates_slot_marks.then_some((source, FULL_COVERAGE, "no")),
             });
             // A Redis target ignores gossip about slots that it is importing. If their source is failed over while we
             // are not running, it has no owner for them, and would refuse every command.
             let can_lose_source = self.method((from, to)) == Method::HandOver
-                && !self.abilities[to].replicates_slot_marks
+                && !self.capabilities[to].replicates_slot_marks
                 && survey.replicas_of(source).next().is_some();
             let target = state.master(&self.goal, survey, to).ok().filter(|_| can_lose_source);
             wanted.extend(target.map(|target| (&target.me.id, FULL_COVERAGE, "no")));

@@ -158,7 +158,8 @@ fn find_masters<'a>(goal: &Goal, survey: &'a Survey) -> Result<Vec<Option<&'a Se
 
 /// A replica that the plan does not list is known, once its master has died, by having that shard's slots and no others.
 fn unnamed_successor<'a>(goal: &Goal, survey: &'a Survey, shard: &Shard) -> Option<&'a Seen> {
-    let (ever, always) = (&shard.before | &shard.after, &shard.before & &shard.after);
+    let ever = &shard.before | &shard.after;
+    let always = &shard.before & &shard.after;
     let is_named =
         |id: &String| goal.shards.iter().flat_map(|other| &other.lineage).any(|addr| survey.ids.get(addr) == Some(id));
     survey.masters().find(|seen| {

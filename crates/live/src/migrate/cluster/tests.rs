@@ -141,7 +141,8 @@ fn a_slot_that_was_given_up_to_a_dead_target_goes_to_its_successor() {
 
 #[test]
 fn a_target_that_still_gives_a_slot_to_the_dead_source_is_told() {
-    let (goal, mut seen) = (goal(&[&[(0, 0, 'a', 'b')]]), survey(&["a dead", "d 0-9", "b 10-19 0<a", "c 20-29"]));
+    let goal = goal(&[&[(0, 0, 'a', 'b')]]);
+    let mut seen = survey(&["a dead", "d 0-9", "b 10-19 0<a", "c 20-29"]);
     let told = |seen: &Survey| schedule::misattributed(&goal, seen, &State::assess(&goal, seen).unwrap());
     assert!(told(&seen).is_empty());
     seen.roster = survey(&["a dead 0", "d 1-9", "c 20-29", "b 10-19 0<a"]).roster;
@@ -231,7 +232,9 @@ fn a_hand_over_waits_for_the_sources_epoch_to_be_known_and_its_own() {
 
 #[test]
 fn redis_7_payloads_go_anywhere_and_newer_ones_only_to_their_own_make() {
-    let (redis7, redis8, valkey9) = (10, 13, 80);
+    let redis7 = 10;
+    let redis8 = 13;
+    let valkey9 = 80;
     assert!(reads(redis8, redis7) && reads(valkey9, redis7) && reads(valkey9, valkey9));
     assert!(!reads(redis7, redis8) && !reads(valkey9, redis8) && !reads(redis8, valkey9));
 }

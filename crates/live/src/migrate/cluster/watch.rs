@@ -79,7 +79,8 @@ impl Watch {
         for info in targets.into_iter().filter_map(|shard| read(shard, "stats")) {
             let Some((then, bytes, commands)) = self.readings.remove(&info.addr) else { continue };
             let rate = |name, old| (info.number(name).saturating_sub(old) as f64 / then.elapsed().as_secs_f64()) as u64;
-            let (traffic, ops) = (rate("total_net_input_bytes", bytes), rate("total_commands_processed", commands));
+            let traffic = rate("total_net_input_bytes", bytes);
+            let ops = rate("total_commands_processed", commands);
             figures.push(format!("{} takes {}/s of traffic and {ops} ops/s", info.addr, units::bytes(traffic)));
         }
         self.readings.clear();

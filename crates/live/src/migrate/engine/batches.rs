@@ -108,7 +108,8 @@ impl Memory {
         if size <= self.writable() {
             return Ok(());
         }
-        let (key, size) = (quote_bytes(key), units::bytes(size));
+        let key = quote_bytes(key);
+        let size = units::bytes(size);
         Err(self.refusal(format!(
             "writing {key} ({size}, and as much again in transit) would pass {FULL_PERCENT}% of its limit"
         )))
@@ -122,7 +123,8 @@ impl Memory {
     }
 
     fn refusal(&self, problem: String) -> Error {
-        let (used, max) = (units::bytes(self.used), units::bytes(self.max.unwrap_or_default()));
+        let used = units::bytes(self.used);
+        let max = units::bytes(self.max.unwrap_or_default());
         let or = if self.evicts { ", or pass --allow-eviction if it is a cache that can lose keys" } else { "" };
         let message = format!("{problem}. It uses {used} of its maxmemory of {max}; raise that{or}");
         ErrorKind::Unsafe.error(message).at(&self.addr)
@@ -154,7 +156,8 @@ impl<'a> Batches<'a> {
     /// Fails if any of them has evicted a key, so the call that returns `None` also checks the last batch.
     pub fn next(&mut self, sources: &[Memory], target: Option<&Memory>, burst: u64) -> Result<Option<Batch<'a>>> {
         sources.iter().chain(target).try_for_each(Memory::require_no_eviction)?;
-        let (keys, sizes) = (&self.keys[self.taken..], &self.sizes[self.taken..]);
+        let keys = &self.keys[self.taken..];
+        let sizes = &self.sizes[self.taken..];
         let Some(first) = keys.first() else { return Ok(None) };
         sources.iter().try_for_each(|source| source.require_readable(first, sizes[0]))?;
         target.map(|target| target.require_writable(first, sizes[0])).transpose()?;

@@ -79,7 +79,8 @@ impl Contents {
             fields.filter(|&(_, deadline)| deadline > now + EXPIRY_TOLERANCE_MS).collect()
         };
         let all_fields = |contents: &Self| contents.expiring_fields.iter().fold(contents.value, |sum, f| sum.plus(f.0));
-        let (ours, theirs) = (lasting_fields(self), lasting_fields(copy));
+        let ours = lasting_fields(self);
+        let theirs = lasting_fields(copy);
         let is_same_field = |(a, b): (&(Digest, i64), &(Digest, i64))| a.0 == b.0 && are_close(a.1, b.1);
         let same_fields = ours.len() == theirs.len() && ours.iter().zip(&theirs).all(is_same_field);
         let same_deadline = match (self.deadline, copy.deadline) {

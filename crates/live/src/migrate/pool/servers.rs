@@ -122,8 +122,8 @@ fn connect_sides(
     let new_database = database(&routers[1], "--target", in_url)?.unwrap_or(old_database);
     let mut servers: Vec<Session> = Vec::new();
     let mut side = |router: Router, is_source: bool| {
-        let (database, is_cluster) =
-            (if is_source { old_database } else { new_database }, router.slot_count().is_some());
+        let database = if is_source { old_database } else { new_database };
+        let is_cluster = router.slot_count().is_some();
         let mut ids = Vec::new();
         for node in router.nodes() {
             let known = servers.iter().position(|server| server.info.addr == node.addr);

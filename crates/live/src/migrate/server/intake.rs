@@ -52,7 +52,8 @@ impl Intake {
             source.memory()?.require_readable(key, bytes)?;
             let entries = source.dump(Batch { keys: std::slice::from_ref(key), bytes })?;
             if let Some(entry) = entries.iter().find(|entry| entry.payload.len() as u64 > limit) {
-                let (size, limit) = (units::bytes(entry.payload.len() as u64), units::bytes(limit));
+                let size = units::bytes(entry.payload.len() as u64);
+                let limit = units::bytes(limit);
                 return self.refuse(key, format!("it takes {size} to send, and {setting} is {limit}; raise that"));
             }
         }

@@ -420,7 +420,8 @@ fn run(world: &Shared) -> Result<bool> {
     let owned_by =
         |owner| -> Vec<_> { slots().into_iter().filter(|&slot| world.borrow().owner(slot) == owner).collect() };
     let mut ends = Ends { source: &mut source, target: &mut target };
-    let (unclaimed, waiting) = (owned_by(None), owned_by(Some(SOURCE)));
+    let unclaimed = owned_by(None);
+    let waiting = owned_by(Some(SOURCE));
     if !unclaimed.is_empty() {
         ends.recover(&unclaimed)?;
     } else if !waiting.is_empty() {

@@ -30,7 +30,8 @@ impl<S: PoolServer> Pool<S> {
         let mut batches = Batches::measure(source, keys)?.measure_also(target)?;
         while let Some(batch) = batches.next(&[source.memory()?, target.memory()?], None, u64::MAX)? {
             let copies = source.contents(batch)?.into_iter().zip(target.contents(batch)?);
-            let (now, skew) = (source.now(), clock_skew(source, target));
+            let now = source.now();
+            let skew = clock_skew(source, target);
             for (key, (old, new)) in batch.keys.iter().zip(copies) {
                 each(key, judge(old.as_ref(), new.as_ref(), now, skew));
             }

@@ -8,12 +8,12 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Place {
+pub(super) struct Destination {
     pub slot: Option<u16>,
     pub node: Option<usize>,
 }
 
-impl Place {
+impl Destination {
     #[inline]
     pub fn of(router: &Router, key: &[u8]) -> Self {
         match router.slot(key) {
@@ -38,24 +38,28 @@ impl Place {
     }
 
     fn describe(self, router: &Router, key: &[u8]) -> String {
-        let place = match (self.slot, self.node) {
+        let destination = match (self.slot, self.node) {
             (Some(slot), _) => format!("slot {slot}"),
             (None, Some(node)) => format!("node {}", quote(&router.nodes()[node].addr)),
             (None, None) => "no node".into(),
         };
-        format!("{} ({place})", quote_bytes(key))
+        format!("{} ({destination})", quote_bytes(key))
     }
 }
 
 /// The error for keys that had to be together. `what` holds them.
 #[cold]
-pub(super) fn apart<'a>(router: &Router, what: &str, keys: impl Iterator<Item = (&'a [u8], Place)>) -> Error {
+pub(super) fn keys_apart<'a>(
+    router: &Router,
+    what: &str,
+    keys: impl Iterator<Item = (&'a [u8], Destination)>,
+) -> Error {
     // A long list is cut, so the first key that is elsewhere is moved up.
     let mut keys: alloc::vec::Vec<_> = keys.collect();
     if let Some(stray) = keys.iter().position(|key| key.1 != keys[0].1).filter(|&stray| stray >= 24) {
         keys[1..=stray].rotate_right(1);
     }
-    let listed = text::list(keys.iter().map(|(key, place)| place.describe(router, key)), "and");
+    let listed = text::list(keys.iter().map(|(key, destination)| destination.describe(router, key)), "and");
     let problem = match router.slot_count() {
         Some(_) => "in one slot, as a shared {hash tag} would put them",
         None => "on one node",
