@@ -44,8 +44,25 @@ def bash(stage, script):
         return output("bash", "-c", script, cwd=stage.folder, stdin=terminal)
 
 
+def transcript(stage, command):
+    """All that a terminal shows for a command, with the addresses that the page uses."""
+    return stage.restore_addresses(bash(stage, f"exec 2>&1\n{command}"))
+
+
+def wording(text):
+    """The text without its figures, bars and alignment, which differ from run to run on real servers."""
+    text = re.sub(r"\d+([.,]\d+)*( [kMG]?B\b)?", "0", re.sub("[█-▏]", "", text))
+    return "".join(" ".join(line.split()) + "\n" for line in text.splitlines())
+
+
+def assert_same_wording(printed, shown):
+    """A line of three dots on the page stands for any number of lines."""
+    parts = re.split(r"^\.\.\.\n", wording(shown), flags=re.MULTILINE)
+    assert re.fullmatch(r"(.*\n)*".join(map(re.escape, parts)), wording(printed)), printed
+
+
 def shell(stage, blocks):
-    """A `console` block shows each command's output below it."""
+    """A `console` block shows each command's output below it. In `console live`, only the wording must match."""
     for block in blocks:
         if block.language == "sh":
             bash(stage, block.code)
@@ -53,7 +70,10 @@ def shell(stage, blocks):
         before, *entries = re.split(r"^\$ ", block.code, flags=re.MULTILINE)
         assert not before, "a console block starts with `$ `"
         for command, printed in (entry.split("\n", 1) for entry in entries):
-            assert bash(stage, command) == printed, command
+            if block.language == "console":
+                assert bash(stage, command) == printed, command
+            else:
+                assert_same_wording(transcript(stage, command), printed)
 
 
 def python(stage, blocks):
@@ -131,7 +151,7 @@ def document(stage, blocks):
 
 
 RUNNERS = {
-    shell: ["sh", "console"],
+    shell: ["sh", "console", "console live"],
     python: ["python", "pycon"],
     javascript: ["js"],
     c: ["c"],

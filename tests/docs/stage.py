@@ -106,6 +106,16 @@ class Stage:
             assert not re.search(r"redis-cli(?! -u | --cluster )", script), "without -u, redis-cli picks a server"
         return script
 
+    def restore_addresses(self, printed):
+        """What a command printed, with the page's addresses in place of our servers'."""
+        groups = {"cluster": ("10.0.0", "123"), "spares": ("10.0.0", "789"), "pool": ("10.0.1", "123")}
+        for group, (network, hosts) in groups.items():
+            # A cached property is in `vars` only once its servers have been started.
+            if group in vars(self):
+                for address in (f"{network}.{host}:6379" for host in hosts):
+                    printed = re.sub(rf"{re.escape(self.server(address).addr)}\b", address, printed)
+        return printed
+
     @contextlib.contextmanager
     def traffic(self):
         """Reads from the cluster, so that MONITOR has something to show."""

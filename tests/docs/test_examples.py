@@ -47,6 +47,7 @@ def test_the_examples_are_true(stage, runner, found):
         "```sh\nshardroute slot --no-such-option | cat\ntrue\n```",
         "```sh\nshardroute show redis://elsewhere.invalid:6379\n```",
         "```console\n$ shardroute slot foo\nfoo\t1\n```",
+        "```console live\n$ shardroute slot foo\nbar\t1\n```",
         "```pycon\n>>> 1 + 1\n3\n```",
         "```python\nprint(2)\n```\n```text\n3\n```",
         "```js\n1 + 1; // 3\n```",
