@@ -95,3 +95,9 @@ fn masters_that_share_an_address_are_shown_but_not_planned_for() {
     let shown = feed(&["show", "-"], nodes.replace(" master ", " master,fail "));
     assert!(shown.stderr.contains("has failed and still owns slots 8192-16383"), "{}", shown.stderr);
 }
+
+#[test]
+fn a_dashboards_export_has_a_script() {
+    let script = run(&words("plan tests/samples/codis/config-dump.json --remove group-2 --script"));
+    assert!(script.text().contains("--gid=1\n") && !script.text().contains("--gid=2\n"), "{}", script.text());
+}

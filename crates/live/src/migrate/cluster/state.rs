@@ -125,14 +125,18 @@ fn find_masters<'a>(goal: &Goal, survey: &'a Survey) -> Result<Vec<Option<&'a Se
         if let Some(other) = head.and_then(|head| heads.insert(&head.id, &shard.addr)) {
             return Err(ErrorKind::Unsafe.error(format!("{other} and {} are the same server", shard.addr)));
         }
-        // A server that has yet to join has no successor.
-        let others = shard.lineage[1..].iter().filter(|_| head.is_some() || !shard.before.is_empty());
+        // A dead master may have been forgotten, and is then no more listed than one that has yet to join.
+        let has_joined = head.is_some() || !shard.before.is_empty();
         let successor = || {
-            let masters = others.filter_map(|addr| survey.master_over(&survey.listed_at(addr)?.id));
-            masters.into_iter().find(|master| !master.me.slots.is_empty() || !master.me.open_slots.is_empty())
+            let others = shard.lineage[1..].iter().filter_map(|addr| survey.listed_at(addr));
+            let mut masters =
+                others.filter(|other| has_joined || other.is_master).filter_map(|other| survey.master_over(&other.id));
+            masters.find(|master| !master.me.slots.is_empty() || !master.me.open_slots.is_empty())
         };
         let master = head.and_then(|head| survey.master_over(&head.id)).or_else(successor);
-        let master = master.or_else(|| head.and_then(|_| unnamed_successor(goal, survey, shard)));
+        let master = master.or_else(|| {
+            unnamed_successor(goal, survey, shard).filter(|_| head.is_some() || !shard.after.is_disjoint(&shard.before))
+        });
         if let Some(head) = head.filter(|_| master.is_none() && !shard.after.is_empty()) {
             return Err(survey.silence(&survey.addr_of(head.master.as_ref().unwrap_or(&head.id))));
         }

@@ -50,7 +50,9 @@ impl Plan {
     fn codis_commands(&self) -> Result<Vec<String>> {
         let masters = by_addr(&self.after.nodes);
         let group = |addr: &str| {
-            let id = masters.get(addr).and_then(|node| node.name.as_deref()?.parse::<u16>().ok());
+            let id = masters.get(addr).and_then(|node| node.name.as_deref());
+            // A dashboard's export is read with names like `group-4`.
+            let id = id.and_then(|name| name.strip_prefix("group-").unwrap_or(name).parse::<u16>().ok());
             id.filter(|id| (1..=9999).contains(id)).ok_or_else(|| {
                 refuse(format!("{} has no group ID; expected a name from 1 to 9999, as in ADDR,name=4", quote(addr)))
             })
