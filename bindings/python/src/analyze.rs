@@ -7,9 +7,9 @@ use pyo3::{
     types::{PyDict, PyTuple},
 };
 use shardroute::{
-    Error, ErrorKind,
-    analyze::{Analyzer as CoreAnalyzer, DEFAULT_TOP, MOST_TOP, PartialAnalysis},
-    workload::Covers,
+    AnalyzeRequest, Error, ErrorKind,
+    analyze::{Analyzer as CoreAnalyzer, MOST_TOP, PartialAnalysis},
+    workload::LoadSummary,
 };
 use shardroute_core::document::Field;
 use shardroute_formats::workload::Options;
@@ -76,7 +76,7 @@ impl Analyzer {
 }
 
 fn count(mut core: CoreAnalyzer, load: &Bound<'_, PyAny>, options: Options) -> PyResult<CoreAnalyzer> {
-    let summary = load::stream(load, options, &mut |entries, measures| core.add(entries, measures))?;
+    let summary = load::stream(load, options, &mut core)?;
     core.note(summary.notes);
     Ok(core)
 }
@@ -93,8 +93,7 @@ impl Analyzer {
     #[pyo3(signature = (load, *, load_format=None, hex=false))]
     fn add(&self, load: &Bound<'_, PyAny>, load_format: Option<&str>, hex: bool) -> PyResult<()> {
         let py = load.py();
-        let format = load_format.map(str::parse).transpose().map_err(|error: Error| error.at("load_format"));
-        let options = Options { format: format.or_raise(py)?, hex, named_as_table: false };
+        let options = file_options(load_format, hex).or_raise(py)?;
         match self.take_copy() {
             Some(copy) => self.return_copy(py, count(copy, load, options)),
             None => self.merge_part(&count(CoreAnalyzer::new(&self.router), load, options)?.partial()).or_raise(py),
@@ -110,14 +109,10 @@ impl Analyzer {
     /// The analysis of all that has been counted so far. `top` is the length of its lists.
     #[pyo3(signature = (*, top=None, whole_load=false))]
     fn result<'py>(&self, py: Python<'py>, top: Argument<'_, 'py>, whole_load: bool) -> PyResult<Bound<'py, PyAny>> {
-        let top = read_top(top)?;
-        let mut total = self.counts().total.clone();
-        if whole_load {
-            total.covers(Covers::EveryNode);
-        }
-        let analysis = py.detach(|| total.finish(top)).or_raise(py)?;
-        let router = self.router.clone();
-        drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&router, analysis, &[])))
+        let request = request(self.router.clone(), top, whole_load)?;
+        let total = self.counts().total.clone();
+        let analysis = py.detach(|| request.finish(total, LoadSummary::default())).or_raise(py)?;
+        drawn::result(py, analysis, move |analysis| Ok(Report::analysis(&request.router, analysis, &[])))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -133,11 +128,17 @@ impl Analyzer {
     }
 }
 
-fn read_top(top: Argument<'_, '_>) -> PyResult<usize> {
-    Ok(top
-        .map(|top| numbers::whole("top", top, 1..=MOST_TOP as u64))
-        .transpose()?
-        .map_or(DEFAULT_TOP, |top| top as usize))
+fn request(router: shardroute::Router, top: Argument<'_, '_>, whole_load: bool) -> PyResult<AnalyzeRequest> {
+    let mut request = AnalyzeRequest { whole_load, ..AnalyzeRequest::new(router) };
+    if let Some(top) = top {
+        request.top = numbers::whole("top", top, 1..=MOST_TOP as u64)? as usize;
+    }
+    Ok(request)
+}
+
+fn file_options(load_format: Option<&str>, hex: bool) -> shardroute::Result<Options> {
+    let format = load_format.map(str::parse).transpose().map_err(|error: Error| error.at_option("load_format"))?;
+    Ok(Options { format, hex, named_as_table: false })
 }
 
 /// Load by node, skew, and the keys, tags and slots behind it.
@@ -151,8 +152,9 @@ pub fn analyze<'py>(
     load_format: Option<&str>,
     hex: bool,
 ) -> PyResult<Bound<'py, PyAny>> {
-    read_top(top)?;
     let analyzer = Analyzer::new(router)?;
+    // A bad `top` is refused before a long workload is read.
+    request(analyzer.router.clone(), top, whole_load)?;
     analyzer.add(load, load_format, hex)?;
     analyzer.result(router.py(), top, whole_load)
 }

@@ -4,9 +4,12 @@ use std::cell::Cell;
 
 use pyo3::{prelude::*, types::PyDict};
 use serde_json::{Value, json};
-use shardroute::{ErrorKind, Result, Router};
-use shardroute_bridge::{Sink, Stream};
-use shardroute_formats::workload::{Options, Summary};
+use shardroute::{
+    ErrorKind, Result, Router,
+    workload::{LoadSummary, Sink},
+};
+use shardroute_bridge::Stream;
+use shardroute_formats::workload::Options;
 use shardroute_report::Report;
 
 use crate::{
@@ -17,7 +20,7 @@ use crate::{
 };
 
 /// An argument that holds a workload, and how to read it.
-type Workload<'a> = (&'a Py<PyAny>, fn(&Bound<'_, PyAny>, Options, &mut Sink<'_>) -> PyResult<Summary>);
+type Workload<'a> = (&'a Py<PyAny>, fn(&Bound<'_, PyAny>, Options, &mut dyn Sink) -> PyResult<LoadSummary>);
 
 /// What moves between two topologies, or after an edit or a failure. With `keys` or `load`, it is counted on those.
 #[pyfunction]
@@ -75,14 +78,15 @@ fn call<'py, T: Send>(
     let after = after.map(|after| topology::from_argument("after", after)).transpose()?;
     let routers = [&before, after.as_ref().unwrap_or(&before)];
     let mut request = edit::with_options(routers[1], &bridge::keywords(py, keywords)?)?;
-    (request["before"], request["after"]) = (0.into(), after.as_ref().map(|_| 1).into());
+    request["before"] = 0.into();
+    request["after"] = after.as_ref().map(|_| 1).into();
     let (result, raised) = py.detach(|| {
         // Python's own exception waits here, while a stand-in ends the call.
         let raised = Cell::new(None);
         let stream = workload.map(|(load, read)| {
             let raised = &raised;
-            move |options, each: &mut Sink<'_>| {
-                Python::attach(|py| read(load.bind(py), options, each)).map_err(|error| {
+            move |options, sink: &mut dyn Sink| {
+                Python::attach(|py| read(load.bind(py), options, sink)).map_err(|error| {
                     raised.set(Some(error));
                     ErrorKind::Io.error("the workload could not be read")
                 })

@@ -22,6 +22,7 @@ mod raw;
 mod redirect;
 mod repr;
 mod router;
+mod router_methods;
 mod schemes;
 mod slot;
 mod slot_set;

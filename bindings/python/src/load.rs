@@ -7,71 +7,71 @@ use pyo3::{
 };
 use shardroute::{
     ErrorKind, Result,
-    workload::{Entry, Measures},
+    workload::{Entry, LoadSummary, Measures, Sink},
 };
-use shardroute_bridge::{Sink, refuse_file_options};
-use shardroute_formats::workload::{CHUNK, Options, Reader, Summary};
+use shardroute_bridge::refuse_file_options;
+use shardroute_formats::workload::{CHUNK, Options, Reader};
 
 use crate::{
-    column,
+    column::{self, workload::BATCH},
     error::{OrRaise, raise, wrong_type},
     keys::{self, Held},
     numbers,
 };
 
-pub const BATCH: usize = 4096;
 const WORKLOAD: &str = "a path, an open file, or keys, dicts or a table with `key`, `bytes` and `requests`";
 
-/// Gives the rows to `each`, with the GIL released. `options` say how to read a file.
-pub fn stream(load: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Summary> {
+/// Gives the rows to `sink`, with the GIL released. `options` say how to read a file.
+pub fn stream(load: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) -> PyResult<LoadSummary> {
     let py = load.py();
     if load.is_instance_of::<PyString>() || load.hasattr("__fspath__")? {
         let path = py.import("os")?.call_method1("fsdecode", (load,))?;
         let name = path.to_string();
         let named_as_table = [".csv", ".tsv"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending));
         let file = py.import("io")?.call_method1("open", (&path, "rb"))?;
-        let read = read_file(&file, Options { named_as_table, ..options }, each);
+        let read = read_file(&file, Options { named_as_table, ..options }, sink);
         file.call_method0("close")?;
         read?.map_err(|error| raise(py, error.within(name)))
     } else if load.hasattr("read")? {
-        read_file(load, options, each)?.or_raise(py)
+        read_file(load, options, sink)?.or_raise(py)
     } else if keys::is_string(load) || load.cast::<PyMapping>().is_ok() {
         // Iterating over a dict would count its labels as keys.
         Err(wrong_type("load", load, WORKLOAD))
     } else {
         refuse_file_options(options).or_raise(py)?;
-        match column::workload::stream(load, each)?.map_or_else(|| read_rows(load, each), Ok)? {
-            (0, _) => {
+        match column::workload::stream(load, sink)?.map_or_else(|| read_rows(load, sink), Ok)? {
+            0 => {
                 Err(raise(py, ErrorKind::InvalidWorkload.error(format!("got no keys, expected {WORKLOAD}")).at("load")))
             }
-            (_, measures) => Ok(Summary { measures, ..Summary::default() }),
+            _ => Ok(LoadSummary::default()),
         }
     }
 }
 
 /// The same for an argument that can hold only keys.
-pub fn stream_keys(keys: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Summary> {
+pub fn stream_keys(keys: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) -> PyResult<LoadSummary> {
     refuse_file_options(options).or_raise(keys.py())?;
     let mut outcome = Ok(());
     keys::answers(keys, |keys, _: &mut [()]| {
         if outcome.is_ok() {
-            outcome = each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS);
+            outcome = sink.add_rows(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS);
         }
     })?;
-    outcome.map(|()| Summary { measures: Measures::KEYS, ..Summary::default() }).or_raise(keys.py())
+    outcome.map(|()| LoadSummary::default()).or_raise(keys.py())
 }
 
 /// The outer error is Python's, and the inner one is about the content.
-fn read_file(file: &Bound<'_, PyAny>, options: Options, each: &mut Sink<'_>) -> PyResult<Result<Summary>> {
+fn read_file(file: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) -> PyResult<Result<LoadSummary>> {
     let (py, mut reader) = (file.py(), Reader::new(options));
+    let mut add = |rows: &[Entry<'_>], measures| sink.add_rows(rows, measures);
     loop {
         py.check_signals()?;
         let chunk = keys::to_bytes(&file.call_method1(intern!(py, "read"), (CHUNK,))?, None)?;
         let chunk = chunk.as_bytes();
         if chunk.is_empty() {
-            return Ok(reader.finish(each));
+            return Ok(reader.finish(add).map(LoadSummary::from));
         }
-        if let Err(error) = py.detach(|| reader.push(chunk, &mut *each)) {
+        if let Err(error) = py.detach(|| reader.push(chunk, &mut add)) {
             return Ok(Err(error));
         }
     }
@@ -83,8 +83,8 @@ struct Row {
     requests: Option<u64>,
 }
 
-/// How many rows there were, and which figures they have. The first batch says which.
-fn read_rows(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<(usize, Measures)> {
+/// Gives the number of rows. The first batch decides which figures they have.
+fn read_rows(load: &Bound<'_, PyAny>, sink: &mut dyn Sink) -> PyResult<usize> {
     let py = load.py();
     let refuse = |message: String| Err(raise(py, ErrorKind::InvalidWorkload.error(message).at("load")));
     let mut rows = keys::iterate(load, "load", "keys or rows")?.enumerate().map(|(at, row)| read_row(&row?, at));
@@ -93,7 +93,7 @@ fn read_rows(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<(usize, M
         py.check_signals()?;
         let batch = rows.by_ref().take(BATCH).collect::<PyResult<Vec<_>>>()?;
         if batch.is_empty() {
-            return Ok((count, known.unwrap_or_default()));
+            return Ok(count);
         }
         count += batch.len();
         let (bytes, requests) = (batch.iter().any(|r| r.bytes.is_some()), batch.iter().any(|r| r.requests.is_some()));
@@ -106,7 +106,7 @@ fn read_rows(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<(usize, M
             requests: requests.unwrap_or(0),
             ..Entry::key(key.as_bytes())
         });
-        py.detach(|| each(&entries.collect::<Vec<_>>(), measures)).or_raise(py)?;
+        py.detach(|| sink.add_rows(&entries.collect::<Vec<_>>(), measures)).or_raise(py)?;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Failures, as JavaScript sees them.
 
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
 
 use wasm_bindgen::prelude::*;
 
@@ -17,6 +17,17 @@ pub type Result<T> = core::result::Result<T, ShardrouteError>;
 
 impl From<shardroute::Error> for ShardrouteError {
     fn from(error: shardroute::Error) -> Self {
-        Self::new(error.kind().code(), &error.to_string())
+        Self::new(error.kind().code(), &error.spell_options(camel_case).to_string())
     }
+}
+
+fn camel_case(field: &str) -> String {
+    let mut words = field.split('_');
+    let mut name = String::from(words.next().unwrap_or_default());
+    for word in words {
+        let mut letters = word.chars();
+        name.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+        name.extend(letters);
+    }
+    name
 }

@@ -2,15 +2,10 @@
 
 use alloc::{format, string::String, vec};
 
-use shardroute::{
-    Result,
-    document::Value,
-    health::{self, Evidence, Options},
-};
-use shardroute_core::document::Field;
+use shardroute::{CheckRequest, Result, document::Value, health::Evidence};
 use shardroute_formats::cluster::{read_reply, recognise};
 
-use crate::request::{Request, reply};
+use crate::request::{Request, parse_text, reply};
 
 pub(crate) const CALLS: crate::Calls = &[("check", check)];
 
@@ -33,13 +28,12 @@ fn check(request: &mut Request<'_>) -> Result<String> {
         }
     };
     evidence.host = request.text("host")?.map(String::from);
-    let name = |field: Field<'_>| field.text()?.parse().map_err(|error| field.locate(error));
-    let options = Options {
-        fail: request.texts("fail")?.into_iter().map(String::from).collect(),
-        skip: request.fields.optional("skip", |list| list.list(name))?.unwrap_or_default(),
+    let check = CheckRequest {
+        fail: request.texts("fail")?,
+        skip: request.fields.optional("skip", |list| list.list(parse_text))?.unwrap_or_default(),
     };
     request.finish()?;
-    reply(&health::check(&evidence, &options)?)
+    reply(&check.run(&evidence)?)
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec::Vec};
 
-use shardroute::{Identifier, Node, Result, Topology, document::Value};
+use shardroute::{Identifier, IdentifyRequest, Node, Result, document::Value};
 use shardroute_core::document::Field;
 use shardroute_formats::workload::Options;
 
@@ -19,8 +19,8 @@ pub(crate) const CALLS: crate::Calls = &[("identify", identify)];
 /// handed over, a list of their addresses.
 fn identify(request: &mut Request<'_>) -> Result<String> {
     let observed = request.fields.require("observed", "lines of KEY<TAB>ADDR, or a list of [key, addr]")?;
-    let hex = request.fields.optional("hex", |hex| hex.flag())?.unwrap_or(false);
-    let hint = read_hint(request)?;
+    let hex = request.flag("hex")?;
+    let identify = read_hint(request)?;
     request.finish()?;
     if !observed.value.is_string() {
         refuse_file_options(Options { hex, ..Options::default() })?;
@@ -40,15 +40,14 @@ fn identify(request: &mut Request<'_>) -> Result<String> {
         }
         (_, None) => observed.items()?.try_for_each(|pair| observe_pair(&pair, &mut identifier))?,
     }
-    reply(&identifier.identify(hint.as_ref())?)
+    reply(&identify.run(&identifier)?)
 }
 
-pub(crate) fn read_hint(request: &mut Request<'_>) -> Result<Option<Topology>> {
+pub(crate) fn read_hint(request: &mut Request<'_>) -> Result<IdentifyRequest> {
     Ok(match request.fields.get("hint") {
-        // Only its nodes matter, so any scheme will do.
-        Some(nodes) if nodes.value.is_array() => Some(Topology::new("modulo", nodes.list(|node| Node::read(&node))?)),
-        Some(topology) => Some(request.read_router(&topology)?.topology().clone()),
-        None => None,
+        Some(nodes) if nodes.value.is_array() => IdentifyRequest::with_nodes(nodes.list(|node| Node::read(&node))?),
+        Some(topology) => IdentifyRequest { hint: Some(request.read_router(&topology)?.topology().clone()) },
+        None => IdentifyRequest::default(),
     })
 }
 

@@ -26,7 +26,7 @@ mod schemes;
 
 use alloc::{format, string::String};
 
-pub use load::{Sink, Stream, refuse_file_options};
+pub use load::{Stream, refuse_file_options};
 use request::Request;
 use shardroute::{Diff, Edit, ErrorKind, Identification, Identifier, Result, Router, document::Value, plan::Plan};
 use shardroute_core::{document, text};
@@ -60,18 +60,33 @@ const CALLS: &[Calls] = &[
 
 /// Makes the call with this name. A topology in the request is a document, text in any format, or an index.
 pub fn call(name: &str, request: &str, inputs: Inputs<'_>) -> Result<String> {
+    call_value(name, &document::from_json(request)?, inputs)
+}
+
+/// The same, for a binding that has the request as a value already.
+pub fn call_value(name: &str, request: &Value, inputs: Inputs<'_>) -> Result<String> {
     let calls = CALLS.iter().copied().flatten();
     let Some((_, call)) = calls.clone().find(|(known, _)| *known == name) else {
         let expected = text::expected(name, calls.map(|(name, _)| *name));
         return Err(ErrorKind::InvalidArgument.error(format!("there is no call {}; {expected}", text::quote(name))));
     };
-    call(&mut Request::new(name, &document::from_json(request)?, inputs)?)
+    // Each field of a request is an option of the call.
+    call(&mut Request::new(name, request, inputs)?).map_err(|error| {
+        match error.location().and_then(|location| request.as_object()?.get_key_value(location)) {
+            Some((field, _)) => error.at_option(field),
+            None => error,
+        }
+    })
 }
 
 /// Applies the edit in a request, which has any of `add`, `remove`, `replace`, `weights` and `options`.
 pub fn edit(router: &Router, request: &str) -> Result<Router> {
-    let request = document::from_json(request)?;
-    let mut request = Request::new("edit", &request, Inputs::default())?;
+    edit_value(router, &document::from_json(request)?)
+}
+
+/// The same, for a binding that has the request as a value already.
+pub fn edit_value(router: &Router, request: &Value) -> Result<Router> {
+    let mut request = Request::new("edit", request, Inputs::default())?;
     let edit = Edit::read(&mut request.fields)?;
     request.finish()?;
     router.edit(&edit)
@@ -90,5 +105,5 @@ pub fn plan(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) ->
 /// The `identify` call, for a binding that has collected the observations. The request has only `hint`.
 pub fn identify(request: &Value, routers: &[&Router], observed: &Identifier) -> Result<Identification> {
     let mut request = Request::new("identify", request, Inputs { routers, keys: None })?;
-    observed.identify(identify::read_hint(&mut request)?.as_ref())
+    identify::read_hint(&mut request)?.run(observed)
 }

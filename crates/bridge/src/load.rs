@@ -4,20 +4,17 @@ use alloc::vec::Vec;
 
 use shardroute::{
     ErrorKind, Result,
-    workload::{Covers, Entry, Measures},
+    workload::{Entry, LoadSummary, Measures, Sink},
 };
 use shardroute_core::document::Field;
-use shardroute_formats::workload::{self, Options, Summary};
+use shardroute_formats::workload::{self, Options};
 
-use crate::request::{Request, read_key, read_key_fields};
+use crate::request::{Request, parse_text, read_key, read_key_fields};
 
 const BATCH: usize = 4096;
 
-/// What takes a workload's rows, a batch at a time.
-pub type Sink<'a> = dyn FnMut(&[Entry<'_>], Measures) -> Result<()> + Send + 'a;
-
 /// A workload that a binding reads for itself, given the request's `load_format` and `hex`.
-pub type Stream<'a> = &'a dyn Fn(Options, &mut Sink<'_>) -> Result<Summary>;
+pub type Stream<'a> = &'a dyn Fn(Options, &mut dyn Sink) -> Result<LoadSummary>;
 
 /// Refuses `load_format` and `hex` where there is no file, since keys in hex would otherwise be counted as they stand.
 pub fn refuse_file_options(options: Options) -> Result<()> {
@@ -25,12 +22,7 @@ pub fn refuse_file_options(options: Options) -> Result<()> {
         return Ok(());
     }
     let error = ErrorKind::InvalidArgument.error("this is for the content of a file, and got none; leave it out");
-    Err(error.at(if options.hex { "hex" } else { "load_format" }))
-}
-
-/// What `whole_load` says.
-pub(crate) fn covers(request: &mut Request<'_>) -> Result<Covers> {
-    Ok(if request.flag("whole_load")? { Covers::EveryNode } else { Covers::Unknown })
+    Err(error.at_option(if options.hex { "hex" } else { "load_format" }))
 }
 
 /// A workload that has yet to be read.
@@ -45,11 +37,10 @@ pub(crate) enum Load<'a> {
 impl<'a> Load<'a> {
     /// `load` (with `load_format` and `hex`), or `keys`, or what the binding handed over in place of either.
     pub fn find(request: &mut Request<'a>) -> Result<Option<Self>> {
-        let fields = &mut request.fields;
-        let format =
-            fields.optional("load_format", |field| field.text()?.parse().map_err(|error| field.locate(error)))?;
-        let hex = fields.optional("hex", |field| field.flag())?.unwrap_or(false);
+        let format = request.fields.optional("load_format", parse_text)?;
+        let hex = request.flag("hex")?;
         let options = Options { format, hex, named_as_table: false };
+        let fields = &mut request.fields;
         let keys = request.inputs.keys.map(Self::Keys).or(fields.get("keys").map(Self::Rows));
         let file_or_rows =
             |load: Field<'a>| if load.value.is_string() { Self::File(load, options) } else { Self::Rows(load) };
@@ -63,29 +54,30 @@ impl<'a> Load<'a> {
         }
     }
 
-    /// Streams it through `each`, and says what it holds.
-    pub fn read(self, each: &mut Sink<'_>) -> Result<Summary> {
-        let measures = match self {
-            Self::Stream(stream, options) => return stream(options, each),
+    /// Adds its rows to `sink`.
+    pub fn read(self, sink: &mut dyn Sink) -> Result<LoadSummary> {
+        match self {
+            Self::Stream(stream, options) => return stream(options, sink),
             Self::File(file, options) => {
-                return workload::read(file.text()?.as_bytes(), options, each).map_err(|error| file.locate(error));
+                let read =
+                    workload::read(file.text()?.as_bytes(), options, |rows, measures| sink.add_rows(rows, measures));
+                return read.map(LoadSummary::from).map_err(|error| file.locate(error));
             }
-            Self::Rows(rows) => read_rows(&rows, each)?,
+            Self::Rows(rows) => read_rows(&rows, sink)?,
             Self::Keys([]) => {
                 return Err(ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"));
             }
             Self::Keys(keys) => {
                 for keys in keys.chunks(BATCH) {
-                    each(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)?;
+                    sink.add_rows(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)?;
                 }
-                Measures::KEYS
             }
-        };
-        Ok(Summary { measures, ..Summary::default() })
+        }
+        Ok(LoadSummary::default())
     }
 }
 
-fn read_rows(load: &Field<'_>, each: &mut Sink<'_>) -> Result<Measures> {
+fn read_rows(load: &Field<'_>, sink: &mut dyn Sink) -> Result<()> {
     let rows = load.value.as_array().filter(|rows| !rows.is_empty());
     let rows = rows.ok_or_else(|| load.unexpected("a list of at least one key or row"))?;
     let any_has = |name| rows.iter().any(|row| row.get(name).is_some_and(|figure| !figure.is_null()));
@@ -93,9 +85,9 @@ fn read_rows(load: &Field<'_>, each: &mut Sink<'_>) -> Result<Measures> {
     let mut items = load.items()?;
     while items.len() > 0 {
         let rows = items.by_ref().take(BATCH).map(|row| read_row(&row)).collect::<Result<Vec<_>>>()?;
-        each(&rows.iter().map(|(key, figures)| Entry { key, ..*figures }).collect::<Vec<_>>(), measures)?;
+        sink.add_rows(&rows.iter().map(|(key, figures)| Entry { key, ..*figures }).collect::<Vec<_>>(), measures)?;
     }
-    Ok(measures)
+    Ok(())
 }
 
 fn read_row(row: &Field<'_>) -> Result<(Vec<u8>, Entry<'static>)> {

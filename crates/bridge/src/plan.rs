@@ -3,15 +3,15 @@
 use alloc::string::String;
 
 use shardroute::{
-    Edit, Result,
-    plan::{Options, Plan, Planner},
+    Edit, PlanRequest, Result,
+    plan::{Options, Plan},
     units,
-    workload::{Entry, Measure},
+    workload::Measure,
 };
 use shardroute_core::document::Field;
 
 use crate::{
-    load::{self, Load},
+    load::Load,
     request::{Request, amount, reply},
 };
 
@@ -21,8 +21,9 @@ pub(crate) const CALLS: crate::Calls =
 /// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch` and `bandwidth`.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
     let (before, after) = request.sides()?;
-    let (fields, default) = (&mut request.fields, Options::default());
-    let edit = Edit::read(fields)?;
+    let edit = Edit::read(&mut request.fields)?;
+    let fields = &mut request.fields;
+    let default = Options::default();
     let batch = fields.optional("batch", |batch| batch.whole(1..=u32::MAX.into()))?;
     let options = Options {
         batch: batch.map_or(default.batch, |batch| batch as usize),
@@ -30,18 +31,9 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
         by: fields.optional("by", |by| by.choice(&Measure::ALL.map(|by| (by.name(), by))))?,
     };
     let load = Load::find(request)?;
-    let covers = load::covers(request)?;
+    let plan = PlanRequest { before, after, edit, options, whole_load: request.flag("whole_load")? };
     request.finish()?;
-    let mut planner = Planner::new(&before, after.as_ref(), &edit, options)?;
-    planner.covers(covers);
-    let add = &mut |entries: &[Entry<'_>], _| {
-        planner.add(entries);
-        Ok(())
-    };
-    let summary = load.map(|load| load.read(add)).transpose()?;
-    let mut plan = planner.finish()?;
-    plan.warnings.extend(summary.into_iter().flat_map(|summary| summary.notes));
-    Ok(plan)
+    plan.run_on(|sink| load.map(|load| load.read(sink)).transpose())
 }
 
 /// A rate as text, or a number of bytes a second.

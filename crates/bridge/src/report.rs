@@ -26,7 +26,7 @@ fn report(request: &mut Request<'_>) -> Result<String> {
     let draw = fields.require("of", "show, diff, plan or analyze")?.choice(&KINDS)?;
     let marks = fields.optional("mark", read_marks)?.unwrap_or_default();
     let sections = fields.optional("sections", |list| list.list(|section| section.choice(&Section::WORDS)))?;
-    let is_page = fields.optional("page", |page| page.flag())?.unwrap_or(false);
+    let is_page = request.flag("page")?;
     let mut report = draw(request, &marks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
     if let Some(sections) = sections {
         report = report.only(&sections);

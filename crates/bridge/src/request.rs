@@ -1,11 +1,12 @@
 //! The parts that requests have in common.
 
 use alloc::{format, string::String, vec::Vec};
+use core::str::FromStr;
 
 use serde::Serialize;
-use shardroute::{ErrorKind, Result, Router, Topology, document::Value};
+use shardroute::{Error, ErrorKind, Result, Router, Topology, document::Value};
 use shardroute_core::document::{Field, Fields};
-use shardroute_formats::{ParseOptions, pools};
+use shardroute_formats::{ParseOptions, parse, pick_pools};
 
 use crate::{Inputs, Stream};
 
@@ -42,8 +43,8 @@ impl<'a> Request<'a> {
         Ok(self.fields.optional(name, |field| field.flag())?.unwrap_or(false))
     }
 
-    pub fn texts(&mut self, name: &'static str) -> Result<Vec<&'a str>> {
-        Ok(self.fields.optional(name, |list| list.list(|item| item.text()))?.unwrap_or_default())
+    pub fn texts(&mut self, name: &'static str) -> Result<Vec<String>> {
+        Ok(self.fields.optional(name, |list| list.list(|item| item.text().map(String::from)))?.unwrap_or_default())
     }
 
     pub fn router(&mut self, name: &'static str) -> Result<Router> {
@@ -51,45 +52,43 @@ impl<'a> Request<'a> {
         self.read_router(&field)
     }
 
-    /// `before`, and `after` if it is there. `pool` need only apply to one of them, and `after_pool` is for `after` alone.
+    /// `before`, and `after` if it is there.
     pub fn sides(&mut self) -> Result<(Router, Option<Router>)> {
         let before = self.fields.require("before", TOPOLOGY)?;
-        if let Some(pool) = self.text("after_pool")? {
-            let after = self.fields.require("after", "the text of the file that holds `after_pool`")?;
-            return Ok((self.read_router(&before)?, Some(self.parse(&after, Some(pool))?)));
+        let after_pool = self.text("after_pool")?;
+        if after_pool.is_some() {
+            self.fields.require("after", "the text of the file that holds `after_pool`")?.text()?;
         }
         let Some(after) = self.fields.get("after") else { return Ok((self.read_router(&before)?, None)) };
-        let are_text = before.value.is_string() && after.value.is_string();
-        let (before, after) = match (self.read_router(&before), self.read_router(&after)) {
-            (Err(_), Ok(after)) if are_text && has_no_pools(&before) => (self.parse(&before, None)?, after),
-            (Ok(before), Err(_)) if are_text && has_no_pools(&after) => (before, self.parse(&after, None)?),
-            (before, after) => (before?, after?),
-        };
-        Ok((before, Some(after)))
+        let texts = [&before, &after].map(|side| side.value.as_str().map(str::as_bytes));
+        let takes_pool = texts[0].is_some() || (texts[1].is_some() && after_pool.is_none());
+        let pool = if takes_pool { self.text("pool")? } else { None };
+        let [before_pool, after_pool] = pick_pools(texts, pool, after_pool);
+        Ok((self.read_pool(&before, before_pool)?, Some(self.read_pool(&after, after_pool)?)))
     }
 
     /// The request's `pool` and `host` apply to a topology that is given as text.
     pub fn read_router(&mut self, field: &Field<'_>) -> Result<Router> {
-        match field.value {
-            Value::Object(_) => {
-                Topology::from_value(field.value).and_then(Router::new).map_err(|error| field.locate(error))
-            }
-            Value::String(_) => self.text("pool").and_then(|pool| self.parse(field, pool)),
-            other => {
-                let given = other.as_u64().and_then(|index| self.inputs.routers.get(usize::try_from(index).ok()?));
-                given.map(|&router| router.clone()).ok_or_else(|| field.unexpected(TOPOLOGY))
-            }
-        }
+        let pool = if field.value.is_string() { self.text("pool")? } else { None };
+        self.read_pool(field, pool)
     }
 
-    fn parse(&mut self, field: &Field<'_>, pool: Option<&str>) -> Result<Router> {
-        let options = ParseOptions { pool, host: self.text("host")? };
-        shardroute_formats::parse(field.text()?.as_bytes(), &options).map_err(|error| field.locate(error))
+    fn read_pool(&mut self, field: &Field<'_>, pool: Option<&str>) -> Result<Router> {
+        let router = match field.value {
+            Value::Object(_) => Topology::from_value(field.value).and_then(Router::new),
+            Value::String(text) => parse(text.as_bytes(), &ParseOptions { pool, host: self.text("host")? }),
+            other => {
+                let given = other.as_u64().and_then(|index| self.inputs.routers.get(usize::try_from(index).ok()?));
+                return given.map(|&router| router.clone()).ok_or_else(|| field.unexpected(TOPOLOGY));
+            }
+        };
+        router.map_err(|error| field.locate(error))
     }
 }
 
-fn has_no_pools(text: &Field<'_>) -> bool {
-    text.value.as_str().is_some_and(|text| pools(text.as_bytes()).is_ok_and(|names| names.is_empty()))
+/// A value that is written as text, such as the name of a format.
+pub(crate) fn parse_text<T: FromStr<Err = Error>>(field: Field<'_>) -> Result<T> {
+    field.text()?.parse().map_err(|error| field.locate(error))
 }
 
 /// A key in a list: text, or an object with `key` or `key_hex`.

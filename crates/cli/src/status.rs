@@ -4,7 +4,7 @@ use std::{fmt::Display, io};
 
 use shardroute::Error;
 
-use crate::output::stderr;
+use crate::output::{flags, stderr};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ pub fn conclude(outcome: Outcome) -> Status {
     match outcome {
         Ok(status) => status,
         Err(Failure::Input(error)) => {
-            stderr::error(error);
+            stderr::error(flags::in_error(error));
             Status::BadInput
         }
         // The reader has all that it wants, as under `| head`.

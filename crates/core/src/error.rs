@@ -1,6 +1,6 @@
 //! The one error type, and the lasting codes that every language reports.
 
-use alloc::{boxed::Box, format, string::String};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::fmt;
 
 /// A result whose error is ours.
@@ -74,7 +74,15 @@ impl ErrorKind {
 
     /// An error of this kind.
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error(Box::new(Detail { kind: self, message: message.into(), location: None, node: None }))
+        Error(Box::new(Detail {
+            kind: self,
+            message: message.into(),
+            location: None,
+            is_at_option: false,
+            options: &[],
+            node: None,
+            fault: None,
+        }))
     }
 }
 
@@ -87,7 +95,22 @@ struct Detail {
     kind: ErrorKind,
     message: String,
     location: Option<String>,
+    /// Whether the last part of `location` is the name of an option.
+    is_at_option: bool,
+    /// The options that `message` may name, in backticks.
+    options: &'static [&'static str],
     node: Option<usize>,
+    fault: Option<ServerFault>,
+}
+
+/// A failure of a server that callers treat differently from other [`ErrorKind::Io`] errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ServerFault {
+    /// It does not speak Redis's protocol.
+    NotResp,
+    /// It is still loading its data.
+    Loading,
 }
 
 impl Error {
@@ -114,6 +137,51 @@ impl Error {
     /// Sets the location.
     pub fn at(mut self, location: impl Into<String>) -> Self {
         self.0.location = Some(location.into());
+        self.0.is_at_option = false;
+        self
+    }
+
+    /// Sets the location to an option of the call, given by its field name, such as `max_moved`.
+    pub fn at_option(self, field: &str) -> Self {
+        let mut error = self.at(field);
+        error.0.is_at_option = true;
+        error
+    }
+
+    /// Declares which names in the message are options of the call. The message has each in backticks.
+    pub fn mentioning(mut self, fields: &'static [&'static str]) -> Self {
+        self.0.options = fields;
+        self
+    }
+
+    /// Rewrites the name of each option in a front end's own spelling.
+    ///
+    /// ```
+    /// let error = shardroute::ErrorKind::InvalidArgument.error("it needs `hit_rate`").mentioning(&["hit_rate"]);
+    /// let error = error.at_option("qps").spell_options(str::to_uppercase);
+    /// assert_eq!(error.to_string(), "QPS: it needs `HIT_RATE`");
+    /// ```
+    pub fn spell_options(mut self, spell: impl Fn(&str) -> String) -> Self {
+        let detail = &mut *self.0;
+        detail.message = spell_options(&detail.message, detail.options, &spell);
+        if let Some(location) = detail.location.as_mut().filter(|_| detail.is_at_option) {
+            let field = location.split_off(location.rfind(' ').map_or(0, |space| space + 1));
+            location.push_str(&spell(&field));
+        }
+        detail.is_at_option = false;
+        self
+    }
+
+    /// How the server failed, where that makes a difference to the caller.
+    #[doc(hidden)]
+    pub fn fault(&self) -> Option<ServerFault> {
+        self.0.fault
+    }
+
+    /// Records how the server failed.
+    #[doc(hidden)]
+    pub fn with_fault(mut self, fault: Option<ServerFault>) -> Self {
+        self.0.fault = fault;
         self
     }
 
@@ -129,13 +197,21 @@ impl Error {
     }
 
     /// Puts the name of the enclosing input, such as a file, in front of the location.
-    pub fn within(self, outer: impl fmt::Display) -> Self {
+    pub fn within(mut self, outer: impl fmt::Display) -> Self {
         let location = match self.location() {
             Some(inner) => format!("{outer}: {inner}"),
             None => format!("{outer}"),
         };
-        self.at(location)
+        self.0.location = Some(location);
+        self
     }
+}
+
+/// Respells these options wherever a text has one in backticks, alone or with a value as in `load_format=csv`.
+pub fn spell_options(text: &str, fields: &[&str], spell: impl Fn(&str) -> String) -> String {
+    let is_option = |quoted: &str| quoted.split('=').next().is_some_and(|name| fields.contains(&name));
+    let pieces = text.split('`').map(|piece| if is_option(piece) { spell(piece) } else { piece.into() });
+    pieces.collect::<Vec<_>>().join("`")
 }
 
 impl fmt::Display for Error {

@@ -36,9 +36,9 @@ pub mod workload;
 pub use cluster::identity::Respelled;
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NodeShare, OutageEffect, PoolDiff, PoolsDiff, Promotion, Traffic, diff, diff_by_address,
+    NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address,
 };
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, ServerFault, spell_options};
 pub use key::{
     slot::{Slot, slot, slot_many, slots_into},
     tag::hash_tag,

@@ -40,7 +40,7 @@ use alloc::{string::String, vec::Vec};
 
 use format::Format;
 pub use observed::read_observed;
-use shardroute::{Result, Router};
+use shardroute::{ErrorKind, Result, Router};
 pub use text::decode;
 pub use yaml::plain_value;
 
@@ -69,4 +69,40 @@ pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
 /// ```
 pub fn pools(bytes: &[u8]) -> Result<Vec<String>> {
     Format::of(bytes)?.pools()
+}
+
+/// Every pool of a file, with its name. A file that holds one topology is refused.
+pub fn parse_pools(bytes: &[u8], host: Option<&str>) -> Result<Vec<(String, Router)>> {
+    let names = pools(bytes)?;
+    if names.is_empty() {
+        let message = "got a single topology, expected a file of pools such as nutcracker.yml";
+        return Err(ErrorKind::InvalidArgument.error(message));
+    }
+    let read = |name: String| parse(bytes, &ParseOptions { pool: Some(&name), host }).map(|router| (name, router));
+    names.into_iter().map(read).collect()
+}
+
+/// Which pool to read from each side of a change, given the text of each side that is a file.
+///
+/// `pool` is for both sides, unless there is an `after_pool` or only one side has pools.
+///
+/// ```
+/// let sides: [Option<&[u8]>; 2] = [Some(b"upstream pages { server a; }"), Some(b"{scheme: jump, nodes: [a]}")];
+/// assert_eq!(shardroute_formats::pick_pools(sides, Some("pages"), None), [Some("pages"), None]);
+/// ```
+pub fn pick_pools<'a>(
+    texts: [Option<&[u8]>; 2],
+    pool: Option<&'a str>,
+    after_pool: Option<&'a str>,
+) -> [Option<&'a str>; 2] {
+    if pool.is_none() || after_pool.is_some() {
+        return [pool, after_pool];
+    }
+    // A malformed file counts as having pools, so that its own error is the one reported.
+    let has_pools = |text: &[u8]| !pools(text).is_ok_and(|names| names.is_empty());
+    match texts.map(|text| text.is_some_and(has_pools)) {
+        [true, false] => [pool, None],
+        [false, true] => [None, pool],
+        _ => [pool, pool],
+    }
 }

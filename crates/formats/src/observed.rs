@@ -114,8 +114,8 @@ fn read_lines(bytes: &[u8], hex: bool, identifier: &mut Identifier) -> Result<()
     }
     if rows > 1 && wide_rows == rows {
         let message = "got three or more columns, expected a key and an address; \
-                       name the columns in a header, or if every key holds a tab, use --hex";
-        return Err(ErrorKind::InvalidWorkload.error(message));
+                       name the columns in a header, or if every key holds a tab, use `hex`";
+        return Err(ErrorKind::InvalidWorkload.error(message).mentioning(&["hex"]));
     }
     Ok(())
 }

@@ -90,10 +90,10 @@ fn a_workload_with_the_shape_of_a_report_is_refused_unless_its_format_is_named()
     let samples = ["tools/slowlog.txt", "tools/memory-stats.txt", "tools/scan-page.txt", "twemproxy/web-shop.yml"];
     let others = ["     12 user:1\n      7 user:2\n", "user:1 900\nuser:2 100\n", "{\"key\":\"a\"}\n"];
     for file in samples.map(sample).into_iter().chain(others.map(Vec::from)) {
-        refused(&file, "--load-format keys");
+        refused(&file, "`load_format=keys`");
         assert!(!read_as(&file, Some(Format::Keys)).unwrap().0.is_empty());
     }
-    refused(sample("tools/keys.csv"), "--load-format keys");
+    refused(sample("tools/keys.csv"), "`load_format=keys`");
 }
 
 #[test]

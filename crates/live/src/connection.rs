@@ -8,7 +8,7 @@ use std::{
 use redis::{Cmd, FromRedisValue, Parser, Pipeline, ServerError, Value, cmd};
 use rustls::{ClientConnection, StreamOwned};
 use shardroute::{Error, ErrorKind, Result};
-use shardroute_core::{address, text::quote};
+use shardroute_core::{ServerFault, address, text::quote};
 
 use crate::{Access, Password, socket::Socket, tls};
 
@@ -167,6 +167,7 @@ impl Connection {
         let is_first = !std::mem::replace(&mut self.has_replied, true);
         parsed.map_err(|_| {
             let closed = [io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
+            let fault = failure.is_none().then_some(ServerFault::NotResp);
             self.break_off(match failure {
                 Some(error) if closed.contains(&error.kind()) => match self.transport {
                     Transport::Plain(_) if is_first => {
@@ -178,6 +179,7 @@ impl Connection {
                 // The parser's message quotes the bytes, and a server that echoes would have sent our password.
                 None => "got a reply that is not RESP, expected a Redis or Valkey server".into(),
             })
+            .with_fault(fault)
         })
     }
 
@@ -212,7 +214,8 @@ impl Connection {
         if let Some(password) = self.password.as_ref().filter(|password| !password.expose().is_empty()) {
             said = said.replace(&*String::from_utf8_lossy(password.expose()), "***");
         }
-        self.error(format!("{command} was refused: {}", quote(&said)))
+        let fault = (error.code() == "LOADING").then_some(ServerFault::Loading);
+        self.error(format!("{command} was refused: {}", quote(&said))).with_fault(fault)
     }
 
     fn stream(&mut self) -> Result<&mut dyn Duplex> {

@@ -12,9 +12,9 @@ const MOST_COPIES: u64 = 100;
 /// The most nodes that Redis suggests for one cluster.
 const LARGEST_CLUSTER: u64 = 1000;
 
-/// What a deployment has to hold and serve.
+/// Sizes a deployment for the data that it has to hold and the requests that it has to serve.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Demand {
+pub struct CapacityRequest {
     /// Bytes of data, in one copy.
     pub data: u64,
     /// Requests a second.
@@ -29,10 +29,18 @@ pub struct Demand {
     pub shards: Option<u64>,
 }
 
-impl Demand {
+/// Another name for [`CapacityRequest`].
+pub type Demand = CapacityRequest;
+
+impl CapacityRequest {
     /// With 2 copies, a buffer of 10 GB and an overhead of 2 GB.
     pub const fn new(data: u64, qps: u64) -> Self {
         Self { data, qps, copies: 2, buffer: 10 * GB, overhead: 2 * GB, shards: None }
+    }
+
+    /// The same as [`capacity`].
+    pub fn run(&self) -> Result<Capacity> {
+        capacity(self)
     }
 
     fn spread(&self) -> u128 {
@@ -47,7 +55,8 @@ impl Demand {
     }
 
     fn working(&self, shards: u64) -> String {
-        let ((shard, instance), copies) = (self.memory(shards), self.copies);
+        let (shard, instance) = self.memory(shards);
+        let copies = self.copies;
         let [data, buffer, overhead, shard, instance] =
             [self.data, self.buffer, self.overhead, shard, instance].map(bytes);
         format!("({data} + {buffer}) x {copies} / {shards} + {overhead} = {shard} a shard, or {instance} an instance")
@@ -146,40 +155,41 @@ impl Tier {
 /// Picks the tier, then raises its shard count until each instance fits.
 ///
 /// ```
-/// use shardroute::capacity::{Demand, capacity};
+/// use shardroute::capacity::{CapacityRequest, capacity};
 ///
-/// let size = capacity(&Demand::new(40_000_000_000, 120_000))?;
+/// let size = capacity(&CapacityRequest::new(40_000_000_000, 120_000))?;
 /// assert_eq!((size.shards, size.shard_memory_bytes), (6, 18_666_666_667));
 /// # Ok::<(), shardroute::Error>(())
 /// ```
-pub fn capacity(demand: &Demand) -> Result<Capacity> {
-    check(demand)?;
+pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
+    check(request)?;
     let (by_data, by_qps) =
-        (CapacityTier::of(demand.data, 10 * GB, 50 * GB), CapacityTier::of(demand.qps, 50_000, 150_000));
-    let (tier, figures) = (by_data.max(by_qps), by_data.max(by_qps).figures());
-    let shards = shards_to_fit(demand, &figures)?;
-    let (shard_memory_bytes, instance_memory_bytes) = demand.memory(shards);
+        (CapacityTier::of(request.data, 10 * GB, 50 * GB), CapacityTier::of(request.qps, 50_000, 150_000));
+    let tier = by_data.max(by_qps);
+    let figures = tier.figures();
+    let shards = shards_to_fit(request, &figures)?;
+    let (shard_memory_bytes, instance_memory_bytes) = request.memory(shards);
 
-    let (data, size) = (bytes(demand.data), figures.memory / GB);
+    let (data, size) = (bytes(request.data), figures.memory / GB);
     let (by_data_name, by_qps_name) = (by_data.figures().name, by_qps.figures().name);
     let mut working = vec![
-        format!("{data} of data is the {by_data_name} tier, and {} QPS is the {by_qps_name} tier.", demand.qps),
+        format!("{data} of data is the {by_data_name} tier, and {} QPS is the {by_qps_name} tier.", request.qps),
         format!("The larger wins: {} shards of {}.", figures.shards, figures.instance()),
         "Memory for a shard, all its copies together, is (data + buffer) x copies / shards + overhead.".into(),
     ];
     if shards > figures.fewest_shards {
-        working.push(format!("{}: over {size} GB.", demand.working(figures.fewest_shards)));
+        working.push(format!("{}: over {size} GB.", request.working(figures.fewest_shards)));
     }
-    working.push(format!("{}: fits in {size} GB.", demand.working(shards)));
+    working.push(format!("{}: fits in {size} GB.", request.working(shards)));
 
     let mut notes = vec!["The tiers are a rule of thumb. Measure with your own commands and value sizes.".into()];
-    let instances = shards * demand.copies;
+    let instances = shards * request.copies;
     if instances > LARGEST_CLUSTER {
         notes.push(format!("Redis suggests at most about {LARGEST_CLUSTER} nodes in a cluster: use several clusters."));
     } else if tier == CapacityTier::Large {
         notes.push("At this size, several clusters are an alternative to one.".into());
     }
-    let today = demand.shards.map(|today| scale_up(demand, today, by_qps));
+    let today = request.shards.map(|today| scale_up(request, today, by_qps));
     if today.as_ref().is_some_and(|today| today.enough && today.shards < shards) {
         notes.push("Redis runs commands on one thread: more cores do not help a master whose thread is full.".into());
     }
@@ -197,35 +207,35 @@ pub fn capacity(demand: &Demand) -> Result<Capacity> {
     })
 }
 
-fn check(demand: &Demand) -> Result<()> {
-    let counts = [("copies", demand.copies, MOST_COPIES), ("shards", demand.shards.unwrap_or(1), Slot::COUNT as u64)];
+fn check(request: &CapacityRequest) -> Result<()> {
+    let counts = [("copies", request.copies, MOST_COPIES), ("shards", request.shards.unwrap_or(1), Slot::COUNT as u64)];
     for (name, count, most) in counts {
         if !(1..=most).contains(&count) {
-            return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {most}")).at(name));
+            return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {most}")).at_option(name));
         }
     }
     Ok(())
 }
 
-fn shards_to_fit(demand: &Demand, tier: &Tier) -> Result<u64> {
-    let Some(room) = (tier.memory * demand.copies).checked_sub(demand.overhead).filter(|&room| room > 0) else {
-        let [overhead, size, all] = [demand.overhead, tier.memory, tier.memory * demand.copies].map(bytes);
+fn shards_to_fit(request: &CapacityRequest, tier: &Tier) -> Result<u64> {
+    let Some(room) = (tier.memory * request.copies).checked_sub(request.overhead).filter(|&room| room > 0) else {
+        let [overhead, size, all] = [request.overhead, tier.memory, tier.memory * request.copies].map(bytes);
         let message = format!(
             "got {overhead}, which alone fills a shard's instances ({} of {size}), so no shard count fits; \
              expected less than {all}",
-            demand.copies
+            request.copies
         );
-        return Err(ErrorKind::InvalidArgument.error(message).at("overhead"));
+        return Err(ErrorKind::InvalidArgument.error(message).at_option("overhead"));
     };
-    let shards = u32::try_from(demand.spread().div_ceil(room.into())).map_err(|_| {
+    let shards = u32::try_from(request.spread().div_ceil(room.into())).map_err(|_| {
         ErrorKind::InvalidArgument.error("this would take billions of shards; check the units of the sizes")
     })?;
     Ok(tier.fewest_shards.max(shards.into()))
 }
 
 /// Today's shards will do on instances that hold their data, and that together have the cores of the requests' tier.
-fn scale_up(demand: &Demand, shards: u64, by_qps: CapacityTier) -> ScaleUp {
-    let (shard_memory_bytes, instance_memory_bytes) = demand.memory(shards);
+fn scale_up(request: &CapacityRequest, shards: u64, by_qps: CapacityTier) -> ScaleUp {
+    let (shard_memory_bytes, instance_memory_bytes) = request.memory(shards);
     let cores = (by_qps.figures().fewest_shards * by_qps.figures().cores).div_ceil(shards);
     let tiers = [CapacityTier::Small, CapacityTier::Medium, CapacityTier::Large];
     let tier =

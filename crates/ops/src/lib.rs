@@ -1,4 +1,6 @@
-//! What an operator asks of a deployment: plans, analyses, health checks, sizing, and which scheme it uses.
+//! What an operator asks of a deployment: diffs, plans, analyses, health checks, sizing, and which scheme it uses.
+//!
+//! Each operation has one request type, which holds its options, their defaults and their checks.
 //!
 //! Programs should depend on the `shardroute` crate, which re-exports this one.
 
@@ -11,7 +13,12 @@ extern crate std;
 
 pub mod analyze;
 pub mod capacity;
+pub mod diff;
+mod edit;
 pub mod health;
 pub mod identify;
 pub mod plan;
 pub mod units;
+pub mod workload;
+
+pub use edit::apply_edit;

@@ -14,6 +14,25 @@
 //! # Ok::<(), shardroute::Error>(())
 //! ```
 //!
+//! Each operation of the command line is a request, such as [`DiffRequest`] or [`PlanRequest`]. A request holds the
+//! options, and can run on a workload that you stream through it:
+//!
+//! ```
+//! use shardroute::{DiffRequest, Node, Router, workload::{Entry, LoadSummary, Measures, Sink}};
+//!
+//! let mut request = DiffRequest::new(Router::from_json(r#"{"scheme": "modulo", "nodes": ["a:1"]}"#)?);
+//! request.edit.add.push(Node::new("b:1"));
+//! request.max_moved = Some(0.25);
+//! assert_eq!(request.clone().run()?.within_limit, Some(false));
+//!
+//! let counted = request.run_on(|sink| {
+//!     sink.add_rows(&[Entry::key(b"user:1"), Entry::key(b"user:2")], Measures::KEYS)?;
+//!     Ok::<_, shardroute::Error>(Some(LoadSummary::default()))
+//! })?;
+//! assert_eq!(counted.keys, Some(2));
+//! # Ok::<(), shardroute::Error>(())
+//! ```
+//!
 //! The `shardroute-formats` crate builds routers from other programs' files, such as nutcracker.yml.
 
 #![no_std]
@@ -21,14 +40,19 @@
 pub use shardroute_core::{
     CountedDiff, DatabaseEffect, Diff, Edit, Error, ErrorKind, Explanation, FORMAT, Flow, FoundTag, Group, Groups,
     Holding, KeyClass, KeyRange, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NO_OWNER, Node, NodeShare,
-    OutageEffect, OwnedSpan, PoolDiff, PoolsDiff, Promotion, RangeOrder, RangeTable, Result, Router, Slot, Span, State,
-    Step, Topology, Traffic, Weight, cluster, command, diff, document::limits, hash, hash_tag, require_owners, schemes,
-    slot, slot_many, slots_into,
+    OutageEffect, OwnedSpan, Promotion, RangeOrder, RangeTable, Result, Router, Slot, Span, State, Step, Topology,
+    Traffic, Weight, cluster, command, diff, document::limits, hash, hash_tag, require_owners, schemes, slot,
+    slot_many, slots_into,
 };
 pub use shardroute_ops::{
-    analyze, capacity, health,
-    identify::{Identification, Identifier, Match, Verdict},
-    plan, units,
+    analyze::{self, AnalyzeRequest},
+    apply_edit,
+    capacity::{self, CapacityRequest},
+    diff::{DiffCounter, DiffRequest, PoolDiff, PoolsDiff, PoolsDiffRequest},
+    health::{self, CheckRequest},
+    identify::{Identification, Identifier, IdentifyRequest, Match, Verdict},
+    plan::{self, PlanRequest},
+    units,
 };
 
 /// JSON values, such as those of a topology's options.
@@ -39,4 +63,5 @@ pub mod document {
 /// What is known about the keys that a deployment holds or serves.
 pub mod workload {
     pub use shardroute_core::workload::{Covers, Entry, Measure, Measures};
+    pub use shardroute_ops::workload::{LoadSummary, Sink};
 }

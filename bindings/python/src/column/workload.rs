@@ -3,9 +3,8 @@
 use pyo3::prelude::*;
 use shardroute::{
     Error, ErrorKind, Result,
-    workload::{Entry, Measures},
+    workload::{Entry, Measures, Sink},
 };
-use shardroute_bridge::Sink;
 use shardroute_core::text::quote_bytes;
 
 use super::{
@@ -13,14 +12,16 @@ use super::{
     each_array,
     read::{Column, Layout, damaged, integer_size, unsigned},
 };
-use crate::load::BATCH;
+
+/// How many rows go to a sink at once.
+pub const BATCH: usize = 4096;
 
 /// Streams the rows with the GIL released, and says how many there were. `None` if `load` is no column or table.
-pub fn stream(load: &Bound<'_, PyAny>, each: &mut Sink<'_>) -> PyResult<Option<(usize, Measures)>> {
+pub fn stream(load: &Bound<'_, PyAny>, sink: &mut dyn Sink) -> PyResult<Option<usize>> {
     let mut rows = 0;
     // SAFETY: `each_array` gives arrays with what was made of their own schema.
-    let table = each_array(load, "load", Table::of, |table, array| unsafe { table.read(array, &mut rows, each) })?;
-    Ok(table.map(|table| (rows, table.measures())))
+    let table = each_array(load, "load", Table::of, |table, array| unsafe { table.read(array, &mut rows, sink) })?;
+    Ok(table.map(|_| rows))
 }
 
 struct Table {
@@ -66,7 +67,7 @@ impl Table {
     /// # Safety
     ///
     /// The array has the schema that this was made of.
-    unsafe fn read(&self, array: &Array, rows: &mut usize, each: &mut Sink<'_>) -> Result<()> {
+    unsafe fn read(&self, array: &Array, rows: &mut usize, sink: &mut dyn Sink) -> Result<()> {
         // SAFETY: as the caller promises.
         let open = |layout: &Layout| unsafe { layout.open(array) }.map_err(|error| error.at("load"));
         let figures = |figure: &Option<Figure>| figure.as_ref().map(|f| Ok((open(&f.layout)?, f.most))).transpose();
@@ -83,7 +84,7 @@ impl Table {
                 ..Entry::key(key.map_err(at(""))?)
             });
             if entries.len() == BATCH || index + 1 == keys.len() {
-                each(&entries, self.measures())?;
+                sink.add_rows(&entries, self.measures())?;
                 entries.clear();
             }
         }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use shardroute::{Result, command};
 use shardroute_core::document;
 
+use super::args::read_args;
 use crate::{
     error::OrRaise,
     json, keys,
@@ -76,6 +77,6 @@ impl CommandTable {
 
     /// Which arguments are keys, as `COMMAND GETKEYS` finds them. The command's name is argument 0.
     fn keys(&self, args: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-        Ok(self.core.keys(&super::read_args(args, "args")?).or_raise(args.py())?.to_vec())
+        Ok(self.core.keys(&read_args(args, "args")?).or_raise(args.py())?.to_vec())
     }
 }

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use shardroute::{
-    capacity::{Capacity, Demand, capacity},
+    CapacityRequest,
+    capacity::Capacity,
     units::{bytes, parse_bytes, parse_count},
 };
 
 use crate::{
-    input::at_flag,
     output::{FAINT, Output, STRONG, counted, json},
     status::{Outcome, Status},
 };
@@ -48,16 +48,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let usual = Demand::new(args.data, args.qps);
-    let demand = Demand {
-        copies: args.copies.unwrap_or(usual.copies),
-        buffer: args.buffer.unwrap_or(usual.buffer),
-        overhead: args.overhead.unwrap_or(usual.overhead),
+    let default = CapacityRequest::new(args.data, args.qps);
+    let request = CapacityRequest {
+        copies: args.copies.unwrap_or(default.copies),
+        buffer: args.buffer.unwrap_or(default.buffer),
+        overhead: args.overhead.unwrap_or(default.overhead),
         shards: args.shards,
-        ..usual
+        ..default
     };
-    let options = ["data", "qps", "copies", "buffer", "overhead", "shards"];
-    let size = capacity(&demand).map_err(|error| at_flag(error, &options))?;
+    let size = request.run()?;
     if args.json { json::document(out, &size) } else { write(out, &size) }?;
     Ok(Status::Success)
 }

@@ -5,7 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-use shardroute::{Identification, Identifier, Result, Topology, Verdict, limits};
+use shardroute::{Identification, Identifier, IdentifyRequest, Result, Verdict, limits};
 use shardroute_core::text::percent;
 use shardroute_formats::read_observed;
 
@@ -50,9 +50,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let (hint, source, mut identifier) = (read_hint(&args)?, &args.observed, Identifier::default());
-    let read = source.read(limits::TEXT).and_then(|bytes| read_observed(&bytes, args.hex, &mut identifier));
-    let mut found = read.and_then(|()| identifier.identify(hint.as_ref())).map_err(|error| error.within(source))?;
+    let request = read_hint(&args)?;
+    let mut observed = Identifier::default();
+    let read = args.observed.read(limits::TEXT).and_then(|bytes| read_observed(&bytes, args.hex, &mut observed));
+    let mut found = read.and_then(|()| request.run(&observed)).map_err(|error| error.within(&args.observed))?;
     for each in &mut found.matches {
         each.topology.hide_credentials();
     }
@@ -60,17 +61,17 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     Status::finding_if(found.verdict == Verdict::Nothing).after(written)
 }
 
-fn read_hint(args: &Args) -> Result<Option<Topology>> {
+fn read_hint(args: &Args) -> Result<IdentifyRequest> {
     match &args.hint[..] {
-        [] => Ok(None),
+        [] => Ok(IdentifyRequest::default()),
         [topology] => {
             let source = Source::from(topology.clone());
             check_one_stdin([("the hint", Some(&source)), ("--observed", Some(&args.observed))])?;
-            Ok(Some(args.options.load_as_written(&source)?.topology().clone()))
+            Ok(IdentifyRequest { hint: Some(args.options.load_as_written(&source)?.topology().clone()) })
         }
         nodes => {
             let nodes = nodes.iter().map(|node| parse_node(&node.to_string_lossy())).collect::<Result<Vec<_>>>()?;
-            Ok(Some(Topology::new("modulo", nodes)))
+            Ok(IdentifyRequest::with_nodes(nodes))
         }
     }
 }

@@ -10,10 +10,7 @@ use shardroute_core::{
 use shardroute_report::Report;
 
 use crate::{
-    input::{
-        edits::{self, EditArgs},
-        topology::TopologyArgs,
-    },
+    input::{edits::EditArgs, topology::TopologyArgs},
     output::{
         CAUTION, FAINT, Output, STRONG, counted, escape, grouped,
         html::HtmlArgs,
@@ -54,7 +51,7 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let edit = args.edits.parse()?;
-    let router = edits::apply(args.topology.load()?, &edit)?;
+    let router = shardroute::apply_edit(args.topology.load()?, &edit)?;
     args.html.save(|| Ok(Report::topology(&router, &[])))?;
     match (args.fingerprint, args.json) {
         (true, true) => json::document(out, &serde_json::json!({"fingerprint": router.fingerprint()}))?,

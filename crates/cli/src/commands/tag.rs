@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use crate::{
-    input::{at_flag, topology::TopologyArgs},
+    input::topology::TopologyArgs,
     output::{Output, json, stderr},
     status::{Outcome, Status},
 };
@@ -35,7 +35,10 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let router = args.topology.load()?;
     let found = match args.slot {
-        Some(slot) => router.tag_for_slot(slot).map_err(|error| at_flag(error, &["slot"])),
+        Some(slot) => router.tag_for_slot(slot).map_err(|error| match error.location() {
+            Some("slot") => error.at_option("slot"),
+            _ => error,
+        }),
         None => router.tag_for_node(&args.node.unwrap_or_default()),
     }?;
     stderr::warnings(router.warnings());

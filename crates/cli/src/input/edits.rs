@@ -1,10 +1,8 @@
 //! Nodes, options and edits as the command line spells them.
 
-use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, document::Value};
+use shardroute::{Edit, Error, ErrorKind, Node, Result, document::Value};
 use shardroute_core::text::{self, quote};
 use shardroute_formats::plain_value;
-
-use super::at_flag;
 
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
 pub const NODE_FORM: &str = "ADDR[,name=N][,weight=W][,replica=ADDR]";
@@ -45,25 +43,6 @@ impl EditArgs {
             })?,
             options: parse_options(&self.set)?,
         })
-    }
-}
-
-/// The router after an edit, with errors that point to our flags. With no edit it keeps its file's warnings.
-pub fn apply(router: Router, edit: &Edit) -> Result<Router> {
-    if edit.is_empty() {
-        return Ok(router);
-    }
-    router.edit(edit).map_err(|error| at_edit_flag(error, edit)).map_err(|error| match error.location() {
-        Some(field) if !field.starts_with("--") => error.within("after the edits"),
-        _ => error,
-    })
-}
-
-/// Points an error about a part of the edit to its flag.
-pub fn at_edit_flag(error: Error, edit: &Edit) -> Error {
-    match error.location() {
-        Some("weights") => error.at(if edit.weights.is_empty() { "--add" } else { "--weight" }),
-        _ => at_flag(error, &["add", "remove", "replace"]),
     }
 }
 

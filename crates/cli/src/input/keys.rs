@@ -49,12 +49,10 @@ impl KeyArgs {
         mut answer: impl FnMut(&mut Output, &[&[u8]]) -> Outcome<()>,
     ) -> Outcome<()> {
         if let Some(source) = self.source() {
-            let mut list = KeyList::new(self.hex, limits::KEY);
-            let pushed = source.for_each_chunk(|chunk| {
-                list.push(chunk, |keys| answer(out, keys))?;
+            read_key_file(source, self.hex, |keys| {
+                answer(out, keys)?;
                 Ok(out.flush()?)
-            });
-            pushed.and_then(|()| finish(list, |keys| answer(out, keys))).map_err(|failure| failure.within(source))?;
+            })?;
         } else {
             let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
             answer(out, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
@@ -67,12 +65,8 @@ impl KeyArgs {
 pub fn read_key_file(source: &Source, hex: bool, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
     let mut list = KeyList::new(hex, limits::KEY);
     let pushed = source.for_each_chunk(|chunk| list.push(chunk, &mut each));
-    pushed.and_then(|()| finish(list, each)).map_err(|failure| failure.within(source))
-}
-
-fn finish(list: KeyList, each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
     let note = list.note();
-    list.finish(each)?;
+    pushed.and_then(|()| list.finish(each)).map_err(|failure| failure.within(source))?;
     stderr::warnings(note);
     Ok(())
 }

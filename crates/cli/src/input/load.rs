@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use shardroute::{
     ErrorKind, Node, Result, Router,
-    workload::{Covers, Entry, Measure, Measures},
+    workload::{Covers, Entry, LoadSummary, Measure, Measures},
 };
 use shardroute_core::{
     address::credentials::endpoint,
@@ -28,7 +28,7 @@ pub struct LoadArgs {
     pub sources: Vec<Source>,
     /// The workload is all the load there is, even if some nodes have none of it, or their logs are shorter
     #[arg(long)]
-    whole_load: bool,
+    pub whole_load: bool,
     /// What the workload file is, where it could be read in two ways: keys, csv, monitor or metadump
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
@@ -40,22 +40,10 @@ pub struct LoadArgs {
     sample_rate: NonZeroU64,
 }
 
-/// What is known once every source has been read.
-pub struct Load {
-    pub measures: Measures,
-    pub notes: Vec<String>,
-    pub covers: Covers,
-}
-
 impl LoadArgs {
     /// Each source, as `check_one_stdin` takes it.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, Option<&Source>)> {
         self.sources.iter().map(|source| ("--load", Some(source)))
-    }
-
-    /// What `--whole-load` says.
-    pub fn declared(&self) -> Covers {
-        if self.whole_load { Covers::EveryNode } else { Covers::Unknown }
     }
 
     /// Streams every source through `each`, and says what they hold of this topology's load. `None` without `--load`.
@@ -65,7 +53,7 @@ impl LoadArgs {
         access: &AccessArgs,
         hex: bool,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
-    ) -> Outcome<Option<Load>> {
+    ) -> Outcome<Option<LoadSummary>> {
         if self.sources.is_empty() {
             return Ok(None);
         }
@@ -98,14 +86,14 @@ impl LoadArgs {
             notes.extend(said.into_iter().map(|note| if is_alone { note } else { format!("{source}: {note}") }));
         }
         notes.extend(log_span::compare(&logs, self.whole_load)?);
-        let measures = first_measures.ok_or_else(|| {
+        if first_measures.is_none() {
             let error =
                 ErrorKind::InvalidWorkload.error("got no keys, expected some in the database that the URL names");
-            error.within(list(&self.sources, "and"))
-        })?;
+            return Err(error.within(list(&self.sources, "and")).into());
+        }
         let is_all_live = samples.len() == self.sources.len();
-        let covers = if is_all_live && !self.whole_load { sampled_nodes(router, &samples) } else { self.declared() };
-        Ok(Some(Load { measures, notes, covers }))
+        let covers = if is_all_live { sampled_nodes(router, &samples) } else { Covers::Unknown };
+        Ok(Some(LoadSummary { notes, covers }))
     }
 
     fn refuse_repeats(&self) -> Result<()> {

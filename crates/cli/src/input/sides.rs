@@ -2,10 +2,7 @@
 
 use shardroute::{Result, Router};
 
-use super::{
-    source::Source,
-    topology::{ReadOptions, hide_pair},
-};
+use super::{source::Source, topology::ReadOptions};
 
 /// The arguments of a command that takes BEFORE and AFTER.
 #[derive(clap::Args)]
@@ -25,13 +22,7 @@ impl SidesArgs {
     pub fn load(&self) -> Result<(Router, Option<Router>)> {
         let Self { before, after, options, after_pool } = self;
         let Some(after) = after else { return Ok((options.load(before)?, None)) };
-        let [before, after] = match after_pool {
-            None => options.load_pair(before, after)?,
-            pool => {
-                let after_options = ReadOptions { pool: pool.clone(), ..options.clone() };
-                hide_pair(options.load_as_written(before)?, after_options.load_as_written(after)?)
-            }
-        };
+        let [before, after] = options.load_pair(before, after, after_pool.as_deref())?;
         Ok((before, Some(after)))
     }
 }

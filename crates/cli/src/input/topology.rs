@@ -2,7 +2,7 @@
 
 use shardroute::{Error, ErrorKind, Result, Router, limits};
 use shardroute_core::address;
-use shardroute_formats::{ParseOptions, parse, pools};
+use shardroute_formats::{ParseOptions, parse, pick_pools};
 use shardroute_live::{Url, cluster::read_router};
 
 use super::{live::AccessArgs, source::Source};
@@ -44,58 +44,42 @@ impl ReadOptions {
 
     /// The URL that was given in place of a file, if one was.
     pub fn url(&self, source: &Source) -> Result<Option<Url>> {
-        match parse_url(source)? {
-            Some(_) if self.pool.is_some() => Err(no_pools(source)),
-            url => Ok(url),
-        }
+        parse_url(source, self.pool.as_deref())
     }
 
-    fn load_live(&self, url: &Url) -> Result<Router> {
-        read_router(&self.access.access(Some(url))?, url)
-    }
-
-    /// Loads two topologies to compare, with their passwords hidden alike. `--pool` need only apply to one, as when the other is a document.
-    pub fn load_pair(&self, first: &Source, second: &Source) -> Result<[Router; 2]> {
-        let load = |source| {
-            if let Some(url) = parse_url(source)? {
-                return Ok((self.load_live(&url)?, self.pool.as_ref().map(|_| no_pools(source))));
-            }
-            let text = read(source)?;
-            match self.parse_as_written(source, &text, self.pool.as_deref()) {
-                Err(refusal) if self.pool.is_some() && pools(&text).is_ok_and(|names| names.is_empty()) => {
-                    Ok((self.parse_as_written(source, &text, None)?, Some(refusal)))
-                }
-                parsed => parsed.map(|router| (router, None)),
-            }
-        };
-        match (load(first)?, load(second)?) {
-            ((_, Some(refusal)), (_, Some(_))) => Err(refusal),
-            ((first, _), (second, _)) => Ok(hide_pair(first, second)),
-        }
+    /// Loads two topologies to compare, with their passwords hidden alike.
+    pub fn load_pair(&self, before: &Source, after: &Source, after_pool: Option<&str>) -> Result<[Router; 2]> {
+        let before_text = read_unless_url(before)?;
+        let after_text = read_unless_url(after)?;
+        let texts = [before_text.as_deref(), after_text.as_deref()];
+        let pools = pick_pools(texts, self.pool.as_deref(), after_pool);
+        let before = self.build(before, texts[0], pools[0])?.hide_credentials();
+        let after = self.build(after, texts[1], pools[1])?.hide_credentials_like(&before);
+        Ok([before, after])
     }
 
     /// Like [`load`](Self::load), for text that has been read.
-    pub fn parse(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
-        self.parse_as_written(source, text, pool).map(Router::hide_credentials)
+    pub fn parse(&self, source: &Source, text: &[u8]) -> Result<Router> {
+        self.build(source, Some(text), self.pool.as_deref()).map(Router::hide_credentials)
     }
 
     /// For a caller that has to match addresses as they are written, and hides their passwords itself.
     pub fn load_as_written(&self, source: &Source) -> Result<Router> {
-        match self.url(source)? {
-            Some(url) => self.load_live(&url),
-            None => self.parse_as_written(source, &read(source)?, self.pool.as_deref()),
-        }
+        self.build(source, read_unless_url(source)?.as_deref(), self.pool.as_deref())
     }
 
-    pub fn parse_as_written(&self, source: &Source, text: &[u8], pool: Option<&str>) -> Result<Router> {
-        parse(text, &ParseOptions { pool, host: self.host.as_deref() }).map_err(|error| error.within(source))
+    /// Asks the cluster if the source is a URL, and otherwise parses its text.
+    fn build(&self, source: &Source, text: Option<&[u8]>, pool: Option<&str>) -> Result<Router> {
+        if let Some(url) = parse_url(source, pool)? {
+            return read_router(&self.access.access(Some(&url))?, &url);
+        }
+        let options = ParseOptions { pool, host: self.host.as_deref() };
+        parse(text.unwrap_or_default(), &options).map_err(|error| error.within(source))
     }
 }
 
-pub fn hide_pair(before: Router, after: Router) -> [Router; 2] {
-    let before = before.hide_credentials();
-    let after = after.hide_credentials_like(&before);
-    [before, after]
+fn read_unless_url(source: &Source) -> Result<Option<Vec<u8>>> {
+    source.url_scheme().is_none().then(|| read(source)).transpose()
 }
 
 pub fn read(source: &Source) -> Result<Vec<u8>> {
@@ -107,11 +91,11 @@ pub fn read(source: &Source) -> Result<Vec<u8>> {
     source.read(limits::TEXT).map_err(|error| advise(error).within(source))
 }
 
-fn parse_url(source: &Source) -> Result<Option<Url>> {
+fn parse_url(source: &Source, pool: Option<&str>) -> Result<Option<Url>> {
     let (Source::File(text), Some(_)) = (source, source.url_scheme()) else { return Ok(None) };
-    Url::parse(&text.to_string_lossy()).map(Some).map_err(|error| error.within(source))
-}
-
-fn no_pools(url: &Source) -> Error {
-    ErrorKind::InvalidArgument.error("got --pool, but a cluster has no pools").within(url)
+    let url = Url::parse(&text.to_string_lossy()).map_err(|error| error.within(source))?;
+    if pool.is_some() {
+        return Err(ErrorKind::InvalidArgument.error("got --pool, but a cluster has no pools").within(source));
+    }
+    Ok(Some(url))
 }

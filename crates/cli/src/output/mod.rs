@@ -3,6 +3,7 @@
 pub mod answers;
 mod buffer;
 pub mod escape;
+pub mod flags;
 pub mod html;
 pub mod json;
 pub mod progress;

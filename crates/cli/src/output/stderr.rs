@@ -4,7 +4,7 @@ use std::{fmt::Display, io::Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{ACCENT, CAUTION, escape};
+use super::{ACCENT, CAUTION, escape, flags};
 
 const ERROR: Style = AnsiColor::Red.on_default();
 
@@ -26,7 +26,7 @@ pub fn warning(message: impl Display) {
 }
 
 pub fn warnings(messages: impl IntoIterator<Item = impl Display>) {
-    messages.into_iter().for_each(warning);
+    messages.into_iter().for_each(|message| warning(flags::in_note(&message.to_string())));
 }
 
 pub fn note(message: impl Display) {

@@ -68,7 +68,7 @@ impl Respelled {
         if !unannounced.is_empty() {
             respelled.note = Some(format!(
                 "The node IDs say that {}. A node that is readdressed under the same ID is taken to keep its data. \
-                 To put a new server in a node's place, use `replace` (--replace), or remove the ID.",
+                 To put a new server in a node's place, use `replace`, or remove the ID.",
                 list(unannounced, "and")
             ));
         }

@@ -100,7 +100,7 @@ fn warning(master: &Member, addr: &str, asked: Option<&str>) -> Option<String> {
     let problem = match address::host(addr) {
         _ if master.health == Health::Failed => "has failed and still owns slots",
         _ if master.port == 0 => "has lost its address and still owns slots",
-        "" => "has no host; give the one that was asked as `host` (--host)",
+        "" => "has no host; give the one that was asked as `host`",
         UNKNOWN_HOST => "cannot be reached: the cluster prefers hostnames, and this node announces none",
         _ if addr != master.addr(asked) => "stands in for a node that has no endpoint, and whose port others share",
         _ => return None,

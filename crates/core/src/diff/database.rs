@@ -97,14 +97,13 @@ impl Traffic {
             ("hit_rate", self.hit_rate, 1.0),
             ("db_capacity", self.db_capacity.unwrap_or(0.0), MOST),
         ];
-        figures.iter().find(|(_, figure, most)| !(0.0..=*most).contains(figure)).map_or(
-            Ok(()),
-            |(name, figure, most)| {
-                Err(ErrorKind::InvalidArgument
-                    .error(format!("got {figure}, expected a number from 0 to {most}"))
-                    .at(*name))
-            },
-        )
+        for (name, figure, max) in figures {
+            if !(0.0..=max).contains(&figure) {
+                let message = format!("got {figure}, expected a number from 0 to {max}");
+                return Err(ErrorKind::InvalidArgument.error(message).at_option(name));
+            }
+        }
+        Ok(())
     }
 }
 

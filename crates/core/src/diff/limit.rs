@@ -21,13 +21,13 @@ impl Diff {
         // 2^32 positions do not divide evenly, so "80%" can be a few parts in a billion more.
         const SLACK: f64 = 1.0 + 1e-8;
         if !(0.0..=1.0).contains(&max_moved) {
-            return Err(ErrorKind::InvalidArgument.error(format!("got {max_moved}, expected a share from 0 to 1")));
+            let message = format!("got {max_moved}, expected a share from 0 to 1");
+            return Err(ErrorKind::InvalidArgument.error(message));
         }
         if self.needs_keys {
-            return Err(ErrorKind::InvalidArgument.error(
-                "what this change moves depends on what your keys look like, so a limit needs real keys; \
-                 give some with --keys or --load",
-            ));
+            let message = "what this change moves depends on what your keys look like, so a limit needs real keys; \
+                           give some with `keys` or `load`";
+            return Err(ErrorKind::InvalidArgument.error(message).mentioning(&["keys", "load"]));
         }
         self.require_coverage()?;
         let cost = if self.stops_cluster { 1.0 } else { self.moved.max(self.cold) };
@@ -40,6 +40,6 @@ impl Diff {
         if self.uncovered.is_empty() {
             return Ok(());
         }
-        Err(ErrorKind::InvalidWorkload.error(coverage::describe(&self.uncovered)))
+        Err(coverage::error(&self.uncovered))
     }
 }

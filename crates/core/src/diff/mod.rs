@@ -6,7 +6,6 @@ mod limit;
 mod matching;
 mod notes;
 mod outage;
-mod pools;
 mod positions;
 mod ranges;
 mod result;
@@ -18,7 +17,6 @@ mod tally;
 pub use counted::CountedDiff;
 pub use database::{DatabaseEffect, Traffic};
 pub use outage::{OutageEffect, Promotion};
-pub use pools::{PoolDiff, PoolsDiff};
 pub(crate) use ranges::pieces as range_pieces;
 pub use result::{Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NodeShare};
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
 
 use crate::{
-    Router,
+    Error, ErrorKind, Router,
     hash::Hash,
     placement::Placement,
     text::{list, quote},
@@ -123,9 +123,14 @@ impl Coverage {
 pub fn describe(uncovered: &[String]) -> String {
     format!(
         "the workload covers only some nodes, and leaves out {}. A MONITOR log or a sample comes from one server, so \
-         give one for each (--load may be repeated). If this is all the load there is, set `whole_load` (--whole-load)",
+         give one for each server. If this is all the load there is, say so with `whole_load`",
         list(uncovered.iter().map(|addr| quote(addr)), "and")
     )
+}
+
+/// The error for an operation that cannot go on with such a workload.
+pub fn error(uncovered: &[String]) -> Error {
+    ErrorKind::InvalidWorkload.error(describe(uncovered)).mentioning(&["whole_load"])
 }
 
 /// The part of a key that decides its node, independently of other keys.

@@ -1,4 +1,4 @@
-//! Redis replies, as bytes and as `redis-cli` prints them.
+//! Redis replies, as bytes and as `redis-cli` prints them, and [streams of commands](stream).
 //!
 //! Either way a reply becomes a JSON-shaped [`Value`](shardroute::document::Value): strings are text, sets are lists
 //! and maps are objects. An error reply becomes an error that quotes it.
@@ -12,8 +12,11 @@
 //! # Ok::<(), shardroute::Error>(())
 //! ```
 
+mod inline;
+pub mod stream;
 mod terminal;
 mod wire;
+mod write;
 
 use alloc::{format, string::String};
 
@@ -25,6 +28,7 @@ use shardroute_core::{document::to_json, text::quote};
 pub use terminal::parse_terminal;
 pub(crate) use wire::parse_without_floats;
 pub use wire::{parse, parse_prefix};
+pub use write::write_command;
 
 /// The error for a reply that is itself an error.
 pub(crate) fn refusal(reply: &str) -> Error {

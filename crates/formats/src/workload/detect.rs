@@ -22,7 +22,7 @@ use crate::binary;
 pub(super) const HEAD_LINES: usize = 12;
 const HEAD_BYTES: usize = 16 * CHUNK;
 
-const IF_KEYS: &str = "give --load-format keys";
+const IF_KEYS: &str = "give `load_format=keys`";
 
 /// A line that is not blank.
 #[derive(Clone, Copy)]
@@ -110,9 +110,9 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     let is_full_header = |header: &Header| header.names_key() && header.names_figure();
     let separates = |delimiter: &u8| texts.iter().all(|text| text.contains(delimiter) && !shapes::is_serialised(text));
     if let Some(line) = with_key(lines).find(|line| Header::is_of_workload(line.text)) {
-        Err(doubt(line, "a header below a title", "remove the lines above it, or give --load-format csv"))
+        Err(doubt(line, "a header below a title", "remove the lines above it, or give `load_format=csv`"))
     } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
-        Err(doubt(first, "a header", "name it `key` and give --load-format csv, or remove the line"))
+        Err(doubt(first, "a header", "name it `key` and give `load_format=csv`, or remove the line"))
     } else if is_full_header(&words) || is_full_header(&Header::new(first.text, b'|')) {
         Err(doubt(first, "a header", "separate the columns with commas, semicolons or tabs"))
     } else if DELIMITERS.iter().any(separates) {

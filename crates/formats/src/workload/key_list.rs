@@ -163,10 +163,12 @@ fn strip_return(line: &[u8]) -> Result<&[u8]> {
         None => Ok(line),
         Some((key, b"\r")) => Ok(key),
         Some((_, [_, 0, ..])) => Err(utf16(NUL_AT_LINE_END)),
-        Some(_) => Err(ErrorKind::Syntax.error(
-            "got a carriage return inside the line, expected lines that end in LF or CRLF; \
-             for keys that hold one, use --hex",
-        )),
+        Some(_) => Err(ErrorKind::Syntax
+            .error(
+                "got a carriage return inside the line, expected lines that end in LF or CRLF; \
+             for keys that hold one, use `hex`",
+            )
+            .mentioning(&["hex"])),
     }
 }
 
@@ -181,7 +183,9 @@ pub(crate) fn refuse_utf16(line: &[u8]) -> Result<()> {
 }
 
 fn utf16(found: &str) -> Error {
-    ErrorKind::Syntax.error(format!(
-        "got {found}; save the file as UTF-8 (Windows PowerShell's `>` writes UTF-16), or use --hex for binary keys"
-    ))
+    ErrorKind::Syntax
+        .error(format!(
+            "got {found}; save the file as UTF-8 (Windows PowerShell's `>` writes UTF-16), or use `hex` for binary keys"
+        ))
+        .mentioning(&["hex"])
 }

@@ -36,7 +36,7 @@ pub(crate) use lines::BYTE_ORDER_MARK;
 pub use monitor::LogSpan;
 use shardroute::{
     Error, ErrorKind, Result, limits,
-    workload::{Entry, Measures},
+    workload::{Entry, LoadSummary, Measures},
 };
 use shardroute_core::text::{self, quote};
 
@@ -96,6 +96,12 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// For a `MONITOR` log, how long it ran.
     pub log_span: Option<LogSpan>,
+}
+
+impl From<Summary> for LoadSummary {
+    fn from(summary: Summary) -> Self {
+        Self { notes: summary.notes, ..Self::default() }
+    }
 }
 
 /// Reads a workload that is all in memory.
@@ -218,5 +224,5 @@ impl Parser {
 }
 
 fn invalid(message: impl Into<String>) -> Error {
-    ErrorKind::InvalidWorkload.error(message)
+    ErrorKind::InvalidWorkload.error(message).mentioning(&["load", "load_format", "hex"])
 }

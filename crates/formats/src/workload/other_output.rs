@@ -11,9 +11,9 @@ use super::{invalid, metadump, monitor, records::Header};
 use crate::cluster;
 
 pub(super) const SCAN: &str = "list the keys with `redis-cli --scan --raw`";
-pub(super) const SAMPLE: &str = "give --load a redis:// URL, or list the keys with `redis-cli --scan --raw`";
-const METADUMP: &str = "give --load the reply to `lru_crawler metadump all`";
-const AS_LOAD: &str = "give it as --load, which reads it";
+pub(super) const SAMPLE: &str = "give `load` a redis:// URL, or list the keys with `redis-cli --scan --raw`";
+const METADUMP: &str = "give `load` the reply to `lru_crawler metadump all`";
+const AS_LOAD: &str = "give it as `load`, which reads it";
 
 /// What some text is, and how to get keys instead.
 #[derive(Clone, Copy)]
@@ -44,7 +44,7 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
     } else if monitor::Command::of(line).is_some() {
         ("a MONITOR log", AS_LOAD)
     } else if has("] \\\"") {
-        ("a MONITOR log inside quotes", "record it again without --csv or --json")
+        ("a MONITOR log inside quotes", "record it again without redis-cli's --csv or --json")
     } else if metadump::is_item(line) {
         ("memcached's metadump", AS_LOAD)
     } else if starts(&["STAT "]) || (starts(&["ITEM "]) && line.ends_with(b" s]")) {

@@ -6,7 +6,7 @@ use shardroute::{Result, limits};
 
 use super::{BYTE_ORDER_MARK, CHUNK, detect::HEAD_LINES, other_output, shapes};
 
-const IF_KEYS: &str = "write them as hex and give --hex";
+const IF_KEYS: &str = "write them as hex and give `hex`";
 
 /// Holds lines back for as long as they have the shape of other output. One key in quotes among others is just a key.
 #[derive(Default)]

@@ -19,7 +19,7 @@ const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Au
 pub(super) fn sure(lines: &[&[u8]]) -> Option<Found> {
     let all = |test: fn(&[u8]) -> bool| !lines.is_empty() && lines.iter().all(|line| test(line.trim_ascii()));
     let (what, remedy) = if all(|line| matches!(line, [b'"', .., b'"']) && has_quoted_arguments(line)) {
-        ("the commands of a MONITOR log, without their times", "give --load the log as MONITOR prints it")
+        ("the commands of a MONITOR log, without their times", "give `load` the log as MONITOR prints it")
     } else if all(|line| matches!(line, [b'"', .., b'"'])) {
         (
             "keys in quotes, as redis-cli prints them on a terminal",
@@ -47,7 +47,7 @@ pub(super) fn sure(lines: &[&[u8]]) -> Option<Found> {
 pub(super) fn likely(lines: &[&[u8]]) -> Option<Found> {
     let is_json = |line: &&[u8]| matches!(line, [b'{', b'"', .., b'}']);
     let (what, remedy) = if most(lines, |line| is_noise(line, lines)) {
-        ("a binary file", "write binary keys as hex, and give --hex")
+        ("a binary file", "write binary keys as hex, and give `hex`")
     } else if lines.iter().all(is_json) || matches!(lines, [b"{", ..]) {
         ("JSON", "write one key a line, or a CSV with the header key,bytes,requests")
     } else if has_columns(lines) {

@@ -113,7 +113,7 @@ fn uneven(router: &Router, analysis: &Analysis, skew: &Skew) -> String {
             "Chance explains that, with so few keys and tags or such unequal ones"
         };
         if has_slots {
-            format!("{cause}; `plan --load FILE --by {measure}` can reduce it.")
+            format!("{cause}. To reduce it, give this workload to `plan` with `by={measure}`.")
         } else {
             format!("{cause}.")
         }

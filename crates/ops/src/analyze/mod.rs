@@ -18,11 +18,13 @@ mod distinct;
 mod heavy;
 mod partial;
 mod report;
+mod request;
 mod result;
 
-use alloc::{string::String, vec, vec::Vec};
+use alloc::{format, string::String, vec, vec::Vec};
 
 pub use partial::PartialAnalysis;
+pub use request::AnalyzeRequest;
 pub use result::{Analysis, BigKey, HeavyTag, HotKey, LocalCache, NodeLoad, Skew, SlotLoad, TopErrors, UnownedLoad};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
@@ -41,6 +43,13 @@ use shardroute_core::{
 pub const DEFAULT_TOP: usize = 10;
 /// The longest that those lists can be.
 pub const MOST_TOP: usize = 1000;
+
+fn check_top(top: usize) -> Result<()> {
+    if (1..=MOST_TOP).contains(&top) {
+        return Ok(());
+    }
+    Err(ErrorKind::InvalidArgument.error(format!("got {top}, expected 1 to {MOST_TOP}")).at_option("top"))
+}
 
 /// Takes a workload as it streams past, in memory that does not grow with it.
 #[derive(Clone, Debug)]

@@ -4,8 +4,8 @@ use alloc::{format, string::String, vec, vec::Vec};
 use core::cmp::Reverse;
 
 use super::{
-    Analysis, Analyzer, BigKey, HeavyTag, HotKey, LocalCache, MOST_TOP, NodeLoad, Skew, SlotLoad, Sums, TopErrors,
-    UnownedLoad, advice,
+    Analysis, Analyzer, BigKey, HeavyTag, HotKey, LocalCache, NodeLoad, Skew, SlotLoad, Sums, TopErrors, UnownedLoad,
+    advice, check_top,
     heavy::{Counter, Heavy},
 };
 use shardroute_core::{
@@ -19,9 +19,7 @@ const SIGNIFICANCE: f64 = 0.01;
 impl Analyzer {
     /// The result, with lists of up to `top` entries. It is an error if there were no rows.
     pub fn finish(&self, top: usize) -> Result<Analysis> {
-        if !(1..=MOST_TOP).contains(&top) {
-            return Err(ErrorKind::InvalidArgument.error(format!("got {top}, expected 1 to {MOST_TOP}")).at("top"));
-        }
+        check_top(top)?;
         let mut analysis = Report::new(self)?.analysis(top);
         analysis.advice = advice::give(&self.router, &analysis);
         Ok(analysis)

@@ -42,8 +42,10 @@ impl Evidence {
     pub fn from_router(router: &Router) -> Result<Self> {
         let scheme = &router.topology().scheme;
         if scheme != "redis-cluster" {
-            let message = format!("got a {scheme} topology, expected a Redis Cluster; `diff --fail` covers any scheme");
-            return Err(ErrorKind::Unsupported.error(message));
+            let message = format!(
+                "got a {scheme} topology, expected a Redis Cluster; for any other scheme, use `diff` with `fail`"
+            );
+            return Err(ErrorKind::Unsupported.error(message).mentioning(&["fail"]));
         }
         let (mut members, mut weights) = (Vec::new(), BTreeMap::new());
         for node in router.nodes().iter().filter(|node| node.is_configured()) {

@@ -103,6 +103,6 @@ fn pick<'a>(roster: &Roster<'a>, target: &str) -> Result<Vec<&'a Member>> {
         let known = list(roster.addrs(roster.members()), "or");
         ErrorKind::UnknownNode
             .error(format!("got {}, expected a node's address, ID or host: {known}", quote(target)))
-            .at("fail")
+            .at_option("fail")
     })
 }

@@ -29,6 +29,14 @@ pub struct HealthReport {
     pub outage: Option<Outage>,
 }
 
+impl HealthReport {
+    /// Whether there is anything worse than a warning: an error, or slots that the outage would leave unserved.
+    pub fn has_errors(&self) -> bool {
+        self.findings.iter().any(|finding| finding.severity == Severity::Error)
+            || self.outage.as_ref().is_some_and(|outage| !outage.dark_slots.is_empty())
+    }
+}
+
 /// One thing that is wrong with a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HealthFinding"))]

@@ -23,6 +23,26 @@ const FEW_ADDRS: usize = 100;
 /// How many topologies are listed after those that tie for first.
 const RUNNERS_UP: usize = 5;
 
+/// Works out which scheme and options put keys where they were seen.
+#[derive(Clone, Debug, Default)]
+pub struct IdentifyRequest {
+    /// A topology that gives the nodes' order, names and weights. Without one, the nodes are the addresses seen.
+    pub hint: Option<Topology>,
+}
+
+impl IdentifyRequest {
+    /// A request whose hint is only a list of nodes.
+    pub fn with_nodes(nodes: Vec<Node>) -> Self {
+        // Every scheme is tried on the hint's nodes, so any will do here.
+        Self { hint: Some(Topology::new("modulo", nodes)) }
+    }
+
+    /// Ranks the schemes by how many of the observations they explain.
+    pub fn run(&self, observed: &Identifier) -> Result<Identification> {
+        observed.identify(self.hint.as_ref())
+    }
+}
+
 /// Collects where keys were seen, and then tries every scheme with its usual options.
 ///
 /// ```
@@ -58,7 +78,8 @@ impl Identifier {
             self.keys.push(key.into());
             self.seen_at.push(place);
         } else if at < MOST_KEYS {
-            (self.keys[at], self.seen_at[at]) = (key.into(), place);
+            self.keys[at] = key.into();
+            self.seen_at[at] = place;
         }
         Ok(())
     }

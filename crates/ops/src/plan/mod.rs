@@ -10,6 +10,7 @@ mod load;
 mod packing;
 mod planner;
 mod read;
+mod request;
 mod sample;
 mod script;
 mod slot_load;
@@ -19,6 +20,7 @@ mod stretches;
 
 pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
 pub use planner::{Options, Planner, plan};
+pub use request::PlanRequest;
 
 use shardroute_core::{Error, ErrorKind};
 

@@ -82,7 +82,7 @@ impl Planner {
     /// Plans the way to `after` with the edit made to it, or without `after`, to `before` with the edit made.
     pub fn new(before: &Router, after: Option<&Router>, edit: &Edit, options: Options) -> Result<Self> {
         if options.batch == 0 {
-            return Err(ErrorKind::InvalidArgument.error("got 0, expected 1 or more slots").at("batch"));
+            return Err(ErrorKind::InvalidArgument.error("got 0, expected 1 or more slots").at_option("batch"));
         }
         [before].into_iter().chain(after).try_for_each(refuse_shared_addresses)?;
         let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
@@ -135,14 +135,14 @@ impl Planner {
         let Self { before, options, has_load, coverage, goal } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
             let message = format!("balancing {} needs a workload, and got none", by.name());
-            return Err(ErrorKind::InvalidArgument.error(message).at("by"));
+            return Err(ErrorKind::InvalidArgument.error(message).at_option("by"));
         }
         if has_load {
             // A trace of requests that comes as a list is counted as keys.
             let measures = options.by.map_or(Measure::ALL.to_vec(), |by| vec![Measure::Keys, by]);
             let uncovered = coverage.uncovered(&before, |node| node, &measures);
             if !uncovered.is_empty() {
-                return Err(ErrorKind::InvalidWorkload.error(coverage::describe(&uncovered)));
+                return Err(coverage::error(&uncovered));
             }
         }
         match goal {

@@ -38,7 +38,7 @@ impl Plan {
     pub fn from_value(value: &Value) -> Result<Self> {
         let root = Field::root(value, ErrorKind::InvalidPlan);
         if !value.is_object() || value.get("scheme").is_some() {
-            return Err(root.unexpected("a plan with `before` and `after`, as `shardroute plan --json` prints it"));
+            return Err(root.unexpected("a plan with `before` and `after`, as in the JSON that `plan` gives"));
         }
         let mut fields = root.fields()?;
         fields.optional("format", |format| check_format(&format))?;

@@ -2,12 +2,12 @@
 
 mod view;
 
-use shardroute::analyze::{Analyzer, DEFAULT_TOP, MOST_TOP};
+use shardroute::{AnalyzeRequest, analyze::DEFAULT_TOP};
 use shardroute_report::Report;
 
 use crate::{
     input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
-    output::{Output, html::HtmlArgs, json},
+    output::{Output, flags, html::HtmlArgs, json},
     status::{Outcome, Status},
 };
 
@@ -31,9 +31,8 @@ pub struct Args {
     #[arg(long)]
     hex: bool,
     /// How many keys, tags and slots to list
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP as u64)]
-    #[arg(value_parser = clap::value_parser!(u64).range(1..=MOST_TOP as u64))]
-    top: u64,
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
+    top: usize,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -43,16 +42,14 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([("TOPOLOGY", Some(&args.topology.source))].into_iter().chain(args.load.inputs()))?;
-    let router = args.topology.load()?;
-    let mut analyzer = Analyzer::new(&router);
+    let request = AnalyzeRequest { router: args.topology.load()?, top: args.top, whole_load: args.load.whole_load };
+    let router = &request.router;
     let access = &args.topology.options.access;
-    let load = args.load.stream(&router, access, args.hex, |entries, measures| Ok(analyzer.add(entries, measures)?))?;
-    if let Some(load) = load {
-        analyzer.note(load.notes);
-        analyzer.covers(load.covers);
-    }
-    let analysis = analyzer.finish(args.top as usize)?;
-    args.html.save(|| Ok(Report::analysis(&router, &analysis, &[])))?;
+    let mut analysis = request.run_on(|analyzer| {
+        args.load.stream(router, access, args.hex, |rows, measures| Ok(analyzer.add(rows, measures)?))
+    })?;
+    flags::in_notes(&mut analysis.advice);
+    args.html.save(|| Ok(Report::analysis(router, &analysis, &[])))?;
     let written = if args.json { json::document(out, &analysis) } else { view::write(out, &analysis) };
     Status::finding_if(analysis.unowned.keys > 0 || !analysis.uncovered.is_empty()).after(written)
 }

@@ -3,15 +3,14 @@
 mod view;
 
 use shardroute::{
-    ErrorKind, Result,
-    health::{self, Check, Evidence, Options, Severity},
+    CheckRequest, ErrorKind, Result,
+    health::{Check, Evidence},
 };
 use shardroute_core::text::list;
 use shardroute_formats::{cluster::recognise, decode};
 
 use crate::{
     input::{
-        at_flag,
         source::{Source, check_one_stdin},
         topology::{self, ReadOptions},
     },
@@ -53,12 +52,9 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin(args.sources.iter().map(|source| ("a TOPOLOGY", Some(source))))?;
     let evidence = gather(&args.sources, &args.options)?;
-    let report = health::check(&evidence, &Options { fail: args.fail, skip: args.skip });
-    let report = report.map_err(|error| at_flag(error, &["fail"]))?;
-    let only_warnings = report.findings.iter().all(|finding| finding.severity == Severity::Warning)
-        && report.outage.as_ref().is_none_or(|outage| outage.dark_slots.is_empty());
+    let report = CheckRequest { fail: args.fail, skip: args.skip }.run(&evidence)?;
     let written = if args.json { json::document(out, &report) } else { view::write(out, &report) };
-    Status::finding_if(!(report.ok || (args.allow_warnings && only_warnings))).after(written)
+    Status::finding_if(if args.allow_warnings { report.has_errors() } else { !report.ok }).after(written)
 }
 
 fn gather(sources: &[Source], options: &ReadOptions) -> Result<Evidence> {
@@ -78,7 +74,7 @@ fn gather(sources: &[Source], options: &ReadOptions) -> Result<Evidence> {
         match decode(&text).ok().and_then(recognise).filter(|_| options.pool.is_none()) {
             Some(view) => evidence.views.push((source.to_string(), view.map_err(|error| error.within(source))?)),
             None => {
-                let router = options.parse(source, &text, options.pool.as_deref())?;
+                let router = options.parse(source, &text)?;
                 let evidence = Evidence::from_router(&router).map_err(|error| error.within(source))?;
                 return require_alone("a topology document").map(|()| evidence);
             }

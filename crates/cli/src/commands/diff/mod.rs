@@ -6,21 +6,21 @@ mod view;
 use std::io::Write;
 
 use shardroute::{
-    CountedDiff, Diff, ErrorKind, Result, Router, Traffic, units,
-    workload::{Entry, Measures},
+    Diff, DiffCounter, DiffRequest, Result, Router, units,
+    workload::{Entry, LoadSummary, Measures},
 };
 use shardroute_core::text::percent;
 use shardroute_report::{Report, words};
 
 use crate::{
     input::{
-        edits::{self, EditArgs},
+        edits::EditArgs,
         keys::read_key_file,
-        load::{Load, LoadArgs},
+        load::LoadArgs,
         sides::SidesArgs,
         source::{Source, check_one_stdin},
     },
-    output::{Output, answers::KeyFormat, html::HtmlArgs, json, stderr},
+    output::{Output, answers::KeyFormat, flags, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -84,22 +84,15 @@ struct TrafficArgs {
     /// Requests a second
     #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = units::parse_number)]
     qps: Option<f64>,
-    /// Cache reads for each request
-    #[arg(long, value_name = "N", requires = "qps", default_value = "1", value_parser = units::parse_number)]
-    reads_per_request: f64,
+    /// How many cache reads each request makes [default: 1]
+    #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
+    reads_per_request: Option<f64>,
     /// Today's hit rate, such as 99%
     #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
     hit_rate: Option<f64>,
     /// The most reads a second that the database can serve, today's misses included; exit 1 above it
     #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
     db_capacity: Option<f64>,
-}
-
-impl TrafficArgs {
-    fn traffic(&self) -> Option<Traffic> {
-        let &Self { qps, reads_per_request, hit_rate, db_capacity } = self;
-        Some(Traffic { qps: qps?, reads_per_request, hit_rate: hit_rate?, db_capacity })
-    }
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -109,17 +102,11 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if args.all_pools {
         return pools::run(&args, out);
     }
-    let [before, after] = load(&args)?;
+    let mut request = request(&args)?;
+    let [before, after] = request.resolve()?;
     stderr::warnings(warnings(&before, &after));
-    let mut diff = match args.keys.as_ref().or(args.load.sources.first()) {
-        Some(_) => count(&before, &after, &args, out)?,
-        None => shardroute::diff(&before, &after),
-    };
-    if args.readdressed_keep_data {
-        diff.keep_readdressed_data();
-    }
-    args.traffic.traffic().map(|traffic| diff.estimate_database(traffic)).transpose()?;
-    args.max_moved.map(|limit| diff.check_limit(limit).map_err(|error| error.at("--max-moved"))).transpose()?;
+    let mut diff = request.run_on(|counter| count(counter, &before, &args, out))?;
+    flags::in_notes(&mut diff.notes);
     args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
     let written = match (args.list, args.json) {
         (true, _) => {
@@ -159,18 +146,24 @@ fn over_capacity(diff: &Diff) -> Option<String> {
     Some(format!("the database would get {reads} reads a second, which is above --db-capacity {capacity}"))
 }
 
-fn load(args: &Args) -> Result<[Router; 2]> {
+fn request(args: &Args) -> Result<DiffRequest> {
     let edit = args.edits.parse()?;
-    if args.sides.after.is_none() && edit.is_empty() && args.fail.is_empty() {
-        let message = "got nothing to compare with, expected a second topology, an edit such as --add, or --fail";
-        return Err(ErrorKind::InvalidArgument.error(message));
-    }
     let (before, after) = args.sides.load()?;
-    let mut after = edits::apply(after.unwrap_or_else(|| before.clone()), &edit)?;
-    if !args.fail.is_empty() {
-        after = after.without(&args.fail).map_err(|error| error.within("--fail"))?;
-    }
-    Ok([before, after])
+    Ok(DiffRequest {
+        before,
+        after,
+        edit,
+        fail: args.fail.clone(),
+        whole_load: args.load.whole_load,
+        // `count` prints the keys as they pass, so that the list is never held in memory.
+        list: false,
+        max_moved: args.max_moved,
+        readdressed_keep_data: args.readdressed_keep_data,
+        qps: args.traffic.qps,
+        hit_rate: args.traffic.hit_rate,
+        reads_per_request: args.traffic.reads_per_request,
+        db_capacity: args.traffic.db_capacity,
+    })
 }
 
 /// Each warning once, with its side unless it holds for both.
@@ -183,26 +176,26 @@ fn warnings(before: &Router, after: &Router) -> Vec<String> {
     of_before.chain(of_after).collect()
 }
 
-fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outcome<Diff> {
-    let (mut counted, format) = (CountedDiff::new(before, after), KeyFormat::new(out, args.json, args.hex));
-    let mut add = |entries: &[Entry<'_>]| {
+/// Streams `--keys` or `--load`, and prints the keys that move if `--list` asks for them.
+fn count(
+    counter: &mut DiffCounter<'_>,
+    before: &Router,
+    args: &Args,
+    out: &mut Output,
+) -> Outcome<Option<LoadSummary>> {
+    let format = KeyFormat::new(out, args.json, args.hex);
+    let mut add = |rows: &[Entry<'_>], measures| {
         let mut moved = (Vec::new(), Vec::new());
-        counted.add_load(entries, |key, owners| moved.extend(args.list.then_some((key, owners))));
-        format.check(moved.0.iter().copied())?;
-        let written = view::list(out, format, &moved.0, &moved.1);
+        counter.add_rows_with(rows, measures, |key, owners| moved.extend(args.list.then_some((key, owners))));
+        let (keys, owners) = moved;
+        format.check(keys.iter().copied())?;
+        let written = view::list(out, format, &keys, &owners);
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };
-    let load = match &args.keys {
-        Some(source) => {
-            read_key_file(source, args.hex, |keys| add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>()))?;
-            None
-        }
-        None => args.load.stream(before, &args.sides.options.access, args.hex, |entries, _| add(entries))?,
-    };
-    let load = load.unwrap_or(Load { measures: Measures::KEYS, notes: Vec::new(), covers: args.load.declared() });
-    counted.covers(load.covers);
-    let mut diff = counted.finish_load(load.measures)?;
-    diff.notes.extend(load.notes);
-    Ok(diff)
+    let Some(source) = &args.keys else { return args.load.stream(before, &args.sides.options.access, args.hex, add) };
+    read_key_file(source, args.hex, |keys| {
+        add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)
+    })?;
+    Ok(Some(LoadSummary::default()))
 }

@@ -2,8 +2,9 @@
 
 use std::io::{self, Write};
 
-use shardroute::{ErrorKind, PoolDiff, PoolsDiff, Result, Router};
+use shardroute::{PoolDiff, PoolsDiff, PoolsDiffRequest, Result, Router};
 use shardroute_core::text::quote;
+use shardroute_formats::parse_pools;
 
 use super::{Args, over_limit, view, warnings};
 use crate::{
@@ -23,16 +24,13 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
         let old = before.iter().find(|old| old.0 == *name).map_or(new, |old| &old.1);
         stderr::warnings(warnings(old, new).iter().map(|warning| format!("pool {}: {warning}", quote(name))));
     }
-    let mut diffs = PoolsDiff::new(&before, &after);
-    if args.readdressed_keep_data {
-        diffs.keep_readdressed_data();
-    }
-    if let Some(limit) = args.max_moved {
-        diffs.check_limit(limit).map_err(|error| {
-            let message = format!("{}, and pick that pool with --pool", error.message());
-            error.kind().error(message).at(error.location().unwrap_or("--max-moved"))
-        })?;
-    }
+    let request = PoolsDiffRequest {
+        before,
+        after,
+        max_moved: args.max_moved,
+        readdressed_keep_data: args.readdressed_keep_data,
+    };
+    let diffs = request.run()?;
     let written = if args.json { json::document(out, &diffs) } else { write(out, &diffs) };
     let written = written.and_then(|()| out.flush());
     for pool in diffs.pools.iter().filter(|pool| pool.within_limit == Some(false)) {
@@ -45,21 +43,12 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
 
 /// Passwords are hidden as in the `earlier` pool of the same name.
 fn read_pools(source: &Source, options: &ReadOptions, earlier: &[(String, Router)]) -> Result<Vec<(String, Router)>> {
-    let text = topology::read(source)?;
-    let names = shardroute_formats::pools(&text).map_err(|error| error.within(source))?;
-    if names.is_empty() {
-        let message = "got a single topology, expected a file of pools such as nutcracker.yml; leave --all-pools out";
-        return Err(ErrorKind::InvalidArgument.error(message).within(source));
-    }
-    let read = |name: String| {
-        let router = options.parse_as_written(source, &text, Some(&name))?;
-        let router = match earlier.iter().find(|old| old.0 == name) {
-            Some((_, old)) => router.hide_credentials_like(old),
-            None => router.hide_credentials(),
-        };
-        Ok((name, router))
+    let pools = parse_pools(&topology::read(source)?, options.host.as_deref()).map_err(|error| error.within(source))?;
+    let hide = |(name, router): (String, Router)| match earlier.iter().find(|old| old.0 == name) {
+        Some((_, old)) => (name, router.hide_credentials_like(old)),
+        None => (name, router.hide_credentials()),
     };
-    names.into_iter().map(read).collect()
+    Ok(pools.into_iter().map(hide).collect())
 }
 
 fn write(out: &mut Output, diffs: &PoolsDiff) -> io::Result<()> {

@@ -62,7 +62,7 @@ fn verify(Args { source, servers, read, .. }: &Args, terminal: &Terminal) -> Res
         let plan = parse_plan(&bytes).map_err(|error| error.within(source))?;
         return verify_plan(&plan, &access, &options, terminal);
     }
-    verify_topology(&read.parse(source, &bytes, read.pool.as_deref())?, &access, &options, terminal)
+    verify_topology(&read.parse(source, &bytes)?, &access, &options, terminal)
 }
 
 fn is_plan(bytes: &[u8]) -> bool {

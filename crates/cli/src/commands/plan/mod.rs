@@ -2,24 +2,19 @@
 
 mod view;
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
-    plan::{Options, Plan, Planner},
+    PlanRequest,
+    plan::Options,
     units,
-    workload::Measure,
+    workload::{Measure, Sink},
 };
 use shardroute_report::Report;
 
 use crate::{
-    input::{
-        at_flag,
-        edits::{EditArgs, at_edit_flag},
-        load::LoadArgs,
-        sides::SidesArgs,
-        source::check_one_stdin,
-    },
+    input::{edits::EditArgs, load::LoadArgs, sides::SidesArgs, source::check_one_stdin},
     output::{Output, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
 };
@@ -73,24 +68,21 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let sides = [("BEFORE", Some(&args.sides.before)), ("AFTER", args.sides.after.as_ref())];
     check_one_stdin(sides.into_iter().chain(args.load.inputs()))?;
     let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
-    let (options, edit) = (Options { batch: args.batch, bandwidth, by: args.by }, args.edits.parse()?);
+    let options = Options { batch: args.batch, bandwidth, by: args.by };
+    let edit = args.edits.parse()?;
     let (before, after) = args.sides.load()?;
-    let flagged = |error| at_edit_flag(at_flag(error, &["batch"]), &edit);
+    let request = PlanRequest { before, after, edit, options, whole_load: args.load.whole_load };
+    let before = &request.before;
 
-    let mut planner = Planner::new(&before, after.as_ref(), &edit, options).map_err(flagged)?;
-    let load = args.load.stream(&before, &args.sides.options.access, args.hex, |entries, _| {
-        planner.add(entries);
-        Ok(())
+    let mut target = None;
+    let plan = request.run_on(|planner| {
+        target = planner.fixed_target().cloned();
+        let access = &args.sides.options.access;
+        args.load.stream(before, access, args.hex, |rows, measures| Ok(planner.add_rows(rows, measures)?))
     })?;
-    if let Some(load) = &load {
-        planner.covers(load.covers.clone());
-    }
-    let target = planner.fixed_target().cloned();
-    let mut plan = planner.finish().map_err(flagged)?;
-    plan.warnings.extend(load.into_iter().flat_map(|load| load.notes));
     let script = args.script.then(|| plan.script()).transpose()?;
     args.html.save(|| match &target {
-        Some(after) => Ok(Report::plan_between(&plan, [&before, after], &[])),
+        Some(after) => Ok(Report::plan_between(&plan, [before, after], &[])),
         None => Report::plan(&plan, &[]),
     })?;
 
@@ -98,20 +90,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     stderr::warnings(&plan.warnings);
     match script {
         Some(script) => out.write_all(script.as_bytes()),
-        None if args.json => write_file(out, &plan),
+        None if args.json => json::document_expanding(out, &plan, "moves"),
         None => view::write(out, &plan),
     }?;
     Ok(Status::Success)
-}
-
-/// The usual layout, but with a line for each move too. Text has its quotes escaped, so none of it can match.
-fn write_file(out: &mut Output, plan: &Plan) -> io::Result<()> {
-    let mut file = Vec::new();
-    json::document(&mut file, plan)?;
-    String::from_utf8_lossy(&file).lines().try_for_each(|line| match line.split_once(r#""moves": [{"#) {
-        Some((batch, moves)) => {
-            writeln!(out, "{batch}\"moves\": [\n      {{{}", moves.replace(r#", {"first": "#, ",\n      {\"first\": "))
-        }
-        None => writeln!(out, "{line}"),
-    })
 }

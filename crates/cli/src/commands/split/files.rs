@@ -9,9 +9,10 @@ use std::{
 
 use serde::Serialize;
 use shardroute::{Error, ErrorKind, Result, Router};
+use shardroute_formats::resp::write_command;
 use tempfile::TempPath;
 
-use super::{names::Names, stream};
+use super::names::Names;
 use crate::input::source::Source;
 
 /// Shared evenly among the files' buffers.
@@ -105,7 +106,7 @@ impl Files {
     pub fn write<A: AsRef<[u8]>>(&mut self, node: usize, args: &[A]) -> Result<()> {
         let (file, mut outcome) = (self.file(node)?, Ok(()));
         file.written.commands += 1;
-        stream::write(args, |bytes| {
+        write_command(args, |bytes| {
             if let Err(error) = file.put(bytes) {
                 outcome = Err(error);
             }

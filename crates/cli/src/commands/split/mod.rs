@@ -1,22 +1,26 @@
 //! `shardroute split`
 
 mod files;
-mod inline;
 mod names;
 mod splitter;
-mod stream;
 
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::{Read, Write},
+    path::PathBuf,
+};
 
 use serde::Serialize;
 use shardroute::{ErrorKind, Result, command::CommandTable, limits};
 use shardroute_core::document;
-use shardroute_formats::{decode, resp};
+use shardroute_formats::{
+    decode,
+    resp::{self, stream},
+};
 
 use self::{files::Files, splitter::Splitter};
 use crate::{
     input::{
-        source::{Source, check_one_stdin},
+        source::{Source, check_one_stdin, unreadable},
         topology::TopologyArgs,
     },
     output::{
@@ -25,6 +29,8 @@ use crate::{
     },
     status::{Outcome, Status},
 };
+
+const CHUNK: usize = 128 << 10;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,11 +76,15 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if let Some(source) = &args.commands {
         extend(&mut table, source).map_err(|error| error.within(source))?;
     }
-    let input = args.input.open().map_err(|error| error.within(&args.input))?;
+    let mut input = args.input.open().map_err(|error| error.within(&args.input))?;
 
     let mut files = Files::create(&args.out, &router, &args.input)?;
     let mut splitter = Splitter::new(&table, &router, &mut files);
-    let split = stream::read(input, |command| splitter.take(command)).and_then(|count| splitter.end().map(|()| count));
+    let fill = |buffer: &mut Vec<u8>| {
+        let count = input.by_ref().take(CHUNK as u64).read_to_end(buffer).map_err(unreadable)?;
+        Ok(count < CHUNK)
+    };
+    let split = stream::read(fill, |command| splitter.take(command)).and_then(|count| splitter.end().map(|()| count));
     let count = split.map_err(|error| error.within(&args.input))?;
     let summary = Summary { files: files.finish()? };
     stderr::warnings(router.warnings());

@@ -5,11 +5,9 @@ use shardroute::{
     command::{CommandTable, Route, RouteKind, Transaction, pattern_slot},
 };
 use shardroute_core::text::quote_bytes;
+use shardroute_formats::resp::stream::{Command, Position, WINDOW};
 
-use super::{
-    files::Files,
-    stream::{Command, Position, WINDOW},
-};
+use super::files::Files;
 
 /// The most commands without keys that may come between `MULTI` and the first key, and their most bytes.
 const WAITING: (usize, usize) = (1 << 12, 1 << 20);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result, cluster::Direction, units};
+use shardroute_core::ServerFault;
 use shardroute_report::words::{counted, grouped};
 
 use super::{
@@ -129,7 +130,7 @@ impl Resharding {
             && (!state.stages.is_empty() || *arrivals != Arrivals::default());
         for member in survey.absent() {
             let error = survey.silence(&survey.addr_of(&member.id));
-            if is_unbegun && !member.is_master && !error.message().contains("LOADING") {
+            if is_unbegun && !member.is_master && error.fault() != Some(ServerFault::Loading) {
                 return Err(ErrorKind::Unsafe.error(format!("{error}; bring this replica back, or CLUSTER FORGET it")));
             }
             observer.warn(&format!("{error}; it owns no slots, so it is passed over"));

@@ -8,7 +8,7 @@ use std::{
 
 use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result};
-use shardroute_core::address;
+use shardroute_core::{ServerFault, address};
 
 use super::{
     Resharding,
@@ -123,7 +123,8 @@ impl Resharding {
         let is_replica =
             |addr: &&String| survey.listed_at(addr).is_some_and(|line| !line.is_master && line.is_reachable());
         let is_attached = |addr: &&String| arrivals.attaching.iter().any(|(other, _)| other == *addr);
-        let is_usable = |addr: &&String| survey.at(addr).is_ok() || survey.silence(addr).message().contains("LOADING");
+        let is_usable =
+            |addr: &&String| survey.at(addr).is_ok() || survey.silence(addr).fault() == Some(ServerFault::Loading);
         let followers = self.goal.shards.iter().flat_map(|shard| shard.followers());
         for addr in followers.filter(|addr| is_attached(addr) || is_replica(addr) && is_usable(addr)) {
             self.wait_for_copy(addr, observer)?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use redis::cmd;
 use shardroute::{Error, ErrorKind, Node, Result, Router};
+use shardroute_core::ServerFault;
 use shardroute_core::scheme::Protocol;
 use shardroute_core::text::quote;
 use shardroute_report::words::counted;
@@ -227,7 +228,7 @@ fn explain(error: Error, router: &Router) -> Error {
         ErrorKind::Io if router.protocol() == Some(Protocol::Memcached) => {
             memcached(&format!("{error}; {} is a memcached client's scheme", quote(scheme)))
         }
-        ErrorKind::Io if error.message().contains("not RESP") => {
+        ErrorKind::Io if error.fault() == Some(ServerFault::NotResp) => {
             memcached(&format!("{error}; this may be a memcached pool"))
         }
         _ => error,

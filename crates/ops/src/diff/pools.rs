@@ -3,9 +3,34 @@
 use alloc::{format, string::String, vec::Vec};
 
 use serde::Serialize;
+use shardroute_core::{Diff, Error, Result, Router, address::split_port, diff, text::quote};
 
-use super::{Diff, diff};
-use crate::{Result, Router, address::split_port, text::quote};
+/// Compares every pool in two versions of a file, such as nutcracker.yml.
+#[derive(Clone, Debug, Default)]
+pub struct PoolsDiffRequest {
+    /// The pools as they are, each with its name.
+    pub before: Vec<(String, Router)>,
+    /// The pools as they are to be.
+    pub after: Vec<(String, Router)>,
+    /// The largest share of any pool, from 0 to 1, that may move or go cold.
+    pub max_moved: Option<f64>,
+    /// Whether named servers that get a new address keep their data.
+    pub readdressed_keep_data: bool,
+}
+
+impl PoolsDiffRequest {
+    /// Compares the pools.
+    pub fn run(&self) -> Result<PoolsDiff> {
+        let mut diffs = PoolsDiff::new(&self.before, &self.after);
+        if self.readdressed_keep_data {
+            diffs.pools.iter_mut().filter_map(|pool| pool.diff.as_mut()).for_each(Diff::keep_readdressed_data);
+        }
+        if let Some(max_moved) = self.max_moved {
+            diffs.check_limit(max_moved)?;
+        }
+        Ok(diffs)
+    }
+}
 
 /// What a change does to each pool of a file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,7 +59,7 @@ pub struct PoolDiff {
 impl PoolsDiff {
     /// A pool is compared with the one that its clients reach afterwards: the pool that takes over its `listen`, or else
     /// the one with its name. One that has a new name and the same placement is taken to be renamed.
-    pub fn new(before: &[(String, Router)], after: &[(String, Router)]) -> Self {
+    fn new(before: &[(String, Router)], after: &[(String, Router)]) -> Self {
         let successors: Vec<_> = before.iter().map(|old| successor(old, after)).collect();
         let is_added = |new: &&Pool| successors.iter().flatten().all(|successor| successor.0 != new.0);
         let mut added: Vec<_> = after.iter().filter(is_added).collect();
@@ -58,18 +83,16 @@ impl PoolsDiff {
         Self { pools, within_limit: None }
     }
 
-    /// [`Diff::keep_readdressed_data`] for each pool.
-    pub fn keep_readdressed_data(&mut self) {
-        self.pools.iter_mut().filter_map(|pool| pool.diff.as_mut()).for_each(Diff::keep_readdressed_data);
-    }
-
-    /// [`Diff::check_limit`] for each pool.
-    pub fn check_limit(&mut self, max_moved: f64) -> Result<()> {
+    fn check_limit(&mut self, max_moved: f64) -> Result<()> {
         for pool in &mut self.pools {
             let name = quote(pool.name());
             pool.within_limit = match &mut pool.diff {
                 Some(diff) => {
-                    diff.check_limit(max_moved).map_err(|error| error.within(format!("pool {name}")))?;
+                    let checked = diff.check_limit(max_moved);
+                    checked.map_err(|error| match diff.needs_keys {
+                        true => ask_for_one_pool(&error).at(format!("pool {name}")),
+                        false => error.at_option("max_moved"),
+                    })?;
                     diff.within_limit
                 }
                 None => Some(pool.before.is_none() || max_moved >= 1.0),
@@ -78,6 +101,12 @@ impl PoolsDiff {
         self.within_limit = Some(self.pools.iter().all(|pool| pool.within_limit == Some(true)));
         Ok(())
     }
+}
+
+/// Keys can be counted for only one pool at a time.
+fn ask_for_one_pool(error: &Error) -> Error {
+    let message = format!("{}, and pick that pool with `pool`", error.message());
+    error.kind().error(message).mentioning(&["keys", "load", "pool"])
 }
 
 type Pool = (String, Router);

@@ -1,19 +1,18 @@
 //! Reading commands, as RESP or one a line, while holding little more than the largest.
 
-use std::{fmt, io::Read, iter};
+use alloc::{format, string::ToString, vec::Vec};
+use core::{fmt, iter};
 
 use shardroute::{Error, ErrorKind, Result, limits};
 use shardroute_core::text::quote_bytes;
 
 use super::inline;
-use crate::input::source::unreadable;
 
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 /// How many of a command's arguments are listed at once. A list of them all could be larger than the command.
 pub const WINDOW: usize = 1 << 15;
-const CHUNK: u64 = 128 << 10;
 /// A line is held again as RESP, which may be several times its size.
-const LONGEST_LINE: usize = 8 << 20;
+const MAX_LINE: usize = 8 << 20;
 
 /// Where a command starts.
 #[derive(Clone, Copy, Debug)]
@@ -31,16 +30,20 @@ impl fmt::Display for Position {
     }
 }
 
+/// One command of a stream.
 pub struct Command<'a> {
+    /// Where it starts.
     pub position: Position,
     /// All of it, as well-formed RESP.
     pub resp: &'a [u8],
-    /// Its first [`WINDOW`] arguments, and how many it has in all.
+    /// Its first [`WINDOW`] arguments.
     pub head: &'a [&'a [u8]],
+    /// How many arguments it has in all.
     pub length: usize,
 }
 
 impl<'a> Command<'a> {
+    /// Every argument, the name of the command first.
     pub fn args(&self) -> impl Iterator<Item = &'a [u8]> + use<'a> {
         let resp = self.resp;
         let mut at = memchr::memchr(b'\n', resp).map_or(resp.len(), |end| end + 1);
@@ -56,11 +59,17 @@ struct Progress {
 }
 
 /// Calls `take` on each command, and gives their number. An error gets the position of its command.
-pub fn read(mut input: impl Read, mut take: impl FnMut(&Command<'_>) -> Result<()>) -> Result<u64> {
+///
+/// `fill` appends the next chunk of the input to a buffer, and says whether that was the last. The first chunk must
+/// have at least four bytes, unless it is the last.
+pub fn read(
+    mut fill: impl FnMut(&mut Vec<u8>) -> Result<bool>,
+    mut take: impl FnMut(&Command<'_>) -> Result<()>,
+) -> Result<u64> {
     let (mut buffer, mut encoded, mut progress) = (Vec::new(), inline::Encoder::default(), Progress::default());
     let mut position = Position { number: 1, byte: 0, line: Some(1) };
     loop {
-        let is_last = input.by_ref().take(CHUNK).read_to_end(&mut buffer).map_err(unreadable)? < CHUNK as usize;
+        let is_last = fill(&mut buffer)?;
         let (mut rest, mut head) = (buffer.as_slice(), Vec::new());
         if position.byte == 0 {
             if matches!(rest, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
@@ -109,8 +118,8 @@ pub fn read(mut input: impl Read, mut take: impl FnMut(&Command<'_>) -> Result<(
 /// The size of the first line, if it is all here.
 fn line(bytes: &[u8], progress: &mut Progress, is_last: bool) -> Result<Option<usize>> {
     let end = memchr::memchr(b'\n', &bytes[progress.at..]).map(|end| progress.at + end + 1);
-    if end.unwrap_or(bytes.len()) > LONGEST_LINE {
-        let message = format!("more than the limit of {LONGEST_LINE} bytes in a line; write this command as RESP");
+    if end.unwrap_or(bytes.len()) > MAX_LINE {
+        let message = format!("more than the limit of {MAX_LINE} bytes in a line; write this command as RESP");
         return Err(ErrorKind::Limit.error(message));
     }
     progress.at = if end.is_some() { 0 } else { bytes.len() };
@@ -187,25 +196,4 @@ fn long_header(bytes: &[u8], marker: u8) -> Result<Option<(usize, usize)>> {
 fn wrong_size(size: usize) -> Error {
     ErrorKind::Syntax
         .error(format!("no CRLF follows the {size} bytes of an argument; a length counts bytes, not characters"))
-}
-
-/// Writes a command as RESP, piece by piece.
-#[inline]
-pub fn write<A: AsRef<[u8]>>(args: &[A], mut put: impl FnMut(&[u8])) {
-    write_header(b'*', args.len(), &mut put);
-    args.iter().for_each(|arg| write_bulk(arg.as_ref(), &mut put));
-}
-
-#[inline]
-pub fn write_bulk(arg: &[u8], put: &mut impl FnMut(&[u8])) {
-    write_header(b'$', arg.len(), put);
-    put(arg);
-    put(b"\r\n");
-}
-
-#[inline]
-pub fn write_header(marker: u8, number: usize, put: &mut impl FnMut(&[u8])) {
-    put(&[marker]);
-    put(itoa::Buffer::new().format(number).as_bytes());
-    put(b"\r\n");
 }

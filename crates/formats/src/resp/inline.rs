@@ -1,8 +1,10 @@
 //! A command on one line, quoted as `redis-cli` and the server's `sdssplitargs` read it.
 
+use alloc::vec::Vec;
+
 use shardroute::{ErrorKind, Result};
 
-use super::stream::{write_bulk, write_header};
+use super::write::{write_bulk, write_header};
 
 /// Room for `*`, any count, and CRLF.
 const HEADER: usize = 24;
