@@ -8,7 +8,7 @@ use pyo3::{
 };
 use shardroute::{
     AnalyzeRequest, Error, ErrorKind,
-    analyze::{Analyzer as CoreAnalyzer, MOST_TOP, PartialAnalysis},
+    analyze::{Analyzer as CoreAnalyzer, MAX_TOP, PartialAnalysis},
     workload::LoadSummary,
 };
 use shardroute_core::document::Field;
@@ -116,7 +116,8 @@ impl Analyzer {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let (document, part) = (json::result(py, self.router.topology())?, json::result(py, &self.partial())?);
+        let document = json::result(py, self.router.topology())?;
+        let part = json::result(py, &self.partial())?;
         (py.get_type::<Self>(), (document,), part).into_pyobject(py)
     }
 
@@ -131,7 +132,7 @@ impl Analyzer {
 fn request(router: shardroute::Router, top: Argument<'_, '_>, whole_load: bool) -> PyResult<AnalyzeRequest> {
     let mut request = AnalyzeRequest { whole_load, ..AnalyzeRequest::new(router) };
     if let Some(top) = top {
-        request.top = numbers::whole("top", top, 1..=MOST_TOP as u64)? as usize;
+        request.top = numbers::whole("top", top, 1..=MAX_TOP as u64)? as usize;
     }
     Ok(request)
 }

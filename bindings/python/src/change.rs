@@ -74,7 +74,8 @@ fn call<'py, T: Send>(
     workload: Option<Workload<'_>>,
     keywords: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<T> {
-    let (py, before) = (before.py(), topology::from_argument("before", before)?);
+    let py = before.py();
+    let before = topology::from_argument("before", before)?;
     let after = after.map(|after| topology::from_argument("after", after)).transpose()?;
     let routers = [&before, after.as_ref().unwrap_or(&before)];
     let mut request = edit::with_options(routers[1], &bridge::keywords(py, keywords)?)?;

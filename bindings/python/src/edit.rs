@@ -83,13 +83,13 @@ fn by_label<'py>(router: &Router, argument: &str, changes: &Bound<'py, PyAny>) -
     Ok(labelled)
 }
 
-pub fn label(router: &Router, place: &str, node: &Bound<'_, PyAny>) -> PyResult<String> {
+pub fn label(router: &Router, location: &str, node: &Bound<'_, PyAny>) -> PyResult<String> {
     if let Ok(node) = node.cast::<Node>() {
         node.get().label(node.py(), router)
     } else if node.is_instance_of::<PyString>() {
         node.extract()
     } else {
-        Err(wrong_type(place, node, "a Node, or a node's name or address"))
+        Err(wrong_type(location, node, "a Node, or a node's name or address"))
     }
 }
 

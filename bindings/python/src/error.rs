@@ -26,8 +26,8 @@ impl<T> OrRaise<T> for shardroute::Result<T> {
 }
 
 /// A `TypeError` that says where, what was found and what would work.
-pub fn wrong_type(place: &str, found: &Bound<'_, PyAny>, expected: &str) -> PyErr {
-    PyTypeError::new_err(format!("{place}: got {}, expected {expected}", type_name(found)))
+pub fn wrong_type(location: &str, found: &Bound<'_, PyAny>, expected: &str) -> PyErr {
+    PyTypeError::new_err(format!("{location}: got {}, expected {expected}", type_name(found)))
 }
 
 pub fn type_name(value: &Bound<'_, PyAny>) -> String {

@@ -40,7 +40,8 @@ pub struct Groups {
 }
 
 pub fn group(router: &Router, keys: &Bound<'_, PyAny>) -> PyResult<Groups> {
-    let (py, keys) = (keys.py(), to_list(keys)?);
+    let py = keys.py();
+    let keys = to_list(keys)?;
     let marks = keys::answers(&keys, |keys, marks| router.core.mark_into(keys, marks))?;
     let groups = router.core.group_marks(&marks);
     let wrap = |owner: Option<usize>, positions: &[usize], slots: Option<&[u16]>| {

@@ -62,7 +62,8 @@ pub fn stream_keys(keys: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sin
 
 /// The outer error is Python's, and the inner one is about the content.
 fn read_file(file: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) -> PyResult<Result<LoadSummary>> {
-    let (py, mut reader) = (file.py(), Reader::new(options));
+    let py = file.py();
+    let mut reader = Reader::new(options);
     let mut add = |rows: &[Entry<'_>], measures| sink.add_rows(rows, measures);
     loop {
         py.check_signals()?;
@@ -88,7 +89,8 @@ fn read_rows(load: &Bound<'_, PyAny>, sink: &mut dyn Sink) -> PyResult<usize> {
     let py = load.py();
     let refuse = |message: String| Err(raise(py, ErrorKind::InvalidWorkload.error(message).at("load")));
     let mut rows = keys::iterate(load, "load", "keys or rows")?.enumerate().map(|(at, row)| read_row(&row?, at));
-    let (mut count, mut known) = (0, None);
+    let mut count = 0;
+    let mut known = None;
     loop {
         py.check_signals()?;
         let batch = rows.by_ref().take(BATCH).collect::<PyResult<Vec<_>>>()?;
@@ -96,7 +98,8 @@ fn read_rows(load: &Bound<'_, PyAny>, sink: &mut dyn Sink) -> PyResult<usize> {
             return Ok(count);
         }
         count += batch.len();
-        let (bytes, requests) = (batch.iter().any(|r| r.bytes.is_some()), batch.iter().any(|r| r.requests.is_some()));
+        let bytes = batch.iter().any(|r| r.bytes.is_some());
+        let requests = batch.iter().any(|r| r.requests.is_some());
         let measures = *known.get_or_insert(Measures { keys: true, bytes, requests });
         if (bytes && !measures.bytes) || (requests && !measures.requests) {
             return refuse(format!("got a figure that the first {BATCH} rows lack; give it there too, even as 0"));
@@ -118,7 +121,9 @@ fn read_row(row: &Bound<'_, PyAny>, at: usize) -> PyResult<Row> {
     let fields = row.cast::<PyMapping>().map_err(|_| {
         wrong_type(&format!("load[{at}]"), row, "a key, or a dict with `key` and any of `bytes` and `requests`")
     })?;
-    let (mut key, mut bytes, mut requests) = (None, None, None);
+    let mut key = None;
+    let mut bytes = None;
+    let mut requests = None;
     for field in fields.items()? {
         let (name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>) = field.extract()?;
         let figure = || match value.extract::<u64>() {

@@ -34,10 +34,12 @@ pub fn list<'py, N: Copy + Into<usize>>(py: Python<'py>, numbers: &[N]) -> PyRes
 }
 
 /// An argument that is a whole number in a range.
-pub fn whole(place: &str, value: &Bound<'_, PyAny>, range: RangeInclusive<u64>) -> PyResult<u64> {
+pub fn whole(location: &str, value: &Bound<'_, PyAny>, range: RangeInclusive<u64>) -> PyResult<u64> {
     match value.extract() {
         Ok(number) if range.contains(&number) && !value.is_instance_of::<PyBool>() => Ok(number),
-        _ if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? => Err(wrong_type(place, value, "int")),
+        _ if value.is_instance_of::<PyBool>() || !value.hasattr("__index__")? => {
+            Err(wrong_type(location, value, "int"))
+        }
         _ => {
             let expected = match range.into_inner() {
                 (least, u64::MAX) => format!("{least} or more, in 64 bits"),
@@ -45,7 +47,7 @@ pub fn whole(place: &str, value: &Bound<'_, PyAny>, range: RangeInclusive<u64>) 
             };
             Err(raise(
                 value.py(),
-                ErrorKind::InvalidArgument.error(format!("got {value}, expected {expected}")).at(place),
+                ErrorKind::InvalidArgument.error(format!("got {value}, expected {expected}")).at(location),
             ))
         }
     }

@@ -70,7 +70,8 @@ impl Router {
     #[staticmethod]
     #[pyo3(signature = (replies, host=None))]
     fn from_replies(replies: &Bound<'_, PyAny>, host: Option<&str>) -> PyResult<Self> {
-        let (py, views) = (replies.py(), topology::views(replies)?);
+        let py = replies.py();
+        let views = topology::views(replies)?;
         Self::wrap(py, py.detach(|| shardroute_formats::cluster::router(&View::merge(&views)?, host)).or_raise(py)?)
     }
 
@@ -240,7 +241,8 @@ impl Router {
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        let (scheme, count) = (&self.core.topology().scheme, self.nodes.len());
+        let scheme = &self.core.topology().scheme;
+        let count = self.nodes.len();
         let plural = if count == 1 { "" } else { "s" };
         format!("<shardroute.Router {scheme}, {count} node{plural}, fingerprint {}>", self.fingerprint(py))
     }

@@ -67,10 +67,10 @@ pub fn fields(router: &Router, fields: &Bound<'_, PyAny>) -> PyResult<Vec<Held>>
     names.iter().map(|name| hold(format_args!("fields.{name}"), &by_name.get_item(name)?)).collect()
 }
 
-fn hold(place: impl ToString, value: &Bound<'_, PyAny>) -> PyResult<Held> {
+fn hold(location: impl ToString, value: &Bound<'_, PyAny>) -> PyResult<Held> {
     if keys::is_string(value) {
         Held::new(value, 0)
     } else {
-        Err(wrong_type(&place.to_string(), value, "str or bytes"))
+        Err(wrong_type(&location.to_string(), value, "str or bytes"))
     }
 }

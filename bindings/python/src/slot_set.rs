@@ -84,7 +84,8 @@ impl SlotSet {
     }
 
     fn __richcmp__(&self, other: &Self, comparison: CompareOp) -> bool {
-        let (within, around) = (self.0.is_subset(&other.0), self.0.is_superset(&other.0));
+        let within = self.0.is_subset(&other.0);
+        let around = self.0.is_superset(&other.0);
         if within || around { comparison.matches(around.cmp(&within)) } else { matches!(comparison, CompareOp::Ne) }
     }
 

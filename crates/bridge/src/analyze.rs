@@ -4,7 +4,7 @@ use alloc::string::String;
 
 use shardroute::{
     AnalyzeRequest, CapacityRequest, ErrorKind, Result,
-    analyze::{Analysis, Analyzer, MOST_TOP, PartialAnalysis},
+    analyze::{Analysis, Analyzer, MAX_TOP, PartialAnalysis},
     units,
     workload::LoadSummary,
 };
@@ -21,7 +21,7 @@ pub(crate) const CALLS: crate::Calls =
 /// `router`, and a workload or `parts` or both. Optionally `top` and `whole_load`.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
     let mut analyze = AnalyzeRequest::new(request.router("router")?);
-    if let Some(top) = request.fields.optional("top", |top| top.whole(1..=MOST_TOP as u64))? {
+    if let Some(top) = request.fields.optional("top", |top| top.whole(1..=MAX_TOP as u64))? {
         analyze.top = top as usize;
     }
     analyze.whole_load = request.flag("whole_load")?;

@@ -43,7 +43,8 @@ fn view(field: Field<'_>) -> Result<View> {
 
 /// `reply`, and optionally `host`. Gives the redirect, or null.
 fn parse_redirect(request: &mut Request<'_>) -> Result<String> {
-    let (text, host) = (request.fields.require("reply", "an error reply")?.text()?, request.text("host")?);
+    let text = request.fields.require("reply", "an error reply")?.text()?;
+    let host = request.text("host")?;
     request.finish()?;
     reply(&cluster::parse_redirect(text, host))
 }

@@ -14,7 +14,8 @@ const ARGS: &str = "a command's name and arguments";
 
 /// `topology`, `args`, and optionally `table`.
 fn route_command(request: &mut Request<'_>) -> Result<String> {
-    let (router, table) = (request.router("topology")?, read_table(request)?);
+    let router = request.router("topology")?;
+    let table = read_table(request)?;
     let args = read_args(request.fields.require("args", ARGS)?)?;
     request.finish()?;
     reply(&table.route(&router, &args)?.describe(&router))
@@ -22,7 +23,8 @@ fn route_command(request: &mut Request<'_>) -> Result<String> {
 
 /// `topology`, `commands`, and optionally `table`.
 fn route_transaction(request: &mut Request<'_>) -> Result<String> {
-    let (router, table) = (request.router("topology")?, read_table(request)?);
+    let router = request.router("topology")?;
+    let table = read_table(request)?;
     let commands = request.fields.require("commands", "a list of commands")?.list(read_args)?;
     request.finish()?;
     reply(&table.route_transaction(&router, &commands)?.describe(&router))
@@ -30,7 +32,8 @@ fn route_transaction(request: &mut Request<'_>) -> Result<String> {
 
 /// `args`, and optionally `table`. Gives the positions of the keys.
 fn command_keys(request: &mut Request<'_>) -> Result<String> {
-    let (table, args) = (read_table(request)?, read_args(request.fields.require("args", ARGS)?)?);
+    let table = read_table(request)?;
+    let args = read_args(request.fields.require("args", ARGS)?)?;
     request.finish()?;
     reply(&table.keys(&args)?.to_vec())
 }

@@ -14,7 +14,7 @@ use crate::{
 pub(crate) const CALLS: crate::Calls = &[("report", report)];
 
 /// More pins than this hide the map.
-const MOST_MARKS: usize = 100;
+const MAX_MARKS: usize = 100;
 
 type Draw = fn(&mut Request<'_>, &[&[u8]]) -> Result<Report>;
 
@@ -35,8 +35,8 @@ fn report(request: &mut Request<'_>) -> Result<String> {
 }
 
 fn read_marks(list: Field<'_>) -> Result<Vec<Vec<u8>>> {
-    if list.items()?.len() > MOST_MARKS {
-        return Err(list.unexpected(format!("at most {MOST_MARKS} keys")));
+    if list.items()?.len() > MAX_MARKS {
+        return Err(list.unexpected(format!("at most {MAX_MARKS} keys")));
     }
     list.list(|key| read_key(&key))
 }

@@ -38,20 +38,24 @@ fn show(request: &mut Request<'_>) -> Result<String> {
     }
     let router = request.router("topology")?;
     request.finish()?;
-    let (shares, warnings, fingerprint) = (router.shares(), router.warnings(), router.fingerprint());
+    let shares = router.shares();
+    let warnings = router.warnings();
+    let fingerprint = router.fingerprint();
     reply(&Shown { topology: router.topology(), nodes: router.nodes(), shares, warnings, fingerprint })
 }
 
 /// `topology`, and `key` or `key_hex`.
 fn explain(request: &mut Request<'_>) -> Result<String> {
-    let (router, key) = (request.router("topology")?, read_key_fields(&mut request.fields)?);
+    let router = request.router("topology")?;
+    let key = read_key_fields(&mut request.fields)?;
     request.finish()?;
     reply(&router.explain(key))
 }
 
 /// `topology` and the fields of an edit. Gives the new document.
 fn edit(request: &mut Request<'_>) -> Result<String> {
-    let (router, edit) = (request.router("topology")?, Edit::read(&mut request.fields)?);
+    let router = request.router("topology")?;
+    let edit = Edit::read(&mut request.fields)?;
     request.finish()?;
     reply(router.edit(&edit)?.topology())
 }
@@ -59,7 +63,8 @@ fn edit(request: &mut Request<'_>) -> Result<String> {
 /// `topology` and `nodes`. Gives the new document.
 fn without(request: &mut Request<'_>) -> Result<String> {
     request.fields.require("nodes", "a list of names or addresses")?;
-    let (router, nodes) = (request.router("topology")?, request.texts("nodes")?);
+    let router = request.router("topology")?;
+    let nodes = request.texts("nodes")?;
     request.finish()?;
     reply(router.without(&nodes)?.topology())
 }

@@ -10,7 +10,8 @@ pub(crate) const CALLS: crate::Calls = &[("tag", tag), ("route_span", route_span
 
 /// `topology`, and `slot` or `node`.
 fn tag(request: &mut Request<'_>) -> Result<String> {
-    let (router, node) = (request.router("topology")?, request.text("node")?);
+    let router = request.router("topology")?;
+    let node = request.text("node")?;
     let slot = request.fields.optional("slot", |slot| slot.whole(0..=u16::MAX.into()))?;
     request.finish()?;
     match (slot, node) {

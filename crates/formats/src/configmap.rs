@@ -82,7 +82,7 @@ pub(crate) fn read(files: &[File], options: &ParseOptions<'_>) -> Result<Router>
         _ => choose(files, options.pool)?,
     };
     let router = Format::of_file(&file.text).and_then(|format| format.router(&ParseOptions { pool, ..*options }));
-    router.map_err(|error| error.within(place(&file.name)))
+    router.map_err(|error| error.within(location(&file.name)))
 }
 
 fn choose<'a>(files: &'a [File], wanted: Option<&str>) -> Result<(&'a File, Option<&'a str>)> {
@@ -97,6 +97,6 @@ fn choose<'a>(files: &'a [File], wanted: Option<&str>) -> Result<(&'a File, Opti
     Ok((owners[chosen], owners[chosen].has_pools.then_some(name)))
 }
 
-fn place(name: &str) -> String {
+fn location(name: &str) -> String {
     format!("data[{}]", quote(name))
 }

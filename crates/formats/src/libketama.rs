@@ -34,7 +34,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Router> {
             "libketama would read the byte-order mark as part of an address; save the file without it",
         ));
     }
-    let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let mut nodes = Vec::new();
+    let mut lines = Vec::new();
+    let mut warnings = Vec::new();
     for (number, line) in (1..).zip(bytes.split_inclusive(|&byte| byte == b'\n')) {
         if line.trim_ascii_end().contains(&b'\r') {
             return Err(invalid(number, "got a line that ends in CR alone, expected LF or CRLF"));
@@ -62,7 +64,8 @@ fn server(line: &str) -> Result<(Node, Option<String>), String> {
         return Err("libketama fails on a blank line that holds a space, a tab or a CR (as in CRLF); remove it".into());
     }
     let mut words = line.split([' ', '\t']).filter(|word| !word.is_empty());
-    let (addr, field) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
+    let addr = words.next().unwrap_or_default();
+    let field = words.next().unwrap_or_default();
     if addr.trim_end().len() > ADDR_ROOM {
         return Err(format!(
             "the address {} is over the {ADDR_ROOM} bytes that libketama takes",

@@ -95,7 +95,9 @@ impl Columns {
 }
 
 fn read_lines(bytes: &[u8], hex: bool, identifier: &mut Identifier) -> Result<()> {
-    let (mut rows, mut wide_rows, mut decoded) = (0, 0, Vec::new());
+    let mut rows = 0;
+    let mut wide_rows = 0;
+    let mut decoded = Vec::new();
     for (number, line) in (1..).zip(bytes.split(|&byte| byte == b'\n')) {
         let mut observe = || {
             let Some((key, addr)) = columns(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line))? else { return Ok(()) };

@@ -258,7 +258,8 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, depth: usize, size: &mut Size) -> Result<Vec<Entry>> {
-        let (mut entries, mut keys) = (Vec::new(), BTreeSet::new());
+        let mut entries = Vec::new();
+        let mut keys = BTreeSet::new();
         loop {
             let (key, line) = match self.next()? {
                 (Event::MappingEnd, _) => return Ok(entries),

@@ -99,7 +99,7 @@ fn a_workload_with_the_shape_of_a_report_is_refused_unless_its_format_is_named()
 #[test]
 fn a_workload_is_not_a_key_file() {
     for name in ["keys/monitor.txt", "keys/table.csv", "tools/metadump.txt", "reported/rdbtools.csv"] {
-        assert!(count_keys(sample(name)).unwrap_err().contains("--load"), "{name}");
+        assert!(count_keys(sample(name)).unwrap_err().contains("`load`"), "{name}");
     }
 }
 

@@ -8,7 +8,7 @@ use crate::units::bytes;
 use shardroute_core::{ErrorKind, Result, Slot};
 
 const GB: u64 = 1_000_000_000;
-const MOST_COPIES: u64 = 100;
+const MAX_COPIES: u64 = 100;
 /// The most nodes that Redis suggests for one cluster.
 const LARGEST_CLUSTER: u64 = 1000;
 
@@ -66,6 +66,7 @@ impl CapacityRequest {
 /// A size for a deployment.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Capacity {
     /// Given today's shard count, whether larger instances alone would do.
     pub today: Option<ScaleUp>,
@@ -92,6 +93,7 @@ pub struct Capacity {
 /// Whether today's shards would do on instances of some tier, which moves no key.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ScaleUp {
     /// Today's shard count.
     pub shards: u64,
@@ -111,6 +113,7 @@ pub struct ScaleUp {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum CapacityTier {
     /// Under 10 GB and 50,000 QPS: 3 shards of 4 cores and 8 GB.
     Small,
@@ -163,15 +166,17 @@ impl Tier {
 /// ```
 pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
     check(request)?;
-    let (by_data, by_qps) =
-        (CapacityTier::of(request.data, 10 * GB, 50 * GB), CapacityTier::of(request.qps, 50_000, 150_000));
+    let by_data = CapacityTier::of(request.data, 10 * GB, 50 * GB);
+    let by_qps = CapacityTier::of(request.qps, 50_000, 150_000);
     let tier = by_data.max(by_qps);
     let figures = tier.figures();
     let shards = shards_to_fit(request, &figures)?;
     let (shard_memory_bytes, instance_memory_bytes) = request.memory(shards);
 
-    let (data, size) = (bytes(request.data), figures.memory / GB);
-    let (by_data_name, by_qps_name) = (by_data.figures().name, by_qps.figures().name);
+    let data = bytes(request.data);
+    let size = figures.memory / GB;
+    let by_data_name = by_data.figures().name;
+    let by_qps_name = by_qps.figures().name;
     let mut working = vec![
         format!("{data} of data is the {by_data_name} tier, and {} QPS is the {by_qps_name} tier.", request.qps),
         format!("The larger wins: {} shards of {}.", figures.shards, figures.instance()),
@@ -208,10 +213,10 @@ pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
 }
 
 fn check(request: &CapacityRequest) -> Result<()> {
-    let counts = [("copies", request.copies, MOST_COPIES), ("shards", request.shards.unwrap_or(1), Slot::COUNT as u64)];
-    for (name, count, most) in counts {
-        if !(1..=most).contains(&count) {
-            return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {most}")).at_option(name));
+    let counts = [("copies", request.copies, MAX_COPIES), ("shards", request.shards.unwrap_or(1), Slot::COUNT as u64)];
+    for (name, count, max) in counts {
+        if !(1..=max).contains(&count) {
+            return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {max}")).at_option(name));
         }
     }
     Ok(())

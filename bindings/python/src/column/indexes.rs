@@ -70,7 +70,8 @@ impl IndexColumn {
     /// Only the interpreter may call this.
     unsafe fn __getbuffer__(this: Bound<'_, Self>, view: *mut ffi::Py_buffer, flags: c_int) -> PyResult<()> {
         let Self { numbers, shape } = this.get();
-        let (start, size) = (numbers.as_ptr().cast_mut().cast(), size_of_val(numbers.as_slice()) as _);
+        let start = numbers.as_ptr().cast_mut().cast();
+        let size = size_of_val(numbers.as_slice()) as _;
         // SAFETY: the interpreter passes a view to fill. It holds a reference to `this`, which never changes.
         unsafe {
             if ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, size, 1, flags) != 0 {

@@ -43,12 +43,14 @@ fn each_array<D: Send + Sync>(
     describe: fn(&Schema) -> Result<D>,
     mut read: impl FnMut(&D, &Array) -> Result<()> + Send,
 ) -> PyResult<Option<D>> {
-    let (py, at) = (value.py(), |error: Error| error.at(argument));
+    let py = value.py();
+    let at = |error: Error| error.at(argument);
     if value.is_exact_instance_of::<PyList>() || value.is_exact_instance_of::<PyTuple>() {
         Ok(None)
     } else if let Some(export) = value.getattr_opt(intern!(py, "__arrow_c_array__"))? {
         let (schema, array) = export.call0()?.extract()?;
-        let (described, array) = (describe(&take(&schema)?).map_err(at).or_raise(py)?, take::<Array>(&array)?);
+        let described = describe(&take(&schema)?).map_err(at).or_raise(py)?;
+        let array = take::<Array>(&array)?;
         py.detach(move || read(&described, &array).map(|()| Some(described))).or_raise(py)
     } else if let Some(export) = value.getattr_opt(intern!(py, "__arrow_c_stream__"))? {
         let mut stream: Stream = match export.call0() {

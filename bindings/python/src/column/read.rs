@@ -225,7 +225,8 @@ fn viewed<'a>(view: &'a [u8; 16], data: &[&'a [u8]]) -> Option<&'a [u8]> {
     let is_inline = word(0) <= INLINE;
     let (own, none): (&[u8], &[u8]) = (view, &[]);
     let shared = data.get(select_unpredictable(is_inline, 0, word(2))).unwrap_or(&none);
-    let (buffer, start) = (*select_unpredictable(is_inline, &own, shared), select_unpredictable(is_inline, 4, word(3)));
+    let buffer = *select_unpredictable(is_inline, &own, shared);
+    let start = select_unpredictable(is_inline, 4, word(3));
     buffer.get(start..)?.get(..word(0))
 }
 

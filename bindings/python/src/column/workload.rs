@@ -33,7 +33,7 @@ struct Table {
 /// A column of whole numbers.
 struct Figure {
     layout: Layout,
-    most: u64,
+    max: u64,
 }
 
 fn refuse(message: impl Into<String>) -> Error {
@@ -42,15 +42,17 @@ fn refuse(message: impl Into<String>) -> Error {
 
 impl Table {
     fn of(schema: &Schema) -> Result<Self> {
-        let (mut key, mut bytes, mut requests) = (None, None, None);
+        let mut key = None;
+        let mut bytes = None;
+        let mut requests = None;
         if schema.format() != b"+s" {
             return Ok(Self { key: Layout::of_keys(schema)?, bytes, requests });
         }
-        for (place, column) in schema.columns() {
+        for (index, column) in schema.columns() {
             match column.name() {
-                b"key" if key.is_none() => key = Some(Layout::Child(place, Layout::of_keys(column)?.into())),
-                b"bytes" if bytes.is_none() => bytes = Figure::of(place, column)?,
-                b"requests" if requests.is_none() => requests = Figure::of(place, column)?,
+                b"key" if key.is_none() => key = Some(Layout::Child(index, Layout::of_keys(column)?.into())),
+                b"bytes" if bytes.is_none() => bytes = Figure::of(index, column)?,
+                b"requests" if requests.is_none() => requests = Figure::of(index, column)?,
                 other => {
                     let expected = "expected `key`, `bytes` or `requests`, each once";
                     return Err(refuse(format!("got the column {}, {expected}", quote_bytes(other))));
@@ -70,8 +72,10 @@ impl Table {
     unsafe fn read(&self, array: &Array, rows: &mut usize, sink: &mut dyn Sink) -> Result<()> {
         // SAFETY: as the caller promises.
         let open = |layout: &Layout| unsafe { layout.open(array) }.map_err(|error| error.at("load"));
-        let figures = |figure: &Option<Figure>| figure.as_ref().map(|f| Ok((open(&f.layout)?, f.most))).transpose();
-        let (keys, bytes, requests) = (open(&self.key)?, figures(&self.bytes)?, figures(&self.requests)?);
+        let figures = |figure: &Option<Figure>| figure.as_ref().map(|f| Ok((open(&f.layout)?, f.max))).transpose();
+        let keys = open(&self.key)?;
+        let bytes = figures(&self.bytes)?;
+        let requests = figures(&self.requests)?;
         let mut entries = Vec::with_capacity(keys.len().min(BATCH));
         for index in 0..keys.len() {
             let row = *rows + index;
@@ -95,27 +99,28 @@ impl Table {
 
 impl Figure {
     /// `None` for a column of the null type.
-    fn of(place: usize, column: &Schema) -> Result<Option<Self>> {
+    fn of(index: usize, column: &Schema) -> Result<Option<Self>> {
         let format = column.format();
-        let (size, most) = match integer_size(format).filter(|_| column.dictionary().is_none()) {
+        let (size, max) = match integer_size(format).filter(|_| column.dictionary().is_none()) {
             Some(size) => (size, u64::MAX >> (64 - 8 * size) >> u8::from(format[0].is_ascii_lowercase())),
             // What DuckDB's `sum` gives.
             None if matches!(format, b"d:38,0" | b"d:38,0,128") => (16, u64::MAX),
             None if format == b"n" => return Ok(None),
             None => {
-                let (name, kind) = (quote_bytes(column.name()), quote_bytes(format));
+                let name = quote_bytes(column.name());
+                let kind = quote_bytes(format);
                 return Err(refuse(format!("got the Arrow type {kind} in the column {name}, expected integers")));
             }
         };
-        Ok(Some(Self { layout: Layout::Child(place, Layout::Fixed(size).into()), most }))
+        Ok(Some(Self { layout: Layout::Child(index, Layout::Fixed(size).into()), max }))
     }
 }
 
 /// A figure that is null or absent is 0.
 fn figure(column: Option<&(Column<'_>, u64)>, index: usize) -> Result<u64> {
-    let Some((column, most)) = column else { return Ok(0) };
+    let Some((column, max)) = column else { return Ok(0) };
     let number = column.get(index).ok_or_else(damaged)?.map_or(Some(0), unsigned);
     number
-        .filter(|number| number <= most)
+        .filter(|number| number <= max)
         .ok_or_else(|| refuse("got a number out of range, expected 0 or more, in 64 bits"))
 }

@@ -12,7 +12,8 @@ pub use table::CommandTable;
 use crate::{error::OrRaise, keys, router::Router};
 
 pub fn route(router: &Bound<'_, Router>, args: &Bound<'_, PyAny>, table: Option<&CommandTable>) -> PyResult<Route> {
-    let (core, args) = (&router.get().core, read_args(args, "args")?);
+    let core = &router.get().core;
+    let args = read_args(args, "args")?;
     let route = table.map_or_else(|| core.route_command(&args), |table| table.core.route(core, &args));
     Route::wrap(router, route.or_raise(router.py())?)
 }
@@ -24,7 +25,8 @@ pub fn route_transaction(
 ) -> PyResult<Route> {
     let commands = keys::iterate(commands, "commands", "commands")?.enumerate();
     let commands = commands.map(|(at, args)| read_args(&args?, &format!("commands[{at}]")));
-    let (core, commands) = (&router.get().core, commands.collect::<PyResult<Vec<_>>>()?);
+    let core = &router.get().core;
+    let commands = commands.collect::<PyResult<Vec<_>>>()?;
     let route = table.map_or_else(|| core.route_transaction(&commands), |t| t.core.route_transaction(core, &commands));
     Route::wrap(router, route.or_raise(router.py())?)
 }

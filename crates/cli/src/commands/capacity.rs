@@ -24,22 +24,22 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Args {
-    /// The data to hold, in one copy
+    /// The size of the data, not counting replicas
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     data: u64,
-    /// Requests a second
+    /// The number of requests per second
     #[arg(long, value_name = "N", value_parser = parse_count)]
     qps: u64,
-    /// Copies of each shard, the master included [default: 2]
+    /// The number of copies of each shard, including the master [default: 2]
     #[arg(long, value_name = "N")]
     copies: Option<u64>,
-    /// Room for the data to grow [default: 10GB]
+    /// The memory to keep free for the data to grow [default: 10GB]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     buffer: Option<u64>,
-    /// What a shard needs besides, all its copies together [default: 2GB]
+    /// The extra memory that each shard needs, added up over its master and replicas [default: 2GB]
     #[arg(long, value_name = "SIZE", value_parser = parse_bytes)]
     overhead: Option<u64>,
-    /// Today's shard count, to learn whether larger instances alone would do
+    /// The current number of shards. The result then says whether larger instances would be enough
     #[arg(long, value_name = "N")]
     shards: Option<u64>,
     /// Print the result as JSON
@@ -66,8 +66,10 @@ fn write(out: &mut Output, size: &Capacity) -> io::Result<()> {
         writeln!(out, "{}\n", out.paint(STRONG, &today.verdict))?;
     }
     let lead = if size.today.is_some() { "By the tiers: " } else { "" };
-    let (shards, memory) = (out.paint(STRONG, counted(size.shards, "shard")), bytes(size.shard_memory_bytes));
-    let (instances, gigabytes) = (counted(size.instances, "instance"), size.instance_size_bytes / 1_000_000_000);
+    let shards = out.paint(STRONG, counted(size.shards, "shard"));
+    let memory = bytes(size.shard_memory_bytes);
+    let instances = counted(size.instances, "instance");
+    let gigabytes = size.instance_size_bytes / 1_000_000_000;
     writeln!(
         out,
         "{lead}{shards} of {memory} each, on {instances} of {} cores and {gigabytes} GB\n",

@@ -23,7 +23,7 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-With no hint, the nodes are the addresses seen. It exits 1 if nothing fits.
+With no hint, the nodes are the addresses seen. The exit status is 1 if no scheme fits.
 
 Examples:
   shardroute identify --observed seen.tsv
@@ -34,9 +34,9 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// One topology, or two or more nodes, to take the order, names and weights from
+    /// A topology, or two or more nodes. It gives the order, names and weights of the nodes
     hint: Vec<OsString>,
-    /// A file of KEY<TAB>ADDR lines, or a CSV or TSV with key and addr; - is standard input
+    /// A file of KEY<TAB>ADDR lines, or a CSV or TSV with key and addr. Use - for standard input
     #[arg(long, value_name = "FILE")]
     observed: Source,
     /// Read those keys as hex

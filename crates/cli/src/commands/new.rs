@@ -22,10 +22,10 @@ pub struct Args {
     scheme: String,
     #[arg(value_name = "NODE", required = true, help = format!("The nodes, each as {NODE_FORM}"))]
     nodes: Vec<String>,
-    /// Replicas for each master, picked from the nodes as redis-cli --cluster create does
+    /// The number of replicas for each master. They are picked from the nodes as redis-cli --cluster create does
     #[arg(long, value_name = "N", default_value_t = 0)]
     replicas: usize,
-    /// Set an option of the scheme; may be repeated
+    /// Set an option of the scheme. This option may be repeated
     #[arg(long, value_name = "OPTION=VALUE")]
     set: Vec<String>,
     /// Print JSON, which is also the default here

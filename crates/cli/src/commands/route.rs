@@ -39,7 +39,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
     let owners = (NO_OWNER..router.nodes().len() as i32).map(|index| router.node(index));
     let endings = owners.map(|owner| line_ending(owner, args.json)).collect::<io::Result<Vec<_>>>()?;
-    let (mut indexes, mut total, mut unowned) = (Vec::new(), 0, 0);
+    let mut indexes = Vec::new();
+    let mut total = 0;
+    let mut unowned = 0;
     let answered = args.keys.answer(out, |out, keys| {
         indexes.resize(keys.len(), NO_OWNER);
         router.route_into(keys, &mut indexes);

@@ -21,10 +21,10 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     topology: TopologyArgs,
-    /// The slot to land on
+    /// The slot that the tag must hash to
     #[arg(long, group = "target")]
     slot: Option<u16>,
-    /// The node to land on, by name or address
+    /// The node that must own the tag, by name or address
     #[arg(long, group = "target")]
     node: Option<String>,
     /// Print the tag, its slot and its node as JSON

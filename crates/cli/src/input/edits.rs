@@ -15,13 +15,13 @@ pub struct EditArgs {
     /// Take a node out of the configuration
     #[arg(long, value_name = "NODE")]
     remove: Vec<String>,
-    /// Give a node a new address, keeping its name, weight and place
+    /// Give a node a new address, keeping its name, its weight and its position in the list
     #[arg(long, value_name = "NODE=ADDR")]
     replace: Vec<String>,
     /// Give a node a new weight
     #[arg(long, value_name = "NODE=W")]
     weight: Vec<String>,
-    /// Change an option of the scheme, or the scheme itself; null restores a default
+    /// Change an option of the scheme, or the scheme itself. The value null restores the default
     #[arg(long, value_name = "OPTION=VALUE")]
     set: Vec<String>,
 }

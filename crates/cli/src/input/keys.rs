@@ -17,10 +17,10 @@ use crate::{
 /// The arguments of a command that answers for each key.
 #[derive(clap::Args)]
 pub struct KeyArgs {
-    /// The keys; with none, or only -, they are read from standard input
+    /// The keys. If you give none, or only -, they are read from standard input
     #[arg(value_name = "KEY")]
     listed: Vec<OsString>,
-    /// Read keys from a file, one a line; - is standard input
+    /// Read the keys from this file, which has one key per line. Use - for standard input
     #[arg(long = "keys", value_name = "FILE", conflicts_with = "listed")]
     file: Option<Source>,
     /// Read and write keys as hex
@@ -72,7 +72,8 @@ pub fn read_key_file(source: &Source, hex: bool, mut each: impl FnMut(&[&[u8]]) 
 }
 
 pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
-    let (written, mut key) = (argument.as_encoded_bytes(), Vec::new());
+    let written = argument.as_encoded_bytes();
+    let mut key = Vec::new();
     if hex {
         decode_hex(written, &mut key).map_err(|error| error.at("KEY"))?;
     } else {

@@ -12,10 +12,10 @@ pub struct AccessArgs {
     /// The ACL user, unless the URL names one
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
-    /// Use TLS, as rediss:// and the next four options also do
+    /// Use TLS. A rediss:// URL, --cacert, --cert, --key and --sni also turn it on
     #[arg(long)]
     tls: bool,
-    /// The authorities to trust, in PEM form, in place of the system's
+    /// Trust the certificate authorities in this PEM file instead of the system's
     #[arg(long, value_name = "FILE")]
     cacert: Option<PathBuf>,
     /// A client certificate, in PEM form
@@ -24,10 +24,10 @@ pub struct AccessArgs {
     /// That certificate's private key, in PEM form
     #[arg(long = "key", value_name = "FILE", requires = "cert")]
     private_key: Option<PathBuf>,
-    /// The name that servers' certificates must have, in place of each one's host
+    /// Expect this name in every server's certificate instead of the server's host
     #[arg(long, value_name = "NAME")]
     sni: Option<String>,
-    /// The longest wait for a connection or a reply
+    /// How long to wait for a connection or a reply
     #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
     timeout: Duration,
     // Ends the heading, which clap would otherwise keep for the options that a command declares after these.

@@ -22,20 +22,20 @@ use crate::{output::progress::Progress, status::Outcome};
 /// The arguments of a command that can take a workload.
 #[derive(clap::Args)]
 pub struct LoadArgs {
-    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample;
-    /// may be repeated, as for each server's log
+    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample.
+    /// Repeat it to give the log of each server
     #[arg(id = "load", long = "load", value_name = "FILE|URL")]
     pub sources: Vec<Source>,
-    /// The workload is all the load there is, even if some nodes have none of it, or their logs are shorter
+    /// Treat the workload as complete, even if some nodes have no keys in it or have shorter logs
     #[arg(long)]
     pub whole_load: bool,
-    /// What the workload file is, where it could be read in two ways: keys, csv, monitor or metadump
+    /// The format of the workload file, if it cannot be detected: keys, csv, monitor or metadump
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
     /// About how many keys to measure in each live sample
     #[arg(long, value_name = "KEYS", default_value = "100000", requires = "load")]
     sample: NonZeroU64,
-    /// The most commands a second that a live sample sends
+    /// The maximum number of commands per second that a live sample sends
     #[arg(long, value_name = "RATE", default_value = "20000", requires = "load")]
     sample_rate: NonZeroU64,
 }
@@ -100,7 +100,8 @@ impl LoadArgs {
         let resolved: Vec<_> = self.sources.iter().map(Source::resolved).collect();
         match (0..resolved.len()).find(|&index| resolved[..index].contains(&resolved[index])) {
             Some(index) => {
-                let error = ErrorKind::InvalidArgument.error("got it twice, which would count its load twice");
+                let error =
+                    ErrorKind::InvalidArgument.error("this workload is given twice, which would count its load twice");
                 Err(error.within(&self.sources[index]))
             }
             None => Ok(()),
@@ -113,9 +114,10 @@ impl LoadArgs {
         url: &str,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Sample> {
-        let (url, mut progress) = (Url::parse(url)?, Progress::keys());
-        let (access, options) =
-            (access.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
+        let url = Url::parse(url)?;
+        let mut progress = Progress::keys();
+        let access = access.access(Some(&url))?;
+        let options = SampleOptions { keys: self.sample, rate: self.sample_rate };
         sample::sample(&access, &url, options, |keys| progress.advance(keys), |entries| each(entries, sample::MEASURES))
     }
 

@@ -24,12 +24,13 @@ pub fn compare(logs: &[(&Source, LogSpan)], whole_load: bool) -> Result<Option<S
     let is_cut = short.commands.abs_diff(long.commands) <= 1;
     if whole_load || (!is_cut && long.seconds() - short.seconds() < JITTER) {
         return Ok(Some(format!(
-            "The logs differ in length: {times}. The nodes compare fairly only if all were recorded for as long."
+            "The logs differ in length: {times}. The nodes can be compared only if every log \
+             was recorded for the same time."
         )));
     }
     Err(ErrorKind::InvalidWorkload.error(format!(
         "{times}, so they do not show which node is busier; record every server for the same time, as with \
-         `timeout 10 redis-cli monitor`. If they were, and a server was idle, give --whole-load"
+         `timeout 10 redis-cli monitor`. If you did that, and a server was idle, give --whole-load"
     )))
 }
 

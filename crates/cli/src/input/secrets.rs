@@ -35,18 +35,19 @@ pub fn usage_error(command: Command, arguments: &[OsString], original: &clap::Er
 pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<()> {
     let Some((name, matches)) = matches.subcommand() else { return Ok(()) };
     for argument in command.find_subcommand(name).into_iter().flat_map(Command::get_arguments) {
-        let (id, value_name) = (argument.get_id().as_str(), argument.get_value_names().and_then(<[_]>::first));
+        let id = argument.get_id().as_str();
+        let value_name = argument.get_value_names().and_then(<[_]>::first);
         let values: Vec<_> = matches.try_get_raw(id).into_iter().flatten().flatten().collect();
         // One hint is a topology, and several are nodes.
         let takes_urls = matches.try_get_many::<Source>(id).is_ok()
             || value_name.is_some_and(|name| name == "URL" || (name == "HINT" && values.len() == 1));
         if !takes_urls && values.iter().any(|value| is_login(&value.to_string_lossy())) {
-            let place = argument
+            let location = argument
                 .get_long()
                 .map_or_else(|| value_name.map_or(id, |name| name).into(), |long| format!("--{long}"));
-            let message = "got a server's URL with credentials, which has no place here; a node is HOST:PORT, \
-                           and a key of this form can come from a key file";
-            return Err(ErrorKind::InvalidArgument.error(message).at(place));
+            let message = "got a server's URL with credentials, which this argument does not take; \
+                           a node is HOST:PORT, and a key of this form can come from a key file";
+            return Err(ErrorKind::InvalidArgument.error(message).at(location));
         }
     }
     Ok(())

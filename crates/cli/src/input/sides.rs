@@ -7,13 +7,13 @@ use super::{source::Source, topology::ReadOptions};
 /// The arguments of a command that takes BEFORE and AFTER.
 #[derive(clap::Args)]
 pub struct SidesArgs {
-    /// The topology as it is: a file, or a cluster node's redis:// URL; - is standard input
+    /// The topology as it is: a file, or a cluster node's redis:// URL. Use - for standard input
     pub before: Source,
     /// The topology as it is to be
     pub after: Option<Source>,
     #[command(flatten)]
     pub options: ReadOptions,
-    /// The pool of AFTER, where it is not that of BEFORE
+    /// The pool to read from AFTER, if its name differs from the pool of BEFORE
     #[arg(long, value_name = "NAME", requires = "after")]
     after_pool: Option<String>,
 }

@@ -58,7 +58,8 @@ impl Source {
 
     /// Calls `each` after every read, so that nothing waits for later input.
     pub fn for_each_chunk(&self, mut each: impl FnMut(&[u8]) -> Outcome<()>) -> Outcome<()> {
-        let (mut reader, mut buffer) = (self.open()?, vec![0; CHUNK]);
+        let mut reader = self.open()?;
+        let mut buffer = vec![0; CHUNK];
         loop {
             match reader.read(&mut buffer) {
                 Ok(0) => return Ok(()),

@@ -10,7 +10,7 @@ use super::{live::AccessArgs, source::Source};
 /// The arguments of a command that takes one topology.
 #[derive(clap::Args)]
 pub struct TopologyArgs {
-    /// A topology document, nutcracker.yml, a saved CLUSTER reply, or a node's redis:// URL; - is standard input
+    /// A topology document, nutcracker.yml, a saved CLUSTER reply, or a node's redis:// URL. Use - for standard input
     #[arg(id = "topology", value_name = "TOPOLOGY")]
     pub source: Source,
     #[command(flatten)]
@@ -26,10 +26,10 @@ impl TopologyArgs {
 /// What some formats need besides their text.
 #[derive(Clone, clap::Args)]
 pub struct ReadOptions {
-    /// Which pool, where a file holds several
+    /// The pool to read, if the file has several
     #[arg(long, value_name = "NAME")]
     pub pool: Option<String>,
-    /// The host that was asked, for a cluster reply that leaves its own host out
+    /// The host that a saved cluster reply came from, if the reply leaves that host empty
     #[arg(long)]
     pub host: Option<String>,
     #[command(flatten)]

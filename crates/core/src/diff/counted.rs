@@ -4,7 +4,7 @@ use alloc::format;
 
 use super::{
     Diff, Holding, Method, MovedKey,
-    matching::{Matching, Place},
+    matching::{Matching, ServerIndex},
     notes,
     outage::Promoted,
     positions, ranges,
@@ -101,13 +101,13 @@ impl<'a> CountedDiff<'a> {
         let Tally { routers, matching, .. } = &self.tally;
         if let Some(PromotionCount { promoted, matching, sums }) = &mut self.promotion {
             route_twice([routers[0], &promoted.router], rows, |row, from, to| {
-                add_entry(sums, matching.places(from, to), &as_entry(row));
+                add_entry(sums, matching.servers(from, to), &as_entry(row));
             });
         }
         route_twice(*routers, rows, |row, from, to| {
             let entry @ Entry { key, keys, requests, .. } = as_entry(row);
             self.coverage.add(routers[0], from as usize, &entry);
-            add_entry(&mut self.sums, matching.places(from, to), &entry);
+            add_entry(&mut self.sums, matching.servers(from, to), &entry);
             if self.tag_change.is_some_and(|rules| loses_tag(rules, key)) {
                 self.untagged_keys = self.untagged_keys.saturating_add(keys);
                 self.untagged_requests = self.untagged_requests.saturating_add(requests);
@@ -136,13 +136,13 @@ impl<'a> CountedDiff<'a> {
         };
 
         tally.sums = sums[main].clone();
-        let mut diff = tally.finish_with(Method::Counted, |flow, places| {
-            let amount = |at: usize| totals[at].as_ref().map(|_| sums[at].leaving.get(&places).copied().unwrap_or(0));
+        let mut diff = tally.finish_with(Method::Counted, |flow, servers| {
+            let amount = |at: usize| totals[at].as_ref().map(|_| sums[at].leaving.get(&servers).copied().unwrap_or(0));
             Holding { keys: flow.keys, bytes: flow.bytes, requests: flow.requests } = each(&amount);
         });
-        for (place, node) in (1..).zip(&mut diff.nodes) {
+        for (server, node) in (1..).zip(&mut diff.nodes) {
             [node.load_before, node.load_after] =
-                [0, 1].map(|side| Some(each(&|at| Some(totals[at].as_ref()?.held[side][place]))));
+                [0, 1].map(|side| Some(each(&|at| Some(totals[at].as_ref()?.held[side][server]))));
         }
         Holding { keys: diff.keys, bytes: diff.bytes, requests: diff.requests } =
             each(&|at| Some(totals[at].as_ref()?.all));
@@ -175,10 +175,10 @@ impl<'a> CountedDiff<'a> {
 }
 
 #[inline]
-fn add_entry(sums: &mut [Sums; 3], places: (Place, Place), entry: &Entry<'_>) {
+fn add_entry(sums: &mut [Sums; 3], servers: (ServerIndex, ServerIndex), entry: &Entry<'_>) {
     for (sums, amount) in sums.iter_mut().zip([entry.keys, entry.bytes, entry.requests]) {
         if amount > 0 {
-            sums.add(places, amount.into());
+            sums.add(servers, amount.into());
         }
     }
 }
@@ -194,7 +194,8 @@ fn loses_tag([old, new]: [TagRule; 2], key: &[u8]) -> bool {
 impl MovedKey {
     /// From what [`CountedDiff::add_load`] hands over.
     pub fn new(key: &[u8], owners: [Option<&Node>; 2]) -> Self {
-        let ((key, key_hex), [from, to]) = (text_or_hex(key), owners.map(|node| Some(node?.addr.clone())));
+        let (key, key_hex) = text_or_hex(key);
+        let [from, to] = owners.map(|node| Some(node?.addr.clone()));
         Self { key, key_hex, from, to }
     }
 }

@@ -90,12 +90,12 @@ impl Diff {
 
 impl Traffic {
     fn check(&self) -> Result<()> {
-        const MOST: f64 = 1e12;
+        const MAX: f64 = 1e12;
         let figures = [
-            ("qps", self.qps, MOST),
-            ("reads_per_request", self.reads_per_request, MOST),
+            ("qps", self.qps, MAX),
+            ("reads_per_request", self.reads_per_request, MAX),
             ("hit_rate", self.hit_rate, 1.0),
-            ("db_capacity", self.db_capacity.unwrap_or(0.0), MOST),
+            ("db_capacity", self.db_capacity.unwrap_or(0.0), MAX),
         ];
         for (name, figure, max) in figures {
             if !(0.0..=max).contains(&figure) {

@@ -15,17 +15,17 @@ pub(crate) enum Change {
     Moves,
 }
 
-/// An index into [`Matching::addrs`]. Nodes that share an address are one place.
-pub(crate) type Place = u32;
+/// An index into [`Matching::addrs`]. Nodes that share an address are one server.
+pub(crate) type ServerIndex = u32;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Matching {
     /// Every address on either side, after a first entry for no owner.
     pub addrs: Vec<Option<Arc<str>>>,
-    /// The place of each owner, before and after. The first entry is for no owner.
-    places: [Vec<Place>; 2],
-    /// For each place before, the places after that are the same node at another address.
-    successors: Vec<Vec<(Place, Change)>>,
+    /// The server of each owner, before and after. The first entry is for no owner.
+    servers: [Vec<ServerIndex>; 2],
+    /// For each server before, the servers after that are the same node at another address.
+    successors: Vec<Vec<(ServerIndex, Change)>>,
 }
 
 impl Matching {
@@ -33,32 +33,33 @@ impl Matching {
     pub fn new(before: &Router, after: &Router) -> Self {
         let mut addrs = Vec::from([None]);
         let mut known = HashMap::new();
-        let places = [before, after].map(|router| {
-            let places = router.nodes().iter().map(|node| {
+        let servers = [before, after].map(|router| {
+            let servers = router.nodes().iter().map(|node| {
                 *known.entry(node.addr.as_str()).or_insert_with(|| {
                     addrs.push(Some(node.addr.as_str().into()));
-                    addrs.len() as Place - 1
+                    addrs.len() as ServerIndex - 1
                 })
             });
-            [0].into_iter().chain(places).collect::<Vec<_>>()
+            [0].into_iter().chain(servers).collect::<Vec<_>>()
         });
 
         let gone = unmatched(before, after, holds_keys);
         let mut arrived = unmatched(after, before, Node::is_up);
         arrived.retain(|node| holds_keys(node));
         let by_server: HashMap<_, _> =
-            arrived.iter().flat_map(|&node| servers(node).map(move |addr| (addr, node))).collect();
+            arrived.iter().flat_map(|&node| master_and_replicas(node).map(move |addr| (addr, node))).collect();
         let mut heirs = HashSet::new();
         let mut successors = alloc::vec![Vec::new(); addrs.len()];
         let mut link = |old: &Node, new: &Node, change| {
-            successors[places[0][old.index + 1] as usize].push((places[1][new.index + 1], change));
+            successors[servers[0][old.index + 1] as usize].push((servers[1][new.index + 1], change));
         };
 
-        let (old_names, new_names) = (unique_names(before), unique_names(after));
+        let old_names = unique_names(before);
+        let new_names = unique_names(after);
         let arrived: HashSet<_> = arrived.iter().map(|node| node.index).collect();
         let mut left = Vec::new();
         for old in gone {
-            let heir = servers(old).find_map(|addr| by_server.get(addr));
+            let heir = master_and_replicas(old).find_map(|addr| by_server.get(addr));
             let heir = heir.filter(|new| has_data_of(new, old) || old.name.is_none() || new.name.is_none());
             match heir.filter(|new| heirs.insert(new.index)) {
                 Some(new) if has_data_of(new, old) => link(old, new, Change::FailsOver),
@@ -73,28 +74,28 @@ impl Matching {
                 link(old, new, Change::Readdressed);
             }
         }
-        Self { addrs, places, successors }
+        Self { addrs, servers, successors }
     }
 
-    /// The places of a key's owners before and after.
+    /// The servers of a key's owners before and after.
     #[inline]
-    pub fn places(&self, from: Owner, to: Owner) -> (Place, Place) {
-        (self.places[0][(from + 1) as usize], self.places[1][(to + 1) as usize])
+    pub fn servers(&self, from: Owner, to: Owner) -> (ServerIndex, ServerIndex) {
+        (self.servers[0][(from + 1) as usize], self.servers[1][(to + 1) as usize])
     }
 
     /// Whether a key with these owners before and after has to be moved.
     #[inline]
     pub fn moves(&self, from: Owner, to: Owner) -> bool {
-        let (from, to) = self.places(from, to);
+        let (from, to) = self.servers(from, to);
         from != to && self.change(from, to) == Change::Moves
     }
 
     /// The addresses of a key's owners before and after.
     pub fn addrs_of(&self, from: Owner, to: Owner) -> [Option<Arc<str>>; 2] {
-        <[_; 2]>::from(self.places(from, to)).map(|place| self.addrs[place as usize].clone())
+        <[_; 2]>::from(self.servers(from, to)).map(|server| self.addrs[server as usize].clone())
     }
 
-    /// For each place, the one that stands for its node on both sides: its own, or the one that it took over from.
+    /// For each server, the one that stands for its node on both sides: its own, or the one that it took over from.
     pub fn identities(&self) -> Vec<usize> {
         let mut identities: Vec<_> = (0..self.addrs.len()).collect();
         for (old, successors) in self.successors.iter().enumerate() {
@@ -103,17 +104,17 @@ impl Matching {
         identities
     }
 
-    /// The weight that each place has on one side, 0 for before and 1 for after.
+    /// The weight that each server has on one side, 0 for before and 1 for after.
     pub fn weights(&self, side: usize, router: &Router) -> Vec<f64> {
         let mut weights = alloc::vec![0.0; self.addrs.len()];
         for node in router.nodes().iter().filter(|node| holds_keys(node)) {
-            weights[self.places[side][node.index + 1] as usize] += router.due_weight(node);
+            weights[self.servers[side][node.index + 1] as usize] += router.due_weight(node);
         }
         weights
     }
 
-    pub fn change(&self, from: Place, to: Place) -> Change {
-        let successor = self.successors[from as usize].iter().find(|(place, _)| *place == to);
+    pub fn change(&self, from: ServerIndex, to: ServerIndex) -> Change {
+        let successor = self.successors[from as usize].iter().find(|(server, _)| *server == to);
         successor.map_or(if from == to { Change::Stays } else { Change::Moves }, |&(_, change)| change)
     }
 }
@@ -139,7 +140,7 @@ fn unmatched<'a>(side: &'a Router, other: &Router, counts: fn(&Node) -> bool) ->
     side.nodes().iter().filter(|node| node.is_configured() && !taken.contains(&node.addr)).collect()
 }
 
-fn servers(node: &Node) -> impl Iterator<Item = &str> {
+fn master_and_replicas(node: &Node) -> impl Iterator<Item = &str> {
     [&node.addr].into_iter().chain(&node.replicas).map(|addr| addr.as_str())
 }
 

@@ -58,12 +58,14 @@ fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Optio
     } else {
         "in this scheme a node's keys also depend on the others' number, order or weights"
     };
-    let (share, measure) = (percent(diff.between_unchanged), diff.measure.name());
+    let share = percent(diff.between_unchanged);
+    let measure = diff.measure.name();
     Some(format!("{share} of {measure} move between nodes that did not change, because {cause}."))
 }
 
 fn doubling(diff: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
-    let (old, new) = (modulus(before)?, modulus(after)?);
+    let old = modulus(before)?;
+    let new = modulus(after)?;
     let [count, grown] =
         [before, after].map(|router| router.nodes().iter().filter(|node| node.is_configured()).count());
     // A count of keys can pass a half by chance when the pool is doubled already.

@@ -13,7 +13,7 @@ use crate::{
 const MAX_EXACT_STEPS: u128 = 1 << 26;
 
 /// Enough for 60 ketama nodes to come or go. Two unrelated rings of 1,000 nodes have 320,000.
-const MOST_ARCS: usize = 10_000;
+const MAX_ARCS: usize = 10_000;
 
 pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
     let sides @ [ours, theirs] = comparable([before, after])?;
@@ -56,7 +56,7 @@ fn list(diff: &mut Diff, matching: &Matching, sides: [&Hashed; 2], [ours, theirs
             MovedSlots { first: first as u16, last: last as u16, from, to }
         })),
         [Placement::Ring(_) | Placement::WideRing(_), Placement::Ring(_) | Placement::WideRing(_)] => {
-            let arcs = moving.by_ref().take(MOST_ARCS).map(|(first, last, from, to)| {
+            let arcs = moving.by_ref().take(MAX_ARCS).map(|(first, last, from, to)| {
                 let [from, to] = matching.addrs_of(from, to);
                 MovedArc { first: first.to_string(), last: last.to_string(), from, to }
             });

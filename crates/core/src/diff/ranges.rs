@@ -22,11 +22,11 @@ pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
     pieces.iter().for_each(|piece| tally.add(piece.owners[0], piece.owners[1], piece.amount));
 
     let matching = &tally.matching;
-    let places = |piece: &Piece<'_>| matching.places(piece.owners[0], piece.owners[1]);
+    let servers = |piece: &Piece<'_>| matching.servers(piece.owners[0], piece.owners[1]);
     pieces.retain(|piece| matching.moves(piece.owners[0], piece.owners[1]));
     pieces.dedup_by(|next, kept| {
         let touch = next.table.prefix == kept.table.prefix && kept.range.end.as_ref() == Some(&next.range.start);
-        (touch && places(next) == places(kept)).then(|| kept.range.end = next.range.end.take()).is_some()
+        (touch && servers(next) == servers(kept)).then(|| kept.range.end = next.range.end.take()).is_some()
     });
     let moved = |piece: &Piece<'_>| {
         let [from, to] = matching.addrs_of(piece.owners[0], piece.owners[1]);

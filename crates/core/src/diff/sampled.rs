@@ -14,7 +14,8 @@ const SAMPLE: usize = 1 << 18;
 
 pub(super) fn diff(before: &Router, after: &Router) -> Diff {
     let routers = [before, after];
-    let (shapes, size) = (shapes(routers), sample_size(before).min(sample_size(after)));
+    let shapes = shapes(routers);
+    let size = sample_size(before).min(sample_size(after));
     let mut diff = sample(routers, &shapes[0], size);
     if shapes.len() > 1 {
         let class = |shape: &Shape<'_>, diff: &Diff| KeyClass {
@@ -52,7 +53,8 @@ fn sample_size(router: &Router) -> usize {
 }
 
 fn sample(routers @ [before, after]: [&Router; 2], shape: &Shape<'_>, size: usize) -> Diff {
-    let (mut tally, mut random) = (Tally::new(before, after), Random::new(routers));
+    let mut tally = Tally::new(before, after);
+    let mut random = Random::new(routers);
     let mut keys = vec![Vec::new(); BATCH];
     for _ in 0..size / BATCH {
         for key in &mut keys {

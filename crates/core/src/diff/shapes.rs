@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// More classes than this would take long, and nobody would read them.
-const MOST: usize = 32;
+const MAX: usize = 32;
 
 /// The same numbers every time, so that a diff can be repeated.
 pub(super) struct Random {
@@ -82,7 +82,7 @@ pub(super) fn shapes<'a>(routers: [&'a Router; 2]) -> Vec<Shape<'a>> {
         shapes.extend(pairs.into_iter().flatten().map(|pair| tagged(Some(pair))));
     }
     let mut seen = hashbrown::HashSet::new();
-    shapes.into_iter().filter(|shape| seen.insert(shape.name.clone())).take(MOST).collect()
+    shapes.into_iter().filter(|shape| seen.insert(shape.name.clone())).take(MAX).collect()
 }
 
 fn tagged<'a>(pair: Option<[u8; 2]>) -> Shape<'a> {

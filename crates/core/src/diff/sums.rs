@@ -1,16 +1,16 @@
-//! One measure, added up by the places that hold it before and after.
+//! One measure, added up by the servers that hold it before and after.
 
 use alloc::{vec, vec::Vec};
 
 use hashbrown::HashMap;
 
-use super::matching::{Change, Matching, Place};
+use super::matching::{Change, Matching, ServerIndex};
 
 #[derive(Clone, Debug)]
 pub(super) struct Sums {
-    /// What stays at each place. Most does, so it is kept out of the hash map.
+    /// What stays at each server. Most does, so it is kept out of the hash map.
     staying: Vec<u128>,
-    pub leaving: HashMap<(Place, Place), u128>,
+    pub leaving: HashMap<(ServerIndex, ServerIndex), u128>,
 }
 
 /// What the sums come to.
@@ -23,7 +23,7 @@ pub(super) struct Totals {
     pub orphaned: u128,
     /// What had no owner, and gets one.
     pub adopted: u128,
-    /// What each place has, before and after.
+    /// What each server has, before and after.
     pub held: [Vec<u128>; 2],
 }
 
@@ -33,11 +33,11 @@ impl Sums {
     }
 
     #[inline]
-    pub fn add(&mut self, places @ (from, to): (Place, Place), amount: u128) {
+    pub fn add(&mut self, servers @ (from, to): (ServerIndex, ServerIndex), amount: u128) {
         if from == to {
             self.staying[from as usize] += amount;
         } else {
-            *self.leaving.entry(places).or_default() += amount;
+            *self.leaving.entry(servers).or_default() += amount;
         }
     }
 

@@ -4,7 +4,7 @@ use alloc::{vec, vec::Vec};
 
 use super::{
     Diff, Flow, Method, NodeShare,
-    matching::{Change, Matching, Place},
+    matching::{Change, Matching, ServerIndex},
     sums::{Sums, Totals},
 };
 use crate::{Router, hash::BATCH, placement::Owner, workload::Measure};
@@ -27,7 +27,7 @@ impl<'a> Tally<'a> {
 
     #[inline]
     pub fn add(&mut self, from: Owner, to: Owner, amount: u128) {
-        self.sums.add(self.matching.places(from, to), amount);
+        self.sums.add(self.matching.servers(from, to), amount);
     }
 
     pub fn add_keys<K: AsRef<[u8]>>(&mut self, keys: &[K]) {
@@ -39,32 +39,37 @@ impl<'a> Tally<'a> {
     }
 
     /// The same, with a chance to add to each flow.
-    pub fn finish_with(&self, method: Method, extend: impl Fn(&mut Flow, (Place, Place))) -> Diff {
-        let (totals, addrs) = (self.sums.totals(&self.matching), &self.matching.addrs);
+    pub fn finish_with(&self, method: Method, extend: impl Fn(&mut Flow, (ServerIndex, ServerIndex))) -> Diff {
+        let totals = self.sums.totals(&self.matching);
+        let addrs = &self.matching.addrs;
         let share = |amount| totals.share(amount);
         let count = |amount: u128| (method != Method::Exact).then_some(amount as u64);
         let weights = [0, 1].map(|side| self.matching.weights(side, self.routers[side]));
-        let unchanged =
-            |place: Place| weights[0][place as usize] > 0.0 && weights[0][place as usize] == weights[1][place as usize];
+        let unchanged = |server: ServerIndex| {
+            weights[0][server as usize] > 0.0 && weights[0][server as usize] == weights[1][server as usize]
+        };
 
-        let mut leaving: Vec<_> = self.sums.leaving.iter().map(|(&places, &amount)| (!amount, places)).collect();
+        let mut leaving: Vec<_> = self.sums.leaving.iter().map(|(&servers, &amount)| (!amount, servers)).collect();
         leaving.sort_unstable();
-        let (mut flows, mut readdresses, mut failovers) = (Vec::with_capacity(leaving.len()), vec![], vec![]);
+        let mut flows = Vec::with_capacity(leaving.len());
+        let mut readdresses = vec![];
+        let mut failovers = vec![];
         let mut between_unchanged = 0;
-        for (inverted, places @ (from, to)) in leaving {
+        for (inverted, servers @ (from, to)) in leaving {
             let list = match self.matching.change(from, to) {
                 Change::Readdressed => &mut readdresses,
                 Change::FailsOver => &mut failovers,
                 Change::Moves | Change::Stays => &mut flows,
             };
             between_unchanged += if unchanged(from) && unchanged(to) { !inverted } else { 0 };
-            let (from, to) = (addrs[from as usize].clone(), addrs[to as usize].clone());
+            let from = addrs[from as usize].clone();
+            let to = addrs[to as usize].clone();
             let mut flow = Flow { from, to, share: share(!inverted), keys: None, bytes: None, requests: None };
-            extend(&mut flow, places);
+            extend(&mut flow, servers);
             list.push(flow);
         }
-        let nodes = addrs.iter().enumerate().filter_map(|(place, addr)| {
-            let [before, after] = [0, 1].map(|side| share(totals.held[side][place]));
+        let nodes = addrs.iter().enumerate().filter_map(|(server, addr)| {
+            let [before, after] = [0, 1].map(|side| share(totals.held[side][server]));
             Some(NodeShare { addr: addr.clone()?, before, after, load_before: None, load_after: None })
         });
         Diff {
@@ -123,7 +128,7 @@ impl<'a> Tally<'a> {
         (by_weight && old * new > 0.0).then(|| given_up.sum::<f64>() / (old * new))
     }
 
-    /// Joins the amounts of places that are one node at two addresses.
+    /// Joins the amounts of servers that are one node at two addresses.
     fn by_node<T: Copy + Default + core::ops::AddAssign>(&self, amounts: &[T]) -> Vec<T> {
         let mut joined = vec![T::default(); amounts.len()];
         self.matching.identities().into_iter().zip(amounts).for_each(|(node, &amount)| joined[node] += amount);

@@ -29,7 +29,8 @@ pub(crate) fn is_node_line(line: &str) -> bool {
 
 /// Reads the text of `CLUSTER NODES` or nodes.conf. A pasted prompt is passed over.
 pub fn read_nodes(text: &str) -> Result<View> {
-    let (mut members, mut ids) = (Vec::new(), HashMap::new());
+    let mut members = Vec::new();
+    let mut ids = HashMap::new();
     let mut open_slots = 0;
     let is_padding = |line: &str| line.is_empty() || line.starts_with("vars ") || is_prompt(line);
     for (number, line) in lines(text).filter(|(_, line)| !is_padding(line)) {
@@ -73,7 +74,8 @@ pub(super) fn member(line: &str) -> Result<Member> {
         return Err(wrong("master", master, "a node ID or -"));
     }
     let flag = |wanted| flags.split(',').any(|flag| flag == wanted);
-    let (mut slots, mut open_slots) = (Vec::new(), Vec::new());
+    let mut slots = Vec::new();
+    let mut open_slots = Vec::new();
     for item in words {
         match item.starts_with('[') {
             true => open_slots.extend(open_range(item)?),
@@ -116,7 +118,8 @@ fn addresses(endpoint: &str) -> Option<Member> {
     let bus_port = ports.next().map(str::parse).transpose().ok()?;
     let hostname = fields.next().filter(|name| !name.is_empty());
     let tls_port = fields.find_map(|field| field.strip_prefix("tls-port=")).map(str::parse).transpose().ok()?;
-    let (port, tls_port) = (port.parse().ok()?, tls_port.filter(|&port| port != 0));
+    let port = port.parse().ok()?;
+    let tls_port = tls_port.filter(|&port| port != 0);
     Some(Member {
         host: ip.into(),
         port: tls_port.filter(|_| port == 0).unwrap_or(port),

@@ -25,7 +25,8 @@ impl<'a> Shape<'a> {
     /// Goes by how a reply starts, so that one which is cut short still gets its own reader's error.
     pub fn of(body: &'a str) -> Option<Self> {
         let mut lines = lines(body).map(|(_, line)| line);
-        let (first, second) = (lines.next()?, lines.find(|line| !line.is_empty()));
+        let first = lines.next()?;
+        let second = lines.find(|line| !line.is_empty());
         let words = first.split_once(' ').unwrap_or((first, ""));
         if let Some(reply) = error_reply(first) {
             return Some(Self::Refusal(reply));
@@ -109,7 +110,8 @@ pub(super) fn without_prompts(text: &str) -> (usize, &str) {
     let start: usize = text.split_inclusive(['\n', '\r']).take_while(is_padding).map(str::len).sum();
     let (head, body) = text.split_at(start);
     // Blank lines at the end stay, since in RESP one may close the last string.
-    let (mut end, mut at) = (body.len(), body.len());
+    let mut end = body.len();
+    let mut at = body.len();
     for line in body.split_inclusive(['\n', '\r']).rev().take_while(is_padding) {
         at -= line.len();
         if !line.trim().is_empty() {

@@ -36,7 +36,8 @@ fn is_name(word: &str) -> bool {
 /// Each node is found by its ID, which follows its endpoint and port.
 pub(super) fn slots(text: &str) -> Result<Value> {
     let lines = lines(text)?;
-    let (mut entries, mut rest) = (Vec::new(), lines.as_slice());
+    let mut entries = Vec::new();
+    let mut rest = lines.as_slice();
     while let [(number, _), ..] = *rest {
         match *rest {
             [(_, first), (_, last), ref after @ ..] if opens_entry(rest) => {

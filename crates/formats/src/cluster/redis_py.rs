@@ -44,7 +44,10 @@ fn read_nodes(entries: &[(&str, Field<'_>)]) -> Result<View> {
         let word = |name| values::text(node.require(name)?);
         let link = if node.require("connected")?.flag()? { "connected" } else { "disconnected" };
         let hostname = node.text("hostname")?.unwrap_or_default();
-        let (id, flags, master, epoch) = (word("node_id")?, word("flags")?, word("master_id")?, word("epoch")?);
+        let id = word("node_id")?;
+        let flags = word("flags")?;
+        let master = word("master_id")?;
+        let epoch = word("epoch")?;
         let mut words = node.require("slots")?.list(|range| Ok(range.list(|end| values::text(&end))?.join("-")))?;
         words.extend(node.get("migrations").map(|list| list.list(open_slot)).transpose()?.unwrap_or_default());
         let line = format!("{id} {addr},{hostname} {flags} {master} 0 0 {epoch} {link} {}", words.join(" "));

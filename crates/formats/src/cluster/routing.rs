@@ -44,18 +44,18 @@ fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
     let mut first_at = HashMap::new();
     let mut heir_of = HashMap::new();
     let mut shared = Vec::new();
-    for place in 0..members.len() {
-        let member = &members[place];
+    for index in 0..members.len() {
+        let member = &members[index];
         if member.slots.is_empty() || matches!(&*member.host, "" | "?") || member.port == 0 {
             continue;
         }
         let addr = member.addr(None);
         let Some(first) = first_at.get(&addr).copied() else {
-            first_at.insert(addr.clone(), place);
+            first_at.insert(addr.clone(), index);
             continue;
         };
         heir_of.insert(member.id.clone(), first);
-        let joined = core::mem::take(&mut members[place]);
+        let joined = core::mem::take(&mut members[index]);
         let heir = &mut members[first];
         heir.slots.extend(joined.slots);
         heir.slots = SlotSet::from_ranges(&heir.slots)?.ranges();
@@ -67,9 +67,9 @@ fn join_shared_addresses(members: &mut [Member]) -> Result<Vec<String>> {
             heir.id = addr;
         }
     }
-    for place in 0..members.len() {
-        if let Some(heir) = members[place].master.as_ref().and_then(|id| heir_of.get(id).copied()) {
-            members[place].master = Some(members[heir].id.clone());
+    for index in 0..members.len() {
+        if let Some(heir) = members[index].master.as_ref().and_then(|id| heir_of.get(id).copied()) {
+            members[index].master = Some(members[heir].id.clone());
         }
     }
     Ok(shared)

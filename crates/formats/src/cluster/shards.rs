@@ -32,7 +32,9 @@ pub(super) fn is_shard(entry: &Value) -> bool {
 }
 
 pub(super) fn read(reply: &Field<'_>) -> Result<View> {
-    let (mut members, mut ids, mut has_id) = (Vec::new(), HashMap::new(), false);
+    let mut members = Vec::new();
+    let mut ids = HashMap::new();
+    let mut has_id = false;
     for entry in reply.items()? {
         let shard = Named::new(&entry)?;
         // Valkey closes each shard with its ID, so one with none has lost its end.
@@ -65,7 +67,9 @@ fn assign(nodes: &mut [Member], slots: Vec<[u16; 2]>) -> Result<(), &'static str
             Err("got a shard with slots and no master; is the reply cut short?")
         };
     };
-    let (id, best, has_slots) = (owner.id.clone(), rank(owner), !slots.is_empty());
+    let id = owner.id.clone();
+    let best = rank(owner);
+    let has_slots = !slots.is_empty();
     owner.slots = slots;
     if has_slots && nodes.iter().filter(|node| rank(node) == best).count() > 1 {
         return Err("got a shard in which either of two masters could own the slots; use CLUSTER NODES or SLOTS");
@@ -94,7 +98,8 @@ fn slots(list: &Field<'_>) -> Result<Vec<[u16; 2]>> {
 fn member(node: &Field<'_>) -> Result<Member> {
     let node = Named::new(node)?;
     let port = |name| node.get(name).map(values::port).transpose().map(|port| port.filter(|&port| port != 0));
-    let (ip, tls_port) = (node.text("ip")?, port("tls-port")?);
+    let ip = node.text("ip")?;
+    let tls_port = port("tls-port")?;
     let port = port("port")?.or(tls_port);
     // Garnet has only `address`.
     let endpoint = node.get("endpoint").or(node.get("address")).map_or_else(|| node.require("ip"), Ok)?;

@@ -32,7 +32,7 @@ pub(super) fn read(reply: &Field<'_>) -> Result<View> {
 #[derive(Default)]
 pub(super) struct Table {
     members: Vec<Member>,
-    places: HashMap<String, usize>,
+    indexes: HashMap<String, usize>,
     /// How many fields the first node has. Servers have added some over the years, but give all nodes the same.
     fields: Option<usize>,
 }
@@ -40,7 +40,8 @@ pub(super) struct Table {
 impl Table {
     pub fn add(&mut self, range: [u16; 2], master: &Field<'_>, replicas: &[Field<'_>]) -> Result<()> {
         let master = self.member(master, true)?;
-        (master.is_master, master.master) = (true, None);
+        master.is_master = true;
+        master.master = None;
         master.slots.push(range);
         let id = master.id.clone();
         for replica in replicas {
@@ -64,14 +65,14 @@ impl Table {
             return Err(wrong());
         }
         let mut member = Member { is_master, ..member(&fields)? };
-        tell_apart_twin(&mut member, &self.places, &self.members);
-        let place = self.places.get(&member.id).copied().unwrap_or(self.members.len());
-        if place == self.members.len() {
-            limits::NODES.check(place + 1)?;
-            self.places.insert(member.id.clone(), place);
+        tell_apart_twin(&mut member, &self.indexes, &self.members);
+        let index = self.indexes.get(&member.id).copied().unwrap_or(self.members.len());
+        if index == self.members.len() {
+            limits::NODES.check(index + 1)?;
+            self.indexes.insert(member.id.clone(), index);
             self.members.push(member);
         }
-        Ok(&mut self.members[place])
+        Ok(&mut self.members[index])
     }
 }
 
@@ -84,7 +85,8 @@ fn member(fields: &[Field<'_>]) -> Result<Member> {
         None => member.addr(None),
     };
     if let Some(metadata) = fields.get(3).map(Named::new).transpose()? {
-        (member.ip, member.hostname) = (metadata.text("ip")?, metadata.text("hostname")?);
+        member.ip = metadata.text("ip")?;
+        member.hostname = metadata.text("hostname")?;
     }
     // The metadata leaves out whichever of the two is the endpoint.
     match host {

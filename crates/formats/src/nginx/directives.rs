@@ -24,7 +24,8 @@ impl<'a> Directives<'a> {
 
     /// The next directive, or `None` at the end of the text.
     pub fn next(&mut self) -> Result<Option<Directive>> {
-        let (mut words, mut line) = (Vec::<String>::new(), self.line);
+        let mut words = Vec::<String>::new();
+        let mut line = self.line;
         while let Some(first) = self.take_if(|_| true) {
             if words.is_empty() {
                 line = self.line;
@@ -58,7 +59,8 @@ impl<'a> Directives<'a> {
         let quote = ['"', '\''].contains(&first).then_some(first);
         let mut word = String::from_iter(quote.is_none().then_some(first));
         loop {
-            let (escaped, variable) = (word.ends_with('\\'), word.ends_with('$'));
+            let escaped = word.ends_with('\\');
+            let variable = word.ends_with('$');
             let inside = |c: char| match quote {
                 Some(quote) => c != quote,
                 None => !(c.is_ascii_whitespace() || c == ';' || (c == '{' && !variable)),

@@ -52,7 +52,8 @@ pub(crate) fn recognises(text: &str) -> bool {
         name.is_some_and(|length| rest[length..].trim_start().starts_with(['{', '#']))
     };
     text.match_indices("upstream").any(|(at, word)| {
-        let (before, after) = (text[..at].trim_end_matches([' ', '\t']), &text[at + word.len()..]);
+        let before = text[..at].trim_end_matches([' ', '\t']);
+        let after = &text[at + word.len()..];
         // In this order, no byte is searched more than twice.
         (before.is_empty() || before.ends_with(['\n', '\r', ';', '{', '}']))
             && after.starts_with(char::is_whitespace)
@@ -68,13 +69,18 @@ pub(crate) struct Upstream {
 
 pub(crate) fn upstreams(text: &str) -> Result<Vec<Upstream>> {
     let syntax = |line, message: &str| ErrorKind::Syntax.error(message).at_line(line);
-    let (mut directives, mut upstreams, mut open) = (Directives::new(text), Vec::new(), None::<Upstream>);
-    let (mut kept, mut servers) = (0, 0);
+    let mut directives = Directives::new(text);
+    let mut upstreams = Vec::new();
+    let mut open = None::<Upstream>;
+    let mut kept = 0;
+    let mut servers = 0;
     while let Some(directive) = directives.next()? {
-        let (line, words) = (directive.line, directive.words.len());
+        let line = directive.line;
+        let words = directive.words.len();
         match (&mut open, directive.end, &directive.words[..]) {
             (None, '{', [word, name]) if word == "upstream" => {
-                (open, servers) = (Some(Upstream { name: name.clone(), line, body: Vec::new() }), 0);
+                open = Some(Upstream { name: name.clone(), line, body: Vec::new() });
+                servers = 0;
             }
             (None, ..) => continue,
             (Some(_), ';', []) => return Err(syntax(line, "nginx refuses a `;` with no directive; remove it")),
@@ -107,8 +113,10 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
     let balancer = upstream.body.iter().rposition(|directive| BALANCERS.contains(&&*directive.words[0]));
     let consistent = is_consistent(upstream, balancer.map(|at| &upstream.body[at]))?;
 
-    let (mut nodes, mut lines, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    let mut places = HashMap::new();
+    let mut nodes = Vec::new();
+    let mut lines = Vec::new();
+    let mut warnings = Vec::new();
+    let mut indexes = HashMap::new();
     let mut counts_addresses = !consistent;
     for (at, &Directive { line, ref words, .. }) in upstream.body.iter().enumerate() {
         let mut warn = |warning| warnings.push(format!("line {line}: {warning}"));
@@ -128,12 +136,12 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
             warn(format!("if {addr} resolves to several addresses, nginx counts each as a server"));
         }
         server.warnings.into_iter().for_each(warn);
-        let earlier = if consistent { places.get(&server.node.addr).copied() } else { None };
-        if let Some(place) = earlier {
-            join_repeated(&mut nodes[place], &server.node);
+        let earlier = if consistent { indexes.get(&server.node.addr).copied() } else { None };
+        if let Some(index) = earlier {
+            join_repeated(&mut nodes[index], &server.node);
             continue;
         }
-        places.insert(server.node.addr.clone(), nodes.len());
+        indexes.insert(server.node.addr.clone(), nodes.len());
         nodes.push(server.node);
         lines.push(line);
     }

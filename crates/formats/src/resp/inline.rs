@@ -20,7 +20,8 @@ impl Encoder {
     pub fn encode(&mut self, line: &[u8]) -> Result<&[u8]> {
         self.resp.clear();
         self.resp.resize(HEADER, 0);
-        let (mut rest, mut count) = (line.trim_ascii(), 0);
+        let mut rest = line.trim_ascii();
+        let mut count = 0;
         while let [first, after @ ..] = rest {
             match first {
                 b' ' | b'\t' => rest = after,

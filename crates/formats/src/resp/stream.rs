@@ -66,11 +66,14 @@ pub fn read(
     mut fill: impl FnMut(&mut Vec<u8>) -> Result<bool>,
     mut take: impl FnMut(&Command<'_>) -> Result<()>,
 ) -> Result<u64> {
-    let (mut buffer, mut encoded, mut progress) = (Vec::new(), inline::Encoder::default(), Progress::default());
+    let mut buffer = Vec::new();
+    let mut encoded = inline::Encoder::default();
+    let mut progress = Progress::default();
     let mut position = Position { number: 1, byte: 0, line: Some(1) };
     loop {
         let is_last = fill(&mut buffer)?;
-        let (mut rest, mut head) = (buffer.as_slice(), Vec::new());
+        let mut rest = buffer.as_slice();
+        let mut head = Vec::new();
         if position.byte == 0 {
             if matches!(rest, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
                 return Err(ErrorKind::Syntax.error("got UTF-16, expected RESP or UTF-8 text; save it as UTF-8"));
@@ -89,7 +92,8 @@ pub fn read(
                     return Ok(Some((size, length > 0)));
                 }
                 let Some(size) = line(rest, &mut progress, is_last)? else { return Ok(None) };
-                let (resp, mut head) = (encoded.encode(&rest[..size])?, Vec::with_capacity(8));
+                let resp = encoded.encode(&rest[..size])?;
+                let mut head = Vec::with_capacity(8);
                 let length = array(resp, &mut Progress::default(), &mut head)?.map_or(0, |(_, length)| length);
                 if length > 0 {
                     take(&Command { position, resp, head: &head, length })?;

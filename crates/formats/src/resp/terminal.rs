@@ -67,8 +67,10 @@ impl<'a, L: Iterator<Item = (usize, &'a str)>> Reader<'a, L> {
         if first.number != 1 {
             return Err(syntax(format!("got item {}, expected 1; is the start missing?", first.number)));
         }
-        let (column, sign) = (column + first.width, first.sign);
-        let (mut items, mut map) = (Vec::new(), Map::new());
+        let column = column + first.width;
+        let sign = first.sign;
+        let mut items = Vec::new();
+        let mut map = Map::new();
         let mut next = Some(first);
         while let Some(Marker { number, rest, .. }) = next {
             self.rest = rest;
@@ -125,7 +127,8 @@ fn scalar(text: &str) -> Result<Value> {
 
 /// The string in quotes at the start of `text`, and how many bytes it takes up.
 fn unquote(text: &str) -> Result<(String, usize)> {
-    let (mut bytes, mut rest) = (Vec::new(), &text.as_bytes()[1..]);
+    let mut bytes = Vec::new();
+    let mut rest = &text.as_bytes()[1..];
     loop {
         let (byte, length) = match *rest {
             [] | [b'\\'] => return Err(syntax("the reply is cut short; expected a closing quote")),

@@ -64,7 +64,8 @@ impl Lines {
 /// Each line of a block, less its byte-order mark and LF. Files joined with `cat` have a mark on later lines too.
 #[inline]
 pub(super) fn split(lines: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let (mut start, mut ends) = (0, text::offsets_of(b'\n', lines));
+    let mut start = 0;
+    let mut ends = text::offsets_of(b'\n', lines);
     ends.extend(lines.last().is_some_and(|&last| last != b'\n').then_some(lines.len()));
     ends.into_iter().map(move |end| {
         let line = &lines[core::mem::replace(&mut start, end + 1)..end];

@@ -12,7 +12,7 @@ use super::{Summary, invalid, lines, rows::Rows};
 
 pub(super) const MEASURES: Measures = Measures { keys: false, bytes: false, requests: true };
 /// How many unknown commands are named.
-const MOST_NAMES: usize = 8;
+const MAX_NAMES: usize = 8;
 /// Those of ten digits: from 2001 on.
 const UNIX_TIMES: Range<u64> = 1_000_000_000..10_000_000_000;
 
@@ -60,7 +60,8 @@ impl Monitor {
     /// A row for each key of each command on these lines.
     pub fn read(&mut self, lines: &[u8]) -> Result<&Rows> {
         self.rows.clear();
-        let (mut decoded, mut ends) = (Vec::new(), vec![0]);
+        let mut decoded = Vec::new();
+        let mut ends = vec![0];
         let mut each_line = lines::split(lines).peekable();
         while let Some(line) = each_line.next() {
             self.line += 1;
@@ -95,7 +96,7 @@ impl Monitor {
         let Ok(keys) = self.commands.keys(args) else {
             self.unknown += 1;
             let name = quote_bytes(&args[0].to_ascii_uppercase());
-            if self.unknown_names.len() < MOST_NAMES || self.unknown_names.contains_key(&name) {
+            if self.unknown_names.len() < MAX_NAMES || self.unknown_names.contains_key(&name) {
                 *self.unknown_names.entry(name).or_default() += 1;
             }
             return;

@@ -47,7 +47,8 @@ fn with_unit(cell: &[u8]) -> Result<Size> {
 
 #[cold]
 fn formatted(cell: &[u8]) -> Result<u64> {
-    let (found, text) = (quote_bytes(cell), str::from_utf8(cell).unwrap_or("?").trim());
+    let found = quote_bytes(cell);
+    let text = str::from_utf8(cell).unwrap_or("?").trim();
     if text.len() <= 7 && ungroup(text, ['.', ',']).is_some() {
         return Err(invalid(format!(
             "got {found}, in which the mark could group thousands or start a fraction; \

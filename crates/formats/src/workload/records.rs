@@ -18,7 +18,7 @@ pub(super) const BYTES: Names =
 pub(super) const REQUESTS: Names = &["requests"];
 
 pub(super) const DELIMITERS: [u8; 3] = *b",;\t";
-const MOST_COLUMNS: usize = 1 << 14;
+const MAX_COLUMNS: usize = 1 << 14;
 
 /// Splits bytes into records, and holds the latest.
 pub(crate) struct Records {
@@ -42,19 +42,23 @@ impl Records {
     #[inline]
     fn advance(&mut self, input: &mut &[u8]) -> Result<bool> {
         if self.complete {
-            (self.filled, self.count, self.complete) = (0, 0, false);
+            self.filled = 0;
+            self.count = 0;
+            self.complete = false;
         }
         while !input.is_empty() && !self.complete {
             let (result, read, written, ended) =
                 self.reader.read_record(input, &mut self.cells[self.filled..], &mut self.ends[self.count..]);
-            (*input, self.filled, self.count) = (&input[read..], self.filled + written, self.count + ended);
+            *input = &input[read..];
+            self.filled = self.filled + written;
+            self.count = self.count + ended;
             match result {
                 ReadRecordResult::Record => self.complete = true,
                 ReadRecordResult::OutputFull => {
                     self.cells.resize((2 * limits::KEY.check(self.filled)?).min(limits::KEY.max + 1), 0);
                 }
-                ReadRecordResult::OutputEndsFull if self.count > MOST_COLUMNS => {
-                    return Err(invalid(format!("got more than {MOST_COLUMNS} columns")));
+                ReadRecordResult::OutputEndsFull if self.count > MAX_COLUMNS => {
+                    return Err(invalid(format!("got more than {MAX_COLUMNS} columns")));
                 }
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.count, 0),
                 ReadRecordResult::InputEmpty | ReadRecordResult::End => {}

@@ -46,13 +46,13 @@ pub(super) fn sure(lines: &[&[u8]]) -> Option<Found> {
 /// The shapes that real keys could have, which is why only a workload is held to them.
 pub(super) fn likely(lines: &[&[u8]]) -> Option<Found> {
     let is_json = |line: &&[u8]| matches!(line, [b'{', b'"', .., b'}']);
-    let (what, remedy) = if most(lines, |line| is_noise(line, lines)) {
+    let (what, remedy) = if majority(lines, |line| is_noise(line, lines)) {
         ("a binary file", "write binary keys as hex, and give `hex`")
     } else if lines.iter().all(is_json) || matches!(lines, [b"{", ..]) {
         ("JSON", "write one key a line, or a CSV with the header key,bytes,requests")
     } else if has_columns(lines) {
         ("columns with blanks between them", "write a CSV with a header such as key,bytes,requests")
-    } else if most(lines, |line| is_prose(line) || line.starts_with(b"  ")) {
+    } else if majority(lines, |line| is_prose(line) || line.starts_with(b"  ")) {
         ("a report, a log or a configuration file", SAMPLE)
     } else {
         return None;
@@ -145,7 +145,7 @@ fn is_namespaced(word: &[u8]) -> bool {
     matches!(word, [b'a'..=b'z' | b'A'..=b'Z' | b'{' | b':' | b'_', inside @ .., _] if inside.iter().any(|byte| b":|\x1f".contains(byte)))
 }
 
-fn most(lines: &[&[u8]], test: impl Fn(&[u8]) -> bool) -> bool {
+fn majority(lines: &[&[u8]], test: impl Fn(&[u8]) -> bool) -> bool {
     2 * lines.iter().filter(|line| test(line)).count() > lines.len()
 }
 

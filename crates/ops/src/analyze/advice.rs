@@ -10,7 +10,7 @@ use shardroute_core::{
     workload::{Measure, coverage},
 };
 
-/// A node that is less than this far over its due is not worth moving data for.
+/// A node that is less than this far over its fair share is not worth moving data for.
 const TOLERABLE: f64 = 1.05;
 /// Reading, deleting or migrating a key of this size holds a server up noticeably.
 const BIG_KEY: u64 = 10_000_000;
@@ -24,14 +24,15 @@ pub(super) fn give(router: &Router, analysis: &Analysis) -> Vec<String> {
         let share = percent(analysis.unowned.keys as f64 / analysis.keys as f64);
         advice.push(format!("No node owns {share} of the keys, so requests for them fail. Fill the topology's gaps."));
     }
-    let fair = analysis.nodes.iter().map(|node| node.due).fold(0.0, f64::max);
-    if fair < 1.0 {
+    let max_fair_share = analysis.nodes.iter().map(|node| node.due).fold(0.0, f64::max);
+    if max_fair_share < 1.0 {
         // One cause often skews every figure, and is told once.
         let mut told = Vec::new();
         for skew in analysis.skew.iter().rev() {
-            let lump = Lump::heaviest(analysis, skew.measure).filter(|lump| lump.share >= (fair / 2.0).min(0.2));
-            advice.extend(lump.as_ref().map(|lump| lump.describe(skew.measure, fair)));
-            if skew.ratio >= TOLERABLE && lump.is_none_or(|lump| lump.share <= fair) {
+            let hotspot = Hotspot::heaviest(analysis, skew.measure)
+                .filter(|hotspot| hotspot.share >= (max_fair_share / 2.0).min(0.2));
+            advice.extend(hotspot.as_ref().map(|hotspot| hotspot.describe(skew.measure, max_fair_share)));
+            if skew.ratio >= TOLERABLE && hotspot.is_none_or(|hotspot| hotspot.share <= max_fair_share) {
                 let finding = (&skew.busiest, skew.beyond_chance);
                 advice.extend((!told.contains(&finding)).then(|| uneven(router, analysis, skew)));
                 told.push(finding);
@@ -39,52 +40,53 @@ pub(super) fn give(router: &Router, analysis: &Analysis) -> Vec<String> {
         }
     }
     if let Some(big) = analysis.big_keys.first().filter(|big| big.bytes >= BIG_KEY) {
-        let (key, size) = (name(&big.key, &big.key_hex), units::bytes(big.bytes));
+        let key = name(&big.key, &big.key_hex);
+        let size = units::bytes(big.bytes);
         advice.push(format!("The key {key} takes {size}, and stalls its node when read whole or moved. Split it."));
     }
     if advice.is_empty() {
-        advice.push("No node is as much as 5% over its due, so there is nothing to rebalance.".into());
+        advice.push("Every node is less than 5% above its fair share, so there is nothing to rebalance.".into());
     }
     advice
 }
 
 /// Load that no placement can split.
-struct Lump {
+struct Hotspot {
     name: String,
     share: f64,
     remedy: &'static str,
 }
 
-impl Lump {
+impl Hotspot {
     /// The heaviest key, or the tag or slot that is clearly more than one key or tag.
     fn heaviest(analysis: &Analysis, measure: Measure) -> Option<Self> {
-        let lump = |name, share, remedy| Self { name, share, remedy };
+        let hotspot = |name, share, remedy| Self { name, share, remedy };
         let key = match measure {
             Measure::Keys => None,
             Measure::Bytes => analysis.big_keys.first().map(|big| {
-                lump(format!("key, {}", name(&big.key, &big.key_hex)), big.share, "Split it into several keys.")
+                hotspot(format!("key, {}", name(&big.key, &big.key_hex)), big.share, "Split it into several keys.")
             }),
             Measure::Requests => analysis.hot_keys.first().map(|hot| {
                 let remedy = "Cache it in the clients, read it from replicas, or keep copies under several names.";
-                lump(format!("key, {}", name(&hot.key, &hot.key_hex)), hot.share, remedy)
+                hotspot(format!("key, {}", name(&hot.key, &hot.key_hex)), hot.share, remedy)
             }),
         };
         let tag = analysis.hot_tags.iter().chain(&analysis.big_tags).find(|tag| tag.measure == measure).map(|tag| {
             let remedy = "Use a finer tag, or none for keys that no command needs together.";
-            lump(format!("tag, {}", name(&tag.tag, &tag.tag_hex)), tag.share, remedy)
+            hotspot(format!("tag, {}", name(&tag.tag, &tag.tag_hex)), tag.share, remedy)
         });
         let slot = analysis.hot_slots.first().filter(|_| measure == analysis.measures.most_telling()).map(|slot| {
-            lump(format!("slot, {}", slot.slot), slot.share, "Rename some of the keys or tags that share it.")
+            hotspot(format!("slot, {}", slot.slot), slot.share, "Rename some of the keys or tags that share it.")
         });
-        let lumps = [key, tag, slot].into_iter().flatten();
-        let heaviest = lumps.reduce(|part, whole| if whole.share > 1.25 * part.share { whole } else { part });
+        let hotspots = [key, tag, slot].into_iter().flatten();
+        let heaviest = hotspots.reduce(|part, whole| if whole.share > 1.25 * part.share { whole } else { part });
         // Among a handful of keys, each one is a large share.
-        heaviest.filter(|lump| lump.share * analysis.keys as f64 > 1.5)
+        heaviest.filter(|hotspot| hotspot.share * analysis.keys as f64 > 1.5)
     }
 
-    fn describe(&self, measure: Measure, fair: f64) -> String {
-        let consequence = if self.share > fair {
-            format!("more than any node's due of {}, so no rebalance will help", percent(fair))
+    fn describe(&self, measure: Measure, max_fair_share: f64) -> String {
+        let consequence = if self.share > max_fair_share {
+            format!("more than any node's fair share of {}, so no rebalance will help", percent(max_fair_share))
         } else {
             "all on one node, and no rebalance will help to spread that".into()
         };
@@ -94,23 +96,24 @@ impl Lump {
 }
 
 fn uneven(router: &Router, analysis: &Analysis, skew: &Skew) -> String {
-    let (measure, addr) = (skew.measure.name(), &skew.busiest);
-    let due = analysis.nodes.iter().find(|node| node.addr == *addr).map_or(0.0, |node| node.due);
+    let measure = skew.measure.name();
+    let addr = &skew.busiest;
+    let fair_share = analysis.nodes.iter().find(|node| node.addr == *addr).map_or(0.0, |node| node.due);
     let shares = router.nodes().iter().zip(router.shares());
     let given: f64 = shares.filter(|(node, _)| node.addr == *addr).map(|(_, share)| share).sum();
     let has_slots = router.slot_count().is_some();
-    let cause = if skew.beyond_chance && given / due - 1.0 > (skew.ratio - 1.0) / 2.0 {
+    let cause = if skew.beyond_chance && given / fair_share - 1.0 > (skew.ratio - 1.0) / 2.0 {
         let remedy = if has_slots { "`plan` can even out the slots" } else { "try other weights with `diff`" };
         format!(
-            "The topology itself gives it {} of all positions, for a due of {}; {remedy}.",
+            "The topology itself gives it {} of all positions, where its fair share is {}; {remedy}.",
             percent(given),
-            percent(due)
+            percent(fair_share)
         )
     } else {
         let cause = if skew.beyond_chance {
-            "That is more than chance: the keys' names or sizes do not spread evenly"
+            "That is more than chance can explain, because the keys' names or sizes do not spread evenly"
         } else {
-            "Chance explains that, with so few keys and tags or such unequal ones"
+            "Chance can explain that, because the keys and tags are few, or differ greatly in load"
         };
         if has_slots {
             format!("{cause}. To reduce it, give this workload to `plan` with `by={measure}`.")
@@ -118,7 +121,7 @@ fn uneven(router: &Router, analysis: &Analysis, skew: &Skew) -> String {
             format!("{cause}.")
         }
     };
-    format!("{} has {:.2} times its due of {measure}. {cause}", quote(addr), skew.ratio)
+    format!("{} has {:.2} times its fair share of {measure}. {cause}", quote(addr), skew.ratio)
 }
 
 fn name(text: &Option<String>, hex: &Option<String>) -> String {

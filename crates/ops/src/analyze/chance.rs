@@ -1,7 +1,7 @@
 //! Whether skew is more than chance.
 //!
 //! Chance here is a perfect hash: each unit (a tag, or a key that has none) lands on a node with the probability that
-//! the node's weight is due, and takes all its load along. A node's load then has a variance in proportion to the sum
+//! is the node's fair share, and takes all its load along. A node's load then has a variance in proportion to the sum
 //! of the units' squared loads. A chi-squared test would treat one tag's keys, or one key's requests, as independent,
 //! and cry wolf. Bennett's inequality holds however unequal the units are.
 
@@ -45,9 +45,9 @@ impl Lumps {
         self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours = ours.wrapping_add(*theirs));
     }
 
-    /// A bound on the probability that chance leaves any node as far from its due share as one of these is.
-    pub fn chance_of(&self, loads: &[u64], dues: &[f64]) -> f64 {
-        let total: f64 = loads[..dues.len()].iter().map(|&load| load as f64).sum();
+    /// A bound on the probability that chance leaves any node as far from its fair share as one of these is.
+    pub fn chance_of(&self, loads: &[u64], fair_shares: &[f64]) -> f64 {
+        let total: f64 = loads[..fair_shares.len()].iter().map(|&load| load as f64).sum();
         let sizes = self.0.iter().map(|bucket| bucket.unsigned_abs() as f64);
         let squares = SKETCH_ALLOWANCE * sizes.clone().map(|size| size * size).sum::<f64>();
         if squares == 0.0 {
@@ -55,12 +55,12 @@ impl Lumps {
         }
         // The others in its bucket may hide some of the largest unit.
         let largest = sizes.fold(0.0, f64::max) + 3.0 * libm::sqrt(squares / BUCKETS as f64);
-        let nodes = loads.iter().zip(dues).filter(|&(_, &due)| due > 0.0 && due < 1.0);
-        let tails = nodes.clone().map(|(&load, &due)| {
-            let excess = load as f64 - due * total;
+        let nodes = loads.iter().zip(fair_shares).filter(|&(_, &fair_share)| fair_share > 0.0 && fair_share < 1.0);
+        let tails = nodes.clone().map(|(&load, &fair_share)| {
+            let excess = load as f64 - fair_share * total;
             // The most that one unit can add to the gap, by landing here or by not doing so.
-            let step = largest * if excess > 0.0 { 1.0 - due } else { due };
-            let variance = due * (1.0 - due) * squares;
+            let step = largest * if excess > 0.0 { 1.0 - fair_share } else { fair_share };
+            let variance = fair_share * (1.0 - fair_share) * squares;
             let u = step * excess.abs() / variance;
             libm::exp(-variance / (step * step) * ((1.0 + u) * libm::log1p(u) - u))
         });

@@ -82,7 +82,8 @@ impl Distinct {
         let (sampled, _) = self.spread_over(rows.len());
         // Where few keys repeat, it is far more exact to take the repeats off the rows than to scale the sample up.
         let few_repeat = self.sample.iter().filter(|key| key.repeats > 0).count() * 100 < self.sample.len();
-        let (mut unrepeated, mut witnessed) = (rows.to_vec(), HashSet::new());
+        let mut unrepeated = rows.to_vec();
+        let mut witnessed = HashSet::new();
         let mut take_off =
             |bin: u32, repeats| unrepeated[bin as usize] = unrepeated[bin as usize].saturating_sub(repeats);
         for counter in heavy.iter().filter(|counter| counter.rows >= MANY_ROWS) {
@@ -103,7 +104,8 @@ impl Distinct {
 
     /// The sample's keys in each bin, and the lumps that those with an owner come in.
     pub fn spread_over(&self, bins: usize) -> (Vec<u64>, Lumps) {
-        let (mut keys, mut lumps) = (vec![0; bins], Lumps::default());
+        let mut keys = vec![0; bins];
+        let mut lumps = Lumps::default();
         for key in &self.sample {
             keys[key.bin as usize] += 1;
             lumps.add(key.unit, u64::from(key.bin as usize + 1 < bins));
@@ -133,7 +135,9 @@ impl From<Packed> for Distinct {
     fn from(Packed(level, bytes): Packed) -> Self {
         let mut sample = HashTable::with_capacity(bytes.len() / 16);
         for bits in bytes.as_chunks().0.iter().map(|&key| u128::from_be_bytes(key)) {
-            let (hash, bin, unit) = ((bits >> 64) as u64, (bits >> 32) as u32, Unit((bits >> 16) as u16));
+            let hash = (bits >> 64) as u64;
+            let bin = (bits >> 32) as u32;
+            let unit = Unit((bits >> 16) as u16);
             let key = Sampled { hash, bin, unit, repeats: bits as u16 };
             sample.insert_unique(spread(hash), key, |held: &Sampled| spread(held.hash));
         }

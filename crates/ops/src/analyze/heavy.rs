@@ -9,7 +9,7 @@ use core::cmp::Reverse;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 
-use super::{MOST_TOP, partial::as_hex};
+use super::{MAX_TOP, partial::as_hex};
 
 const KEPT: usize = 8192;
 /// The bytes of a name that are held, so that long keys cannot fill memory. Names are told apart by their hashes.
@@ -43,7 +43,7 @@ pub(super) struct Counter {
 }
 
 impl Counter {
-    fn most(&self) -> u64 {
+    fn upper_bound(&self) -> u64 {
         self.seen.saturating_add(self.error)
     }
 
@@ -75,7 +75,8 @@ impl Heavy {
             return;
         }
         if let Some(counter) = self.find(hash) {
-            (counter.seen, counter.rows) = (counter.seen.saturating_add(weight), counter.rows.saturating_add(1));
+            counter.seen = counter.seen.saturating_add(weight);
+            counter.rows = counter.rows.saturating_add(1);
             return;
         }
         if self.counters.len() >= 2 * KEPT {
@@ -87,16 +88,16 @@ impl Heavy {
 
     #[inline]
     fn find(&mut self, hash: u64) -> Option<&mut Counter> {
-        let &place = self.index.find(hash, |&place| self.counters[place as usize].hash == hash)?;
-        Some(&mut self.counters[place as usize])
+        let &offset = self.index.find(hash, |&offset| self.counters[offset as usize].hash == hash)?;
+        Some(&mut self.counters[offset as usize])
     }
 
     #[inline]
     fn insert(&mut self, counter: Counter, name: &[u8]) {
-        let place = self.counters.len() as u32;
+        let offset = self.counters.len() as u32;
         self.counters.push(Counter { start: self.names.len() as u32, ..counter });
         self.names.extend_from_slice(&name[..name.len().min(LONGEST_NAME)]);
-        self.index.insert_unique(counter.hash, place, |&place| self.counters[place as usize].hash);
+        self.index.insert_unique(counter.hash, offset, |&offset| self.counters[offset as usize].hash);
     }
 
     /// Also spares the counters that have seen most. Where each key has one row, those are exactly the heaviest,
@@ -108,13 +109,14 @@ impl Heavy {
             let (above, &mut nth, _) = weights.select_nth_unstable(rank);
             (nth.0, above.iter().filter(|&&weight| weight == nth).count())
         };
-        let ((cut, _), (spared, mut ties)) = (largest(KEPT, Counter::most), largest(MOST_TOP, |counter| counter.seen));
+        let (cut, _) = largest(KEPT, Counter::upper_bound);
+        let (spared, mut ties) = largest(MAX_TOP, |counter| counter.seen);
         self.floor = self.floor.max(cut);
         let mut end = 0;
         self.counters.retain_mut(|counter| {
             let is_tie = counter.seen == spared && ties > 0;
             ties -= usize::from(is_tie);
-            let stays = counter.most() > cut || counter.seen > spared || is_tie;
+            let stays = counter.upper_bound() > cut || counter.seen > spared || is_tie;
             if stays {
                 self.names.copy_within(counter.name(), end);
                 counter.start = end as u32;
@@ -124,8 +126,8 @@ impl Heavy {
         });
         self.names.truncate(end);
         self.index.clear();
-        for (place, counter) in (0..).zip(&self.counters) {
-            self.index.insert_unique(counter.hash, place, |&place| self.counters[place as usize].hash);
+        for (offset, counter) in (0..).zip(&self.counters) {
+            self.index.insert_unique(counter.hash, offset, |&offset| self.counters[offset as usize].hash);
         }
     }
 

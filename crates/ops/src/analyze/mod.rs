@@ -42,20 +42,20 @@ use shardroute_core::{
 /// How long the lists of keys, tags and slots are, unless the user says.
 pub const DEFAULT_TOP: usize = 10;
 /// The longest that those lists can be.
-pub const MOST_TOP: usize = 1000;
+pub const MAX_TOP: usize = 1000;
 
 fn check_top(top: usize) -> Result<()> {
-    if (1..=MOST_TOP).contains(&top) {
+    if (1..=MAX_TOP).contains(&top) {
         return Ok(());
     }
-    Err(ErrorKind::InvalidArgument.error(format!("got {top}, expected 1 to {MOST_TOP}")).at_option("top"))
+    Err(ErrorKind::InvalidArgument.error(format!("got {top}, expected 1 to {MAX_TOP}")).at_option("top"))
 }
 
 /// Takes a workload as it streams past, in memory that does not grow with it.
 #[derive(Clone, Debug)]
 pub struct Analyzer {
     router: Router,
-    /// For each node, the place of its address in `state.addrs`.
+    /// For each node, the index of its address in `state.addrs`.
     bins: Vec<u32>,
     state: State,
 }
@@ -140,7 +140,8 @@ impl Analyzer {
         self.admit(measures, Sums::total(entries.iter().map(sums)))?;
         let state = &mut self.state;
         for (entry, owner) in entries.iter().zip(self.router.route_indexes(entries)) {
-            let (key, sums @ Sums([_, keys, bytes, requests])) = (entry.key, sums(entry));
+            let key = entry.key;
+            let sums @ Sums([_, keys, bytes, requests]) = sums(entry);
             let bin = self.bins.get(owner as usize).map_or(state.addrs.len() as u32, |&bin| bin);
             state.by_bin[bin as usize].add(sums);
             state.coverage.add(&self.router, bin as usize, entry);

@@ -77,8 +77,8 @@ impl Analyzer {
 
 impl State {
     fn is_sound(&self) -> bool {
-        let (bins, summaries) =
-            (self.addrs.len() + 1, [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.big_tags]);
+        let bins = self.addrs.len() + 1;
+        let summaries = [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.big_tags];
         self.by_bin.len() == bins && self.distinct.is_sound(bins) && summaries.iter().all(|heavy| heavy.is_sound(bins))
     }
 }

@@ -34,8 +34,8 @@ struct Report<'a> {
     repeats: bool,
     /// For keys, bytes and requests, the load in each bin.
     loads: [Vec<u64>; 3],
-    /// The share that each bin with an address is due.
-    dues: Vec<f64>,
+    /// The fair share of each bin that has an address.
+    fair_shares: Vec<f64>,
 }
 
 impl<'a> Report<'a> {
@@ -57,27 +57,29 @@ impl<'a> Report<'a> {
         if !measures.requests {
             requests.fill(0);
         }
-        let mut dues = vec![0.0; state.addrs.len()];
-        for (due, &bin) in router.dues().into_iter().zip(bins).filter(|&(due, _)| due > 0.0) {
-            dues[bin as usize] += due;
+        let mut fair_shares = vec![0.0; state.addrs.len()];
+        for (fair_share, &bin) in router.dues().into_iter().zip(bins).filter(|&(fair_share, _)| fair_share > 0.0) {
+            fair_shares[bin as usize] += fair_share;
         }
-        Ok(Self { analyzer, measures, rows: rows.iter().sum(), repeats, loads: [keys, bytes, requests], dues })
+        Ok(Self { analyzer, measures, rows: rows.iter().sum(), repeats, loads: [keys, bytes, requests], fair_shares })
     }
 
     fn analysis(&self, top: usize) -> Analysis {
         let state = &self.analyzer.state;
-        let [keys, bytes, requests] = self.in_bin(self.dues.len());
+        let [keys, bytes, requests] = self.in_bin(self.fair_shares.len());
         // With one row for each key, no key had any weight before its counter was made.
         let keys_are_exact = !self.repeats && state.distinct.margin() == 0.0;
         let key_error = |error| if keys_are_exact { 0 } else { error };
         let hot_key = |counter: &Counter| {
             let ((key, key_hex), truncated, addr) = self.identify(&state.hot_keys, counter);
-            let (share, error) = (self.share(Measure::Requests, counter.seen), key_error(counter.error));
+            let share = self.share(Measure::Requests, counter.seen);
+            let error = key_error(counter.error);
             HotKey { key, key_hex, truncated, addr, requests: counter.seen, share, error }
         };
         let big_key = |counter: &Counter| {
             let ((key, key_hex), truncated, addr) = self.identify(&state.big_keys, counter);
-            let (share, error) = (self.share(Measure::Bytes, counter.seen), key_error(counter.error));
+            let share = self.share(Measure::Bytes, counter.seen);
+            let error = key_error(counter.error);
             BigKey { key, key_hex, truncated, addr, bytes: counter.seen, share, error }
         };
         let heat = if self.measures.requests { Measure::Requests } else { Measure::Keys };
@@ -139,27 +141,28 @@ impl<'a> Report<'a> {
         let node = |&bin: &u32| {
             let addr = unlisted.get_mut(bin as usize)?.take()?.clone();
             let [keys, bytes, requests] = self.in_bin(bin as usize);
-            Some(NodeLoad { addr, keys, bytes, requests, due: self.dues[bin as usize] })
+            Some(NodeLoad { addr, keys, bytes, requests, due: self.fair_shares[bin as usize] })
         };
         self.analyzer.bins.iter().filter_map(node).collect()
     }
 
-    /// The bin with the most load for its due, and that load over its due.
+    /// The bin with the most load for its fair share, and that load over its fair share.
     fn busiest(&self, loads: &[u64]) -> Option<(usize, f64)> {
-        let owned = loads[..self.dues.len()].iter().sum::<u64>() as f64;
-        let bins = self.dues.iter().enumerate().filter(|&(_, &due)| due > 0.0 && owned > 0.0);
-        bins.map(|(bin, due)| (bin, loads[bin] as f64 / (owned * due))).max_by(|a, b| a.1.total_cmp(&b.1))
+        let owned = loads[..self.fair_shares.len()].iter().sum::<u64>() as f64;
+        let bins = self.fair_shares.iter().enumerate().filter(|&(_, &fair_share)| fair_share > 0.0 && owned > 0.0);
+        bins.map(|(bin, fair_share)| (bin, loads[bin] as f64 / (owned * fair_share))).max_by(|a, b| a.1.total_cmp(&b.1))
     }
 
     fn skew(&self, measure: Measure) -> Option<Skew> {
-        let (state, loads) = (&self.analyzer.state, &self.loads[measure as usize]);
+        let state = &self.analyzer.state;
+        let loads = &self.loads[measure as usize];
         let (bin, ratio) = self.busiest(loads)?;
         let p_value = if measure == Measure::Keys && self.repeats {
             // The sketch has counted rows. Only the sample has each key once.
             let (keys, lumps) = state.distinct.spread_over(loads.len());
-            lumps.chance_of(&keys, &self.dues)
+            lumps.chance_of(&keys, &self.fair_shares)
         } else {
-            state.lumps[measure as usize].chance_of(loads, &self.dues)
+            state.lumps[measure as usize].chance_of(loads, &self.fair_shares)
         };
         Some(Skew { measure, busiest: state.addrs[bin].clone(), ratio, p_value, beyond_chance: p_value < SIGNIFICANCE })
     }
@@ -167,7 +170,8 @@ impl<'a> Report<'a> {
     fn tags(&self, heavy: &Heavy, measure: Measure, top: usize) -> Vec<HeavyTag> {
         let tag = |counter: &Counter| {
             let ((tag, tag_hex), truncated, addr) = self.identify(heavy, counter);
-            let (amount, error) = (counter.seen, counter.error);
+            let amount = counter.seen;
+            let error = counter.error;
             HeavyTag { tag, tag_hex, truncated, addr, measure, amount, share: self.share(measure, amount), error }
         };
         heavy.top(top).into_iter().map(tag).collect()
@@ -192,12 +196,13 @@ impl<'a> Report<'a> {
     fn local_cache(&self) -> Vec<LocalCache> {
         let before = &self.loads[Measure::Requests as usize];
         let Some((busiest, _)) = self.busiest(before) else { return Vec::new() };
-        let (mut after, mut effects) = (before.clone(), Vec::new());
+        let mut after = before.clone();
+        let mut effects = Vec::new();
         for (keys, counter) in (1..).zip(self.hottest(100)) {
             after[counter.bin as usize] = after[counter.bin as usize].saturating_sub(counter.seen);
             if matches!(keys, 1 | 10 | 100) {
-                let ((next, ratio), requests) =
-                    (self.busiest(&after).unwrap_or((busiest, 1.0)), before[busiest] - after[busiest]);
+                let (next, ratio) = self.busiest(&after).unwrap_or((busiest, 1.0));
+                let requests = before[busiest] - after[busiest];
                 let share = requests as f64 / before[busiest].max(1) as f64;
                 effects.push(LocalCache {
                     keys,

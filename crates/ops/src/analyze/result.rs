@@ -9,6 +9,7 @@ use shardroute_core::workload::{Measure, Measures};
 /// How a workload falls on a topology.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Analysis {
     /// Which figures there are. A key list has requests if a key repeats: each line is then one.
     pub measures: Measures,
@@ -53,6 +54,7 @@ pub struct Analysis {
 /// The load on one address.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct NodeLoad {
     /// The address.
     pub addr: String,
@@ -62,13 +64,14 @@ pub struct NodeLoad {
     pub bytes: u64,
     /// Their requests.
     pub requests: u64,
-    /// The share of any load that its weight is due.
+    /// Its fair share of any load, which follows from its weight.
     pub due: f64,
 }
 
 /// The load on keys that no node owns.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct UnownedLoad {
     /// The different keys.
     pub keys: u64,
@@ -81,14 +84,15 @@ pub struct UnownedLoad {
 /// How uneven one figure is.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Skew {
     /// The figure.
     pub measure: Measure,
     /// The address that has the most for its weight.
     pub busiest: String,
-    /// Its load over its due: 1 is even.
+    /// Its load over its fair share: 1 is even.
     pub ratio: f64,
-    /// A bound on the probability that a perfect hash would leave any node as far from its due as one is.
+    /// A bound on the probability that a perfect hash would leave any node as far from its fair share as one is.
     pub p_value: f64,
     /// Whether that is under 1%.
     pub beyond_chance: bool,
@@ -97,6 +101,7 @@ pub struct Skew {
 /// A key with many requests.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct HotKey {
     /// The key, if it is text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -119,6 +124,7 @@ pub struct HotKey {
 /// A key with many bytes.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct BigKey {
     /// The key, if it is text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,6 +147,7 @@ pub struct BigKey {
 /// A hash tag with much load.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct HeavyTag {
     /// The tag, if it is text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -165,6 +172,7 @@ pub struct HeavyTag {
 /// The load on one slot.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct SlotLoad {
     /// The slot.
     pub slot: u16,
@@ -183,6 +191,7 @@ pub struct SlotLoad {
 /// For each list, the most by which any figure is too low, or anything left out is above the last entry.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct TopErrors {
     /// In requests. Like the others, it is at most 1/8192 of the total.
     pub hot_keys: u64,
@@ -197,6 +206,7 @@ pub struct TopErrors {
 /// The effect of caching some of the hottest keys in the clients.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct LocalCache {
     /// How many of the hottest keys are cached.
     pub keys: u64,
@@ -206,6 +216,6 @@ pub struct LocalCache {
     pub share: f64,
     /// The busiest node afterwards.
     pub busiest: String,
-    /// Its load over its due, afterwards.
+    /// Its load over its fair share, afterwards.
     pub ratio: f64,
 }

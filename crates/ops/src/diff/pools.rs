@@ -35,6 +35,7 @@ impl PoolsDiffRequest {
 /// What a change does to each pool of a file.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct PoolsDiff {
     /// The pools of the first file, in its order, and then the new ones.
     pub pools: Vec<PoolDiff>,
@@ -45,6 +46,7 @@ pub struct PoolsDiff {
 /// What a change does to one pool.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct PoolDiff {
     /// Its name before, or null for a new pool.
     pub before: Option<String>,

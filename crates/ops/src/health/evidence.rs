@@ -47,7 +47,8 @@ impl Evidence {
             );
             return Err(ErrorKind::Unsupported.error(message).mentioning(&["fail"]));
         }
-        let (mut members, mut weights) = (Vec::new(), BTreeMap::new());
+        let mut members = Vec::new();
+        let mut weights = BTreeMap::new();
         for node in router.nodes().iter().filter(|node| node.is_configured()) {
             let id = String::from(node.name_or_addr());
             weights.insert(id.clone(), node.weight.as_ref().map_or(1.0, shardroute_core::Weight::as_f64));

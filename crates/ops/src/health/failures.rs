@@ -36,7 +36,8 @@ pub fn find(roster: &Roster<'_>) -> Vec<Finding> {
 
 fn no_majority(roster: &Roster<'_>) -> Option<Finding> {
     let down = roster.addrs(roster.voters().filter(|master| roster.is_down(master)));
-    let (voters, quorum) = (roster.voters().count(), roster.quorum());
+    let voters = roster.voters().count();
+    let quorum = roster.quorum();
     let left = voters - down.len();
     (voters > 0 && left < quorum).then(|| {
         let message = format!(
@@ -47,7 +48,9 @@ fn no_majority(roster: &Roster<'_>) -> Option<Finding> {
 }
 
 fn doubted(roster: &Roster<'_>, member: &Member) -> Option<Finding> {
-    let (role, addr, slots) = (role(member), roster.addr(member), member.slot_set());
+    let role = role(member);
+    let addr = roster.addr(member);
+    let slots = member.slot_set();
     let suspecting = roster.doubters(member, Health::Suspected);
     let (check, message) = if !roster.doubters(member, Health::Failed).is_empty() {
         let owning = if slots.is_empty() { String::new() } else { format!(", and still owns {}", describe(&slots)) };
@@ -63,7 +66,8 @@ fn doubted(roster: &Roster<'_>, member: &Member) -> Option<Finding> {
 
 fn unlinked(roster: &Roster<'_>, replica: &Member) -> Option<Finding> {
     let master = replica.master.as_deref().filter(|_| roster.evidence.in_sync.get(&replica.id) == Some(&false))?;
-    let (addr, master) = (roster.addr(replica), roster.addr_of(master));
+    let addr = roster.addr(replica);
+    let master = roster.addr_of(master);
     Some(Finding::new(Check::Replication, format!("replica {addr} is not in sync with {master}"), [addr, master]))
 }
 

@@ -9,7 +9,7 @@ use super::{
 };
 use shardroute_core::{cluster::Member, text::list};
 
-/// How far from its due a master may be: the default of `redis-cli --cluster rebalance`.
+/// How far from its fair share a master may be: the default of `redis-cli --cluster rebalance`.
 const TOLERANCE: f64 = 0.02;
 
 pub fn find(roster: &Roster<'_>) -> Vec<Finding> {
@@ -52,7 +52,8 @@ fn same_host<'a>(roster: &Roster<'a>, master: &'a Member) -> Option<Finding> {
     };
     let working = roster.replicas_of(master).filter(|replica| !roster.is_down(replica));
     let (beside, elsewhere): (Vec<_>, Vec<_>) = working.partition(is_beside);
-    let (addr, beside) = (roster.addr(master), Some(roster.addrs(beside)).filter(|beside| !beside.is_empty())?);
+    let addr = roster.addr(master);
+    let beside = Some(roster.addrs(beside)).filter(|beside| !beside.is_empty())?;
     let message = format!(
         "master {addr} is on the same host as its replica{} {}{}",
         if beside.len() == 1 { "" } else { "s" },
@@ -71,11 +72,13 @@ fn uneven(roster: &Roster<'_>) -> Option<Finding> {
     let total: f64 = roster.voters().map(|master| weight(roster, master)).sum();
     let shares =
         roster.voters().map(|master| (master, master.slot_set().len(), owned * weight(roster, master) / total));
-    let mut off: Vec<_> =
-        shares.filter(|&(_, has, due)| (has as f64 - due).abs() > (due * TOLERANCE).max(1.0)).collect();
+    let mut off: Vec<_> = shares
+        .filter(|&(_, has, fair_share)| (has as f64 - fair_share).abs() > (fair_share * TOLERANCE).max(1.0))
+        .collect();
     off.sort_by(|a, b| (b.1 as f64 - b.2).abs().total_cmp(&(a.1 as f64 - a.2).abs()));
-    let worst =
-        off.iter().take(4).map(|&(master, has, due)| format!("{} has {has} for a due {due:.0}", roster.addr(master)));
+    let worst = off.iter().take(4).map(|&(master, has, fair_share)| {
+        format!("{} has {has} for a fair share of {fair_share:.0}", roster.addr(master))
+    });
     let message = format!("slots are spread unevenly: {}", worst.collect::<Vec<_>>().join(", "));
     (!off.is_empty()).then(|| Finding::new(Check::Imbalance, message, roster.addrs(off.iter().map(|share| share.0))))
 }

@@ -35,7 +35,8 @@ pub fn find(roster: &Roster<'_>) -> Vec<Finding> {
         }
     }
     let atomic = roster.evidence.atomic_migrations.iter().map(|((source, target), slots)| {
-        let (from, to) = (roster.addr_of(source), roster.addr_of(target));
+        let from = roster.addr_of(source);
+        let to = roster.addr_of(target);
         let message = format!("atomic migration of {} from {from} to {to} is running", describe(slots));
         Finding::new(Check::OpenMigration, message, [from, to]).about(slots)
     });
@@ -43,9 +44,11 @@ pub fn find(roster: &Roster<'_>) -> Vec<Finding> {
 }
 
 fn finding(roster: &Roster<'_>, source: &str, target: &str, marks: Marks) -> Finding {
-    let (migrating, importing) = (SlotSet::from_iter(marks.at_source), SlotSet::from_iter(marks.at_target));
+    let migrating = SlotSet::from_iter(marks.at_source);
+    let importing = SlotSet::from_iter(marks.at_target);
     let open = &migrating | &importing;
-    let (from, to) = (roster.addr_of(source), roster.addr_of(target));
+    let from = roster.addr_of(source);
+    let to = roster.addr_of(target);
     let mut message = format!("open migration of {} from {from} to {to}", describe(&open));
     for (id, marked, end, state) in
         [(source, migrating, "source", "migrating"), (target, importing, "target", "importing")]

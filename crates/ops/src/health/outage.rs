@@ -35,7 +35,8 @@ pub fn predict(roster: &Roster<'_>, targets: &[String]) -> Result<Outage> {
         if promotable.is_empty() {
             dark = &dark | &master.slot_set();
         }
-        let (promotable, stranded) = (roster.addrs(promotable), roster.addrs(stranded));
+        let promotable = roster.addrs(promotable);
+        let stranded = roster.addrs(stranded);
         shards.push(ShardOutage { master: roster.addr(master), slots: master.slots.clone(), promotable, stranded });
     }
     let loses_cover = |master: &&Member| {
@@ -61,7 +62,8 @@ pub fn predict(roster: &Roster<'_>, targets: &[String]) -> Result<Outage> {
 }
 
 fn assumptions(roster: &Roster<'_>, outage: &Outage) -> Vec<String> {
-    let (evidence, (form, input)) = (roster.evidence, best_form(roster));
+    let evidence = roster.evidence;
+    let (form, input) = best_form(roster);
     let promotes = outage.shards.iter().any(|shard| !shard.promotable.is_empty());
     let mut assumed = Vec::new();
     if !form.shows_failures() {

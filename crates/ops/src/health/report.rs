@@ -10,6 +10,7 @@ use shardroute_core::{Error, ErrorKind, Result, cluster::SlotSet, text};
 /// A cluster's health.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct HealthReport {
     /// Whether there is no finding, and no slot would go dark in the outage that was asked about.
     pub ok: bool,
@@ -40,6 +41,7 @@ impl HealthReport {
 /// One thing that is wrong with a cluster.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HealthFinding"))]
+#[non_exhaustive]
 pub struct Finding {
     /// The check that found it.
     pub check: Check,
@@ -80,6 +82,7 @@ pub enum Severity {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HealthCheck"))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Check {
     /// Half or more of the masters that own slots are down.
     NoMajority,
@@ -144,6 +147,7 @@ impl FromStr for Check {
 /// A check that could have missed something.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "HealthUnchecked"))]
+#[non_exhaustive]
 pub struct Unchecked {
     /// Which check.
     pub check: Check,
@@ -154,6 +158,7 @@ pub struct Unchecked {
 /// What would follow if some nodes failed at the same moment.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Outage {
     /// The addresses of the nodes that were asked about.
     pub failed: Vec<String>,
@@ -182,6 +187,7 @@ pub struct Outage {
 /// What would become of one master's slots.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct ShardOutage {
     /// The master's address.
     pub master: String,

@@ -32,7 +32,8 @@ impl<'a> Roster<'a> {
     pub fn new(evidence: &'a Evidence, merged: &'a View) -> Self {
         let mut members: Vec<_> = merged.members.iter().filter(|member| !member.handshake).collect();
         members.sort_by(|a, b| natural_order(&a.host, &b.host).then(a.port.cmp(&b.port)));
-        let (mut replicas, mut doubts) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+        let mut replicas = BTreeMap::<_, Vec<_>>::new();
+        let mut doubts = BTreeMap::<_, Vec<_>>::new();
         for &member in &members {
             if let Some(master) = member.master.as_deref() {
                 replicas.entry(master).or_default().push(member);
@@ -126,11 +127,11 @@ impl<'a> Roster<'a> {
 
 /// `slot 7`, or `101 slots (0-99, 200)` with no more than the first few ranges.
 pub fn describe(slots: &SlotSet) -> String {
-    const MOST: usize = 6;
+    const MAX: usize = 6;
     let ranges = slots.ranges();
-    let shown = ranges.iter().take(MOST).copied().map(slot_range).collect::<Vec<_>>().join(", ");
+    let shown = ranges.iter().take(MAX).copied().map(slot_range).collect::<Vec<_>>().join(", ");
     match slots.len() {
         1 => format!("slot {shown}"),
-        count => format!("{count} slots ({shown}{})", if ranges.len() > MOST { ", ..." } else { "" }),
+        count => format!("{count} slots ({shown}{})", if ranges.len() > MAX { ", ..." } else { "" }),
     }
 }

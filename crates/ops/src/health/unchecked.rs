@@ -12,7 +12,8 @@ pub fn best_form(roster: &Roster<'_>) -> (Form, &'static str) {
 }
 
 pub fn list(roster: &Roster<'_>) -> Vec<Unchecked> {
-    let (evidence, (form, input)) = (roster.evidence, best_form(roster));
+    let evidence = roster.evidence;
+    let (form, input) = best_form(roster);
     let mut gaps = Vec::new();
     let mut gap = |check, reason: String| gaps.push(Unchecked { check, reason });
     if !form.shows_failures() {

@@ -15,7 +15,7 @@ use shardroute_core::{
 };
 
 /// More observations than this add time and no certainty.
-const MOST_KEYS: usize = 20_000;
+const MAX_KEYS: usize = 20_000;
 /// A few keys in the wrong place are usual: they were written before the last change, or while a node was down.
 const FITS: f64 = 0.95;
 /// Among more addresses than this, two keys for each is the least that is worth building every ring for.
@@ -69,17 +69,17 @@ impl Identifier {
     /// Notes that a key was found at an address. Past 20,000, an even sample is kept.
     pub fn observe(&mut self, key: &[u8], addr: &str) -> Result<()> {
         let known = self.addrs.len();
-        let place = *self.addrs.entry_ref(addr).or_insert(known);
+        let addr_index = *self.addrs.entry_ref(addr).or_insert(known);
         limits::NODES.check(self.addrs.len())?;
         self.observed += 1;
         // Files are often one server's keys after another's, so the first 20,000 would not do.
         let at = (twox_hash::XxHash64::oneshot(0, &self.observed.to_le_bytes()) % self.observed) as usize;
-        if self.keys.len() < MOST_KEYS {
+        if self.keys.len() < MAX_KEYS {
             self.keys.push(key.into());
-            self.seen_at.push(place);
-        } else if at < MOST_KEYS {
+            self.seen_at.push(addr_index);
+        } else if at < MAX_KEYS {
             self.keys[at] = key.into();
-            self.seen_at[at] = place;
+            self.seen_at[at] = addr_index;
         }
         Ok(())
     }
@@ -91,7 +91,8 @@ impl Identifier {
                 ErrorKind::InvalidWorkload.error("got no observations, expected a key and its address on each line")
             );
         }
-        let (addrs, observed) = (self.addrs.len(), self.observed);
+        let addrs = self.addrs.len();
+        let observed = self.observed;
         if hint.is_none() && addrs > FEW_ADDRS && observed < 2 * addrs as u64 {
             return Err(ErrorKind::InvalidWorkload.error(format!(
                 "got {addrs} different addresses in {observed} observations, expected several keys at each; \
@@ -147,24 +148,25 @@ impl Identifier {
 
     /// The share that a router explains; and if its nodes only seem to be out of order, the router with them in order.
     fn explained(&self, router: &Router) -> (f64, Option<Router>) {
-        let place: Vec<_> = router.nodes().iter().map(|node| self.addrs.get(&node.addr).copied()).collect();
+        let addr_index: Vec<_> = router.nodes().iter().map(|node| self.addrs.get(&node.addr).copied()).collect();
         let mut pairs: HashMap<(usize, usize), usize> = HashMap::new();
         for (owner, &seen) in router.route_indexes(&self.keys).into_iter().zip(&self.seen_at).filter(|pair| pair.0 >= 0)
         {
             *pairs.entry((owner as usize, seen)).or_default() += 1;
         }
         let share = |count: usize| count as f64 / self.keys.len() as f64;
-        let explained =
-            share(pairs.iter().filter(|((owner, seen), _)| place[*owner] == Some(*seen)).map(|(_, count)| count).sum());
+        let explained = share(
+            pairs.iter().filter(|((owner, seen), _)| addr_index[*owner] == Some(*seen)).map(|(_, count)| count).sum(),
+        );
 
-        let mut usual = vec![(0, 0); place.len()];
+        let mut usual = vec![(0, 0); addr_index.len()];
         pairs.iter().for_each(|(&(owner, seen), &count)| usual[owner] = usual[owner].max((count, seen)));
         let is_permutation = usual.iter().map(|&(_, seen)| seen).collect::<HashSet<_>>().len() == usual.len();
         let convincing =
             self.keys.len() >= 8 * usual.len() && share(usual.iter().map(|&(count, _)| count).sum()) >= FITS;
         let reordered = (explained < FITS && is_permutation && convincing).then(|| {
             let node = |&(_, seen): &(usize, usize)| {
-                Some(router.nodes()[place.iter().position(|place| *place == Some(seen))?].clone())
+                Some(router.nodes()[addr_index.iter().position(|addr_index| *addr_index == Some(seen))?].clone())
             };
             Router::new(Topology { nodes: usual.iter().map(node).collect::<Option<_>>()?, ..router.topology().clone() })
                 .ok()

@@ -9,6 +9,7 @@ use shardroute_core::{Router, Topology, text::percent};
 /// The topologies that explain some observations best.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Identification {
     /// Whether one topology fits, or several, or none.
     pub verdict: Verdict,
@@ -24,6 +25,7 @@ pub struct Identification {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Verdict {
     /// One topology explains at least 95% of the observations, and more than any other.
     One,
@@ -36,6 +38,7 @@ pub enum Verdict {
 /// A topology, and how much it explains.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "SchemeMatch"))]
+#[non_exhaustive]
 pub struct Match {
     /// The share of the observations that it explains.
     pub share: f64,

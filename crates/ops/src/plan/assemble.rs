@@ -70,7 +70,8 @@ impl Plan {
                 Some(runs.filter(|run| run[0] != shardroute_core::NO_OWNER).count() as u32)
             };
             summary.slots = Some(batches.iter().map(|batch| batch.slots).sum());
-            (summary.ranges_before, summary.ranges_after) = (ranges(before), ranges(after));
+            summary.ranges_before = ranges(before);
+            summary.ranges_after = ranges(after);
             slot_holders(before, after)
         } else {
             let node = |node: &shardroute_core::NodeShare| PlanNode {
@@ -81,22 +82,24 @@ impl Plan {
             };
             change.nodes.iter().map(node).collect()
         };
-        let (before, after) = (before.topology().clone(), after.topology().clone());
-        let (warnings, balance) = (Vec::new(), None);
+        let before = before.topology().clone();
+        let after = after.topology().clone();
+        let warnings = Vec::new();
+        let balance = None;
         Self { format: FORMAT, summary, warnings, balance, nodes, flows, replacements, batches, before, after }
     }
 }
 
 fn slot_holders(before: &Router, after: &Router) -> Vec<PlanNode> {
-    let mut places = HashMap::new();
+    let mut indexes = HashMap::new();
     let mut held: Vec<(&str, [u32; 2])> = Vec::new();
     for (side, router) in [before, after].into_iter().enumerate() {
         for node in router.nodes().iter().filter(|node| node.is_up()) {
-            let place = *places.entry(node.addr.as_str()).or_insert_with(|| {
+            let index = *indexes.entry(node.addr.as_str()).or_insert_with(|| {
                 held.push((&node.addr, [0; 2]));
                 held.len() - 1
             });
-            held[place].1[side] += node.slot_count();
+            held[index].1[side] += node.slot_count();
         }
     }
     let total = before.slot_count().unwrap_or(1) as f64;

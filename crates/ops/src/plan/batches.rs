@@ -58,7 +58,10 @@ pub(super) fn batches(old: &[Option<&str>], new: &[Option<&str>], size: usize) -
 impl<'a> Schedule<'a> {
     fn new(old: &[Option<&'a str>], new: &[Option<&'a str>]) -> Self {
         let pairs: Vec<_> = old.iter().zip(new).map(|(old, new)| old.zip(*new)).collect();
-        let (mut addrs, mut indexes, mut parcels, mut first) = (Vec::new(), HashMap::new(), Vec::new(), 0);
+        let mut addrs = Vec::new();
+        let mut indexes = HashMap::new();
+        let mut parcels = Vec::new();
+        let mut first = 0;
         for run in pairs.chunk_by(|a, b| a == b) {
             if let Some(ends) = run[0] {
                 let [from, to] = <[&str; 2]>::from(ends).map(|addr| {
@@ -71,7 +74,8 @@ impl<'a> Schedule<'a> {
             }
             first += run.len();
         }
-        let (mut held, mut awaited) = (vec![0; addrs.len()], vec![0; addrs.len()]);
+        let mut held = vec![0; addrs.len()];
+        let mut awaited = vec![0; addrs.len()];
         let mut queues = vec![VecDeque::new(); addrs.len()];
         for parcel in parcels {
             held[parcel.from] += parcel.count;
@@ -87,8 +91,11 @@ impl<'a> Schedule<'a> {
     /// is not emptied first.
     fn fill(&mut self, size: usize, keep_one: bool) -> Vec<Parcel> {
         let turn = size.div_ceil(self.queues.len().min(SOURCES));
-        let (mut givers, mut takers) = (HashSet::new(), HashSet::new());
-        let (mut parcels, mut waiting, mut room) = (Vec::new(), Vec::new(), size);
+        let mut givers = HashSet::new();
+        let mut takers = HashSet::new();
+        let mut parcels = Vec::new();
+        let mut waiting = Vec::new();
+        let mut room = size;
         while room > 0 {
             let Some(mut queue) = self.queues.pop_front() else { break };
             let Parcel { first, count, from, to } = queue[0];

@@ -46,11 +46,12 @@ impl Totals {
         }
     }
 
-    /// The busiest node's load over its due.
+    /// The busiest node's load over its fair share.
     fn peak(&self, side: usize, by: Measure) -> f64 {
         let router = &self.sides[side];
-        let nodes = router.nodes().iter().zip(router.dues()).filter(|(_, due)| *due > 0.0);
-        let over = nodes.map(|(node, due)| self.nodes[side][node.index].of(by) as f64 / self.all.of(by) as f64 / due);
+        let nodes = router.nodes().iter().zip(router.dues()).filter(|(_, fair_share)| *fair_share > 0.0);
+        let over = nodes
+            .map(|(node, fair_share)| self.nodes[side][node.index].of(by) as f64 / self.all.of(by) as f64 / fair_share);
         over.fold(0.0, f64::max)
     }
 }
@@ -70,7 +71,8 @@ impl Plan {
         }
         for node in &mut self.nodes {
             let load = |side: usize| Some(loads[side].get(node.addr.as_str()).copied().unwrap_or(0));
-            (node.load_before, node.load_after) = (load(0), load(1));
+            node.load_before = load(0);
+            node.load_after = load(1);
         }
         let summary = &mut self.summary;
         summary.keys = (totals.all.keys > 0).then_some(totals.moved.keys);
@@ -78,7 +80,8 @@ impl Plan {
         summary.bandwidth = summary.bytes.and(bandwidth);
         summary.seconds = seconds(summary.bytes, bandwidth);
         let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].dues());
-        let (before, after) = (totals.peak(0, by), totals.peak(1, by));
+        let before = totals.peak(0, by);
+        let after = totals.peak(1, by);
         self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new(), sample: None });
     }
 
@@ -108,21 +111,21 @@ impl Plan {
         }
         let Some(Balance { by, heavy_slots, sample, .. }) = &mut self.balance else { return };
         let total = slots.iter().copied().sum::<Amounts>().of(*by) as f64;
-        let largest_due = after.dues().into_iter().fold(0.0, f64::max);
+        let max_fair_share = after.dues().into_iter().fold(0.0, f64::max);
         let slots = (0..).zip(slots).map(|(slot, amounts)| (slot, amounts.of(*by)));
         let slots = slots.map(|(slot, load)| HeavySlot { slot, load, share: load as f64 / total });
         // A count of requests is uncertain by about its square root.
         let doubt = |slot: &HeavySlot| if sample.is_some() { 2.0 * libm::sqrt(slot.load as f64) / total } else { 0.0 };
-        *heavy_slots = slots.filter(|slot| slot.share - doubt(slot) > largest_due * (1.0 + 1e-9)).collect();
+        *heavy_slots = slots.filter(|slot| slot.share - doubt(slot) > max_fair_share * (1.0 + 1e-9)).collect();
         heavy_slots.sort_by_key(|slot| core::cmp::Reverse(slot.load));
         if !heavy_slots.is_empty() {
             let named = heavy_slots.iter().map(|slot| format!("slot {} has {}", slot.slot, percent(slot.share)));
             self.warnings.push(format!(
-                "too heavy to balance: {} of the {}, and no master is due more than {}; \
+                "too heavy to balance: {} of the {}, and no master's fair share is more than {}; \
                  a slot cannot be divided, so spread its keys over more hash tags, or cache them",
                 text::list(named, "and"),
                 by.name(),
-                percent(largest_due),
+                percent(max_fair_share),
             ));
         }
     }
@@ -133,7 +136,7 @@ impl Plan {
             self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE + 2.0 * b.margin()))
         {
             self.warnings.push(format!(
-                "the busiest node ends with {after:.2} times its due of {}, where the ideal is {best:.2}; \
+                "the busiest node ends with {after:.2} times its fair share of {}, where the ideal is {best:.2}; \
                  the load comes in too few pieces to find a more even split",
                 by.name()
             ));

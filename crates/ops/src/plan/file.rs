@@ -9,6 +9,7 @@ use shardroute_core::{Flow, Node, Result, Router, Topology, workload::Measure};
 /// The way from one topology to another: first the `replacements`, then the `batches` in order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Plan {
     /// The version of the file.
     pub format: u64,
@@ -37,6 +38,7 @@ pub struct Plan {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PlanSummary {
     /// The share of the key space that moves, from 0 to 1.
     pub moved: f64,
@@ -67,6 +69,7 @@ pub struct PlanSummary {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct PlanNode {
     /// The address.
     pub addr: String,
@@ -88,10 +91,11 @@ pub struct PlanNode {
     pub load_after: Option<u64>,
 }
 
-/// How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect.
+/// How even a workload is. Each figure is the busiest node's load over its fair share, so 1 is perfect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Balance {
     /// The unit of load.
     pub by: Measure,
@@ -99,9 +103,9 @@ pub struct Balance {
     pub before: f64,
     /// The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to.
     pub after: f64,
-    /// What no plan can beat: 1, or more where one slot outweighs a node's due.
+    /// What no plan can beat: 1, or more where one slot outweighs a node's fair share.
     pub best: f64,
-    /// The slots that outweigh any node's due, heaviest first.
+    /// The slots that outweigh any node's fair share, heaviest first.
     pub heavy_slots: Vec<HeavySlot>,
     /// Where requests were balanced, how far their counts can be trusted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -112,10 +116,11 @@ pub struct Balance {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Sampling {
     /// How many requests it has.
     pub requests: u64,
-    /// The busiest node's load over its due afterwards, in the sample itself.
+    /// The busiest node's load over its fair share afterwards, in the sample itself.
     pub fitted: f64,
     /// The share of `after` by which the real figure may differ from it: three standard errors.
     pub margin: f64,
@@ -127,6 +132,7 @@ pub struct Sampling {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct HeavySlot {
     /// The slot.
     pub slot: u16,
@@ -139,6 +145,7 @@ pub struct HeavySlot {
 /// A master whose place another server takes, by replicating it and then failing over. No slot is migrated.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Replacement {
     /// The master's address.
     pub from: String,
@@ -153,6 +160,7 @@ pub struct Replacement {
 /// In those that shardroute makes, no node both gives and takes. A stored plan's may, even in a cycle.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "PlanBatch"))]
+#[non_exhaustive]
 pub struct Batch {
     /// How many slots it moves.
     pub slots: u32,
@@ -172,6 +180,7 @@ pub struct Batch {
 /// A run of slots that changes hands. No slot is in two moves of a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "PlanMove"))]
+#[non_exhaustive]
 pub struct Move {
     /// The first slot.
     pub first: u16,

@@ -93,7 +93,8 @@ impl Planner {
         } else if after.is_none() && edit.options.is_empty() && before.range_tables().is_some() && balances(edit) {
             Goal::Splits { edit: before.shown_edit(edit), sketch: Sketch::default() }
         } else {
-            let (unchanged, after) = (after.is_none() && edit.is_empty(), edited(after.unwrap_or(before))?);
+            let unchanged = after.is_none() && edit.is_empty();
+            let after = edited(after.unwrap_or(before))?;
             match share_slots(before, &after) {
                 true => slots(Some(after)),
                 false => Goal::Keys { totals: Totals::new(before, &after), after, unchanged },

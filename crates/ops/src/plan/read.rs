@@ -57,7 +57,8 @@ impl Plan {
         if share_slots(&before, &after) {
             check_moves(&start, &after, &batches)?;
         } else if !replacements.is_empty() || batches.iter().any(|batch| batch.slots > 0) {
-            let (old, new) = (&before.topology().scheme, &after.topology().scheme);
+            let old = &before.topology().scheme;
+            let new = &after.topology().scheme;
             let message = format!("{old} to {new} has no slots to hand over; expected no batches or replacements");
             return Err(refuse(message));
         }
@@ -65,7 +66,8 @@ impl Plan {
         let PlanSummary { keys, bytes, bandwidth, seconds, .. } = summary;
         plan.summary = PlanSummary { keys, bytes, bandwidth, seconds, ..plan.summary };
         for (node, stored) in plan.nodes.iter_mut().zip(nodes).filter(|(node, stored)| node.addr == stored.addr) {
-            (node.load_before, node.load_after) = (stored.load_before, stored.load_after);
+            node.load_before = stored.load_before;
+            node.load_after = stored.load_after;
         }
         Ok(plan)
     }
@@ -116,7 +118,8 @@ fn replacement(field: Field<'_>) -> Result<Replacement> {
 
 /// Each slot that changes hands has to move once, straight from its old owner to its new one.
 fn check_moves(start: &Router, after: &Router, batches: &[Batch]) -> Result<()> {
-    let (old, new) = (slot_addrs(start), slot_addrs(after));
+    let old = slot_addrs(start);
+    let new = slot_addrs(after);
     let owner = |addr: Option<&str>| addr.map_or_else(|| String::from("no serving node"), quote);
     let mut moved = vec![false; old.len()];
     for (b, batch) in batches.iter().enumerate() {
@@ -140,6 +143,7 @@ fn check_moves(start: &Router, after: &Router, batches: &[Batch]) -> Result<()> 
         }
     }
     let Some(slot) = (0..old.len()).find(|&slot| old[slot] != new[slot] && !moved[slot]) else { return Ok(()) };
-    let (from, to) = (owner(old[slot]), owner(new[slot]));
+    let from = owner(old[slot]);
+    let to = owner(new[slot]);
     Err(refuse(format!("no move takes slot {slot} from {from} to {to}, where `after` has it")).at("batches"))
 }

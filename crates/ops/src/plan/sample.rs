@@ -133,69 +133,74 @@ impl<'a> Sample<'a> {
 
     /// Moves the units that have the most load for their size.
     fn by_picking(&self, counts: &[u64]) -> Vec<usize> {
-        let loads = estimate::shares(self.problem.owners, self.problem.dues.len(), counts);
+        let loads = estimate::shares(self.problem.owners, self.problem.fair_shares.len(), counts);
         Problem { loads, costs: self.problem.costs.clone(), ..*self.problem }.solve(true)
     }
 
     /// Moves heavy units apart, and then evens out the rest in long stretches.
     fn by_stretches(&self, counts: &[u64]) -> Vec<usize> {
-        let Problem { owners: today, dues, costs, .. } = self.problem;
+        let Problem { owners: today, fair_shares, costs, .. } = self.problem;
         let requests = total(counts);
-        let loads = estimate::shares(today, dues.len(), counts);
-        let mut holds = vec![false; dues.len()];
+        let loads = estimate::shares(today, fair_shares.len(), counts);
+        let mut holds = vec![false; fair_shares.len()];
         today.iter().for_each(|&owner| holds[owner] = true);
-        let has_newcomer = holds.iter().zip(*dues).any(|(&holds, &due)| !holds && due > 0.0);
-        let must_change = self.is_edited || holds.iter().zip(*dues).any(|(&holds, &due)| holds != (due > 0.0));
+        let has_newcomer = holds.iter().zip(*fair_shares).any(|(&holds, &fair_share)| !holds && fair_share > 0.0);
+        let must_change =
+            self.is_edited || holds.iter().zip(*fair_shares).any(|(&holds, &fair_share)| holds != (fair_share > 0.0));
         if !must_change && !self.shows_overload(counts, &loads) {
             return today.to_vec();
         }
 
-        let serving = dues.iter().filter(|&&due| due > 0.0).count() as f64;
+        let serving = fair_shares.iter().filter(|&&fair_share| fair_share > 0.0).count() as f64;
         let is_heavy: Vec<_> = loads.iter().map(|&load| load > HEAVY / serving).collect();
-        let (owners, heavy_loads) = self.place_heavy(&loads, &is_heavy);
-        let level = level(&heavy_loads, dues);
-        let peak = ratios(&heavy_loads, dues).fold(1.0, f64::max);
+        let (owners, heavy_loads) = self.assign_heavy(&loads, &is_heavy);
+        let level = level(&heavy_loads, fair_shares);
+        let peak = ratios(&heavy_loads, fair_shares).fold(1.0, f64::max);
         let target = |node: usize| {
-            let due = dues[node];
-            let error = standard_error(due, requests);
+            let fair_share = fair_shares[node];
+            let error = standard_error(fair_share, requests);
             // Below a peak that cannot be lowered, more evenness only moves data. But a newcomer is to be filled.
-            let max = if has_newcomer { level * due } else { (peak * due - 2.0 * error).max(level * due) };
+            let max = if has_newcomer {
+                level * fair_share
+            } else {
+                (peak * fair_share - 2.0 * error).max(level * fair_share)
+            };
             Target {
                 max: max.max(heavy_loads[node]),
-                fill: level * due,
-                slack: (error / 2.0).clamp(due * TOLERANCE / 5.0, due * TOLERANCE),
+                fill: level * fair_share,
+                slack: (error / 2.0).clamp(fair_share * TOLERANCE / 5.0, fair_share * TOLERANCE),
                 is_new: !holds[node],
-                drains: due == 0.0,
+                drains: fair_share == 0.0,
             }
         };
-        let targets: Vec<_> = (0..dues.len()).map(target).collect();
+        let targets: Vec<_> = (0..fair_shares.len()).map(target).collect();
         let owners = Stretches::new(owners, &is_heavy, &loads, costs, &targets).balance();
 
         let expected_peak =
-            |owners: &[usize]| ratios(&self.by_node(owners, loads.iter().copied()), dues).fold(0.0, f64::max);
+            |owners: &[usize]| ratios(&self.by_node(owners, loads.iter().copied()), fair_shares).fold(0.0, f64::max);
         let helps = expected_peak(&owners) < expected_peak(today) * (1.0 - TOLERANCE / 5.0);
         if must_change || helps { owners } else { today.to_vec() }
     }
 
     /// Whether some node is further above the best possible than both the tolerance and chance allow.
     fn shows_overload(&self, counts: &[u64], loads: &[f64]) -> bool {
-        let Problem { owners, dues, .. } = self.problem;
-        let best = best_possible(loads.iter().copied().fold(0.0, f64::max), dues);
+        let Problem { owners, fair_shares, .. } = self.problem;
+        let best = best_possible(loads.iter().copied().fold(0.0, f64::max), fair_shares);
         // Chance puts any one of the nodes this many errors too high in about one sample of 50.
-        let errors = libm::sqrt(2.0 * libm::log(10.0 * dues.len() as f64));
-        self.node_shares(owners, counts).into_iter().zip(*dues).any(|(share, &due)| {
-            let allowed = (best * due * TOLERANCE).max(errors * standard_error(due, total(counts)));
-            share > best * due + allowed
+        let errors = libm::sqrt(2.0 * libm::log(10.0 * fair_shares.len() as f64));
+        self.node_shares(owners, counts).into_iter().zip(*fair_shares).any(|(share, &fair_share)| {
+            let allowed = (best * fair_share * TOLERANCE).max(errors * standard_error(fair_share, total(counts)));
+            share > best * fair_share + allowed
         })
     }
 
     /// Every unit's owner once the heavy ones are apart, and what those weigh on each node.
-    fn place_heavy(&self, loads: &[f64], is_heavy: &[bool]) -> (Vec<usize>, Vec<f64>) {
-        let Problem { owners, dues, costs, .. } = self.problem;
+    fn assign_heavy(&self, loads: &[f64], is_heavy: &[bool]) -> (Vec<usize>, Vec<f64>) {
+        let Problem { owners, fair_shares, costs, .. } = self.problem;
         let heavy: Vec<_> = (0..loads.len()).filter(|&unit| is_heavy[unit]).collect();
         let problem = Problem {
             owners: &heavy.iter().map(|&unit| owners[unit]).collect::<Vec<_>>(),
-            dues,
+            fair_shares,
             loads: heavy.iter().map(|&unit| loads[unit]).collect(),
             costs: heavy.iter().map(|&unit| costs[unit]).collect(),
             range_cost: 0.0,
@@ -207,7 +212,7 @@ impl<'a> Sample<'a> {
     }
 
     fn by_node(&self, owners: &[usize], amounts: impl Iterator<Item = f64>) -> Vec<f64> {
-        let mut sums = vec![0.0; self.problem.dues.len()];
+        let mut sums = vec![0.0; self.problem.fair_shares.len()];
         owners.iter().zip(amounts).for_each(|(&owner, amount)| sums[owner] += amount);
         sums
     }
@@ -218,24 +223,24 @@ impl<'a> Sample<'a> {
     }
 
     fn peak(&self, owners: &[usize], counts: &[u64]) -> f64 {
-        ratios(&self.node_shares(owners, counts), self.problem.dues).fold(0.0, f64::max)
+        ratios(&self.node_shares(owners, counts), self.problem.fair_shares).fold(0.0, f64::max)
     }
 
     /// How far this sample can be trusted about these owners.
     fn sampling(&self, owners: &[usize]) -> Sampling {
         let requests = self.requests;
-        let dues = self.problem.dues;
+        let fair_shares = self.problem.fair_shares;
         let independent = total(&self.counts);
         let shares = self.node_shares(owners, &self.counts);
-        let errors = shares
-            .iter()
-            .zip(dues)
-            .map(|(&share, &due)| standard_error(share, independent).max(standard_error(due, independent)));
-        let fitted = ratios(&self.problem.node_loads(owners), dues).fold(0.0, f64::max);
-        let margin = MARGIN_WIDTH * ratios(&errors.collect::<Vec<_>>(), dues).fold(0.0, f64::max) / fitted.max(1.0);
+        let errors = shares.iter().zip(fair_shares).map(|(&share, &fair_share)| {
+            standard_error(share, independent).max(standard_error(fair_share, independent))
+        });
+        let fitted = ratios(&self.problem.node_loads(owners), fair_shares).fold(0.0, f64::max);
+        let margin =
+            MARGIN_WIDTH * ratios(&errors.collect::<Vec<_>>(), fair_shares).fold(0.0, f64::max) / fitted.max(1.0);
         // A thin sample's peak may be noise, so this asks for what an even cluster would need, and a fifth more.
-        let errors_of_one: Vec<_> = dues.iter().map(|&due| standard_error(due, 1.0)).collect();
-        let times = MARGIN_WIDTH * ratios(&errors_of_one, dues).fold(0.0, f64::max) / MAX_MARGIN;
+        let errors_of_one: Vec<_> = fair_shares.iter().map(|&fair_share| standard_error(fair_share, 1.0)).collect();
+        let times = MARGIN_WIDTH * ratios(&errors_of_one, fair_shares).fold(0.0, f64::max) / MAX_MARGIN;
         let needed = 1.2 * (times * times * self.burst).max(requests as f64);
         Sampling { requests, fitted, margin, needed: (margin > MAX_MARGIN).then(|| round_up(needed)) }
     }
@@ -250,17 +255,22 @@ fn standard_error(share: f64, requests: f64) -> f64 {
     libm::sqrt((share * (1.0 - share)).max(0.0) / requests.max(1.0))
 }
 
-/// Each serving node's amount over its due.
-fn ratios(amounts: &[f64], dues: &[f64]) -> impl Iterator<Item = f64> {
-    amounts.iter().zip(dues).filter(|&(_, &due)| due > 0.0).map(|(amount, due)| amount / due)
+/// Each serving node's amount over its fair share.
+fn ratios(amounts: &[f64], fair_shares: &[f64]) -> impl Iterator<Item = f64> {
+    amounts
+        .iter()
+        .zip(fair_shares)
+        .filter(|&(_, &fair_share)| fair_share > 0.0)
+        .map(|(amount, fair_share)| amount / fair_share)
 }
 
-/// The load over its due that every node can be brought to, but for those whose heavy units already exceed it.
-fn level(heavy_loads: &[f64], dues: &[f64]) -> f64 {
+/// The load over its fair share that every node can be brought to, but for those whose heavy units already exceed it.
+fn level(heavy_loads: &[f64], fair_shares: &[f64]) -> f64 {
     let mut bounds = 0.0..1.0;
     for _ in 0..40 {
         let level = f64::midpoint(bounds.start, bounds.end);
-        let held: f64 = heavy_loads.iter().zip(dues).map(|(&heavy, due)| heavy.max(level * due)).sum();
+        let held: f64 =
+            heavy_loads.iter().zip(fair_shares).map(|(&heavy, fair_share)| heavy.max(level * fair_share)).sum();
         bounds = if held < 1.0 { level..bounds.end } else { bounds.start..level };
     }
     bounds.end

@@ -79,7 +79,8 @@ pub(super) fn plan(
         }
     };
 
-    let (old, new) = (slot_addrs(&start), slot_addrs(&after));
+    let old = slot_addrs(&start);
+    let new = slot_addrs(&after);
     check_coverage(&old, &new)?;
     let mut plan = Plan::assemble([before, &start, &after], replacements, batches(&old, &new, options.batch));
     plan.warnings.extend(respelled.and_then(|after| after.note));

@@ -54,10 +54,11 @@ impl Sketch {
     /// Joins light neighbours. Which of the two positions stays is drawn by load, so that errors do not add up.
     fn merge(&mut self, by: Measure) {
         self.cells.sort_by(|a, b| (a.range, &a.position).cmp(&(b.range, &b.position)));
-        let (most, seed) = (self.total.of(by) / RESOLUTION, self.total.of(by));
+        let max = self.total.of(by) / RESOLUTION;
+        let seed = self.total.of(by);
         self.cells.dedup_by(|next, kept| {
             let load = kept.amounts.of(by).saturating_add(next.amounts.of(by));
-            let joins = next.range == kept.range && (load <= most || next.position == kept.position);
+            let joins = next.range == kept.range && (load <= max || next.position == kept.position);
             if joins {
                 if twox_hash::XxHash64::oneshot(seed, &next.position) % load.max(1) < next.amounts.of(by) {
                     core::mem::swap(&mut kept.position, &mut next.position);
@@ -72,7 +73,8 @@ impl Sketch {
     /// The plan that makes an edit of the nodes, and gives each an equal part of the load.
     pub fn plan(mut self, before: &Router, edit: &Edit, options: &Options) -> Result<Plan> {
         let by = self.total.measure(options.by)?;
-        let (tables, edited) = (before.range_tables().unwrap_or_default(), before.edited_topology(edit)?);
+        let tables = before.range_tables().unwrap_or_default();
+        let edited = before.edited_topology(edit)?;
         if let Some(node) = before.nodes().iter().find(|node| node.state == State::Down) {
             return Err(refuse(format!(
                 "{} is down, so no keys can be moved off it; bring it back",
@@ -98,8 +100,8 @@ impl Sketch {
         let old: Vec<_> = self.cells.iter().map(|cell| tables[cell.range.0].ranges[cell.range.1].node).collect();
         let units: Vec<_> = self.cells.iter().map(|cell| cell.amounts).collect();
         // A split is worth half a percent of the data.
-        let dues = dues(&edited.nodes)?;
-        let problem = Problem::new(&old, &dues, &units, by, units.len() as f64 / 200.0);
+        let fair_shares = dues(&edited.nodes)?;
+        let problem = Problem::new(&old, &fair_shares, &units, by, units.len() as f64 / 200.0);
         let (new, forecast) = if by == Measure::Requests {
             let fit = Sample::new(&problem, &units, 1.0, !edit.is_empty()).fit(true);
             (fit.owners, Some(fit.forecast))
@@ -116,9 +118,11 @@ impl Sketch {
         if let Some(best) = plan.balance.as_ref().filter(|b| b.best > 1.0 + b.margin()).map(|balance| balance.best) {
             let heaviest = self.cells.iter().max_by_key(|cell| cell.amounts.of(by));
             plan.warnings.extend(heaviest.map(|cell| {
-                let (table, by) = (quote(&tables[cell.range.0].prefix), by.name());
+                let table = quote(&tables[cell.range.0].prefix);
+                let by = by.name();
                 format!(
-                    "too heavy to balance: one object in the table {table} has {best:.2} times a node's due of {by}"
+                    "too heavy to balance: one object in the table {table} has {best:.2} times \
+                     a node's fair share of {by}"
                 )
             }));
         }
@@ -134,7 +138,8 @@ impl Sketch {
         let mut tables: Vec<_> = old.iter().map(|table| RangeTable { ranges: Vec::new(), ..table.clone() }).collect();
         let mut previous = None;
         for (Cell { range: (t, r), position, .. }, &node) in self.cells.iter().zip(owners) {
-            let (whole, ranges) = (&old[*t].ranges[*r], &mut tables[*t].ranges);
+            let whole = &old[*t].ranges[*r];
+            let ranges = &mut tables[*t].ranges;
             let inside = previous.replace((t, r)) == Some((t, r));
             let start = if inside { position } else { &whole.start };
             let touching = ranges.last_mut().filter(|last| inside || last.end.as_ref() == Some(start));

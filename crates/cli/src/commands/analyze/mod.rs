@@ -12,14 +12,14 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-Exits 1 if a key has no owner, or if the workload covers only some of the nodes.
+The exit status is 1 if a key has no owner, or if the workload covers only some of the nodes.
 
 Examples:
   shardroute analyze nutcracker.yml --load keys.csv
   shardroute analyze nodes.conf --load master1.log --load master2.log --load master3.log
   shardroute analyze nodes.conf --load redis://10.0.0.1:6379";
 
-/// Show how a workload falls on the nodes: skew, hot keys, hot tags and big keys
+/// Show how a workload is spread over the nodes, with its hot keys, hot tags and big keys
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, mut_arg("load", |load| load.required(true)))]
 pub struct Args {

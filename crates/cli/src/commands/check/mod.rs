@@ -19,7 +19,7 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-Exits 1 if it finds an error or a warning, or if --fail would leave slots dark.
+The exit status is 1 if there is an error or a warning, or if --fail would leave slots that no node serves.
 
 Examples:
   shardroute check redis://10.0.0.1:6379
@@ -30,16 +30,16 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A node's URL, a topology document, or saved views (CLUSTER NODES, SLOTS or SHARDS); - is standard input
+    /// A node's URL, a topology document, or saved views (CLUSTER NODES, SLOTS or SHARDS). Use - for standard input
     #[arg(value_name = "TOPOLOGY", required = true)]
     sources: Vec<Source>,
-    /// Predict the failure of a node (its address or ID), or of a whole host; may be repeated
+    /// Predict the failure of a node (its address or ID), or of a whole host. This option may be repeated
     #[arg(long, value_name = "NODE|HOST")]
     fail: Vec<String>,
-    #[arg(help = format!("Leave checks out, with commas between them: {}", list(Check::ALL.map(|(name, _)| name), "or")))]
+    #[arg(help = format!("Skip these checks, separated by commas: {}", list(Check::ALL.map(|(name, _)| name), "or")))]
     #[arg(long, value_name = "CHECK", value_delimiter = ',')]
     skip: Vec<Check>,
-    /// List warnings, but do not exit 1 for them
+    /// Print warnings, but do not exit with status 1 because of them
     #[arg(long)]
     allow_warnings: bool,
     /// Print the result as JSON

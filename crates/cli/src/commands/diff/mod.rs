@@ -25,7 +25,8 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-Edits, and then --fail, apply to AFTER, or without it to a copy of BEFORE.
+The edits are applied to AFTER, and then the nodes in --fail are taken down.
+If you give no AFTER, they are applied to a copy of BEFORE.
 
 Examples:
   shardroute diff nutcracker.yml --add redis3:6379,name=server3
@@ -44,10 +45,10 @@ const FOR_ONE_POOL: [&str; 12] =
 pub struct Args {
     #[command(flatten)]
     sides: SidesArgs,
-    /// Take a node down, as an outage would; may be repeated
+    /// Take a node down, as an outage would. This option may be repeated
     #[arg(long, value_name = "NODE")]
     fail: Vec<String>,
-    /// Count the keys of a file, one a line; - is standard input
+    /// Count the keys in this file, which has one key per line. Use - for standard input
     #[arg(long, value_name = "FILE")]
     keys: Option<Source>,
     #[command(flatten)]
@@ -58,10 +59,10 @@ pub struct Args {
     /// Print each key that moves, as KEY<TAB>FROM<TAB>TO, in place of the summary
     #[arg(long, requires = "counted")]
     list: bool,
-    /// Exit 1 if more than this share moves or goes cold, such as 25%
+    /// Exit with status 1 if more than this share of the keys, such as 25%, would move or become cache misses
     #[arg(long, value_name = "SHARE", value_parser = units::parse_limit)]
     max_moved: Option<f64>,
-    /// Named servers that get a new address keep their data, so their keys do not go cold
+    /// Assume that a named server keeps its data when its address changes, so its keys are still cache hits
     #[arg(long)]
     readdressed_keep_data: bool,
     /// Compare every pool of the two files
@@ -81,16 +82,16 @@ pub struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Effect on the database")]
 struct TrafficArgs {
-    /// Requests a second
+    /// The number of requests per second
     #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = units::parse_number)]
     qps: Option<f64>,
     /// How many cache reads each request makes [default: 1]
     #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
     reads_per_request: Option<f64>,
-    /// Today's hit rate, such as 99%
+    /// The current hit rate of the cache, such as 99%
     #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
     hit_rate: Option<f64>,
-    /// The most reads a second that the database can serve, today's misses included; exit 1 above it
+    /// How many reads per second the database can serve in total. Exit with status 1 if the change needs more
     #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
     db_capacity: Option<f64>,
 }

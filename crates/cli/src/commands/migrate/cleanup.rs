@@ -22,13 +22,13 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     step: StepArgs,
-    /// Delete the new copies instead, since clients are staying on the old topology
+    /// Delete the copies on the new servers instead. Use this if clients are staying on the old topology
     #[arg(long, help_heading = POOLS)]
     abandon: bool,
-    /// Delete the copies even if clients have changed them; those changes are lost
+    /// Delete the copies even if clients have changed them. Those changes are lost
     #[arg(long, help_heading = POOLS)]
     discard_changes: bool,
-    /// Do without CLIENT TRACKING, where it is blocked
+    /// Do not use CLIENT TRACKING, for servers that block it
     #[arg(long, help_heading = POOLS)]
     skip_tracking: bool,
     #[command(flatten)]

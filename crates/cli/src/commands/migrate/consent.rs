@@ -21,12 +21,12 @@ const KEEP_ALIVE: Duration = Duration::from_millis(500);
 
 #[derive(clap::Args)]
 pub struct StepArgs {
-    /// A plan file, from `shardroute plan --json`; - is standard input
+    /// A plan file, from `shardroute plan --json`. Use - for standard input
     plan: Source,
     /// Only check the plan against the servers, and say what would be done
     #[arg(long)]
     dry_run: bool,
-    /// Do not ask first
+    /// Do not ask for confirmation
     #[arg(long, short)]
     yes: bool,
     /// Print what was done as JSON

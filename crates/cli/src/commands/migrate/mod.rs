@@ -25,13 +25,13 @@ Examples:
   shardroute migrate plan.json --dry-run
   shardroute migrate plan.json --yes --bandwidth 200Mbit/s";
 
-/// Carry a plan out on running servers
+/// Carry out a plan on running servers
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     #[command(flatten)]
     step: consent::StepArgs,
-    /// The most to move in a second, or unlimited
+    /// The maximum rate at which to move data, or unlimited
     #[arg(long, value_name = "RATE", default_value = "1Gbit/s")]
     bandwidth: String,
     #[command(flatten)]

@@ -16,14 +16,14 @@ pub const POOLS: &str = "Client-sharded pools";
 #[derive(clap::Args)]
 #[command(next_help_heading = "Redis Cluster")]
 pub struct ClusterArgs {
-    /// Copy the keys through shardroute, even where both ends have atomic slot migration
+    /// Copy the keys through shardroute, even if both servers support atomic slot migration
     #[arg(long)]
     classic: bool,
-    /// The most slots that a source hands over at once, without atomic migration
+    /// The maximum number of slots that a source hands over at once, when atomic slot migration is not used
     #[arg(long, value_name = "SLOTS", default_value_t = ClusterOptions::WINDOW)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     window: usize,
-    /// The longest that a source's writes are paused for such a hand-over
+    /// The longest time for which writes to a source are paused while it hands those slots over
     #[arg(long, value_name = "SECONDS", default_value = "3", value_parser = seconds)]
     max_pause: Duration,
 }
@@ -37,22 +37,24 @@ impl ClusterArgs {
 #[derive(clap::Args)]
 #[command(next_help_heading = POOLS)]
 pub struct PoolArgs {
-    /// Copy with writes stopped, and delete nothing from the old servers; this is the default
+    /// Copy the keys while clients are not writing, and delete nothing from the old servers. This is the default
     #[arg(long)]
     copy: bool,
-    /// Move the keys behind clients that have switched already, and can bear misses; a value that they have written wins
+    /// Move the keys after clients have switched to the new topology. Clients get a miss for a key until it has
+    /// moved. If a client has already written the key on its new server, that value is kept
     #[arg(long, conflicts_with = "copy")]
     pub cache: bool,
-    /// Which side wins, where a key differs between its old and new servers; without this, both are kept
+    /// Which value to use when a key differs between its old and new servers. By default, both are left as they are
     #[arg(long, value_name = "SIDE", value_parser = sides())]
     on_conflict: Option<OnConflict>,
-    /// Let that side win even over what has changed on the other since an earlier copy; those changes are lost
+    /// Apply --on-conflict even to keys that have changed on the other side since an earlier copy. Those changes
+    /// are lost
     #[arg(long, requires = "on_conflict", conflicts_with = "cache")]
     discard_changes: bool,
-    /// Go on although many keys are on servers that own them in neither topology, and leave those behind
+    /// Continue even if many keys are on servers that do not own them in either topology. Those keys are not moved
     #[arg(long)]
     allow_strays: bool,
-    /// Do without CLIENT TRACKING, where it is blocked, and find writers by reading every key again
+    /// Do not use CLIENT TRACKING, for servers that block it. Writes are then detected by reading every key again
     #[arg(long)]
     skip_tracking: bool,
 }
@@ -73,13 +75,13 @@ impl PoolArgs {
 /// What all three commands need to know about the servers.
 #[derive(clap::Args)]
 pub struct ServerArgs {
-    /// Go on although that may make a server evict keys, as a cache can bear
+    /// Continue even if a server may evict keys as a result. Use this only for a cache, since evicted keys are lost
     #[arg(long, help_heading = None)]
     allow_eviction: bool,
     /// The pool's database, unless its topology has `redis_db` [default: 0]
     #[arg(long, value_name = "N", help_heading = POOLS)]
     db: Option<u32>,
-    /// The URL of any new server, if those need other credentials, another database, or TLS
+    /// The URL of one of the new servers, if they need different credentials, a different database, or TLS
     #[arg(long, value_name = "URL", help_heading = POOLS)]
     target: Option<String>,
 }

@@ -31,7 +31,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A plan file, or a topology as a file or a node's redis:// URL; - is standard input
+    /// A plan file, or a topology as a file or a node's redis:// URL. Use - for standard input
     #[arg(value_name = "PLAN_OR_TOPOLOGY")]
     source: Source,
     /// Print what was found as JSON

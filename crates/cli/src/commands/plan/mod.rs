@@ -20,7 +20,8 @@ use crate::{
 };
 
 const EXAMPLES: &str = "\
-With neither AFTER nor an edit, a cluster is rebalanced as it is. Nothing is changed on any server.
+If you give neither AFTER nor an edit, the plan rebalances the cluster over its current masters.
+This command changes nothing on any server.
 
 Examples:
   shardroute plan nodes.conf --add 10.0.0.7:6379,replica=10.0.0.8:6379 --json > plan.json
@@ -38,13 +39,13 @@ pub struct Args {
     /// Read the workload's keys as hex
     #[arg(long, requires = "load")]
     hex: bool,
-    /// What to even out; by default, the first of bytes, requests and keys that the workload has
+    /// What to balance. The default is bytes if the workload has sizes, then requests if it has them, then keys
     #[arg(long, value_name = "MEASURE", requires = "load", value_parser = measures())]
     by: Option<Measure>,
-    /// The most slots in a batch
+    /// The maximum number of slots in a batch
     #[arg(long, value_name = "SLOTS", default_value_t = Options::default().batch)]
     batch: usize,
-    /// The rate that estimates of time assume
+    /// The transfer rate that is used to estimate how long the moves take
     #[arg(long, value_name = "RATE", default_value = "1Gbit/s")]
     bandwidth: String,
     /// Print the plan file, which `shardroute migrate` carries out

@@ -43,7 +43,8 @@ struct NodeFile {
 
 impl Files {
     pub fn create(folder: &Path, router: &Router, input: &Source) -> Result<Self> {
-        let (mut addrs, mut file_at) = (Vec::new(), HashMap::new());
+        let mut addrs = Vec::new();
+        let mut file_at = HashMap::new();
         let file_of = router.nodes().iter().map(|node| {
             let add = || {
                 addrs.push(&node.addr);
@@ -60,7 +61,8 @@ impl Files {
         fs::create_dir_all(folder).map_err(unwritable(folder))?;
         files.check_no_earlier_output()?;
 
-        let (mut names, capacity) = (Names::default(), LARGEST_BUFFER.min(ALL_BUFFERS / addrs.len()));
+        let mut names = Names::default();
+        let capacity = LARGEST_BUFFER.min(ALL_BUFFERS / addrs.len());
         for addr in addrs {
             let path = folder.join(names.next(addr));
             if path.symlink_metadata().is_ok() {
@@ -104,7 +106,8 @@ impl Files {
     }
 
     pub fn write<A: AsRef<[u8]>>(&mut self, node: usize, args: &[A]) -> Result<()> {
-        let (file, mut outcome) = (self.file(node)?, Ok(()));
+        let file = self.file(node)?;
+        let mut outcome = Ok(());
         file.written.commands += 1;
         write_command(args, |bytes| {
             if let Err(error) = file.put(bytes) {

@@ -43,13 +43,13 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     topology: TopologyArgs,
-    /// Commands as RESP, or one a line; - is standard input
+    /// The commands, as RESP or one per line. Use - for standard input
     #[arg(value_name = "FILE", default_value = "-")]
     input: Source,
-    /// The folder for the files; it is made if need be, and must hold no earlier .resp files
+    /// The folder to write the files to. It is created if it is missing, and must not contain any .resp files
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// A server's reply to COMMAND, as RESP or from redis-cli --json, which adds the commands of its modules
+    /// A server's reply to COMMAND, as RESP or from redis-cli --json. Give it to route the commands of modules
     #[arg(long, value_name = "FILE")]
     commands: Option<Source>,
     /// Print the files as JSON

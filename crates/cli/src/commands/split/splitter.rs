@@ -12,7 +12,7 @@ use super::files::Files;
 /// The most commands without keys that may come between `MULTI` and the first key, and their most bytes.
 const WAITING: (usize, usize) = (1 << 12, 1 << 20);
 /// The most arguments of a command that have to be listed at once to find its keys.
-const MOST_LISTED: usize = 1 << 20;
+const MAX_LISTED: usize = 1 << 20;
 
 pub struct Splitter<'a> {
     table: &'a CommandTable,
@@ -133,16 +133,16 @@ impl<'a> Splitter<'a> {
             return match self.table.has_fixed_keys(command.head) {
                 Ok(true) => self.route(command, command.head),
                 Err(unknown) if unknown.kind() == ErrorKind::UnknownCommand => Err(unknown),
-                _ if command.length <= MOST_LISTED => self.route(command, &command.args().collect::<Vec<_>>()),
+                _ if command.length <= MAX_LISTED => self.route(command, &command.args().collect::<Vec<_>>()),
                 _ => Err(ErrorKind::Limit.error(format!(
-                    "more than the limit of {MOST_LISTED} arguments, any of which could be a key; use several commands"
+                    "more than the limit of {MAX_LISTED} arguments, any of which could be a key; use several commands"
                 ))),
             };
         }
         let step = if is_pairs { 2 } else { 1 };
-        let place = |key: &[u8]| (self.router.slot(key), self.router.route_index(key));
-        let first = place(command.head[1]);
-        let stray = command.args().skip(1).step_by(step).find(|key| place(key) != first);
+        let destination = |key: &[u8]| (self.router.slot(key), self.router.route_index(key));
+        let first = destination(command.head[1]);
+        let stray = command.args().skip(1).step_by(step).find(|key| destination(key) != first);
         match stray {
             None => self.route(command, &command.head[..=step]),
             // It must stay whole, so the first key and the stray one make the error.

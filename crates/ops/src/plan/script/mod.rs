@@ -20,7 +20,8 @@ impl Plan {
 
     /// The masters that the plan brings in, other than by replacement.
     fn newcomers(&self) -> Vec<&Node> {
-        let (known, heirs) = (by_addr(&self.before.nodes), self.heirs());
+        let known = by_addr(&self.before.nodes);
+        let heirs = self.heirs();
         let is_new = |node: &&Node| !known.contains_key(node.addr.as_str()) && !heirs.contains_key(&node.addr);
         self.after.nodes.iter().filter(|node| node.is_up()).filter(is_new).collect()
     }
@@ -59,7 +60,8 @@ impl Plan {
             let addr = word(addr);
             format!("admin --group-add --gid={group} --addr={addr}\nadmin --sync-action --create --addr={addr}")
         };
-        let (mut lines, known) = (Vec::new(), by_addr(&self.before.nodes));
+        let mut lines = Vec::new();
+        let known = by_addr(&self.before.nodes);
         for Replacement { from, to, .. } in &self.replacements {
             if known.get(from.as_str()).is_none_or(|master| !master.replicas.contains(to)) {
                 lines.push(attach(to, group(to)?));
@@ -67,7 +69,8 @@ impl Plan {
             lines.push(format!("synced {0}\nadmin --promote-server --gid={1} --addr={0}", word(to), group(to)?));
         }
         for node in self.newcomers() {
-            let (group, addr) = (group(&node.addr)?, word(&node.addr));
+            let group = group(&node.addr)?;
+            let addr = word(&node.addr);
             lines.push(format!("admin --create-group --gid={group}\nadmin --group-add --gid={group} --addr={addr}"));
         }
         for (replica, master) in self.new_replicas() {
