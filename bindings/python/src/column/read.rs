@@ -5,10 +5,11 @@ use std::{hint::select_unpredictable, ops::Range};
 use shardroute::{Error, ErrorKind, NO_OWNER, Result};
 use shardroute_core::text::quote_bytes;
 
-use super::{
-    Fill,
-    abi::{Array, Schema},
-};
+use super::abi::{Array, Schema};
+
+/// One of the core's batch calls.
+pub trait Fill: Fn(&[&[u8]], &mut [i32]) + Sync {}
+impl<F: Fn(&[&[u8]], &mut [i32]) + Sync> Fill for F {}
 
 /// Enough keys to fill the SIMD lanes, and few enough to stay in the cache.
 const BATCH: usize = 1024;

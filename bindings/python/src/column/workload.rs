@@ -9,7 +9,7 @@ use shardroute_core::text::quote_bytes;
 
 use super::{
     abi::{Array, Schema},
-    each_array,
+    capsule::each_array,
     read::{Column, Layout, damaged, integer_size, unsigned},
 };
 
