@@ -36,8 +36,8 @@ fn head_lines(head: &[u8]) -> Vec<Line<'_>> {
     let pieces = head.split_inclusive(|&byte| byte == b'\n' || byte == b'\r').scan((1, 0), |(number, start), piece| {
         let text = piece.strip_suffix(b"\n").or(piece.strip_suffix(b"\r")).unwrap_or(piece);
         let line = Line { number: *number, start: *start, text: text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text) };
-        *number = *number + usize::from(piece.ends_with(b"\n"));
-        *start = *start + piece.len();
+        *number += usize::from(piece.ends_with(b"\n"));
+        *start += piece.len();
         Some(line)
     });
     let has_content = |line: &Line<'_>| line.text.iter().any(|byte| !b",;\t \"".contains(byte));

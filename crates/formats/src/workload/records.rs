@@ -50,8 +50,8 @@ impl Records {
             let (result, read, written, ended) =
                 self.reader.read_record(input, &mut self.cells[self.filled..], &mut self.ends[self.count..]);
             *input = &input[read..];
-            self.filled = self.filled + written;
-            self.count = self.count + ended;
+            self.filled += written;
+            self.count += ended;
             match result {
                 ReadRecordResult::Record => self.complete = true,
                 ReadRecordResult::OutputFull => {

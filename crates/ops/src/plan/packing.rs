@@ -193,7 +193,7 @@ impl Pass<'_> {
             let skip = load >= excess || load > largest || (after_gap && load == 0.0);
             if !skip {
                 taken.push(unit);
-                excess = excess - load;
+                excess -= load;
                 spent = total;
             } else if load >= excess && load <= largest && better {
                 best = Some((total, load, taken.len(), unit));
