@@ -14,7 +14,7 @@ use crate::{
 pub(crate) const CALLS: crate::Calls = &[("report", report)];
 
 /// More pins than this hide the map.
-const MOST_MARKS: usize = 100;
+const MAX_MARKS: usize = 100;
 
 type Draw = fn(&mut Request<'_>, &[&[u8]]) -> Result<Report>;
 
@@ -26,7 +26,7 @@ fn report(request: &mut Request<'_>) -> Result<String> {
     let draw = fields.require("of", "show, diff, plan or analyze")?.choice(&KINDS)?;
     let marks = fields.optional("mark", read_marks)?.unwrap_or_default();
     let sections = fields.optional("sections", |list| list.list(|section| section.choice(&Section::WORDS)))?;
-    let is_page = fields.optional("page", |page| page.flag())?.unwrap_or(false);
+    let is_page = request.flag("page")?;
     let mut report = draw(request, &marks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
     if let Some(sections) = sections {
         report = report.only(&sections);
@@ -35,8 +35,8 @@ fn report(request: &mut Request<'_>) -> Result<String> {
 }
 
 fn read_marks(list: Field<'_>) -> Result<Vec<Vec<u8>>> {
-    if list.items()?.len() > MOST_MARKS {
-        return Err(list.unexpected(format!("at most {MOST_MARKS} keys")));
+    if list.items()?.len() > MAX_MARKS {
+        return Err(list.unexpected(format!("at most {MAX_MARKS} keys")));
     }
     list.list(|key| read_key(&key))
 }

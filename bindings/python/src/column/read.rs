@@ -5,10 +5,11 @@ use std::{hint::select_unpredictable, ops::Range};
 use shardroute::{Error, ErrorKind, NO_OWNER, Result};
 use shardroute_core::text::quote_bytes;
 
-use super::{
-    Fill,
-    abi::{Array, Schema},
-};
+use super::abi::{Array, Schema};
+
+/// One of the core's batch calls.
+pub trait Fill: Fn(&[&[u8]], &mut [i32]) + Sync {}
+impl<F: Fn(&[&[u8]], &mut [i32]) + Sync> Fill for F {}
 
 /// Enough keys to fill the SIMD lanes, and few enough to stay in the cache.
 const BATCH: usize = 1024;
@@ -225,7 +226,8 @@ fn viewed<'a>(view: &'a [u8; 16], data: &[&'a [u8]]) -> Option<&'a [u8]> {
     let is_inline = word(0) <= INLINE;
     let (own, none): (&[u8], &[u8]) = (view, &[]);
     let shared = data.get(select_unpredictable(is_inline, 0, word(2))).unwrap_or(&none);
-    let (buffer, start) = (*select_unpredictable(is_inline, &own, shared), select_unpredictable(is_inline, 4, word(3)));
+    let buffer = *select_unpredictable(is_inline, &own, shared);
+    let start = select_unpredictable(is_inline, 4, word(3));
     buffer.get(start..)?.get(..word(0))
 }
 

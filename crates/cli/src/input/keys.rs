@@ -17,10 +17,10 @@ use crate::{
 /// The arguments of a command that answers for each key.
 #[derive(clap::Args)]
 pub struct KeyArgs {
-    /// The keys; with none, or only -, they are read from standard input
+    /// The keys. If you give none, or only -, they are read from standard input
     #[arg(value_name = "KEY")]
     listed: Vec<OsString>,
-    /// Read keys from a file, one a line; - is standard input
+    /// Read the keys from this file, which has one key per line. Use - for standard input
     #[arg(long = "keys", value_name = "FILE", conflicts_with = "listed")]
     file: Option<Source>,
     /// Read and write keys as hex
@@ -49,12 +49,10 @@ impl KeyArgs {
         mut answer: impl FnMut(&mut Output, &[&[u8]]) -> Outcome<()>,
     ) -> Outcome<()> {
         if let Some(source) = self.source() {
-            let mut list = KeyList::new(self.hex, limits::KEY);
-            let pushed = source.for_each_chunk(|chunk| {
-                list.push(chunk, |keys| answer(out, keys))?;
+            read_key_file(source, self.hex, |keys| {
+                answer(out, keys)?;
                 Ok(out.flush()?)
-            });
-            pushed.and_then(|()| finish(list, |keys| answer(out, keys))).map_err(|failure| failure.within(source))?;
+            })?;
         } else {
             let keys = self.listed.iter().map(|key| from_argument(key, self.hex)).collect::<Result<Vec<_>>>()?;
             answer(out, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
@@ -67,18 +65,15 @@ impl KeyArgs {
 pub fn read_key_file(source: &Source, hex: bool, mut each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
     let mut list = KeyList::new(hex, limits::KEY);
     let pushed = source.for_each_chunk(|chunk| list.push(chunk, &mut each));
-    pushed.and_then(|()| finish(list, each)).map_err(|failure| failure.within(source))
-}
-
-fn finish(list: KeyList, each: impl FnMut(&[&[u8]]) -> Outcome<()>) -> Outcome<()> {
     let note = list.note();
-    list.finish(each)?;
+    pushed.and_then(|()| list.finish(each)).map_err(|failure| failure.within(source))?;
     stderr::warnings(note);
     Ok(())
 }
 
 pub fn from_argument(argument: &OsStr, hex: bool) -> Result<Vec<u8>> {
-    let (written, mut key) = (argument.as_encoded_bytes(), Vec::new());
+    let written = argument.as_encoded_bytes();
+    let mut key = Vec::new();
     if hex {
         decode_hex(written, &mut key).map_err(|error| error.at("KEY"))?;
     } else {

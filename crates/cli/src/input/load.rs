@@ -4,7 +4,7 @@ use std::num::NonZeroU64;
 
 use shardroute::{
     ErrorKind, Node, Result, Router,
-    workload::{Covers, Entry, Measure, Measures},
+    workload::{Covers, Entry, LoadSummary, Measure, Measures},
 };
 use shardroute_core::{
     address::credentials::endpoint,
@@ -22,40 +22,28 @@ use crate::{output::progress::Progress, status::Outcome};
 /// The arguments of a command that can take a workload.
 #[derive(clap::Args)]
 pub struct LoadArgs {
-    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample;
-    /// may be repeated, as for each server's log
+    /// A workload: a key list, a CSV or TSV with key, bytes and requests, a MONITOR log, or a redis:// URL to sample.
+    /// Repeat it to give the log of each server
     #[arg(id = "load", long = "load", value_name = "FILE|URL")]
     pub sources: Vec<Source>,
-    /// The workload is all the load there is, even if some nodes have none of it, or their logs are shorter
+    /// Treat the workload as complete, even if some nodes have no keys in it or have shorter logs
     #[arg(long)]
-    whole_load: bool,
-    /// What the workload file is, where it could be read in two ways: keys, csv, monitor or metadump
+    pub whole_load: bool,
+    /// The format of the workload file, if it cannot be detected: keys, csv, monitor or metadump
     #[arg(long, value_name = "FORMAT", requires = "load")]
     load_format: Option<Format>,
     /// About how many keys to measure in each live sample
     #[arg(long, value_name = "KEYS", default_value = "100000", requires = "load")]
     sample: NonZeroU64,
-    /// The most commands a second that a live sample sends
+    /// The maximum number of commands per second that a live sample sends
     #[arg(long, value_name = "RATE", default_value = "20000", requires = "load")]
     sample_rate: NonZeroU64,
-}
-
-/// What is known once every source has been read.
-pub struct Load {
-    pub measures: Measures,
-    pub notes: Vec<String>,
-    pub covers: Covers,
 }
 
 impl LoadArgs {
     /// Each source, as `check_one_stdin` takes it.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, Option<&Source>)> {
         self.sources.iter().map(|source| ("--load", Some(source)))
-    }
-
-    /// What `--whole-load` says.
-    pub fn declared(&self) -> Covers {
-        if self.whole_load { Covers::EveryNode } else { Covers::Unknown }
     }
 
     /// Streams every source through `each`, and says what they hold of this topology's load. `None` without `--load`.
@@ -65,7 +53,7 @@ impl LoadArgs {
         access: &AccessArgs,
         hex: bool,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
-    ) -> Outcome<Option<Load>> {
+    ) -> Outcome<Option<LoadSummary>> {
         if self.sources.is_empty() {
             return Ok(None);
         }
@@ -98,21 +86,22 @@ impl LoadArgs {
             notes.extend(said.into_iter().map(|note| if is_alone { note } else { format!("{source}: {note}") }));
         }
         notes.extend(log_span::compare(&logs, self.whole_load)?);
-        let measures = first_measures.ok_or_else(|| {
+        if first_measures.is_none() {
             let error =
                 ErrorKind::InvalidWorkload.error("got no keys, expected some in the database that the URL names");
-            error.within(list(&self.sources, "and"))
-        })?;
+            return Err(error.within(list(&self.sources, "and")).into());
+        }
         let is_all_live = samples.len() == self.sources.len();
-        let covers = if is_all_live && !self.whole_load { sampled_nodes(router, &samples) } else { self.declared() };
-        Ok(Some(Load { measures, notes, covers }))
+        let covers = if is_all_live { sampled_nodes(router, &samples) } else { Covers::Unknown };
+        Ok(Some(LoadSummary { notes, covers }))
     }
 
     fn refuse_repeats(&self) -> Result<()> {
         let resolved: Vec<_> = self.sources.iter().map(Source::resolved).collect();
         match (0..resolved.len()).find(|&index| resolved[..index].contains(&resolved[index])) {
             Some(index) => {
-                let error = ErrorKind::InvalidArgument.error("got it twice, which would count its load twice");
+                let error =
+                    ErrorKind::InvalidArgument.error("this workload is given twice, which would count its load twice");
                 Err(error.within(&self.sources[index]))
             }
             None => Ok(()),
@@ -125,9 +114,10 @@ impl LoadArgs {
         url: &str,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
     ) -> Outcome<Sample> {
-        let (url, mut progress) = (Url::parse(url)?, Progress::keys());
-        let (access, options) =
-            (access.access(Some(&url))?, SampleOptions { keys: self.sample, rate: self.sample_rate });
+        let url = Url::parse(url)?;
+        let mut progress = Progress::keys();
+        let access = access.access(Some(&url))?;
+        let options = SampleOptions { keys: self.sample, rate: self.sample_rate };
         sample::sample(&access, &url, options, |keys| progress.advance(keys), |entries| each(entries, sample::MEASURES))
     }
 

@@ -42,10 +42,13 @@ impl Evidence {
     pub fn from_router(router: &Router) -> Result<Self> {
         let scheme = &router.topology().scheme;
         if scheme != "redis-cluster" {
-            let message = format!("got a {scheme} topology, expected a Redis Cluster; `diff --fail` covers any scheme");
-            return Err(ErrorKind::Unsupported.error(message));
+            let message = format!(
+                "got a {scheme} topology, expected a Redis Cluster; for any other scheme, use `diff` with `fail`"
+            );
+            return Err(ErrorKind::Unsupported.error(message).mentioning(&["fail"]));
         }
-        let (mut members, mut weights) = (Vec::new(), BTreeMap::new());
+        let mut members = Vec::new();
+        let mut weights = BTreeMap::new();
         for node in router.nodes().iter().filter(|node| node.is_configured()) {
             let id = String::from(node.name_or_addr());
             weights.insert(id.clone(), node.weight.as_ref().map_or(1.0, shardroute_core::Weight::as_f64));

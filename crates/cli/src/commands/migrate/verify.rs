@@ -31,7 +31,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A plan file, or a topology as a file or a node's redis:// URL; - is standard input
+    /// A plan file, or a topology as a file or a node's redis:// URL. Use - for standard input
     #[arg(value_name = "PLAN_OR_TOPOLOGY")]
     source: Source,
     /// Print what was found as JSON
@@ -62,7 +62,7 @@ fn verify(Args { source, servers, read, .. }: &Args, terminal: &Terminal) -> Res
         let plan = parse_plan(&bytes).map_err(|error| error.within(source))?;
         return verify_plan(&plan, &access, &options, terminal);
     }
-    verify_topology(&read.parse(source, &bytes, read.pool.as_deref())?, &access, &options, terminal)
+    verify_topology(&read.parse(source, &bytes)?, &access, &options, terminal)
 }
 
 fn is_plan(bytes: &[u8]) -> bool {

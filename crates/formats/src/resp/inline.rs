@@ -1,8 +1,10 @@
 //! A command on one line, quoted as `redis-cli` and the server's `sdssplitargs` read it.
 
+use alloc::vec::Vec;
+
 use shardroute::{ErrorKind, Result};
 
-use super::stream::{write_bulk, write_header};
+use super::write::{write_bulk, write_header};
 
 /// Room for `*`, any count, and CRLF.
 const HEADER: usize = 24;
@@ -18,7 +20,8 @@ impl Encoder {
     pub fn encode(&mut self, line: &[u8]) -> Result<&[u8]> {
         self.resp.clear();
         self.resp.resize(HEADER, 0);
-        let (mut rest, mut count) = (line.trim_ascii(), 0);
+        let mut rest = line.trim_ascii();
+        let mut count = 0;
         while let [first, after @ ..] = rest {
             match first {
                 b' ' | b'\t' => rest = after,
