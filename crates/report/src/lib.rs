@@ -1,4 +1,7 @@
-//! Topologies, diffs, plans and analyses as HTML, with no script and no outside request.
+//! Results for people to read.
+//!
+//! Each result has one [`View`]. A [`Terminal`] renders it as text. A [`Report`] is the same view as HTML, with
+//! drawings, and with no script and no outside request.
 //!
 //! ```
 //! use shardroute::Router;
@@ -15,14 +18,21 @@
 extern crate alloc;
 
 mod draw;
+pub mod escape;
 mod html;
-mod pages;
+mod page;
 mod palette;
+mod table;
+mod terminal;
+mod view;
+mod views;
 pub mod words;
 
 use alloc::{format, string::String, vec::Vec};
 
 use html::Text;
+pub use terminal::Terminal;
+pub use view::{Style, View};
 
 const STYLE: &str = include_str!("style.css");
 const PAGE_STYLE: &str = "html{color-scheme:light dark}body{margin:0;background:#fff}body>.shardroute{margin:auto}\
@@ -96,24 +106,5 @@ impl Report {
             Text(&self.title),
             self.fragment()
         )
-    }
-
-    /// Starts with the summary: what kind of report it is, the finding, how that was found, and the main figures.
-    fn new(kind: &str, title: String, basis: &str, tiles: &[html::Tile]) -> Self {
-        let summary = format!(
-            "<header><p class=\"kind\">{}</p><h1>{}</h1><p class=\"faint\">{}</p>{}</header>",
-            Text(kind),
-            Text(&title),
-            Text(basis),
-            html::tiles(tiles)
-        );
-        Self { title, sections: [(Section::Summary, summary)].into() }
-    }
-
-    /// Adds a section, unless it has nothing in it.
-    fn add(&mut self, section: Section, heading: &str, markup: String) {
-        if !markup.is_empty() {
-            self.sections.push((section, format!("<section><h2>{}</h2>{markup}</section>", Text(heading))));
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
-use crate::html::{code, largest};
+use crate::{html::code, table::largest};
 
 /// Classes of style.css.
 const COLOURS: [&str; 10] = ["c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7", "c8", "c9"];
@@ -11,7 +11,7 @@ pub const GREY: &str = GREYS[0];
 pub const NO_OWNER: &str = "lost";
 
 /// Among many nodes, more colours than this hide each other.
-const MOST_PICKED: usize = 4;
+const MAX_PICKED: usize = 4;
 
 pub struct Palette<'a> {
     colours: BTreeMap<&'a str, &'static str>,
@@ -30,7 +30,7 @@ impl<'a> Palette<'a> {
         if !is_few {
             nodes.retain(|node| node.1 > most / 4.0);
             nodes.sort_by(|a, b| b.1.total_cmp(&a.1));
-            nodes.truncate(MOST_PICKED);
+            nodes.truncate(MAX_PICKED);
             colours.extend(nodes.iter().map(|node| node.0).zip(COLOURS));
         }
         Self { colours, picked: nodes.iter().map(|node| node.0).collect() }

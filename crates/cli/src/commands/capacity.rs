@@ -1,15 +1,14 @@
 //! `shardroute capacity`
 
-use std::io::{self, Write};
-
 use shardroute::{
-    capacity::{Capacity, Demand, capacity},
-    units::{bytes, parse_bytes, parse_count},
+    capacity::{Demand, capacity},
+    units::{parse_bytes, parse_count},
 };
+use shardroute_report::View;
 
 use crate::{
     input::at_flag,
-    output::{FAINT, Output, STRONG, counted, json},
+    output::{Output, json},
     status::{Outcome, Status},
 };
 
@@ -58,25 +57,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     };
     let options = ["data", "qps", "copies", "buffer", "overhead", "shards"];
     let size = capacity(&demand).map_err(|error| at_flag(error, &options))?;
-    if args.json { json::document(out, &size) } else { write(out, &size) }?;
+    if args.json { json::document(out, &size) } else { out.print(View::capacity(&size)) }?;
     Ok(Status::Success)
-}
-
-fn write(out: &mut Output, size: &Capacity) -> io::Result<()> {
-    if let Some(today) = &size.today {
-        writeln!(out, "{}\n", out.paint(STRONG, &today.verdict))?;
-    }
-    let lead = if size.today.is_some() { "By the tiers: " } else { "" };
-    let (shards, memory) = (out.paint(STRONG, counted(size.shards, "shard")), bytes(size.shard_memory_bytes));
-    let (instances, gigabytes) = (counted(size.instances, "instance"), size.instance_size_bytes / 1_000_000_000);
-    writeln!(
-        out,
-        "{lead}{shards} of {memory} each, on {instances} of {} cores and {gigabytes} GB\n",
-        size.instance_cores
-    )?;
-    for (number, step) in (1..).zip(&size.working) {
-        writeln!(out, "{} {step}", out.paint(FAINT, format_args!("{number}.")))?;
-    }
-    writeln!(out)?;
-    size.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }

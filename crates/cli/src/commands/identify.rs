@@ -6,8 +6,8 @@ use std::{
 };
 
 use shardroute::{Identification, Identifier, Result, Topology, Verdict, limits};
-use shardroute_core::text::percent;
 use shardroute_formats::read_observed;
+use shardroute_report::View;
 
 use crate::{
     input::{
@@ -15,10 +15,7 @@ use crate::{
         source::{Source, check_one_stdin},
         topology::ReadOptions,
     },
-    output::{
-        Output, STRONG, escape, json,
-        table::{self, Cell, Column},
-    },
+    output::{Output, json},
     status::{Outcome, Status},
 };
 
@@ -76,13 +73,7 @@ fn read_hint(args: &Args) -> Result<Option<Topology>> {
 }
 
 fn write(out: &mut Output, found: &Identification) -> io::Result<()> {
-    let summary = out.paint(STRONG, escape::prose(&found.summary));
-    writeln!(out, "{summary}")?;
-    let rows = found
-        .matches
-        .iter()
-        .map(|each| [Cell::new(&each.name), Cell::new(percent(each.share)), Cell::bar(each.share, 1.0)]);
-    table::write(out, [Column::Left("TOPOLOGY"), Column::Right("EXPLAINS"), Column::Left("")], rows, usize::MAX)?;
+    out.print(View::identification(found))?;
     if let Some(best) = found.matches.first().filter(|_| found.verdict != Verdict::Nothing) {
         writeln!(out)?;
         json::document(out, &best.topology)?;

@@ -2,12 +2,10 @@
 
 pub mod answers;
 mod buffer;
-pub mod escape;
 pub mod html;
 pub mod json;
 pub mod progress;
 pub mod stderr;
-pub mod table;
 
 use std::{
     fmt::Display,
@@ -16,7 +14,12 @@ use std::{
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-pub use shardroute_report::words::{counted, grouped};
+use shardroute_report::{Style as Role, Terminal, View};
+pub use shardroute_report::{
+    escape,
+    words::{counted, grouped},
+};
+use unicode_width::UnicodeWidthStr;
 
 use buffer::Buffer;
 
@@ -24,6 +27,7 @@ pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+const ERROR: Style = AnsiColor::Red.on_default();
 
 /// Buffered standard output, which must be flushed.
 pub struct Output {
@@ -43,6 +47,24 @@ impl Output {
     pub fn paint(&self, style: Style, text: impl Display) -> String {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
     }
+
+    pub fn print(&mut self, view: View<'_>) -> io::Result<()> {
+        let terminal = Terminal { paint: self.colour.then_some(paint_role), width: str::width };
+        self.write_all(terminal.render(view).as_bytes())
+    }
+}
+
+fn paint_role(role: Role, text: &str) -> String {
+    let style = match role {
+        Role::Plain => Style::new(),
+        Role::Strong => STRONG,
+        Role::Faint => FAINT,
+        Role::Accent => ACCENT,
+        Role::Success => AnsiColor::Green.on_default(),
+        Role::Warning => CAUTION,
+        Role::Error => ERROR,
+    };
+    format!("{style}{text}{style:#}")
 }
 
 impl Write for Output {

@@ -2,11 +2,9 @@
 
 use std::{fmt::Display, io::Write};
 
-use anstyle::{AnsiColor, Style};
+use anstyle::Style;
 
-use super::{ACCENT, CAUTION, escape};
-
-const ERROR: Style = AnsiColor::Red.on_default();
+use super::{ACCENT, CAUTION, ERROR, escape};
 
 /// What Rust says of a bad number, which clap passes on, and what would work.
 const NUMBER_ERRORS: [(&str, &str); 5] = [

@@ -1,30 +1,24 @@
-//! What goes from node to node: ribbons from givers to takers, and the same as a table.
+//! What goes from node to node: ribbons from givers to takers.
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use shardroute::{Flow, units};
+use shardroute::Flow;
 use shardroute_core::text::percent;
 
 use crate::{
-    html::{
-        self,
-        Column::{Bars, Figures, Words},
-    },
+    html,
     palette::{GREY, Palette},
     words::grouped,
 };
 
 /// Ends that a side names before it lumps the rest together.
-const MOST_ENDS: usize = 8;
+const MAX_ENDS: usize = 8;
 
 /// In pixels: all the ribbons together, the room for a label, and the gap between two ends.
 const THICKNESS: f64 = 170.0;
 const LABEL: f64 = 20.0;
 const GAP: f64 = 8.0;
-
-/// Flows that are listed. A change of modulus among 1,000 nodes has a million, all alike.
-const MOST_LISTED: usize = 200;
 
 struct End {
     label: String,
@@ -46,7 +40,7 @@ impl<'a> Side<'a> {
         flows.for_each(|(addr, share)| *shares.entry(addr).or_insert(0.0) += share);
         let mut shares: Vec<_> = shares.into_iter().collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let rest = shares.split_off(if shares.len() > MOST_ENDS + 1 { MOST_ENDS - 2 } else { shares.len() });
+        let rest = shares.split_off(if shares.len() > MAX_ENDS + 1 { MAX_ENDS - 2 } else { shares.len() });
         let end = |label, colour, share| End { label, colour, share, reached: 0.0 };
         let name = |addr: Option<&str>| addr.map_or("<em>no owner</em>".into(), html::code);
         let mut ends: Vec<_> =
@@ -126,34 +120,6 @@ pub fn draw(flows: &[Flow], palette: &Palette<'_>) -> String {
     format!(
         "<div class=\"flows\" style=\"height:{height:.0}px\">{givers}<svg viewBox=\"0 0 100 {height:.0}\" \
          preserveAspectRatio=\"none\" role=\"img\" aria-label=\"Flows from the nodes on the left to those on the right\">\
-         {paths}</svg>{takers}</div>{}",
-        table(flows, palette)
+         {paths}</svg>{takers}</div>"
     )
-}
-
-pub fn table(flows: &[Flow], palette: &Palette<'_>) -> String {
-    let largest = html::largest(flows.iter().map(|flow| flow.share));
-    let rows = flows.iter().take(MOST_LISTED).map(|flow| {
-        [
-            palette.label(flow.from.as_deref()),
-            palette.label(flow.to.as_deref()),
-            flow.keys.map(grouped).unwrap_or_default(),
-            flow.bytes.map(units::bytes).unwrap_or_default(),
-            flow.requests.map(grouped).unwrap_or_default(),
-            html::share(flow.share),
-            html::bar(flow.share, largest, palette.colour(flow.to.as_deref())),
-        ]
-    });
-    let columns = [
-        Words("From"),
-        Words("To"),
-        Figures("Keys"),
-        Figures("Bytes"),
-        Figures("Requests"),
-        Figures("Share"),
-        Bars(""),
-    ];
-    let cut =
-        format!("These are the {MOST_LISTED} largest of {} flows; the JSON has them all.", grouped(flows.len() as u64));
-    html::table(columns, rows) + &if flows.len() > MOST_LISTED { html::caption(&cut) } else { String::new() }
 }

@@ -10,11 +10,9 @@ use super::{
     ranges,
 };
 use crate::{
-    html::{
-        self,
-        Column::{Extras, Words},
-    },
+    page,
     palette::Palette,
+    table::{Cell, Kind::Extras, Table, words},
     words::{counted, grouped},
 };
 
@@ -35,14 +33,14 @@ pub fn one(router: &Router, palette: &Palette<'_>, marks: &[&[u8]]) -> String {
     draw(&[("", router)], Vec::new(), palette, marks)
 }
 
-/// Both sides and, where they have the same positions, what changes hands.
+/// Both sides and, where they have the same positions, what changes hands. The heading comes first.
 pub fn change(
     [before, after]: [&Router; 2],
     moving: Vec<Handover<'_>>,
     palette: &Palette<'_>,
     marks: &[&[u8]],
-) -> String {
-    draw(&[("Before", before), ("After", after)], moving, palette, marks)
+) -> (String, String) {
+    (heading(&[before, after]).into(), draw(&[("Before", before), ("After", after)], moving, palette, marks))
 }
 
 /// Nothing if the diff's list is cut, since part of it would mislead.
@@ -128,22 +126,16 @@ fn pins(router: &Router, marks: &[&[u8]]) -> Vec<(usize, f64)> {
 }
 
 fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {
-    let rows = marks.iter().enumerate().map(|(at, key)| {
-        let owner = |&(_, router): &(_, &Router)| palette.label(router.route(key).map(|node| node.addr.as_str()));
+    let columns =
+        [words("Key"), Extras.column("Slot"), words(if sides.len() > 1 { "Before" } else { "Node" }), words("After")];
+    let table = Table::indexed(columns, marks.len(), |index| {
+        let key = marks[index];
+        let owner = |side: usize| match sides.get(side) {
+            Some((_, router)) => Cell::Owner(router.route(key).map(|node| node.addr.as_str())),
+            None => Cell::Empty,
+        };
         let slot = sides.iter().rev().find_map(|(_, router)| router.slot(key));
-        [
-            format!(
-                "<b class=\"number\">{}</b>{}",
-                at + 1,
-                html::code(&str::from_utf8(key).map_or_else(|_| format!("{}", key.escape_ascii()), String::from))
-            ),
-            slot.map(|slot| format!("{slot}")).unwrap_or_default(),
-            owner(&sides[0]),
-            sides.get(1).map(owner).unwrap_or_default(),
-        ]
+        [Cell::Pinned(index + 1, key), Cell::optional(slot), owner(0), owner(1)]
     });
-    html::table(
-        [Words("Key"), Extras("Slot"), Words(if sides.len() > 1 { "Before" } else { "Node" }), Words("After")],
-        rows,
-    )
+    page::table(&table, palette)
 }

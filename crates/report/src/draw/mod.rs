@@ -1,7 +1,7 @@
 //! The drawings. Shapes are SVG, which stretches, and words are HTML, which stays readable at any width.
 
 mod band;
+pub mod charts;
 pub mod flows;
 pub mod map;
-pub mod nodes;
 mod ranges;

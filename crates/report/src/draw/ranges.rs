@@ -8,15 +8,15 @@ use shardroute_core::text::quote;
 use super::band::{Band, Run};
 use crate::{html::caption, palette::Palette, words::grouped};
 
-const MOST_TABLES: usize = 12;
-const MOST_TICKS: usize = 6;
+const MAX_TABLES: usize = 12;
+const MAX_TICKS: usize = 6;
 
 /// For each table, a strip for each side that has it, all cut at the same bounds.
 pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {
     let tables = sides.iter().flat_map(|(_, router)| router.range_tables().unwrap_or_default());
     let prefixes: BTreeSet<_> = tables.map(|table| table.prefix.as_str()).collect();
     let mut html = String::new();
-    for &prefix in prefixes.iter().take(MOST_TABLES) {
+    for &prefix in prefixes.iter().take(MAX_TABLES) {
         let having: Vec<_> =
             sides.iter().filter_map(|&(name, router)| Some((name, router, find(router, prefix)?))).collect();
         let ranges = having.iter().flat_map(|(.., table)| &table.ranges);
@@ -39,13 +39,13 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
                     .then(|| (number, ((passed - 0.5) / stretches).clamp(0.0, 1.0)))
             });
             let ticks =
-                bounds.iter().step_by(bounds.len().div_ceil(MOST_TICKS).max(1)).filter(|_| side + 1 == having.len());
+                bounds.iter().step_by(bounds.len().div_ceil(MAX_TICKS).max(1)).filter(|_| side + 1 == having.len());
             let ticks: Vec<_> = ticks.map(|bound| (place(bound), written(table.by, bound))).collect();
             let title = if sides.len() > 1 { format!("{} · {name}", quote(prefix)) } else { quote(prefix) };
             html += &Band { runs: runs.collect(), pins: pins.collect() }.strip(palette, &title, &ticks);
         }
     }
-    let more = prefixes.len().saturating_sub(MOST_TABLES);
+    let more = prefixes.len().saturating_sub(MAX_TABLES);
     let more = if more > 0 { format!(" {more} more tables are not drawn.") } else { String::new() };
     html + &caption(&format!("Each number or word is where a range starts. Widths are not to scale.{more}"))
 }

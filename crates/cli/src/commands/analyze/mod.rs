@@ -1,9 +1,7 @@
 //! `shardroute analyze`
 
-mod view;
-
 use shardroute::analyze::{Analyzer, DEFAULT_TOP, MOST_TOP};
-use shardroute_report::Report;
+use shardroute_report::{Report, View};
 
 use crate::{
     input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
@@ -53,6 +51,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     }
     let analysis = analyzer.finish(args.top as usize)?;
     args.html.save(|| Ok(Report::analysis(&router, &analysis, &[])))?;
-    let written = if args.json { json::document(out, &analysis) } else { view::write(out, &analysis) };
+    let written = if args.json { json::document(out, &analysis) } else { out.print(View::analysis(&analysis)) };
     Status::finding_if(analysis.unowned.keys > 0 || !analysis.uncovered.is_empty()).after(written)
 }

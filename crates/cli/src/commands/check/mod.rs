@@ -1,13 +1,12 @@
 //! `shardroute check`
 
-mod view;
-
 use shardroute::{
     ErrorKind, Result,
     health::{self, Check, Evidence, Options, Severity},
 };
 use shardroute_core::text::list;
 use shardroute_formats::{cluster::recognise, decode};
+use shardroute_report::View;
 
 use crate::{
     input::{
@@ -57,7 +56,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let report = report.map_err(|error| at_flag(error, &["fail"]))?;
     let only_warnings = report.findings.iter().all(|finding| finding.severity == Severity::Warning)
         && report.outage.as_ref().is_none_or(|outage| outage.dark_slots.is_empty());
-    let written = if args.json { json::document(out, &report) } else { view::write(out, &report) };
+    let written = if args.json { json::document(out, &report) } else { out.print(View::health(&report)) };
     Status::finding_if(!(report.ok || (args.allow_warnings && only_warnings))).after(written)
 }
 

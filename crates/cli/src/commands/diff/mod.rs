@@ -1,7 +1,7 @@
 //! `shardroute diff`
 
+mod list;
 mod pools;
-mod view;
 
 use std::io::Write;
 
@@ -10,7 +10,7 @@ use shardroute::{
     workload::{Entry, Measures},
 };
 use shardroute_core::text::percent;
-use shardroute_report::{Report, words};
+use shardroute_report::{Report, View, words};
 
 use crate::{
     input::{
@@ -127,7 +127,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
             Ok(())
         }
         (false, true) => json::document(out, &diff),
-        (false, false) => view::write(out, &diff),
+        (false, false) => out.print(View::diff(&diff)),
     };
     let written = written.and_then(|()| out.flush());
     let findings: Vec<_> = [over_limit(&diff, args.max_moved), over_capacity(&diff)].into_iter().flatten().collect();
@@ -189,7 +189,7 @@ fn count(before: &Router, after: &Router, args: &Args, out: &mut Output) -> Outc
         let mut moved = (Vec::new(), Vec::new());
         counted.add_load(entries, |key, owners| moved.extend(args.list.then_some((key, owners))));
         format.check(moved.0.iter().copied())?;
-        let written = view::list(out, format, &moved.0, &moved.1);
+        let written = list::write(out, format, &moved.0, &moved.1);
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };

@@ -1,17 +1,18 @@
 //! `shardroute diff --all-pools`
 
-use std::io::{self, Write};
+use std::io::Write;
 
-use shardroute::{ErrorKind, PoolDiff, PoolsDiff, Result, Router};
+use shardroute::{ErrorKind, PoolsDiff, Result, Router};
 use shardroute_core::text::quote;
+use shardroute_report::View;
 
-use super::{Args, over_limit, view, warnings};
+use super::{Args, over_limit, warnings};
 use crate::{
     input::{
         source::Source,
         topology::{self, ReadOptions},
     },
-    output::{ACCENT, Output, escape, json, stderr},
+    output::{Output, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -33,7 +34,7 @@ pub fn run(args: &Args, out: &mut Output) -> Outcome {
             error.kind().error(message).at(error.location().unwrap_or("--max-moved"))
         })?;
     }
-    let written = if args.json { json::document(out, &diffs) } else { write(out, &diffs) };
+    let written = if args.json { json::document(out, &diffs) } else { out.print(View::pools(&diffs)) };
     let written = written.and_then(|()| out.flush());
     for pool in diffs.pools.iter().filter(|pool| pool.within_limit == Some(false)) {
         let finding = pool.diff.as_ref().and_then(|diff| over_limit(diff, args.max_moved));
@@ -60,30 +61,4 @@ fn read_pools(source: &Source, options: &ReadOptions, earlier: &[(String, Router
         Ok((name, router))
     };
     names.into_iter().map(read).collect()
-}
-
-fn write(out: &mut Output, diffs: &PoolsDiff) -> io::Result<()> {
-    for (index, pool) in diffs.pools.iter().enumerate() {
-        let heading = out.paint(ACCENT, escape::prose(&heading(pool, diffs)));
-        writeln!(out, "{}{heading}", if index == 0 { "" } else { "\n" })?;
-        if let Some(diff) = &pool.diff {
-            view::write_headline(out, diff)?;
-            diff.notes.iter().try_for_each(|note| writeln!(out, "{}", escape::prose(note)))?;
-        }
-    }
-    Ok(())
-}
-
-fn heading(pool: &PoolDiff, diffs: &PoolsDiff) -> String {
-    let is_renamed = |old: &String, new: &String| {
-        diffs.pools.iter().all(|other| other.before.as_ref() != Some(new) && other.after.as_ref() != Some(old))
-    };
-    let change = match (&pool.before, &pool.after) {
-        (None, _) => " is new".into(),
-        (_, None) => " is removed, and all its keys go cold".into(),
-        (Some(old), Some(new)) if is_renamed(old, new) => format!(" is renamed {}", quote(new)),
-        (Some(old), Some(new)) if old != new => format!(": its `listen` passes to pool {}", quote(new)),
-        _ => String::new(),
-    };
-    format!("Pool {}{change}", quote(pool.name()))
 }

@@ -1,7 +1,5 @@
 //! `shardroute plan`
 
-mod view;
-
 use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -10,7 +8,7 @@ use shardroute::{
     units,
     workload::Measure,
 };
-use shardroute_report::Report;
+use shardroute_report::{Report, View};
 
 use crate::{
     input::{
@@ -99,7 +97,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     match script {
         Some(script) => out.write_all(script.as_bytes()),
         None if args.json => write_file(out, &plan),
-        None => view::write(out, &plan),
+        None => out.print(View::plan(&plan)),
     }?;
     Ok(Status::Success)
 }

@@ -6,12 +6,13 @@ mod names;
 mod splitter;
 mod stream;
 
-use std::{io::Write, path::PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use shardroute::{ErrorKind, Result, command::CommandTable, limits};
 use shardroute_core::document;
 use shardroute_formats::{decode, resp};
+use shardroute_report::View;
 
 use self::{files::Files, splitter::Splitter};
 use crate::{
@@ -19,10 +20,7 @@ use crate::{
         source::{Source, check_one_stdin},
         topology::TopologyArgs,
     },
-    output::{
-        Output, counted, escape, grouped, json, stderr,
-        table::{self, Cell, Column},
-    },
+    output::{Output, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -82,12 +80,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if args.json {
         json::document(out, &summary)?;
     } else {
-        writeln!(out, "Split {} into {}.", counted(count, "command"), counted(summary.files.len() as u64, "file"))?;
-        let rows = summary.files.iter().map(|file| {
-            let path = escape::value(file.path.as_os_str().as_encoded_bytes());
-            [Cell::addr(&file.addr), Cell::new(grouped(file.commands)), Cell::new(path)]
-        });
-        table::write(out, [Column::Left("NODE"), Column::Right("COMMANDS"), Column::Left("FILE")], rows, usize::MAX)?;
+        let files = summary.files.iter();
+        let files = files.map(|file| (file.addr.as_str(), file.commands, file.path.as_os_str().as_encoded_bytes()));
+        out.print(View::split(count, &files.collect::<Vec<_>>()))?;
     }
     Ok(Status::Success)
 }

@@ -1,8 +1,13 @@
 //! Keeping users' text from acting on a terminal, or on the layout of a line.
 
-use std::{borrow::Cow, fmt::Write};
+use alloc::{borrow::Cow, string::String};
+use core::fmt::Write;
 
-pub use shardroute_report::words::is_unsafe;
+/// Control characters, and those that break a line or reorder the text around them.
+pub fn is_unsafe(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+}
 
 /// A sentence, with its unsafe characters escaped.
 pub fn prose(text: &str) -> String {
@@ -26,8 +31,12 @@ pub fn value(bytes: &[u8]) -> Cow<'_, str> {
 
 /// A key that a result holds either as text or as hex, written as [`value`] does.
 pub fn text_or_hex(text: &Option<String>, hex: &Option<String>) -> String {
-    let decoded = hex.as_ref().and_then(|hex| hex::decode(hex).ok()).unwrap_or_default();
-    value(text.as_ref().map_or(&decoded, |text| text.as_bytes())).into()
+    value(&key_bytes(text, hex)).into()
+}
+
+pub(crate) fn key_bytes<'a>(text: &'a Option<String>, hex: &Option<String>) -> Cow<'a, [u8]> {
+    let decoded = || hex.as_ref().and_then(|hex| hex::decode(hex).ok()).unwrap_or_default().into();
+    text.as_ref().map_or_else(decoded, |text| text.as_bytes().into())
 }
 
 /// An address, or `-` for no owner.

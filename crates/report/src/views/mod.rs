@@ -1,8 +1,13 @@
-//! A file for each kind of report, which picks its figures and drawings.
+//! A file for each kind of result. It builds the view and, where there is a page, adds the title and the map.
 
 mod analysis;
+mod capacity;
 mod diff;
+mod health;
+mod identify;
 mod plan;
+mod pools;
+mod split;
 mod topology;
 
 use alloc::{format, string::String};

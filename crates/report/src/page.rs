@@ -1,0 +1,168 @@
+//! A view as the sections of a web page.
+
+use alloc::{format, string::String, vec::Vec};
+
+use crate::{
+    Report, Section,
+    html::{self, Text},
+    palette::Palette,
+    table::{Cell, Kind, Medium, Table},
+    view::{Block, Span, Style, View},
+    words::grouped,
+};
+
+/// A long table folds after this many rows.
+const UNFOLDED_ROWS: usize = 12;
+const MAX_NOTES: usize = 1000;
+
+/// What a page has besides its view.
+pub struct Page<'a> {
+    pub kind: &'static str,
+    pub title: String,
+    pub subtitle: String,
+    /// Numbers that a terminal has no room for, with their labels. One that is `None` is left out.
+    pub tiles: &'a [(Option<String>, &'static str)],
+    pub notes_heading: &'static str,
+    /// The heading and the markup of the map, which is drawn from routers that the view does not have.
+    pub map: (String, String),
+    pub palette: &'a Palette<'a>,
+    /// The order of the sections that follow the summary.
+    pub order: &'static [Section],
+}
+
+impl Page<'_> {
+    pub fn render(self, view: View<'_>) -> Report {
+        let mut notes = Vec::new();
+        let mut summary = String::new();
+        let mut sections = Vec::from([(Section::Map, section(&self.map.0, self.map.1.clone()))]);
+        for part in view.parts {
+            if part.section == Section::Summary {
+                summary = self.summary(part.blocks, &mut notes);
+            } else {
+                let markup = part.blocks.into_iter().map(|block| self.block(block, &mut notes)).collect();
+                sections.push((part.section, section(part.heading, markup)));
+            }
+        }
+        let notes = notes.iter().take(MAX_NOTES).map(|note| format!("<li>{}</li>", Text(note)));
+        let notes = html::wrap("<ul class=\"notes\">", notes, "</ul>");
+        sections.push((Section::Notes, section(self.notes_heading, notes)));
+        sections.retain(|(_, markup)| !markup.is_empty());
+        sections.sort_by_key(|(section, _)| self.order.iter().position(|other| other == section));
+        sections.insert(0, (Section::Summary, summary));
+        Report { title: self.title, sections }
+    }
+
+    fn summary(&self, blocks: Vec<Block<'_>>, notes: &mut Vec<String>) -> String {
+        let (statistics, others): (Vec<_>, _) =
+            blocks.into_iter().partition(|block| matches!(block, Block::Statistic(_)));
+        let others: String = others.into_iter().map(|block| self.block(block, notes)).collect();
+        let tiles = self.tiles.iter().filter_map(|(number, label)| {
+            Some(Block::Statistic([Style::Strong.of(number.as_ref()?), Style::Plain.of(label)].into()))
+        });
+        let tiles = statistics.into_iter().chain(tiles).map(|block| self.block(block, notes));
+        format!(
+            "<header><p class=\"kind\">{}</p><h1>{}</h1>{}{others}{}</header>",
+            self.kind,
+            Text(&self.title),
+            html::caption(&self.subtitle),
+            html::wrap("<div class=\"tiles\">", tiles, "</div>")
+        )
+    }
+
+    fn block(&self, block: Block<'_>, notes: &mut Vec<String>) -> String {
+        match block {
+            Block::Sentence(spans) => return html::wrap("<p>", spans.iter().map(styled), "</p>"),
+            Block::Statistic(spans) => return html::wrap("<div>", spans.iter().map(styled), "</div>"),
+            Block::Verdict(passes, text) => {
+                return format!("<p class=\"verdict {}\">{}</p>", if passes { "fits" } else { "lost" }, Text(&text));
+            }
+            Block::Facts { facts, .. } => {
+                let facts = facts.iter().filter(|(_, value)| !value.text.is_empty());
+                let facts: Vec<_> = facts.map(|(label, value)| format!("{label}: {}", value.text)).collect();
+                return html::caption(&facts.join(" · "));
+            }
+            Block::Steps { steps, .. } => {
+                return html::wrap("<ol>", steps.iter().map(|step| format!("<li>{}</li>", Text(step))), "</ol>");
+            }
+            Block::Table(rows) => return table(&rows, self.palette),
+            Block::Figure(draw) => return draw(self.palette),
+            Block::Note(note) => notes.push(note.text),
+            Block::Advice(advice) => notes.push(advice.into()),
+            Block::Headline(_) | Block::Hint(_) | Block::BlankLine => {}
+        }
+        String::new()
+    }
+}
+
+fn section(heading: &str, markup: String) -> String {
+    html::wrap(&format!("<section><h2>{}</h2>", Text(heading)), [markup], "</section>")
+}
+
+fn styled(span: &Span) -> String {
+    let text = format!("{}", Text(&span.text));
+    match span.style {
+        Style::Plain => text,
+        Style::Faint => html::wrap("<span class=faint>", [text], "</span>"),
+        _ => html::wrap("<b>", [text], "</b>"),
+    }
+}
+
+/// Whether there are too many rows to list at a glance. Folding away a row or two would save nothing.
+pub fn is_many(rows: usize) -> bool {
+    rows > UNFOLDED_ROWS + 4
+}
+
+/// A long table folds.
+pub fn table(table: &Table<'_>, palette: &Palette<'_>) -> String {
+    let rows = table.rows(table.max_page_rows, is_many(table.len));
+    let part = |rows: &[Vec<Cell<'_>>], with_bars: bool| {
+        let mut used = table.used_columns(rows, Medium::Page);
+        used.retain(|&index| with_bars || table.columns[index].kind != Kind::Bars);
+        let line = |tag: &str, markup: &dyn Fn(usize) -> String| {
+            let cells =
+                used.iter().map(|&index| format!("<{tag}{}>{}", class(table.columns[index].kind), markup(index)));
+            html::wrap("<tr>", cells, "\n")
+        };
+        let head = line("th", &|index| table.columns[index].heading.into());
+        let body = rows.iter().map(|row| line("td", &|index| cell(row, index, palette)));
+        html::wrap(&format!("<div class=\"scroll\"><table><thead>{head}<tbody>"), body, "</table></div>")
+    };
+    if !is_many(table.len) {
+        return part(&rows, true);
+    }
+    let (unfolded, folded) = rows.split_at(UNFOLDED_ROWS);
+    let mut label = format!("{} more", grouped(folded.len() as u64));
+    if table.len > rows.len() {
+        label += &format!(" of {}; the JSON has them all", grouped((table.len - UNFOLDED_ROWS) as u64));
+    }
+    format!("{}<details><summary>{label}</summary>{}</details>", part(unfolded, true), part(folded, false))
+}
+
+fn class(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Words => "",
+        Kind::Numbers => " class=n",
+        Kind::Extras => " class=x",
+        Kind::Bars => " class=b",
+    }
+}
+
+fn cell(row: &[Cell<'_>], index: usize, palette: &Palette<'_>) -> String {
+    let colour = || {
+        let owner = row.iter().rev().find_map(|cell| if let Cell::Owner(addr) = cell { Some(*addr) } else { None });
+        owner.map_or("was", |owner| palette.colour(owner))
+    };
+    match row[index] {
+        Cell::Empty => String::new(),
+        Cell::Text(Span { ref text, style: Style::Warning }) => html::wrap("<b>", [html::value(text)], "</b>"),
+        Cell::Text(ref span) => html::value(&span.text),
+        Cell::Value { ref bytes, truncated } => html::key(bytes) + if truncated { "…" } else { "" },
+        Cell::Pinned(number, key) => format!("<b class=\"number\">{number}</b>{}", html::key(key)),
+        Cell::Owner(addr) => palette.label(addr),
+        Cell::Bar { amount, max } => html::bar(amount, max, colour()),
+        Cell::BarPair { amounts: [before, after], max } => {
+            let max = max[0].max(max[1]);
+            html::bar(before, max, "was") + &html::bar(after, max, colour())
+        }
+    }
+}

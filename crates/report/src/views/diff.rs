@@ -1,0 +1,264 @@
+//! A diff.
+
+use alloc::{format, string::String, vec::Vec};
+
+use shardroute::{DatabaseEffect, Diff, Flow, Holding, Method, NodeShare, OutageEffect, Router, units};
+use shardroute_core::text::{list, percent, slot_range};
+
+use super::described;
+use crate::{
+    Report,
+    Section::{Database, Flows, Keys, Map, Nodes, Notes},
+    Style::{Faint, Plain, Strong, Warning},
+    View,
+    draw::{charts, flows, map},
+    page::Page,
+    palette::Palette,
+    table::{Cell, Column, Medium, Table, bars, largest, numbers, words},
+    view::Block,
+    words::{change, colder, counted, fates, grouped, headline, margin, rate},
+};
+
+const MAX_ROWS: usize = 20;
+
+/// A change of modulus among 1,000 nodes has a million flows, all alike.
+const MAX_PAGE_FLOWS: usize = 200;
+
+impl<'a> View<'a> {
+    /// What a change moves, and from where to where.
+    pub fn diff(diff: &'a Diff) -> Self {
+        let mut view = Self::new();
+        add_summary(&mut view, diff);
+        if let Some(database) = &diff.database {
+            add_database(&mut view, database);
+        }
+        view.section(Flows, "Flows").figure(|palette| flows::draw(&diff.flows, palette));
+        let flows = |heading, flows| flow_table(heading, flows, None).limit(MAX_ROWS);
+        view.table(flows(if diff.outage.is_some() { "Lost from" } else { "Moves from" }, &diff.flows));
+        view.section(Flows, "Readdressed, to a host that may be empty");
+        view.table(flows("Readdressed from", &diff.readdresses));
+        view.section(Flows, "Failed over, to a replica that has the data");
+        view.table(flows("Fails over from", &diff.failovers));
+        add_nodes(&mut view, &diff.nodes);
+        add_handovers(&mut view, diff);
+
+        let columns = [words("Class"), numbers("Moves"), numbers("Margin"), bars().only(Medium::Page)];
+        let classes = Table::new(columns, &diff.classes, |class| {
+            let bar = Cell::Bar { amount: class.moved, max: 1.0 };
+            [Cell::text(&class.name), Cell::text(percent(class.moved)), Cell::text(margin(class.margin)), bar]
+        });
+        view.section(Keys, "By class of key").table(classes.limit(MAX_ROWS));
+        for note in &diff.notes {
+            view.blank_line().notes(Plain, [note]);
+        }
+        view
+    }
+}
+
+impl Report {
+    /// The diff between two topologies, with these keys marked on their maps.
+    pub fn diff(before: &Router, after: &Router, diff: &Diff, marks: &[&[u8]]) -> Self {
+        let palette = Palette::new(diff.nodes.iter().map(|node| (&*node.addr, size_of_change(node))));
+        let subject = diff.classes.first().filter(|_| diff.needs_keys).map_or(diff.measure.name(), |class| &class.name);
+        let if_any = |share: f64| (share > 0.0).then(|| percent(share));
+        let slots = diff.slots.iter().map(|run| u64::from(run.last - run.first) + 1).sum();
+        let is_outage = diff.outage.is_some();
+        let limit = diff.within_limit.map(|within| if within { "Within" } else { "Over" }.into());
+        let page = Page {
+            kind: "Diff",
+            title: headline(diff, subject),
+            subtitle: format!("{} → {} · {}", described(before), described(after), basis(diff)),
+            tiles: &[
+                ((slots > 0).then(|| grouped(slots)), if is_outage { "slots lose their node" } else { "slots move" }),
+                (diff.ideal.and_then(if_any).filter(|_| !is_outage && !is_move(diff)), "with a perfectly even scheme"),
+                (if_any(diff.between_unchanged), "between unchanged nodes"),
+                (if_any(diff.orphaned).filter(|_| is_outage), "left with no owner"),
+                (if_any(diff.failed_over).filter(|_| is_outage), "failed over"),
+                (limit, "the limit on what may move or go cold"),
+            ],
+            notes_heading: "Notes",
+            map: map::change([before, after], map::handovers(diff), &palette, marks),
+            palette: &palette,
+            order: &[Notes, Database, Map, Flows, Nodes, Keys],
+        };
+        page.render(View::diff(diff))
+    }
+}
+
+fn is_move(diff: &Diff) -> bool {
+    diff.outage.is_none() && diff.moved > 0.0
+}
+
+pub fn add_summary(view: &mut View<'_>, diff: &Diff) {
+    let measure = diff.measure.name();
+    view.add(Block::Headline([Strong.of(headline(diff, measure)), Faint.of(format!(" ({})", basis(diff)))].into()));
+    view.notes(Plain, diff.outage.iter().flat_map(|outage| aftermath(outage, measure)));
+    if let Some(cold) = colder(diff) {
+        view.statistic([Warning.of(cold), Plain.of(" of reads go cold, unless the data is copied")]);
+    }
+    let mut add = |share: f64, words: String| {
+        view.statistic([Strong.of(percent(share)), Plain.of(format!(" {words}"))]);
+    };
+    let verb = if diff.outage.is_some() { "lose their node" } else { "move" };
+    let totals = [
+        (diff.moved_bytes.zip(diff.bytes), "bytes", units::bytes as fn(u64) -> String),
+        (diff.moved_requests.zip(diff.requests), "requests are for keys that", grouped),
+    ];
+    for (amounts, subject, written) in totals {
+        let Some((moved, all)) = amounts else { continue };
+        add(moved as f64 / all.max(1) as f64, format!("of {subject} {verb} ({} of {})", written(moved), written(all)));
+    }
+    if is_move(diff) {
+        let even = diff.ideal.map(percent).filter(|ideal| *ideal != percent(diff.least));
+        let even = even.map(|ideal| format!(" to reach these shares; a perfectly even one would move {ideal}"));
+        add(diff.least, format!("is the least that any scheme could move{}", even.unwrap_or_default()));
+    }
+    let effects = [
+        (is_move(diff), diff.orphaned, "are left with no owner, and count as moved"),
+        (true, diff.readdressed, "are readdressed: they stay with their node, but its new host may be empty"),
+        (is_move(diff), diff.failed_over, "fail over to a replica, which has their data"),
+    ];
+    for (applies, share, effect) in effects {
+        if applies && share > 0.0 {
+            add(share, format!("of {measure} {effect}"));
+        }
+    }
+}
+
+/// How the figures were found.
+fn basis(diff: &Diff) -> String {
+    let keys = counted(diff.keys.unwrap_or(0), "key");
+    match (diff.method, diff.moved_keys) {
+        (Method::Exact, _) if !diff.spans.is_empty() => "exact, over the ids in the ranges".into(),
+        (Method::Exact, _) => "exact, over every position of the hash".into(),
+        (Method::Sampled, _) => {
+            format!("sampled from {keys}, {} at 95% confidence", margin(diff.margin.unwrap_or(0.0)))
+        }
+        (Method::Counted, _) if !diff.uncovered.is_empty() => "counted, from only some of the nodes".into(),
+        (Method::Counted, Some(_)) if diff.outage.is_some() => format!("counted from {keys}"),
+        (Method::Counted, Some(moved)) => format!("counted: {} of {keys}", grouped(moved)),
+        (Method::Counted, None) => "counted".into(),
+    }
+}
+
+/// What follows an outage's headline: whether the cluster stops, and what a promotion would do.
+fn aftermath(outage: &OutageEffect, subject: &str) -> Vec<String> {
+    let stops = (outage.cluster_down && outage.unreachable < 1.0)
+        .then(|| "With its default settings, the cluster then refuses every key.".into());
+    let promotion = outage.after_promotion.as_ref().map(|after| {
+        let verb = if after.replicas.len() == 1 { "is" } else { "are" };
+        let fates = fates([after.unreachable, after.remapped, after.failed_over], subject);
+        format!("Once {} {verb} promoted, as under Sentinel: {fates}.", list(&after.replicas, "and"))
+    });
+    stops.into_iter().chain(promotion).collect()
+}
+
+fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect) {
+    view.section(Database, "The database, just after a cold change").blank_line();
+    let [before, after] = [database.hit_rate_before, database.hit_rate_after].map(percent);
+    view.sentence([Plain.of(format!("Just after a cold change, the hit rate goes from {before} to {after}."))]);
+    view.sentence([
+        Plain.of("The database gets "),
+        Strong.of(format!("{} more reads a second", rate(database.extra_reads))),
+        Plain.of(format!(": {} in place of {}.", rate(database.reads_after), rate(database.reads_before))),
+    ]);
+    view.figure(|_| charts::gauges(database));
+    if database.lasting_reads > 0.0 {
+        let lasting = " of the extra reads are for keys with no owner, which miss for as long as the outage lasts.";
+        view.sentence([Plain.of(rate(database.lasting_reads) + lasting)]);
+    }
+    if let Some(capacity) = database.capacity {
+        view.add(Block::Verdict(database.fits == Some(true), verdict(database, capacity)));
+    }
+}
+
+/// Whether the database can take a change and, if not, what would do.
+fn verdict(database: &DatabaseEffect, capacity: f64) -> String {
+    let remedy = match database.steps {
+        Some(1) => return format!("That fits its capacity of {}.", rate(capacity)),
+        Some(steps) => format!("It would in {} steps, if the cache warms up after each.", grouped(steps)),
+        None if database.reads_before >= capacity => "It has no room today, so no number of steps would do.".into(),
+        None => "No number of steps would do, since keys with no owner do not warm up.".into(),
+    };
+    format!("That does not fit its capacity of {}. {remedy}", rate(capacity))
+}
+
+/// The amounts and the bars are shown only in `details`, if that is given.
+pub fn flow_table<'a>(heading: &'static str, flows: &'a [Flow], details: Option<Medium>) -> Table<'a> {
+    let max = largest(flows.iter().map(|flow| flow.share));
+    let [keys, bytes, requests, bars] = [numbers("Keys"), numbers("Bytes"), numbers("Requests"), bars()]
+        .map(|column| Column { only: details, ..column });
+    let columns = [words(heading), words("To"), keys, bytes, requests, numbers("Share"), bars];
+    let mut table = Table::new(columns, flows, move |flow| {
+        [
+            Cell::Owner(flow.from.as_deref()),
+            Cell::Owner(flow.to.as_deref()),
+            Cell::optional(flow.keys.map(grouped)),
+            Cell::optional(flow.bytes.map(units::bytes)),
+            Cell::optional(flow.requests.map(grouped)),
+            Cell::text(percent(flow.share)),
+            Cell::Bar { amount: flow.share, max },
+        ]
+    });
+    table.max_page_rows = MAX_PAGE_FLOWS;
+    table
+}
+
+fn size_of_change(node: &NodeShare) -> f64 {
+    (node.after - node.before).abs()
+}
+
+fn add_nodes<'a>(view: &mut View<'a>, nodes: &'a [NodeShare]) {
+    let shares = nodes.iter().map(|node| (&*node.addr, [node.before, node.after]));
+    let max = [0, 1].map(|side| largest(shares.clone().map(|(_, shares)| shares[side])));
+    let keys = |load: Option<Holding>| Cell::optional(load.and_then(|load| load.keys).map(grouped));
+    let bytes = |load: Option<Holding>| Cell::optional(load.and_then(|load| load.bytes).map(units::bytes));
+    let columns = [
+        words("Node"),
+        numbers("Before"),
+        numbers("After"),
+        numbers("Change"),
+        numbers("Keys before").only(Medium::Page),
+        numbers("Keys after"),
+        numbers("Bytes before").only(Medium::Page),
+        numbers("Bytes after"),
+        bars(),
+    ];
+    let table = Table::new(columns, nodes, move |node| {
+        [
+            Cell::addr(&node.addr),
+            Cell::text(percent(node.before)),
+            Cell::text(percent(node.after)),
+            Cell::text(change(node.before, node.after)),
+            keys(node.load_before),
+            keys(node.load_after),
+            bytes(node.load_before),
+            bytes(node.load_after),
+            Cell::BarPair { amounts: [node.before, node.after], max },
+        ]
+    });
+    view.section(Nodes, "Nodes").figure(|palette| charts::change(shares.collect(), palette));
+    view.table(table.limit(MAX_ROWS).ranked(nodes.iter().map(size_of_change)));
+}
+
+/// The slots or spans that change hands. Arcs are only counted, since their positions mean little to a reader.
+pub fn add_handovers<'a>(view: &mut View<'a>, diff: &'a Diff) {
+    let slots = Table::new([words("Slots"), numbers("Count"), words("From"), words("To")], &diff.slots, |run| {
+        [
+            Cell::text(slot_range([run.first, run.last])),
+            Cell::text(grouped(u64::from(run.last - run.first) + 1)),
+            Cell::Owner(run.from.as_deref()),
+            Cell::Owner(run.to.as_deref()),
+        ]
+    });
+    view.section(Map, "Slots that change hands").table(slots.limit(MAX_ROWS));
+    let spans = Table::new([words("Span"), words("From"), words("To")], &diff.spans, |moved| {
+        [Cell::text(&moved.span), Cell::Owner(moved.from.as_deref()), Cell::Owner(moved.to.as_deref())]
+    });
+    view.section(Map, "Spans that change hands").table(spans.limit(MAX_ROWS));
+    let arcs = diff.arcs.len() as u64 + diff.arcs_left_out;
+    if arcs > 0 && diff.outage.is_none() {
+        let hint = format!("The ring changes hands in {}; --json has their positions.", counted(arcs, "arc"));
+        view.blank_line().add(Block::Hint(Plain.of(hint)));
+    }
+}

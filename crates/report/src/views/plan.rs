@@ -1,0 +1,255 @@
+//! A plan.
+
+use alloc::{format, string::String, vec::Vec};
+
+use shardroute::{
+    Result, Router,
+    plan::{Balance, Batch, Plan, PlanNode},
+    units,
+    workload::Measure,
+};
+use shardroute_core::text::{percent, slot_range};
+
+use super::{
+    described,
+    diff::{add_handovers, flow_table},
+};
+use crate::{
+    Report,
+    Section::{Batches, Flows, Keys, Map, Nodes, Notes},
+    Style::{Faint, Plain, Strong},
+    View,
+    draw::{charts, flows, map},
+    page::Page,
+    palette::Palette,
+    table::{Cell, Medium, Table, bars, largest, numbers, words},
+    view::Block,
+    words::{change, counted, grouped, margin, writer},
+};
+
+const MAX_ROWS: usize = 40;
+const MAX_PAGE_MOVES: usize = 4000;
+
+impl<'a> View<'a> {
+    /// What a plan would do, and in which order.
+    pub fn plan(plan: &'a Plan) -> Self {
+        let mut view = Self::new();
+        add_summary(&mut view, plan);
+        view.section(Batches, "Replacements, which come first");
+        for replacement in &plan.replacements {
+            view.blank_line().sentence([Strong.of(format!("Replace {} with {}", replacement.from, replacement.to))]);
+            view.add(Block::Steps { indent: 2, steps: &replacement.steps });
+        }
+        add_nodes(&mut view, plan);
+        if plan.moves_slots() {
+            view.section(Batches, "Batches").table(batches(&plan.batches));
+        } else {
+            add_flows(&mut view, plan);
+        }
+        if !plan.is_empty() {
+            if plan.before.scheme == "range" {
+                view.section(Map, "The range tables afterwards").table(ranges(plan));
+            }
+            let hint = "Nothing has been changed. --json prints the file for `shardroute migrate`.";
+            view.blank_line().add(Block::Hint(Faint.of(hint)));
+        }
+        view
+    }
+}
+
+impl Report {
+    /// A plan, with these keys marked on its maps. It fails only if a topology in the plan cannot be built.
+    pub fn plan(plan: &Plan, marks: &[&[u8]]) -> Result<Self> {
+        let (before, after) = plan.routers()?;
+        Ok(Self::plan_between(plan, [&before, &after], marks))
+    }
+
+    /// The same, for a caller that has the plan's two routers. Those may hide credentials that the plan lacks.
+    pub fn plan_between(plan: &Plan, [before, after]: [&Router; 2], marks: &[&[u8]]) -> Self {
+        let diff = (!plan.moves_slots()).then(|| shardroute::diff(before, after));
+        let mut view = View::plan(plan);
+        view.notes(Plain, &plan.warnings);
+        match &diff {
+            Some(diff) => add_handovers(&mut view, diff),
+            None => add_flows(&mut view, plan),
+        }
+        if let Some(balance) = &plan.balance {
+            view.section(Keys, "Slots too heavy to balance").table(heavy_slots(balance));
+        }
+        let shares = shares(plan);
+        let size_of_change = |[before, after]: [f64; 2]| (after - before).abs();
+        let palette = Palette::new(plan.nodes.iter().map(|node| (node.addr.as_str(), size_of_change(shares(node)))));
+        let moves = plan.moves().map(|run| (run.first.into(), run.last.into(), Some(run.to.as_str())));
+        let handovers = diff.as_ref().map_or_else(|| moves.collect(), map::handovers);
+        let page = Page {
+            kind: "Plan",
+            title: headline(plan, ""),
+            subtitle: format!("{} → {}", described(before), described(after)),
+            tiles: &[(plan.summary.slots.map(|_| percent(plan.summary.moved)), "of slots move")],
+            notes_heading: "Warnings",
+            map: map::change([before, after], handovers, &palette, marks),
+            palette: &palette,
+            order: &[Notes, Map, Flows, Nodes, Keys, Batches],
+        };
+        page.render(view)
+    }
+}
+
+/// `aside` follows the count of slots.
+fn headline(plan: &Plan, aside: &str) -> String {
+    let sample = plan.balance.as_ref().and_then(|balance| balance.sample.as_ref());
+    let is_thin = sample.is_some_and(|sample| sample.needed.is_some());
+    match plan.summary.slots {
+        _ if plan.is_empty() && is_thin => "The sample is too thin to support any move".into(),
+        _ if plan.is_empty() => "Nothing to move".into(),
+        Some(0) if plan.changes_replicas() => "No slot moves, but replicas change".into(),
+        Some(0) => "No slot moves".into(),
+        Some(slots) => {
+            let batches = plan.batches.len() as u64;
+            let noun = if batches == 1 { "batch" } else { "batches" };
+            format!("Move {}{aside} in {} {noun}", counted(slots.into(), "slot"), grouped(batches))
+        }
+        None => format!("Move {} of the key space", percent(plan.summary.moved)),
+    }
+}
+
+fn add_summary(view: &mut View<'_>, plan: &Plan) {
+    let summary = &plan.summary;
+    view.add(Block::Headline([Strong.of(headline(plan, &format!(" ({})", percent(summary.moved))))].into()));
+    if let Some((before, after)) = summary.ranges_before.zip(summary.ranges_after).filter(|_| summary.moved > 0.0) {
+        let ranges = format!("{} before, {} after", grouped(before.into()), grouped(after.into()));
+        view.statistic([Plain.of("Slot ranges: "), Strong.of(ranges)]);
+    }
+    let rate = summary.seconds.zip(summary.bandwidth);
+    let time = rate.map(|(seconds, rate)| format!("about {} at {}/s", units::duration(seconds), units::bytes(rate)));
+    let data = [summary.keys.map(|keys| counted(keys, "key")), summary.bytes.map(units::bytes), time];
+    let data: Vec<_> = data.into_iter().flatten().collect();
+    if !data.is_empty() && !plan.is_empty() {
+        view.statistic([Plain.of("Data to move: "), Strong.of(data.join(", "))]);
+    }
+    let Some(Balance { by, before, after, best, sample, .. }) = &plan.balance else { return };
+    view.sentence([Plain.of(format!(
+        "The busiest node has {before:.3} times its fair share of {} before the plan, and {after:.3} times after it. \
+         The best possible is {best:.3}.",
+        by.name()
+    ))]);
+    let Some(sample) = sample else { return };
+    let requests = counted(sample.requests, "request");
+    let basis = format!("That predicts new traffic from a sample of {requests}, to {}.", margin(sample.margin));
+    let needed = sample.needed.map(|needed| format!(" The sample is too thin: about {} are needed.", grouped(needed)));
+    view.sentence([Plain.of(basis + &needed.unwrap_or_default())]);
+}
+
+fn add_flows<'a>(view: &mut View<'a>, plan: &'a Plan) {
+    view.section(Flows, "Flows").figure(|palette| flows::draw(&plan.flows, palette));
+    view.table(flow_table("Moves from", &plan.flows, Some(Medium::Page)).limit(MAX_ROWS));
+}
+
+/// Gives a node's shares before and after: of the load where one was balanced, and else of the key space.
+fn shares(plan: &Plan) -> impl Fn(&PlanNode) -> [f64; 2] + Copy {
+    let total: f64 = plan.nodes.iter().filter_map(|node| node.load_after).map(|load| load as f64).sum();
+    move |node| match plan.balance {
+        Some(_) if total > 0.0 => [node.load_before, node.load_after].map(|load| load.unwrap_or(0) as f64 / total),
+        _ => [node.before, node.after],
+    }
+}
+
+fn add_nodes<'a>(view: &mut View<'a>, plan: &'a Plan) {
+    let by = plan.balance.as_ref().map(|balance| balance.by);
+    let load = move |load: Option<u64>| Cell::optional(load.map(writer(by.unwrap_or(Measure::Keys))));
+    let held = |slots: Option<u32>, share| Cell::text(slots.map_or_else(|| percent(share), |n| grouped(n.into())));
+    let size = |load: Option<u64>, share| load.map_or(share, |load| load as f64);
+    let sizes = move |node: &PlanNode| [size(node.load_before, node.before), size(node.load_after, node.after)];
+    let max = [0, 1].map(|side| largest(plan.nodes.iter().map(|node| sizes(node)[side])));
+    let shares = shares(plan);
+    let columns = [
+        words("Node"),
+        numbers(if plan.moves_slots() { "Slots before" } else { "Share before" }),
+        numbers("After"),
+        numbers("Load before"),
+        numbers("After"),
+        numbers(if by.is_some() { "Share of load" } else { "Share" }).only(Medium::Page),
+        numbers("Change").only(Medium::Page),
+        bars(),
+    ];
+    let table = Table::new(columns, &plan.nodes, move |node| {
+        let [before, after] = shares(node);
+        let shows_share = by.is_some() || node.slots_after.is_some();
+        [
+            Cell::addr(&node.addr),
+            held(node.slots_before, node.before),
+            held(node.slots_after, node.after),
+            load(node.load_before),
+            load(node.load_after),
+            Cell::optional(shows_share.then(|| format!("{} → {}", percent(before), percent(after)))),
+            Cell::text(change(before, after)),
+            Cell::BarPair { amounts: sizes(node), max },
+        ]
+    });
+    let all_shares = plan.nodes.iter().map(move |node| (node.addr.as_str(), shares(node)));
+    view.section(Nodes, "Nodes").figure(|palette| charts::change(all_shares.collect(), palette));
+    view.table(table.limit(MAX_ROWS).ranked(plan.nodes.iter().map(|node| (node.after - node.before).abs())));
+}
+
+/// A row for each move. A batch's own figures are on its first.
+fn batches(batches: &[Batch]) -> Table<'_> {
+    let size = |batch: &Batch| batch.bytes.unwrap_or(batch.slots.into()) as f64;
+    let max = largest(batches.iter().map(size));
+    let moves = (1..).zip(batches).flat_map(|(number, batch)| {
+        batch.moves.iter().enumerate().map(move |(index, run)| (run, number, (index == 0).then_some(batch)))
+    });
+    let moves: Vec<_> = moves.collect();
+    let columns = [
+        numbers("Batch"),
+        words("Slots"),
+        words("From"),
+        words("To"),
+        numbers("Batch slots").only(Medium::Page),
+        numbers("Batch keys").only(Medium::Page),
+        numbers("Batch size"),
+        numbers("Time"),
+        bars().only(Medium::Page),
+    ];
+    let mut table = Table::indexed(columns, moves.len(), move |index| {
+        let (run, number, batch) = moves[index];
+        [
+            Cell::optional(batch.map(|_| grouped(number))),
+            Cell::text(slot_range([run.first, run.last])),
+            Cell::addr(&run.from),
+            Cell::addr(&run.to),
+            Cell::optional(batch.map(|batch| grouped(batch.slots.into()))),
+            Cell::optional(batch.and_then(|batch| batch.keys).map(grouped)),
+            Cell::optional(batch.and_then(|batch| batch.bytes).map(units::bytes)),
+            Cell::optional(batch.and_then(|batch| batch.seconds).map(units::duration)),
+            batch.map_or(Cell::Empty, |batch| Cell::Bar { amount: size(batch), max }),
+        ]
+    });
+    table.max_page_rows = MAX_PAGE_MOVES;
+    table.limit(MAX_ROWS)
+}
+
+/// The tables afterwards, as their document has them.
+fn ranges(plan: &Plan) -> Table<'_> {
+    let mut ranges = Vec::new();
+    for table in plan.after.option("tables").and_then(|tables| tables.as_array()).into_iter().flatten() {
+        ranges.extend(table["ranges"].as_array().into_iter().flatten().map(|range| (table, range)));
+    }
+    let columns = [words("Table after"), numbers("From"), numbers("To"), words("Node")];
+    let table = Table::indexed(columns, ranges.len(), move |index| {
+        let (table, range) = ranges[index];
+        let bound = |names: [&str; 3]| names.into_iter().map(|name| &range[name]).find(|bound| !bound.is_null());
+        [
+            Cell::text(&table["prefix"]),
+            Cell::optional(bound(["first", "start", "start_hex"])),
+            Cell::optional(bound(["last", "end", "end_hex"])),
+            Cell::Owner(range["node"].as_str()),
+        ]
+    });
+    table.limit(MAX_ROWS)
+}
+
+fn heavy_slots(balance: &Balance) -> Table<'_> {
+    Table::new([words("Slot"), numbers("Load"), numbers("Share")], &balance.heavy_slots, |slot| {
+        [Cell::text(slot.slot), Cell::text(writer(balance.by)(slot.load)), Cell::text(percent(slot.share))]
+    })
+}

@@ -1,0 +1,160 @@
+//! One topology.
+
+use alloc::{
+    format,
+    string::{String, ToString},
+    vec::Vec,
+};
+
+use shardroute::{Node, Router, State, document::Value};
+use shardroute_core::{address::is_node_id, text::percent};
+
+use crate::{
+    Report,
+    Section::{Map, Nodes, Notes},
+    Style::{Faint, Plain, Strong, Warning},
+    View,
+    draw::{charts, map},
+    escape,
+    page::Page,
+    palette::Palette,
+    table::{Cell, Kind::Extras, Table, bars, largest, numbers, words},
+    view::Block,
+    words::{counted, few, grouped, slot_ranges},
+};
+
+const MAX_NODES: usize = 100;
+
+/// Among many nodes, one that is less than this far over its fair share does not stand out.
+const NOTABLE_EXCESS: f64 = 0.03;
+
+impl<'a> View<'a> {
+    /// A topology's settings and nodes.
+    pub fn topology(router: &'a Router) -> Self {
+        topology(router, router.shares())
+    }
+}
+
+impl Report {
+    /// A topology, with these keys marked on its map.
+    pub fn topology(router: &Router, marks: &[&[u8]]) -> Self {
+        let shares = router.shares();
+        let fair_shares = router.dues();
+        let share = |node: &Node| shares[node.index];
+        let excess = |node: &Node| match fair_shares[node.index] {
+            0.0 => 0.0,
+            fair_share => share(node) / fair_share - 1.0,
+        };
+        let notable = |node| Some(excess(node)).filter(|&excess| excess > NOTABLE_EXCESS).unwrap_or(0.0);
+        let palette = Palette::new(configured(router).map(|node| (node.addr.as_str(), notable(node))));
+        let max = largest(shares.iter().copied());
+        let min = configured(router).filter(|node| node.is_up()).map(share).fold(max, f64::min);
+        let max_ratio = 1.0 + largest(configured(router).map(excess));
+
+        let mut view = topology(router, shares);
+        view.notes(Plain, router.warnings());
+        let page = Page {
+            kind: "Topology",
+            title: super::described(router),
+            subtitle: String::new(),
+            tiles: &[
+                (Some(percent(max)), "largest share"),
+                (Some(percent(min)), "smallest share"),
+                (Some(format!("{max_ratio:.2}×")), "the fair share, on the fullest node"),
+            ],
+            notes_heading: "Warnings",
+            map: (map::heading(&[router]).into(), map::one(router, &palette, marks)),
+            palette: &palette,
+            order: &[Notes, Map, Nodes],
+        };
+        page.render(view)
+    }
+}
+
+fn topology(router: &Router, shares: Vec<f64>) -> View<'_> {
+    let mut view = View::new();
+    view.add(facts(router));
+    let amounts = configured(router).map(|node| (node.addr.as_str(), shares[node.index])).collect();
+    view.section(Nodes, "Nodes").figure(|palette| charts::shares(amounts, palette)).table(nodes(router, shares));
+    view
+}
+
+fn configured(router: &Router) -> impl Iterator<Item = &Node> {
+    router.nodes().iter().filter(|node| node.is_configured())
+}
+
+fn facts(router: &Router) -> Block<'_> {
+    let topology = router.topology();
+    let options = topology.options.iter().filter(|(_, value)| !value.is_null()).map(|(option, value)| match value {
+        Value::String(text) => format!("{option}={}", escape::value(text.as_bytes())),
+        // Ranges and layers would fill the screen.
+        Value::Array(_) | Value::Object(_) if value.to_string().len() > 60 => format!("{option}=(see --json)"),
+        other => format!("{option}={other}"),
+    });
+    let mut nodes = counted(configured(router).count() as u64, "node");
+    if let replicas @ 1.. = configured(router).map(|node| node.replicas.len() as u64).sum() {
+        nodes += &format!(" and {}", counted(replicas, "replica"));
+    }
+    let slots = router.slot_count().map(|all| {
+        let owned = router.nodes().iter().filter(|node| node.is_up()).filter_map(slot_count).sum();
+        format!("{} of {} owned", grouped(owned), grouped(all as u64))
+    });
+    let facts = [
+        ("scheme", Strong.of(&topology.scheme)),
+        ("options", Plain.of(options.collect::<Vec<_>>().join(" "))),
+        ("nodes", Plain.of(nodes)),
+        ("slots", Plain.of(slots.unwrap_or_default())),
+        ("fingerprint", Plain.of(router.fingerprint())),
+    ];
+    Block::Facts { indent: 0, label_width: 11, facts: facts.into() }
+}
+
+fn nodes(router: &Router, shares: Vec<f64>) -> Table<'_> {
+    let max = largest(shares.iter().copied());
+    let ranks = shares.clone();
+    let columns = [
+        numbers("#"),
+        words("Address"),
+        words("Name"),
+        words("State"),
+        numbers("Weight"),
+        numbers("Slots"),
+        Extras.column("Ranges"),
+        Extras.column("Replicas"),
+        numbers("Share"),
+        bars(),
+    ];
+    let mut table = Table::new(columns, router.nodes(), move |node| {
+        let state = match node.state {
+            State::Up => "",
+            State::Down => "down",
+            State::Removed => "removed",
+        };
+        [
+            Cell::text(node.index).styled(Faint),
+            Cell::addr(&node.addr),
+            node.name.as_deref().map_or(Cell::Empty, name),
+            Cell::text(state).styled(Warning),
+            Cell::optional(node.weight.as_ref()),
+            Cell::optional(slot_count(node).map(grouped)),
+            Cell::optional(node.slots.as_deref().map(slot_ranges)),
+            Cell::text(few(node.replicas.iter().map(|addr| escape::owner(Some(addr))))),
+            Cell::text(percent(shares[node.index])),
+            Cell::Bar { amount: shares[node.index], max },
+        ]
+    });
+    // Placement can depend on the order of the nodes, and `show` is where users read it.
+    table.ranks_in_terminal = false;
+    table.limit(MAX_NODES).ranked(ranks)
+}
+
+fn slot_count(node: &Node) -> Option<u64> {
+    node.slots.as_ref().map(|_| node.slot_count().into())
+}
+
+/// A cluster's node IDs would fill half of the line.
+fn name(name: &str) -> Cell<'_> {
+    let truncated = is_node_id(name);
+    let shown = if truncated { &name[..8] } else { name };
+    Cell::Value { bytes: shown.as_bytes().into(), truncated }
+}
