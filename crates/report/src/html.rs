@@ -31,9 +31,13 @@ pub fn code(text: &str) -> String {
     format!("<code>{}</code>", value(text))
 }
 
-/// The same, for a key that may not be text.
-pub fn key(bytes: &[u8]) -> String {
-    str::from_utf8(bytes).map_or_else(|_| format!("<small>hex</small> {}", code(&hex::encode(bytes))), code)
+/// The same, for a key that may not be text, and that may be only the start of a longer one.
+pub fn key(bytes: &[u8], truncated: bool) -> String {
+    let ellipsis = if truncated { "…" } else { "" };
+    match str::from_utf8(bytes) {
+        Ok(text) => code(&format!("{text}{ellipsis}")),
+        Err(_) => format!("<small>hex</small> {}", code(&(hex::encode(bytes) + ellipsis))),
+    }
 }
 
 pub fn caption(text: &str) -> String {

@@ -1,6 +1,6 @@
 //! A view as the sections of a web page.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{format, string::String, vec, vec::Vec};
 
 use crate::{
     Report, Section,
@@ -31,67 +31,70 @@ pub struct Page<'a> {
 }
 
 impl Page<'_> {
-    pub fn render(self, view: View<'_>) -> Report {
-        let mut notes = Vec::new();
-        let mut summary = String::new();
-        let mut sections = Vec::from([(Section::Map, section(&self.map.0, self.map.1.clone()))]);
+    pub fn render(self, mut view: View<'_>) -> Report {
+        let notes = notes(&view);
+        let summary = self.summary(view.parts.remove(0).blocks);
+        let (map_heading, map) = self.map;
+        let mut sections =
+            vec![(Section::Notes, section(self.notes_heading, notes)), (Section::Map, section(&map_heading, map))];
         for part in view.parts {
-            if part.section == Section::Summary {
-                summary = self.summary(part.blocks, &mut notes);
-            } else {
-                let markup = part.blocks.into_iter().map(|block| self.block(block, &mut notes)).collect();
-                sections.push((part.section, section(part.heading, markup)));
-            }
+            let markup = part.blocks.into_iter().map(|each| block(each, self.palette)).collect();
+            sections.push((part.section, section(part.heading, markup)));
         }
-        let notes = notes.iter().take(MAX_NOTES).map(|note| format!("<li>{}</li>", Text(note)));
-        let notes = html::wrap("<ul class=\"notes\">", notes, "</ul>");
-        sections.push((Section::Notes, section(self.notes_heading, notes)));
         sections.retain(|(_, markup)| !markup.is_empty());
         sections.sort_by_key(|(section, _)| self.order.iter().position(|other| other == section));
         sections.insert(0, (Section::Summary, summary));
         Report { title: self.title, sections }
     }
 
-    fn summary(&self, blocks: Vec<Block<'_>>, notes: &mut Vec<String>) -> String {
+    fn summary(&self, blocks: Vec<Block<'_>>) -> String {
         let (statistics, others): (Vec<_>, _) =
             blocks.into_iter().partition(|block| matches!(block, Block::Statistic(_)));
-        let others: String = others.into_iter().map(|block| self.block(block, notes)).collect();
-        let tiles = self.tiles.iter().filter_map(|(number, label)| {
-            Some(Block::Statistic([Style::Strong.of(number.as_ref()?), Style::Plain.of(label)].into()))
-        });
-        let tiles = statistics.into_iter().chain(tiles).map(|block| self.block(block, notes));
+        let others: String = others.into_iter().map(|each| block(each, self.palette)).collect();
+        let tile = |(number, label): &(Option<String>, _)| {
+            Some(format!("<div><b>{}</b>{label}</div>", Text(number.as_ref()?)))
+        };
+        let statistics = statistics.into_iter().map(|each| block(each, self.palette));
         format!(
             "<header><p class=\"kind\">{}</p><h1>{}</h1>{}{others}{}</header>",
             self.kind,
             Text(&self.title),
             html::caption(&self.subtitle),
-            html::wrap("<div class=\"tiles\">", tiles, "</div>")
+            html::wrap("<div class=\"tiles\">", statistics.chain(self.tiles.iter().filter_map(tile)), "</div>")
         )
     }
+}
 
-    fn block(&self, block: Block<'_>, notes: &mut Vec<String>) -> String {
-        match block {
-            Block::Sentence(spans) => return html::wrap("<p>", spans.iter().map(styled), "</p>"),
-            Block::Statistic(spans) => return html::wrap("<div>", spans.iter().map(styled), "</div>"),
-            Block::Verdict(passes, text) => {
-                return format!("<p class=\"verdict {}\">{}</p>", if passes { "fits" } else { "lost" }, Text(&text));
-            }
-            Block::Facts { facts, .. } => {
-                let facts = facts.iter().filter(|(_, value)| !value.text.is_empty());
-                let facts: Vec<_> = facts.map(|(label, value)| format!("{label}: {}", value.text)).collect();
-                return html::caption(&facts.join(" · "));
-            }
-            Block::Steps { steps, .. } => {
-                return html::wrap("<ol>", steps.iter().map(|step| format!("<li>{}</li>", Text(step))), "</ol>");
-            }
-            Block::Table(rows) => return table(&rows, self.palette),
-            Block::Figure(draw) => return draw(self.palette),
-            Block::Note(note) => notes.push(note.text),
-            Block::Advice(advice) => notes.push(advice.into()),
-            Block::Headline(_) | Block::Hint(_) | Block::BlankLine => {}
+fn notes(view: &View<'_>) -> String {
+    let notes = view.parts.iter().flat_map(|part| &part.blocks).filter_map(|block| match block {
+        Block::Note(note) => Some(note.text.as_str()),
+        Block::Advice(advice) => Some(advice),
+        _ => None,
+    });
+    html::wrap("<ul class=\"notes\">", notes.take(MAX_NOTES).map(list_item), "</ul>")
+}
+
+fn block(block: Block<'_>, palette: &Palette<'_>) -> String {
+    match block {
+        Block::Sentence(spans) => html::wrap("<p>", spans.iter().map(styled), "</p>"),
+        Block::Statistic(spans) => html::wrap("<div>", spans.iter().map(styled), "</div>"),
+        Block::Verdict(passes, text) => {
+            format!("<p class=\"verdict {}\">{}</p>", if passes { "fits" } else { "lost" }, Text(&text))
         }
-        String::new()
+        Block::Facts { facts, .. } => {
+            let facts = facts.iter().filter(|(_, value)| !value.text.is_empty());
+            let facts: Vec<_> = facts.map(|(label, value)| format!("{label}: {}", value.text)).collect();
+            html::caption(&facts.join(" · "))
+        }
+        Block::Steps { steps, .. } => html::wrap("<ol>", steps.iter().map(|step| list_item(step)), "</ol>"),
+        Block::Table(rows) => table(&rows, palette),
+        Block::Figure(draw) => draw(palette),
+        Block::Note(_) | Block::Advice(_) | Block::Headline(_) | Block::Hint(_) | Block::BlankLine => String::new(),
     }
+}
+
+fn list_item(text: &str) -> String {
+    format!("<li>{}</li>", Text(text))
 }
 
 fn section(heading: &str, markup: String) -> String {
@@ -156,8 +159,8 @@ fn cell(row: &[Cell<'_>], index: usize, palette: &Palette<'_>) -> String {
         Cell::Empty => String::new(),
         Cell::Text(Span { ref text, style: Style::Warning }) => html::wrap("<b>", [html::value(text)], "</b>"),
         Cell::Text(ref span) => html::value(&span.text),
-        Cell::Value { ref bytes, truncated } => html::key(bytes) + if truncated { "…" } else { "" },
-        Cell::Pinned(number, key) => format!("<b class=\"number\">{number}</b>{}", html::key(key)),
+        Cell::Value { ref bytes, truncated } => html::key(bytes, truncated),
+        Cell::Pinned(number, key) => format!("<b class=\"number\">{number}</b>{}", html::key(key, false)),
         Cell::Owner(addr) => palette.label(addr),
         Cell::Bar { amount, max } => html::bar(amount, max, colour()),
         Cell::BarPair { amounts: [before, after], max } => {

@@ -77,7 +77,7 @@ pub enum Medium {
 
 #[derive(Clone, Copy)]
 pub struct Column {
-    /// A terminal shows it in capitals.
+    /// A terminal shows it in capitals, and not at all over bars.
     pub heading: &'static str,
     pub kind: Kind,
     pub only: Option<Medium>,
@@ -110,6 +110,10 @@ pub fn numbers(heading: &'static str) -> Column {
 
 pub fn bars() -> Column {
     Kind::Bars.column("")
+}
+
+pub fn bar_pairs() -> Column {
+    Kind::Bars.column("Before, after")
 }
 
 impl Column {

@@ -4,7 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use crate::{
     escape,
-    table::{Cell, Kind, Medium, Table},
+    table::{Cell, Column, Kind, Medium, Table},
     view::{
         Block, Span,
         Style::{self, Accent, Faint, Plain, Strong, Warning},
@@ -69,7 +69,9 @@ impl Terminal {
             return String::new();
         }
         let used = table.used_columns(&rows, Medium::Terminal);
-        let headings = table.columns.iter().map(|column| Faint.of(column.heading.to_ascii_uppercase())).collect();
+        let heading =
+            |column: &Column| if column.kind == Kind::Bars { "" } else { column.heading }.to_ascii_uppercase();
+        let headings = table.columns.iter().map(|column| Faint.of(heading(column))).collect();
         let rows = rows.into_iter().map(|row| row.into_iter().map(cell).collect());
         let rows: Vec<Vec<Span>> = [headings].into_iter().chain(rows).collect();
         let width = |&index: &usize| rows.iter().map(|row| (self.width)(&row[index].text)).max().unwrap_or(0);

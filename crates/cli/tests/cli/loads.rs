@@ -69,5 +69,8 @@ fn a_plan_says_what_its_prediction_rests_on() {
     assert!(thin.text().starts_with("The sample is too thin to support any move"));
     assert!(thin.stderr.contains("too thin: with 65 requests") && thin.stderr.contains("requests are needed"));
     let enough = plan(2000);
-    assert!(enough.text().starts_with("Nothing to move") && enough.text().contains("a sample of 6,005 requests, to ±"));
+    assert!(
+        enough.text().starts_with("Nothing to move")
+            && enough.text().contains("6,005 requests. Their margin of error is ±")
+    );
 }

@@ -14,7 +14,7 @@ use crate::{
     draw::{charts, flows, map},
     page::Page,
     palette::Palette,
-    table::{Cell, Column, Medium, Table, bars, largest, numbers, words},
+    table::{Cell, Column, Medium, Table, bar_pairs, bars, largest, numbers, words},
     view::Block,
     words::{change, colder, counted, fates, grouped, headline, margin, rate},
 };
@@ -222,7 +222,7 @@ fn add_nodes<'a>(view: &mut View<'a>, nodes: &'a [NodeShare]) {
         numbers("Keys after"),
         numbers("Bytes before").only(Medium::Page),
         numbers("Bytes after"),
-        bars(),
+        bar_pairs(),
     ];
     let table = Table::new(columns, nodes, move |node| {
         [

@@ -22,7 +22,7 @@ use crate::{
     draw::{charts, flows, map},
     page::Page,
     palette::Palette,
-    table::{Cell, Medium, Table, bars, largest, numbers, words},
+    table::{Cell, Medium, Table, bar_pairs, bars, largest, numbers, words},
     view::Block,
     words::{change, counted, grouped, margin, writer},
 };
@@ -135,8 +135,12 @@ fn add_summary(view: &mut View<'_>, plan: &Plan) {
     ))]);
     let Some(sample) = sample else { return };
     let requests = counted(sample.requests, "request");
-    let basis = format!("That predicts new traffic from a sample of {requests}, to {}.", margin(sample.margin));
-    let needed = sample.needed.map(|needed| format!(" The sample is too thin: about {} are needed.", grouped(needed)));
+    let basis = format!(
+        "These figures predict new traffic from a sample of {requests}. Their margin of error is {}.",
+        margin(sample.margin)
+    );
+    let needed =
+        sample.needed.map(|needed| format!(" The sample is too thin: about {} requests are needed.", grouped(needed)));
     view.sentence([Plain.of(basis + &needed.unwrap_or_default())]);
 }
 
@@ -168,9 +172,10 @@ fn add_nodes<'a>(view: &mut View<'a>, plan: &'a Plan) {
         numbers("After"),
         numbers("Load before"),
         numbers("After"),
-        numbers(if by.is_some() { "Share of load" } else { "Share" }).only(Medium::Page),
+        numbers(by.map_or("Share", |by| ["Share of keys", "Share of bytes", "Share of requests"][by as usize]))
+            .only(Medium::Page),
         numbers("Change").only(Medium::Page),
-        bars(),
+        bar_pairs(),
     ];
     let table = Table::new(columns, &plan.nodes, move |node| {
         let [before, after] = shares(node);
