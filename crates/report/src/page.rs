@@ -156,14 +156,13 @@ fn cell(row: &[Cell<'_>], index: usize, palette: &Palette<'_>) -> String {
         owner.map_or("was", |owner| palette.colour(owner))
     };
     match row[index] {
-        Cell::Empty => String::new(),
         Cell::Text(Span { ref text, style: Style::Warning }) => html::wrap("<b>", [html::value(text)], "</b>"),
         Cell::Text(ref span) => html::value(&span.text),
-        Cell::Value { ref bytes, truncated } => html::key(bytes, truncated),
+        Cell::Value(ref bytes, truncated) => html::key(bytes, truncated),
         Cell::Pinned(number, key) => format!("<b class=\"number\">{number}</b>{}", html::key(key, false)),
         Cell::Owner(addr) => palette.label(addr),
-        Cell::Bar { amount, max } => html::bar(amount, max, colour()),
-        Cell::BarPair { amounts: [before, after], max } => {
+        Cell::Bar(amount, max) => html::bar(amount, max, colour()),
+        Cell::BarPair([before, after], max) => {
             let max = max[0].max(max[1]);
             html::bar(before, max, "was") + &html::bar(after, max, colour())
         }

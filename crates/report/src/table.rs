@@ -1,86 +1,27 @@
-//! A table whose rows are made only when a renderer shows them.
+//! A table whose cells are made only when a renderer shows them.
 
-use alloc::{borrow::Cow, boxed::Box, string::ToString, vec::Vec};
+use alloc::{borrow::Cow, boxed::Box, rc::Rc, string::String, vec::Vec};
 
 use crate::view::{Span, Style};
 
+#[derive(Default)]
 pub struct Table<'a> {
-    pub columns: Vec<Column>,
+    pub columns: Vec<Column<'a>>,
     pub len: usize,
-    row: Box<dyn Fn(usize) -> Vec<Cell<'a>> + 'a>,
-    /// Empty, or a number for each row. Where not all rows are in sight, the highest come first.
-    pub ranks: Vec<f64>,
-    /// Whether a terminal uses `ranks`, as a page always does.
-    pub ranks_in_terminal: bool,
+    /// Where not all rows are in sight, those with the highest rank come first.
+    pub rank: Option<Box<dyn Fn(usize) -> f64 + 'a>>,
+    /// Whether a terminal ignores `rank`.
+    pub keeps_order: bool,
     pub max_terminal_rows: usize,
     pub max_page_rows: usize,
 }
 
-impl<'a> Table<'a> {
-    /// A row for each item.
-    pub fn new<T, const N: usize>(
-        columns: [Column; N],
-        items: &'a [T],
-        row: impl Fn(&'a T) -> [Cell<'a>; N] + 'a,
-    ) -> Self {
-        Self::indexed(columns, items.len(), move |index| row(&items[index]))
-    }
-
-    /// A row for each index below `len`.
-    pub fn indexed<const N: usize>(
-        columns: [Column; N],
-        len: usize,
-        row: impl Fn(usize) -> [Cell<'a>; N] + 'a,
-    ) -> Self {
-        Self {
-            columns: columns.into(),
-            len,
-            row: Box::new(move |index| row(index).into()),
-            ranks: Vec::new(),
-            ranks_in_terminal: true,
-            max_terminal_rows: usize::MAX,
-            max_page_rows: 1000,
-        }
-    }
-
-    pub fn limit(self, max_terminal_rows: usize) -> Self {
-        Self { max_terminal_rows, ..self }
-    }
-
-    pub fn ranked(self, ranks: impl IntoIterator<Item = f64>) -> Self {
-        Self { ranks: ranks.into_iter().collect(), ..self }
-    }
-
-    /// The first `max` rows, by rank or in their own order.
-    pub fn rows(&self, max: usize, by_rank: bool) -> Vec<Vec<Cell<'a>>> {
-        if !by_rank || self.ranks.is_empty() {
-            return (0..self.len.min(max)).map(&self.row).collect();
-        }
-        let mut order: Vec<_> = (0..self.len).collect();
-        order.sort_by(|&a, &b| self.ranks[b].total_cmp(&self.ranks[a]));
-        order.into_iter().take(max).map(&self.row).collect()
-    }
-
-    /// The indexes of the columns that are for this medium and have something in these rows.
-    pub fn used_columns(&self, rows: &[Vec<Cell<'_>>], medium: Medium) -> Vec<usize> {
-        let is_shown = |&index: &usize| self.columns[index].only.is_none_or(|only| only == medium);
-        let is_filled = |&index: &usize| rows.iter().any(|row| !row[index].is_empty());
-        (0..self.columns.len()).filter(is_shown).filter(is_filled).collect()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Medium {
-    Terminal,
-    Page,
-}
-
-#[derive(Clone, Copy)]
-pub struct Column {
+pub struct Column<'a> {
     /// A terminal shows it in capitals, and not at all over bars.
     pub heading: &'static str,
     pub kind: Kind,
-    pub only: Option<Medium>,
+    only: Option<Medium>,
+    cell: Box<dyn Fn(usize) -> Cell<'a> + 'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -94,85 +35,126 @@ pub enum Kind {
     Bars,
 }
 
-impl Kind {
-    pub fn column(self, heading: &'static str) -> Column {
-        Column { heading, kind: self, only: None }
-    }
-}
-
-pub fn words(heading: &'static str) -> Column {
-    Kind::Words.column(heading)
-}
-
-pub fn numbers(heading: &'static str) -> Column {
-    Kind::Numbers.column(heading)
-}
-
-pub fn bars() -> Column {
-    Kind::Bars.column("")
-}
-
-pub fn bar_pairs() -> Column {
-    Kind::Bars.column("Before, after")
-}
-
-impl Column {
-    pub fn only(self, medium: Medium) -> Self {
-        Self { only: Some(medium), ..self }
-    }
+#[derive(Clone, Copy, PartialEq)]
+pub enum Medium {
+    Terminal,
+    Page,
 }
 
 pub enum Cell<'a> {
-    Empty,
     Text(Span),
-    /// A key, a tag or a name, which can be any bytes.
-    Value {
-        bytes: Cow<'a, [u8]>,
-        truncated: bool,
-    },
+    /// A key, a tag or a name, which can be any bytes, and whether that is only its start.
+    Value(Cow<'a, [u8]>, bool),
     /// A key that is pinned on a map, after the pin's number.
     Pinned(usize, &'a [u8]),
     /// An address, or no owner.
     Owner(Option<&'a str>),
-    /// It is full at `max`. On a page, bars have the colour of the row's last owner.
-    Bar {
-        amount: f64,
-        max: f64,
-    },
+    /// An amount, and the amount that fills the bar. On a page it has the colour of the row's last owner.
+    Bar(f64, f64),
     /// The same, before and after a change. A terminal draws only the second.
-    BarPair {
-        amounts: [f64; 2],
-        max: [f64; 2],
-    },
+    BarPair([f64; 2], [f64; 2]),
 }
 
-impl<'a> Cell<'a> {
-    pub fn text(text: impl ToString) -> Self {
-        Self::Text(Style::Plain.of(text))
+impl From<String> for Cell<'_> {
+    fn from(text: String) -> Self {
+        Self::Text(Span { text, style: Style::Plain })
+    }
+}
+
+impl From<Span> for Cell<'_> {
+    fn from(span: Span) -> Self {
+        Self::Text(span)
+    }
+}
+
+impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
+    fn from(cell: Option<T>) -> Self {
+        cell.map_or_else(|| String::new().into(), Into::into)
+    }
+}
+
+impl<'a> Table<'a> {
+    /// Starts a table with a row for each item.
+    pub fn of<T>(items: &'a [T]) -> Builder<'a, &'a T> {
+        Self::indexed(items.len(), |index| &items[index])
     }
 
-    pub fn optional(text: Option<impl ToString>) -> Self {
-        text.map_or(Self::Empty, Self::text)
+    /// Starts a table with a row for each index below `len`.
+    pub fn indexed<T>(len: usize, item: impl Fn(usize) -> T + 'a) -> Builder<'a, T> {
+        Builder { item: Rc::new(item), table: Self { len, max_page_rows: 1000, ..Self::default() } }
     }
 
-    pub fn addr(addr: &'a str) -> Self {
-        Self::Owner(Some(addr))
+    /// The first `max` rows, by rank or in their own order.
+    pub fn rows(&self, max: usize, by_rank: bool) -> Vec<Vec<Cell<'a>>> {
+        let row = |index| self.columns.iter().map(|column| (column.cell)(index)).collect();
+        let Some(rank) = self.rank.as_ref().filter(|_| by_rank) else {
+            return (0..self.len.min(max)).map(row).collect();
+        };
+        let mut order: Vec<_> = (0..self.len).collect();
+        order.sort_by(|&a, &b| rank(b).total_cmp(&rank(a)));
+        order.into_iter().take(max).map(row).collect()
     }
 
-    pub fn styled(self, style: Style) -> Self {
-        match self {
-            Self::Text(span) => Self::Text(Span { style, ..span }),
-            other => other,
-        }
+    /// The indexes of the columns that are for this medium and have something in these rows.
+    pub fn used_columns(&self, rows: &[Vec<Cell<'_>>], medium: Medium) -> Vec<usize> {
+        let is_empty = |cell: &Cell<'_>| matches!(cell, Cell::Text(span) if span.text.is_empty());
+        let is_shown = |&index: &usize| self.columns[index].only.is_none_or(|only| only == medium);
+        let is_filled = |&index: &usize| rows.iter().any(|row| !is_empty(&row[index]));
+        (0..self.columns.len()).filter(is_shown).filter(is_filled).collect()
+    }
+}
+
+/// Adds columns, each of which makes its cell from a row's item.
+pub struct Builder<'a, T> {
+    item: Rc<dyn Fn(usize) -> T + 'a>,
+    table: Table<'a>,
+}
+
+impl<'a, T: 'a> Builder<'a, T> {
+    pub fn column<C: Into<Cell<'a>>>(mut self, kind: Kind, heading: &'static str, cell: impl Fn(T) -> C + 'a) -> Self {
+        let item = self.item.clone();
+        let cell = Box::new(move |index| cell(item(index)).into());
+        self.table.columns.push(Column { heading, kind, only: None, cell });
+        self
     }
 
-    fn is_empty(&self) -> bool {
-        match self {
-            Self::Empty => true,
-            Self::Text(span) => span.text.is_empty(),
-            Self::Value { bytes, .. } => bytes.is_empty(),
-            _ => false,
-        }
+    pub fn words<C: Into<Cell<'a>>>(self, heading: &'static str, cell: impl Fn(T) -> C + 'a) -> Self {
+        self.column(Kind::Words, heading, cell)
+    }
+
+    pub fn numbers<C: Into<Cell<'a>>>(self, heading: &'static str, cell: impl Fn(T) -> C + 'a) -> Self {
+        self.column(Kind::Numbers, heading, cell)
+    }
+
+    pub fn owner(self, heading: &'static str, addr: impl Fn(T) -> Option<&'a str> + 'a) -> Self {
+        self.words(heading, move |item| Cell::Owner(addr(item)))
+    }
+
+    /// The largest amount fills its bar.
+    pub fn bars(self, amount: impl Fn(T) -> Option<f64> + 'a) -> Self {
+        let max = largest((0..self.table.len).map(&*self.item).filter_map(&amount));
+        self.column(Kind::Bars, "", move |item| amount(item).map(|amount| Cell::Bar(amount, max)))
+    }
+
+    pub fn bar_pairs(self, amounts: impl Fn(T) -> [f64; 2] + 'a) -> Self {
+        let max = [0, 1].map(|side| largest((0..self.table.len).map(|index| amounts((self.item)(index))[side])));
+        self.column(Kind::Bars, "Before, after", move |item| Cell::BarPair(amounts(item), max))
+    }
+
+    /// Keeps the last column to one medium.
+    pub fn only(mut self, medium: impl Into<Option<Medium>>) -> Self {
+        self.table.columns.last_mut().expect("a column was added").only = medium.into();
+        self
+    }
+
+    pub fn rank_by(mut self, rank: impl Fn(T) -> f64 + 'a) -> Self {
+        let item = self.item.clone();
+        self.table.rank = Some(Box::new(move |index| rank(item(index))));
+        self
+    }
+
+    pub fn build(self, max_terminal_rows: usize) -> Table<'a> {
+        Table { max_terminal_rows, ..self.table }
     }
 }
 

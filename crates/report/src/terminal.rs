@@ -64,13 +64,13 @@ impl Terminal {
     /// A blank line, the first rows, and how many are left out.
     fn table(&self, table: &Table<'_>) -> String {
         let hidden = table.len.saturating_sub(table.max_terminal_rows);
-        let rows = table.rows(table.max_terminal_rows, hidden > 0 && table.ranks_in_terminal);
+        let rows = table.rows(table.max_terminal_rows, hidden > 0 && !table.keeps_order);
         if rows.is_empty() {
             return String::new();
         }
         let used = table.used_columns(&rows, Medium::Terminal);
         let heading =
-            |column: &Column| if column.kind == Kind::Bars { "" } else { column.heading }.to_ascii_uppercase();
+            |column: &Column<'_>| if column.kind == Kind::Bars { "" } else { column.heading }.to_ascii_uppercase();
         let headings = table.columns.iter().map(|column| Faint.of(heading(column))).collect();
         let rows = rows.into_iter().map(|row| row.into_iter().map(cell).collect());
         let rows: Vec<Vec<Span>> = [headings].into_iter().chain(rows).collect();
@@ -100,13 +100,12 @@ impl Terminal {
 /// Escaped and cut, so that it can be measured.
 fn cell(cell: Cell<'_>) -> Span {
     let Span { text, style } = match cell {
-        Cell::Empty => Plain.of(""),
         Cell::Text(span) => span,
-        Cell::Value { bytes, truncated } => Plain.of(escape::value(&bytes) + if truncated { "…" } else { "" }),
+        Cell::Value(bytes, truncated) => Plain.of(escape::value(&bytes) + if truncated { "…" } else { "" }),
         Cell::Pinned(_, key) => Plain.of(escape::value(key)),
         Cell::Owner(None) => Warning.of("(no owner)"),
         Cell::Owner(addr) => Plain.of(escape::owner(addr)),
-        Cell::Bar { amount, max } | Cell::BarPair { amounts: [_, amount], max: [_, max] } => bar(amount, max),
+        Cell::Bar(amount, max) | Cell::BarPair([_, amount], [_, max]) => bar(amount, max),
     };
     let mut text = escape::prose(&text);
     if let Some((cut, _)) = text.char_indices().nth(MAX_CELL_CHARS) {

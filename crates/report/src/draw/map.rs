@@ -12,7 +12,7 @@ use super::{
 use crate::{
     page,
     palette::Palette,
-    table::{Cell, Kind::Extras, Table, words},
+    table::{Cell, Kind::Extras, Table},
     words::{counted, grouped},
 };
 
@@ -126,16 +126,14 @@ fn pins(router: &Router, marks: &[&[u8]]) -> Vec<(usize, f64)> {
 }
 
 fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {
-    let columns =
-        [words("Key"), Extras.column("Slot"), words(if sides.len() > 1 { "Before" } else { "Node" }), words("After")];
-    let table = Table::indexed(columns, marks.len(), |index| {
-        let key = marks[index];
-        let owner = |side: usize| match sides.get(side) {
-            Some((_, router)) => Cell::Owner(router.route(key).map(|node| node.addr.as_str())),
-            None => Cell::Empty,
-        };
-        let slot = sides.iter().rev().find_map(|(_, router)| router.slot(key));
-        [Cell::Pinned(index + 1, key), Cell::optional(slot), owner(0), owner(1)]
-    });
-    page::table(&table, palette)
+    let owner = |side: usize, index: usize| {
+        sides.get(side).map(|(_, router)| Cell::Owner(router.route(marks[index]).map(|node| node.addr.as_str())))
+    };
+    let slot = |index: usize| sides.iter().rev().find_map(|(_, router)| router.slot(marks[index]));
+    let table = Table::indexed(marks.len(), |index| index)
+        .words("Key", |index| Cell::Pinned(index + 1, marks[index]))
+        .column(Extras, "Slot", |index| slot(index).map(|slot| format!("{slot}")))
+        .words(if sides.len() > 1 { "Before" } else { "Node" }, |index| owner(0, index))
+        .words("After", |index| owner(1, index));
+    page::table(&table.build(usize::MAX), palette)
 }

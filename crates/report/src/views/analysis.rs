@@ -19,7 +19,7 @@ use crate::{
     escape::key_bytes,
     page::Page,
     palette::Palette,
-    table::{Cell, Medium, Table, bars, largest, numbers, words},
+    table::{Cell, Medium, Table},
     view::Block,
     words::{counted, grouped, measure_heading, writer},
 };
@@ -109,59 +109,39 @@ fn headline(analysis: &Analysis) -> Block<'_> {
 fn nodes(analysis: &Analysis) -> Table<'_> {
     let Analysis { measures, unowned, uncovered, .. } = analysis;
     let len = analysis.nodes.len() + usize::from(unowned.keys > 0);
-    let row = |index| analysis.nodes.get(index).map_or([unowned.keys, unowned.bytes, unowned.requests], amounts);
-    let main = measures.most_telling();
-    let amount = move |index, measure: Measure| row(index)[measure as usize] as f64;
-    let max = Measure::ALL.map(|measure| largest((0..len).map(|index| amount(index, measure))));
-    let total = [analysis.keys, analysis.bytes, analysis.requests][main as usize].max(1) as f64;
+    let main = measures.most_telling() as usize;
+    let total = [analysis.keys, analysis.bytes, analysis.requests][main].max(1) as f64;
     let is_complete = uncovered.is_empty();
-    let columns = [
-        words("Node"),
-        numbers("Keys"),
-        bars().only(Medium::Page),
-        numbers("Bytes"),
-        bars().only(Medium::Page),
-        numbers("Requests"),
-        bars().only(Medium::Page),
-        numbers("Share"),
-        numbers("Fair share"),
-        words(""),
-        bars().only(Medium::Terminal),
-    ];
-    let table = Table::indexed(columns, len, move |index| {
+    let mut table = Table::indexed(len, |index| {
         let node = analysis.nodes.get(index);
-        let [keys, bytes, requests] = row(index);
-        let bar = |measure: Measure| match max[measure as usize] {
-            0.0 => Cell::Empty,
-            max => Cell::Bar { amount: amount(index, measure), max },
-        };
-        [
-            Cell::Owner(node.map(|node| node.addr.as_str())),
-            Cell::text(grouped(keys)),
-            bar(Measure::Keys),
-            Cell::optional(measures.bytes.then(|| units::bytes(bytes))),
-            bar(Measure::Bytes),
-            Cell::optional(measures.requests.then(|| grouped(requests))),
-            bar(Measure::Requests),
-            Cell::optional(is_complete.then(|| percent(amount(index, main) / total))),
-            Cell::optional(node.filter(|_| is_complete).map(|node| percent(node.due))).styled(Faint),
-            Cell::optional(node.filter(|node| uncovered.contains(&node.addr)).map(|_| "not covered")).styled(Warning),
-            if is_complete { bar(main) } else { Cell::Empty },
-        ]
+        (node, node.map_or([unowned.keys, unowned.bytes, unowned.requests], amounts))
     });
-    table.limit(MAX_NODES).ranked((0..len).map(|index| amount(index, main)))
+    table = table.owner("Node", |(node, _)| Some(&node?.addr));
+    for measure in Measure::ALL.into_iter().filter(|&measure| measure == Measure::Keys || measures.has(measure)) {
+        table = table.numbers(measure_heading(measure), move |(_, amounts)| writer(measure)(amounts[measure as usize]));
+        table = table.bars(move |(_, amounts)| Some(amounts[measure as usize] as f64)).only(Medium::Page);
+    }
+    table
+        .numbers("Share", move |(_, amounts)| is_complete.then(|| percent(amounts[main] as f64 / total)))
+        .numbers("Fair share", move |(node, _)| node.filter(|_| is_complete).map(|node| Faint.of(percent(node.due))))
+        .words("", |(node, _)| uncovered.contains(&node?.addr).then(|| Warning.of("not covered")))
+        .bars(move |(_, amounts)| is_complete.then_some(amounts[main] as f64))
+        .only(Medium::Terminal)
+        .rank_by(move |(_, amounts)| amounts[main] as f64)
+        .build(MAX_NODES)
 }
 
 fn skews(analysis: &Analysis) -> Table<'_> {
-    let columns = [words("Skew"), words("Busiest"), numbers(RATIO_HEADING), words("More than chance")];
-    Table::new(columns, &analysis.skew, |skew| {
-        let verdict = match skew.p_value {
+    Table::of(&analysis.skew)
+        .words("Skew", |skew| Plain.of(skew.measure.name()))
+        .owner("Busiest", |skew| Some(&skew.busiest))
+        .numbers(RATIO_HEADING, |skew| format!("{:.2}x", skew.ratio))
+        .words("More than chance", |skew| match skew.p_value {
             _ if !skew.beyond_chance => Plain.of("no"),
             ..0.001 => Warning.of("yes, p < 0.001"),
             _ => Warning.of("yes, p < 0.01"),
-        };
-        [Cell::text(skew.measure.name()), Cell::addr(&skew.busiest), times(skew.ratio), Cell::Text(verdict)]
-    })
+        })
+        .build(usize::MAX)
 }
 
 /// A row of a list of the heaviest keys, tags or slots.
@@ -175,7 +155,7 @@ struct Heavy<'a> {
 
 fn add_rankings<'a>(view: &mut View<'a>, analysis: &'a Analysis) {
     let errors = &analysis.top_errors;
-    let name = |text, hex, truncated| Cell::Value { bytes: key_bytes(text, hex), truncated };
+    let name = |text, hex, truncated| Cell::Value(key_bytes(text, hex), truncated);
     view.section(Keys, "Hottest keys");
     add_ranking(view, "Hot key", Measure::Requests, errors.hot_keys, &analysis.hot_keys, move |hot| {
         let name = name(&hot.key, &hot.key_hex, hot.truncated);
@@ -199,7 +179,7 @@ fn add_rankings<'a>(view: &mut View<'a>, analysis: &'a Analysis) {
     let measure = analysis.measures.most_telling();
     add_ranking(view.section(Keys, "Heaviest slots"), "Hot slot", measure, 0, &analysis.hot_slots, move |slot| {
         let amount = [slot.keys.unwrap_or(0), slot.bytes, slot.requests][measure as usize];
-        Heavy { name: Cell::text(slot.slot), addr: &slot.addr, amount, error: 0, share: slot.share }
+        Heavy { name: Plain.of(slot.slot).into(), addr: &slot.addr, amount, error: 0, share: slot.share }
     });
 }
 
@@ -211,45 +191,27 @@ fn add_ranking<'a, T>(
     items: &'a [T],
     heavy: impl Fn(&'a T) -> Heavy<'a> + 'a,
 ) {
-    let Some(max) = items.first().map(|item| heavy(item).share) else { return };
     let written = writer(measure);
-    let columns = [
-        words(heading),
-        words("Node"),
-        numbers(measure_heading(measure)),
-        numbers("At most"),
-        numbers("Share"),
-        bars(),
-    ];
-    view.table(Table::new(columns, items, move |item| {
-        let Heavy { name, addr, amount, error, share } = heavy(item);
-        [
-            name,
-            Cell::Owner(addr.as_deref()),
-            Cell::text(written(amount)),
-            Cell::optional((error > 0).then(|| format!("+{}", written(error)))).styled(Faint),
-            Cell::text(percent(share)),
-            Cell::Bar { amount: share, max },
-        ]
-    }));
-    if max_error > 0 {
+    let table = Table::indexed(items.len(), move |index| heavy(&items[index]))
+        .words(heading, |row| row.name)
+        .owner("Node", |row| row.addr.as_deref())
+        .numbers(measure_heading(measure), move |row| written(row.amount))
+        .numbers("At most", move |row| (row.error > 0).then(|| Faint.of(format!("+{}", written(row.error)))))
+        .numbers("Share", |row| percent(row.share))
+        .bars(|row| Some(row.share));
+    view.table(table.build(usize::MAX));
+    if max_error > 0 && !items.is_empty() {
         view.sentence([Faint.of(format!("Each figure may be too low by up to {}.", written(max_error)))]);
     }
 }
 
 fn local_cache(analysis: &Analysis) -> Table<'_> {
-    let columns =
-        [words("Caching locally"), numbers("Takes off the busiest"), words("Busiest then"), numbers(RATIO_HEADING)];
-    Table::new(columns, &analysis.local_cache, |cache| {
-        [
-            Cell::text(if cache.keys == 1 { "the hottest key".into() } else { format!("the hottest {}", cache.keys) }),
-            Cell::text(format!("{} ({})", counted(cache.requests, "request"), percent(cache.share))),
-            Cell::addr(&cache.busiest),
-            times(cache.ratio),
-        ]
-    })
-}
-
-fn times<'a>(ratio: f64) -> Cell<'a> {
-    Cell::text(format!("{ratio:.2}x"))
+    let hottest = |keys| if keys == 1 { "the hottest key".into() } else { format!("the hottest {keys}") };
+    let relief = |requests, share| format!("{} ({})", counted(requests, "request"), percent(share));
+    Table::of(&analysis.local_cache)
+        .words("Caching locally", move |cache| hottest(cache.keys))
+        .numbers("Takes off the busiest", move |cache| relief(cache.requests, cache.share))
+        .owner("Busiest then", |cache| Some(&cache.busiest))
+        .numbers(RATIO_HEADING, |cache| format!("{:.2}x", cache.ratio))
+        .build(usize::MAX)
 }

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{DatabaseEffect, Diff, Flow, Holding, Method, NodeShare, OutageEffect, Router, units};
+use shardroute::{DatabaseEffect, Diff, Flow, Method, NodeShare, OutageEffect, Router, units};
 use shardroute_core::text::{list, percent, slot_range};
 
 use super::described;
@@ -14,7 +14,7 @@ use crate::{
     draw::{charts, flows, map},
     page::Page,
     palette::Palette,
-    table::{Cell, Column, Medium, Table, bar_pairs, bars, largest, numbers, words},
+    table::{Cell, Kind::Bars, Medium, Table},
     view::Block,
     words::{change, colder, counted, fates, grouped, headline, margin, rate},
 };
@@ -33,7 +33,7 @@ impl<'a> View<'a> {
             add_database(&mut view, database);
         }
         view.section(Flows, "Flows").figure(|palette| flows::draw(&diff.flows, palette));
-        let flows = |heading, flows| flow_table(heading, flows, None).limit(MAX_ROWS);
+        let flows = |heading, flows| flow_table(heading, flows, None, MAX_ROWS);
         view.table(flows(if diff.outage.is_some() { "Lost from" } else { "Moves from" }, &diff.flows));
         view.section(Flows, "Readdressed, to a host that may be empty");
         view.table(flows("Readdressed from", &diff.readdresses));
@@ -42,12 +42,13 @@ impl<'a> View<'a> {
         add_nodes(&mut view, &diff.nodes);
         add_handovers(&mut view, diff);
 
-        let columns = [words("Class"), numbers("Moves"), numbers("Margin"), bars().only(Medium::Page)];
-        let classes = Table::new(columns, &diff.classes, |class| {
-            let bar = Cell::Bar { amount: class.moved, max: 1.0 };
-            [Cell::text(&class.name), Cell::text(percent(class.moved)), Cell::text(margin(class.margin)), bar]
-        });
-        view.section(Keys, "By class of key").table(classes.limit(MAX_ROWS));
+        let classes = Table::of(&diff.classes)
+            .words("Class", |class| class.name.clone())
+            .numbers("Moves", |class| percent(class.moved))
+            .numbers("Margin", |class| margin(class.margin))
+            .column(Bars, "", |class| Cell::Bar(class.moved, 1.0))
+            .only(Medium::Page);
+        view.section(Keys, "By class of key").table(classes.build(MAX_ROWS));
         for note in &diff.notes {
             view.blank_line().notes(Plain, [note]);
         }
@@ -184,24 +185,20 @@ fn verdict(database: &DatabaseEffect, capacity: f64) -> String {
 }
 
 /// The amounts and the bars are shown only in `details`, if that is given.
-pub fn flow_table<'a>(heading: &'static str, flows: &'a [Flow], details: Option<Medium>) -> Table<'a> {
-    let max = largest(flows.iter().map(|flow| flow.share));
-    let [keys, bytes, requests, bars] = [numbers("Keys"), numbers("Bytes"), numbers("Requests"), bars()]
-        .map(|column| Column { only: details, ..column });
-    let columns = [words(heading), words("To"), keys, bytes, requests, numbers("Share"), bars];
-    let mut table = Table::new(columns, flows, move |flow| {
-        [
-            Cell::Owner(flow.from.as_deref()),
-            Cell::Owner(flow.to.as_deref()),
-            Cell::optional(flow.keys.map(grouped)),
-            Cell::optional(flow.bytes.map(units::bytes)),
-            Cell::optional(flow.requests.map(grouped)),
-            Cell::text(percent(flow.share)),
-            Cell::Bar { amount: flow.share, max },
-        ]
-    });
-    table.max_page_rows = MAX_PAGE_FLOWS;
-    table
+pub fn flow_table<'a>(heading: &'static str, flows: &'a [Flow], details: Option<Medium>, max_rows: usize) -> Table<'a> {
+    let table = Table::of(flows)
+        .owner(heading, |flow| flow.from.as_deref())
+        .owner("To", |flow| flow.to.as_deref())
+        .numbers("Keys", |flow| flow.keys.map(grouped))
+        .only(details)
+        .numbers("Bytes", |flow| flow.bytes.map(units::bytes))
+        .only(details)
+        .numbers("Requests", |flow| flow.requests.map(grouped))
+        .only(details)
+        .numbers("Share", |flow| percent(flow.share))
+        .bars(|flow| Some(flow.share))
+        .only(details);
+    Table { max_page_rows: MAX_PAGE_FLOWS, ..table.build(max_rows) }
 }
 
 fn size_of_change(node: &NodeShare) -> f64 {
@@ -210,52 +207,36 @@ fn size_of_change(node: &NodeShare) -> f64 {
 
 fn add_nodes<'a>(view: &mut View<'a>, nodes: &'a [NodeShare]) {
     let shares = nodes.iter().map(|node| (&*node.addr, [node.before, node.after]));
-    let max = [0, 1].map(|side| largest(shares.clone().map(|(_, shares)| shares[side])));
-    let keys = |load: Option<Holding>| Cell::optional(load.and_then(|load| load.keys).map(grouped));
-    let bytes = |load: Option<Holding>| Cell::optional(load.and_then(|load| load.bytes).map(units::bytes));
-    let columns = [
-        words("Node"),
-        numbers("Before"),
-        numbers("After"),
-        numbers("Change"),
-        numbers("Keys before").only(Medium::Page),
-        numbers("Keys after"),
-        numbers("Bytes before").only(Medium::Page),
-        numbers("Bytes after"),
-        bar_pairs(),
-    ];
-    let table = Table::new(columns, nodes, move |node| {
-        [
-            Cell::addr(&node.addr),
-            Cell::text(percent(node.before)),
-            Cell::text(percent(node.after)),
-            Cell::text(change(node.before, node.after)),
-            keys(node.load_before),
-            keys(node.load_after),
-            bytes(node.load_before),
-            bytes(node.load_after),
-            Cell::BarPair { amounts: [node.before, node.after], max },
-        ]
-    });
+    let table = Table::of(nodes)
+        .owner("Node", |node| Some(&node.addr))
+        .numbers("Before", |node| percent(node.before))
+        .numbers("After", |node| percent(node.after))
+        .numbers("Change", |node| change(node.before, node.after))
+        .numbers("Keys before", |node| node.load_before?.keys.map(grouped))
+        .only(Medium::Page)
+        .numbers("Keys after", |node| node.load_after?.keys.map(grouped))
+        .numbers("Bytes before", |node| node.load_before?.bytes.map(units::bytes))
+        .only(Medium::Page)
+        .numbers("Bytes after", |node| node.load_after?.bytes.map(units::bytes))
+        .bar_pairs(|node| [node.before, node.after])
+        .rank_by(size_of_change);
     view.section(Nodes, "Nodes").figure(|palette| charts::change(shares.collect(), palette));
-    view.table(table.limit(MAX_ROWS).ranked(nodes.iter().map(size_of_change)));
+    view.table(table.build(MAX_ROWS));
 }
 
 /// The slots or spans that change hands. Arcs are only counted, since their positions mean little to a reader.
 pub fn add_handovers<'a>(view: &mut View<'a>, diff: &'a Diff) {
-    let slots = Table::new([words("Slots"), numbers("Count"), words("From"), words("To")], &diff.slots, |run| {
-        [
-            Cell::text(slot_range([run.first, run.last])),
-            Cell::text(grouped(u64::from(run.last - run.first) + 1)),
-            Cell::Owner(run.from.as_deref()),
-            Cell::Owner(run.to.as_deref()),
-        ]
-    });
-    view.section(Map, "Slots that change hands").table(slots.limit(MAX_ROWS));
-    let spans = Table::new([words("Span"), words("From"), words("To")], &diff.spans, |moved| {
-        [Cell::text(&moved.span), Cell::Owner(moved.from.as_deref()), Cell::Owner(moved.to.as_deref())]
-    });
-    view.section(Map, "Spans that change hands").table(spans.limit(MAX_ROWS));
+    let slots = Table::of(&diff.slots)
+        .words("Slots", |run| slot_range([run.first, run.last]))
+        .numbers("Count", |run| grouped(u64::from(run.last - run.first) + 1))
+        .owner("From", |run| run.from.as_deref())
+        .owner("To", |run| run.to.as_deref());
+    view.section(Map, "Slots that change hands").table(slots.build(MAX_ROWS));
+    let spans = Table::of(&diff.spans)
+        .words("Span", |moved| Plain.of(&moved.span))
+        .owner("From", |moved| moved.from.as_deref())
+        .owner("To", |moved| moved.to.as_deref());
+    view.section(Map, "Spans that change hands").table(spans.build(MAX_ROWS));
     let arcs = diff.arcs.len() as u64 + diff.arcs_left_out;
     if arcs > 0 && diff.outage.is_none() {
         let hint = format!("The ring changes hands in {}; --json has their positions.", counted(arcs, "arc"));

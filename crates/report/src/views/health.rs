@@ -8,7 +8,7 @@ use shardroute_core::text::list;
 use crate::{
     Style::{Error, Faint, Plain, Strong, Success, Warning},
     View,
-    table::{Cell, Table, words},
+    table::Table,
     view::Block,
     words::{counted, grouped, left_out, slot_ranges},
 };
@@ -70,13 +70,13 @@ fn add_outage<'a>(view: &mut View<'a>, outage: &'a Outage) {
     let assumptions = outage.assumptions.iter().map(|assumption| ("assuming", assumption.clone()));
     let facts = facts.into_iter().chain(assumptions).map(|(label, fact)| (label, Plain.of(fact))).collect();
     view.add(Block::Facts { indent: 2, label_width: 12, facts });
-    let shards = Table::new([words("Master"), words("Slots"), words("Outcome")], &outage.shards, |shard| {
-        let outcome = match (shard.promotable.as_slice(), shard.stranded.as_slice()) {
+    let shards = Table::of(&outage.shards)
+        .owner("Master", |shard| Some(&shard.master))
+        .words("Slots", |shard| slot_ranges(&shard.slots))
+        .words("Outcome", |shard| match (shard.promotable.as_slice(), shard.stranded.as_slice()) {
             ([], []) => Warning.of("dark: no replica is left"),
             ([], stranded) => Warning.of(format!("dark until a manual failover to {}", list(stranded, "or"))),
             (promotable, _) => Plain.of(format!("{} is promoted", list(promotable, "or"))),
-        };
-        [Cell::addr(&shard.master), Cell::text(slot_ranges(&shard.slots)), Cell::Text(outcome)]
-    });
-    view.table(shards.limit(MAX_LINES));
+        });
+    view.table(shards.build(MAX_LINES));
 }

@@ -4,6 +4,7 @@ use alloc::{format, string::String, vec::Vec};
 
 use shardroute::{
     Result, Router,
+    document::Value,
     plan::{Balance, Batch, Plan, PlanNode},
     units,
     workload::Measure,
@@ -22,7 +23,7 @@ use crate::{
     draw::{charts, flows, map},
     page::Page,
     palette::Palette,
-    table::{Cell, Medium, Table, bar_pairs, bars, largest, numbers, words},
+    table::{Medium, Table},
     view::Block,
     words::{change, counted, grouped, margin, writer},
 };
@@ -146,7 +147,7 @@ fn add_summary(view: &mut View<'_>, plan: &Plan) {
 
 fn add_flows<'a>(view: &mut View<'a>, plan: &'a Plan) {
     view.section(Flows, "Flows").figure(|palette| flows::draw(&plan.flows, palette));
-    view.table(flow_table("Moves from", &plan.flows, Some(Medium::Page)).limit(MAX_ROWS));
+    view.table(flow_table("Moves from", &plan.flows, Some(Medium::Page), MAX_ROWS));
 }
 
 /// Gives a node's shares before and after: of the load where one was balanced, and else of the key space.
@@ -160,77 +161,50 @@ fn shares(plan: &Plan) -> impl Fn(&PlanNode) -> [f64; 2] + Copy {
 
 fn add_nodes<'a>(view: &mut View<'a>, plan: &'a Plan) {
     let by = plan.balance.as_ref().map(|balance| balance.by);
-    let load = move |load: Option<u64>| Cell::optional(load.map(writer(by.unwrap_or(Measure::Keys))));
-    let held = |slots: Option<u32>, share| Cell::text(slots.map_or_else(|| percent(share), |n| grouped(n.into())));
+    let written = writer(by.unwrap_or(Measure::Keys));
+    let held = |slots: Option<u32>, share| slots.map_or_else(|| percent(share), |slots| grouped(slots.into()));
     let size = |load: Option<u64>, share| load.map_or(share, |load| load as f64);
-    let sizes = move |node: &PlanNode| [size(node.load_before, node.before), size(node.load_after, node.after)];
-    let max = [0, 1].map(|side| largest(plan.nodes.iter().map(|node| sizes(node)[side])));
     let shares = shares(plan);
-    let columns = [
-        words("Node"),
-        numbers(if plan.moves_slots() { "Slots before" } else { "Share before" }),
-        numbers("After"),
-        numbers("Load before"),
-        numbers("After"),
-        numbers(by.map_or("Share", |by| ["Share of keys", "Share of bytes", "Share of requests"][by as usize]))
-            .only(Medium::Page),
-        numbers("Change").only(Medium::Page),
-        bar_pairs(),
-    ];
-    let table = Table::new(columns, &plan.nodes, move |node| {
-        let [before, after] = shares(node);
-        let shows_share = by.is_some() || node.slots_after.is_some();
-        [
-            Cell::addr(&node.addr),
-            held(node.slots_before, node.before),
-            held(node.slots_after, node.after),
-            load(node.load_before),
-            load(node.load_after),
-            Cell::optional(shows_share.then(|| format!("{} → {}", percent(before), percent(after)))),
-            Cell::text(change(before, after)),
-            Cell::BarPair { amounts: sizes(node), max },
-        ]
-    });
+    let before = if plan.moves_slots() { "Slots before" } else { "Share before" };
+    let share = by.map_or("Share", |by| ["Share of keys", "Share of bytes", "Share of requests"][by as usize]);
+    let shows_share = by.is_some() || plan.moves_slots();
+    let table = Table::of(&plan.nodes)
+        .owner("Node", |node| Some(&node.addr))
+        .numbers(before, move |node| held(node.slots_before, node.before))
+        .numbers("After", move |node| held(node.slots_after, node.after))
+        .numbers("Load before", move |node| node.load_before.map(written))
+        .numbers("After", move |node| node.load_after.map(written))
+        .numbers(share, move |node| shows_share.then(|| shares(node).map(percent).join(" → ")))
+        .only(Medium::Page)
+        .numbers("Change", move |node| change(shares(node)[0], shares(node)[1]))
+        .only(Medium::Page)
+        .bar_pairs(move |node| [size(node.load_before, node.before), size(node.load_after, node.after)])
+        .rank_by(|node| (node.after - node.before).abs());
     let all_shares = plan.nodes.iter().map(move |node| (node.addr.as_str(), shares(node)));
     view.section(Nodes, "Nodes").figure(|palette| charts::change(all_shares.collect(), palette));
-    view.table(table.limit(MAX_ROWS).ranked(plan.nodes.iter().map(|node| (node.after - node.before).abs())));
+    view.table(table.build(MAX_ROWS));
 }
 
 /// A row for each move. A batch's own figures are on its first.
 fn batches(batches: &[Batch]) -> Table<'_> {
-    let size = |batch: &Batch| batch.bytes.unwrap_or(batch.slots.into()) as f64;
-    let max = largest(batches.iter().map(size));
     let moves = (1..).zip(batches).flat_map(|(number, batch)| {
         batch.moves.iter().enumerate().map(move |(index, run)| (run, number, (index == 0).then_some(batch)))
     });
     let moves: Vec<_> = moves.collect();
-    let columns = [
-        numbers("Batch"),
-        words("Slots"),
-        words("From"),
-        words("To"),
-        numbers("Batch slots").only(Medium::Page),
-        numbers("Batch keys").only(Medium::Page),
-        numbers("Batch size"),
-        numbers("Time"),
-        bars().only(Medium::Page),
-    ];
-    let mut table = Table::indexed(columns, moves.len(), move |index| {
-        let (run, number, batch) = moves[index];
-        [
-            Cell::optional(batch.map(|_| grouped(number))),
-            Cell::text(slot_range([run.first, run.last])),
-            Cell::addr(&run.from),
-            Cell::addr(&run.to),
-            Cell::optional(batch.map(|batch| grouped(batch.slots.into()))),
-            Cell::optional(batch.and_then(|batch| batch.keys).map(grouped)),
-            Cell::optional(batch.and_then(|batch| batch.bytes).map(units::bytes)),
-            Cell::optional(batch.and_then(|batch| batch.seconds).map(units::duration)),
-            batch.map_or(Cell::Empty, |batch| Cell::Bar { amount: size(batch), max }),
-        ]
-    });
-    table.max_page_rows = MAX_PAGE_MOVES;
-    table.limit(MAX_ROWS)
+    let table = Table::indexed(moves.len(), move |index| moves[index])
+        .numbers("Batch", |(_, number, batch)| batch.map(|_| grouped(number)))
+        .words("Slots", |(run, ..)| slot_range([run.first, run.last]))
+        .owner("From", |(run, ..)| Some(&run.from))
+        .owner("To", |(run, ..)| Some(&run.to))
+        .numbers("Batch slots", |(.., batch)| Some(grouped(batch?.slots.into())))
+        .only(Medium::Page)
+        .numbers("Batch keys", |(.., batch)| batch?.keys.map(grouped))
+        .only(Medium::Page)
+        .numbers("Batch size", |(.., batch)| batch?.bytes.map(units::bytes))
+        .numbers("Time", |(.., batch)| batch?.seconds.map(units::duration))
+        .bars(|(.., batch)| batch.map(|batch| batch.bytes.unwrap_or(batch.slots.into()) as f64))
+        .only(Medium::Page);
+    Table { max_page_rows: MAX_PAGE_MOVES, ..table.build(MAX_ROWS) }
 }
 
 /// The tables afterwards, as their document has them.
@@ -239,22 +213,21 @@ fn ranges(plan: &Plan) -> Table<'_> {
     for table in plan.after.option("tables").and_then(|tables| tables.as_array()).into_iter().flatten() {
         ranges.extend(table["ranges"].as_array().into_iter().flatten().map(|range| (table, range)));
     }
-    let columns = [words("Table after"), numbers("From"), numbers("To"), words("Node")];
-    let table = Table::indexed(columns, ranges.len(), move |index| {
-        let (table, range) = ranges[index];
-        let bound = |names: [&str; 3]| names.into_iter().map(|name| &range[name]).find(|bound| !bound.is_null());
-        [
-            Cell::text(&table["prefix"]),
-            Cell::optional(bound(["first", "start", "start_hex"])),
-            Cell::optional(bound(["last", "end", "end_hex"])),
-            Cell::Owner(range["node"].as_str()),
-        ]
-    });
-    table.limit(MAX_ROWS)
+    let bound = |range: &Value, names: [&str; 3]| {
+        names.into_iter().map(|name| &range[name]).find(|bound| !bound.is_null()).map(|bound| Plain.of(bound))
+    };
+    Table::indexed(ranges.len(), move |index| ranges[index])
+        .words("Table after", |(table, _)| Plain.of(&table["prefix"]))
+        .numbers("From", move |(_, range)| bound(range, ["first", "start", "start_hex"]))
+        .numbers("To", move |(_, range)| bound(range, ["last", "end", "end_hex"]))
+        .owner("Node", |(_, range)| range["node"].as_str())
+        .build(MAX_ROWS)
 }
 
 fn heavy_slots(balance: &Balance) -> Table<'_> {
-    Table::new([words("Slot"), numbers("Load"), numbers("Share")], &balance.heavy_slots, |slot| {
-        [Cell::text(slot.slot), Cell::text(writer(balance.by)(slot.load)), Cell::text(percent(slot.share))]
-    })
+    Table::of(&balance.heavy_slots)
+        .words("Slot", |slot| Plain.of(slot.slot))
+        .numbers("Load", |slot| writer(balance.by)(slot.load))
+        .numbers("Share", |slot| percent(slot.share))
+        .build(MAX_ROWS)
 }

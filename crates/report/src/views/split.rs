@@ -5,7 +5,7 @@ use alloc::format;
 use crate::{
     Style::Plain,
     View,
-    table::{Cell, Table, numbers, words},
+    table::{Cell, Table},
     words::{counted, grouped},
 };
 
@@ -13,11 +13,12 @@ impl<'a> View<'a> {
     /// Takes the count of all commands, and each file's node, count of commands and path.
     pub fn split(commands: u64, files: &'a [(&'a str, u64, &'a [u8])]) -> Self {
         let summary = format!("Split {} into {}.", counted(commands, "command"), counted(files.len() as u64, "file"));
-        let files = Table::new([words("Node"), numbers("Commands"), words("File")], files, |&(addr, count, path)| {
-            [Cell::addr(addr), Cell::text(grouped(count)), Cell::Value { bytes: path.into(), truncated: false }]
-        });
+        let files = Table::of(files)
+            .owner("Node", |&(addr, ..)| Some(addr))
+            .numbers("Commands", |&(_, count, _)| grouped(count))
+            .words("File", |&(.., path)| Cell::Value(path.into(), false));
         let mut view = Self::new();
-        view.sentence([Plain.of(summary)]).table(files);
+        view.sentence([Plain.of(summary)]).table(files.build(usize::MAX));
         view
     }
 }

@@ -18,7 +18,7 @@ use crate::{
     escape,
     page::Page,
     palette::Palette,
-    table::{Cell, Kind::Extras, Table, bars, largest, numbers, words},
+    table::{Cell, Kind::Extras, Table, largest},
     view::Block,
     words::{counted, few, grouped, slot_ranges},
 };
@@ -110,42 +110,24 @@ fn facts(router: &Router) -> Block<'_> {
 }
 
 fn nodes(router: &Router, shares: Vec<f64>) -> Table<'_> {
-    let max = largest(shares.iter().copied());
-    let ranks = shares.clone();
-    let columns = [
-        numbers("#"),
-        words("Address"),
-        words("Name"),
-        words("State"),
-        numbers("Weight"),
-        numbers("Slots"),
-        Extras.column("Ranges"),
-        Extras.column("Replicas"),
-        numbers("Share"),
-        bars(),
-    ];
-    let mut table = Table::new(columns, router.nodes(), move |node| {
-        let state = match node.state {
-            State::Up => "",
-            State::Down => "down",
-            State::Removed => "removed",
-        };
-        [
-            Cell::text(node.index).styled(Faint),
-            Cell::addr(&node.addr),
-            node.name.as_deref().map_or(Cell::Empty, name),
-            Cell::text(state).styled(Warning),
-            Cell::optional(node.weight.as_ref()),
-            Cell::optional(slot_count(node).map(grouped)),
-            Cell::optional(node.slots.as_deref().map(slot_ranges)),
-            Cell::text(few(node.replicas.iter().map(|addr| escape::owner(Some(addr))))),
-            Cell::text(percent(shares[node.index])),
-            Cell::Bar { amount: shares[node.index], max },
-        ]
-    });
+    let table = Table::indexed(shares.len(), move |index| (&router.nodes()[index], shares[index]))
+        .numbers("#", |(node, _)| Faint.of(node.index))
+        .owner("Address", |(node, _)| Some(&node.addr))
+        .words("Name", |(node, _)| node.name.as_deref().filter(|name| !name.is_empty()).map(short_name))
+        .words("State", |(node, _)| match node.state {
+            State::Up => None,
+            State::Down => Some(Warning.of("down")),
+            State::Removed => Some(Warning.of("removed")),
+        })
+        .numbers("Weight", |(node, _)| node.weight.as_ref().map(ToString::to_string))
+        .numbers("Slots", |(node, _)| slot_count(node).map(grouped))
+        .column(Extras, "Ranges", |(node, _)| node.slots.as_deref().map(slot_ranges))
+        .column(Extras, "Replicas", |(node, _)| few(node.replicas.iter().map(|addr| escape::owner(Some(addr)))))
+        .numbers("Share", |(_, share)| percent(share))
+        .bars(|(_, share)| Some(share))
+        .rank_by(|(_, share)| share);
     // Placement can depend on the order of the nodes, and `show` is where users read it.
-    table.ranks_in_terminal = false;
-    table.limit(MAX_NODES).ranked(ranks)
+    Table { keeps_order: true, ..table.build(MAX_NODES) }
 }
 
 fn slot_count(node: &Node) -> Option<u64> {
@@ -153,8 +135,7 @@ fn slot_count(node: &Node) -> Option<u64> {
 }
 
 /// A cluster's node IDs would fill half of the line.
-fn name(name: &str) -> Cell<'_> {
-    let truncated = is_node_id(name);
-    let shown = if truncated { &name[..8] } else { name };
-    Cell::Value { bytes: shown.as_bytes().into(), truncated }
+fn short_name(name: &str) -> Cell<'_> {
+    let shown = if is_node_id(name) { &name[..8] } else { name };
+    Cell::Value(shown.as_bytes().into(), shown != name)
 }
