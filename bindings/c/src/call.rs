@@ -38,8 +38,8 @@ pub unsafe extern "C" fn shardroute_call(
                 pointer::array(routers, count, "routers")?,
             )
         };
-        let (routers, reply) =
-            (required_routers(handles)?, pointer::required(reply, "reply", "the address of a `char *`")?);
+        let routers = required_routers(handles)?;
+        let reply = pointer::required(reply, "reply", "the address of a `char *`")?;
         let json = shardroute_bridge::call(name, request, Inputs { routers: &routers, ..Inputs::default() })?;
         reply.write(c_message(&json).into_raw());
         Ok(())

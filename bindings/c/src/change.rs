@@ -26,7 +26,8 @@ pub unsafe extern "C" fn shardroute_router_without(
 ) -> Status {
     guard::status(error, || {
         // SAFETY: the caller promises `count` strings.
-        let (router, nodes) = (RouterHandle::required(router)?, unsafe { pointer::texts(nodes, count, "nodes") }?);
+        let router = RouterHandle::required(router)?;
+        let nodes = unsafe { pointer::texts(nodes, count, "nodes") }?;
         RouterHandle::hand_over(out, || router.without(&nodes))
     })
 }
@@ -49,7 +50,8 @@ pub unsafe extern "C" fn shardroute_router_edit(
 ) -> Status {
     guard::status(error, || {
         // SAFETY: the caller promises a string.
-        let (router, edit) = (RouterHandle::required(router)?, unsafe { pointer::text(edit, "edit") }?);
+        let router = RouterHandle::required(router)?;
+        let edit = unsafe { pointer::text(edit, "edit") }?;
         RouterHandle::hand_over(out, || shardroute_bridge::edit(router, edit))
     })
 }

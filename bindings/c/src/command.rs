@@ -47,7 +47,8 @@ pub unsafe extern "C" fn shardroute_router_route_command(
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
     guard::status(error, || {
-        let (router, route) = (RouterHandle::required(router)?, pointer::required(route, "route", ROUTE)?);
+        let router = RouterHandle::required(router)?;
+        let route = pointer::required(route, "route", ROUTE)?;
         // SAFETY: the caller promises both arrays and each argument.
         let args = unsafe { Keys::named("argv", argv, lens, argc) }?;
         args.with_all(|args| TableHandle::or_built_in(table).route(router, args).map(|found| route.fill(found)))
@@ -72,7 +73,8 @@ pub unsafe extern "C" fn shardroute_router_route_transaction(
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
     guard::status(error, || {
-        let (router, route) = (RouterHandle::required(router)?, pointer::required(route, "route", ROUTE)?);
+        let router = RouterHandle::required(router)?;
+        let route = pointer::required(route, "route", ROUTE)?;
         let read = |(i, command): (usize, &Command)| {
             // SAFETY: the caller promises each command's arrays and arguments.
             let args = unsafe { Keys::named("argv", command.argv, command.lens, command.argc) };

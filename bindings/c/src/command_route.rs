@@ -110,7 +110,9 @@ struct PartArrays {
 impl Route {
     #[inline]
     pub(crate) fn fill(&mut self, found: command::Route<'_>) {
-        (self.kind, self.merge, self.read_only) = (kind(found.kind), merge(found.merge), found.read_only);
+        self.kind = kind(found.kind);
+        self.merge = merge(found.merge);
+        self.read_only = found.read_only;
         self.node = found.node.map_or(SHARDROUTE_NO_OWNER, |node| node as i32);
         self.slot = found.slot.unwrap_or(SHARDROUTE_NO_SLOT);
 
@@ -118,13 +120,16 @@ impl Route {
         storage.positions.clear();
         storage.positions.extend(found.keys.iter().chain(found.channels.iter()));
         let (keys, channels) = storage.positions.split_at(found.keys.len());
-        (self.key_count, self.keys) = (keys.len(), keys.as_ptr());
-        (self.channel_count, self.channels) = (channels.len(), channels.as_ptr());
+        self.key_count = keys.len();
+        self.keys = keys.as_ptr();
+        self.channel_count = channels.len();
+        self.channels = channels.as_ptr();
 
         storage.parts.clear();
         storage.arrays.clear();
         found.parts.into_iter().for_each(|part| storage.add(part));
-        (self.part_count, self.parts) = (storage.parts.len(), storage.parts.as_ptr());
+        self.part_count = storage.parts.len();
+        self.parts = storage.parts.as_ptr();
     }
 }
 

@@ -48,7 +48,8 @@ impl Groups {
     fn new(found: &shardroute::Groups<'_>) -> Self {
         let positions = found.iter().flat_map(|group| group.positions).chain(found.unowned()).copied().collect();
         let slots = found.iter().filter_map(|group| group.slots).flatten().copied().collect();
-        let (mut storage, mut start) = (Box::new(GroupsStorage { groups: Vec::new(), positions, slots }), 0);
+        let mut storage = Box::new(GroupsStorage { groups: Vec::new(), positions, slots });
+        let mut start = 0;
         for group in found.iter() {
             storage.groups.push(Group {
                 node: group.node.index as i32,
@@ -58,7 +59,8 @@ impl Groups {
             });
             start += group.positions.len();
         }
-        let (count, groups) = (storage.groups.len(), storage.groups.as_ptr());
+        let count = storage.groups.len();
+        let groups = storage.groups.as_ptr();
         let unowned = &storage.positions[start..];
         Self { count, groups, unowned_count: unowned.len(), unowned: unowned.as_ptr(), storage }
     }

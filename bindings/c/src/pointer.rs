@@ -256,7 +256,8 @@ fn fits<T>(len: usize) -> bool {
 fn bad_offset(offsets: &[usize], len: usize) -> Error {
     let least = |i: usize| i.checked_sub(1).map_or(0, |before| offsets[before]);
     let i = (0..offsets.len()).find(|&i| !(least(i)..=len).contains(&offsets[i])).unwrap_or_default();
-    let (found, least) = (offsets[i], least(i));
+    let found = offsets[i];
+    let least = least(i);
     invalid(
         format_args!("offsets[{i}]"),
         format_args!("got {found}, expected {least} to {len}: offsets never fall, and stay within `len`"),

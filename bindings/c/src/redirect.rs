@@ -70,7 +70,8 @@ impl Redirect {
         let [addr, host] = [&parsed.addr, &parsed.host].map(|text| text.as_deref().map(c_message));
         let storage = Box::new(RedirectStorage { parsed, addr, host });
         let [addr, host] = [&storage.addr, &storage.host].map(|text| text.as_deref().map_or(ptr::null(), CStr::as_ptr));
-        let (slot, port) = (slot.unwrap_or(SHARDROUTE_NO_SLOT), port.unwrap_or(0));
+        let slot = slot.unwrap_or(SHARDROUTE_NO_SLOT);
+        let port = port.unwrap_or(0);
         Self { kind, slot, port, addr, host, retry, asking, wait, refresh, storage }
     }
 }
@@ -119,8 +120,8 @@ pub extern "C" fn shardroute_router_moved(
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
     guard::status(error, || {
-        let (router, redirect) =
-            (RouterHandle::required(router)?, pointer::required(redirect, "redirect", "a redirect")?);
+        let router = RouterHandle::required(router)?;
+        let redirect = pointer::required(redirect, "redirect", "a redirect")?;
         RouterHandle::hand_over(out, || router.moved(&redirect.storage.parsed))
     })
 }

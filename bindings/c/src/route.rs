@@ -105,7 +105,8 @@ pub unsafe extern "C" fn shardroute_router_candidates(
 ) -> usize {
     guard::value(0, || {
         // SAFETY: the caller promises `len` bytes.
-        let (router, key) = (&router?.router, unsafe { pointer::try_array(key, len) }?);
+        let router = &router?.router;
+        let key = unsafe { pointer::try_array(key, len) }?;
         // SAFETY: the caller promises room for `count`.
         let indexes = unsafe { pointer::array_mut(indexes, count.min(router.nodes().len()), "indexes") }.ok()?;
         // The places past the last candidate are the caller's, and stay as they are.

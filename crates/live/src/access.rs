@@ -91,7 +91,8 @@ impl Access {
     }
 
     fn build(options: &AccessOptions, tls: bool, login: Login) -> Result<Self> {
-        let (user, password) = (options.user.clone().map(String::into_bytes), options.password.clone());
+        let user = options.user.clone().map(String::into_bytes);
+        let password = options.password.clone();
         let (user, password) = match login {
             Login::None => (user, password),
             Login::OneWord(word) if password.is_some() && user.as_ref().is_none_or(|user| *user == word) => {

@@ -99,7 +99,8 @@ fn to_json(reply: Value) -> serde_json::Value {
 pub fn survey(access: &Access, url: &Url) -> Result<Evidence> {
     let mut answers = vec![Answer::get(access, url.addr())?];
     let mut asked: BTreeSet<_> = answers[0].view.myself().map(|myself| myself.id.clone()).into_iter().collect();
-    let (mut unreachable, mut read) = (Vec::new(), 0);
+    let mut unreachable = Vec::new();
+    let mut read = 0;
     while let Some(answer) = answers.get(read) {
         read += 1;
         let listed =
@@ -195,7 +196,8 @@ impl Answer {
 fn in_sync(answers: &[Answer]) -> BTreeMap<String, bool> {
     let answered: BTreeSet<_> = answers.iter().filter_map(|answer| Some(&answer.view.myself()?.id)).collect();
     let judge = |answer: &Answer| {
-        let (replica, link) = (answer.view.myself()?, answer.link?);
+        let replica = answer.view.myself()?;
+        let link = answer.link?;
         let is_orphan = !answered.contains(replica.master.as_ref()?);
         Some((replica.id.clone(), link == Link::Up || (link == Link::Lost && is_orphan)))
     };

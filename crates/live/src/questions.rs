@@ -20,7 +20,8 @@ impl Connection {
     pub(crate) fn sizes(&mut self, keys: impl IntoIterator<Item = impl ToRedisArgs>) -> Result<Vec<u64>> {
         let mut commands = pipe();
         keys.into_iter().for_each(|key| _ = commands.cmd("MEMORY").arg("USAGE").arg(key));
-        let (name, replies) = (cmd("MEMORY USAGE"), self.pipeline(&commands)?);
+        let name = cmd("MEMORY USAGE");
+        let replies = self.pipeline(&commands)?;
         let size = |reply| match reply {
             Value::ServerError(error) if ["ASK", "MOVED"].contains(&error.code()) => Ok(0),
             reply => Ok(self.convert::<Option<u64>>(&name, reply)?.unwrap_or(0)),

@@ -53,7 +53,8 @@ pub fn sample<E: From<Error>>(
     let servers = servers(access, url)?;
     let stored: u64 = servers.iter().fold(0, |sum, server| sum.saturating_add(server.keys));
     let fraction = options.keys.get() as f64 / stored as f64;
-    let (mut measured, mut stood_for) = (0, 0u64);
+    let mut measured = 0;
+    let mut stood_for = 0u64;
     for server in servers.iter().filter(|server| server.keys > 0) {
         let connection = access.connect(&server.addr)?;
         let mut sampler =
@@ -134,7 +135,8 @@ impl Sampler<'_> {
     fn scan(&mut self, stored: u64, fraction: f64) -> Result<Group> {
         let wanted = if fraction < 1.0 { (stored as f64 * fraction).round() as usize } else { usize::MAX };
         // It may give a key twice.
-        let (mut keys, mut cursor) = (BTreeSet::new(), 0u64);
+        let mut keys = BTreeSet::new();
+        let mut cursor = 0u64;
         loop {
             let count = self.page().min((wanted - keys.len()).max(1));
             self.wait_turn(1);

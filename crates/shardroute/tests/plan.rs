@@ -59,10 +59,10 @@ fn balanced(before: &Router, edit: &Edit) -> (Plan, Router) {
     assert!(one_way(plan.moves()) && plan.batches.iter().all(|batch| batch.slots <= 500));
 
     let (old, new, slots) = (counts(before), counts(&after), before.slot_count().unwrap());
-    let total: f64 = after.nodes().iter().map(|node| after.due_weight(node)).sum();
+    let total: f64 = after.nodes().iter().map(|node| after.effective_weight(node)).sum();
     let (mut beyond_ceilings, mut below_floors) = (0, 0);
     for node in after.nodes() {
-        let due = slots as f64 * after.due_weight(node) / total;
+        let due = slots as f64 * after.effective_weight(node) / total;
         assert!((new[node.index] as f64 - due).abs() < 1.0, "{} slots for a due of {due}", new[node.index]);
         let held = old.get(node.index).copied().unwrap_or(0);
         beyond_ceilings += held.saturating_sub((due - 1e-9).ceil() as usize);

@@ -81,7 +81,12 @@ impl Traffic {
             .iter()
             .zip(&self.chances)
             .for_each(|(&node, chance)| loads[node as usize] += chance);
-        loads.iter().zip(router.dues()).filter(|(_, due)| *due > 0.0).map(|(load, due)| load / due).fold(0.0, f64::max)
+        loads
+            .iter()
+            .zip(router.fair_shares())
+            .filter(|(_, due)| *due > 0.0)
+            .map(|(load, due)| load / due)
+            .fold(0.0, f64::max)
     }
 }
 
@@ -135,7 +140,7 @@ fn record(masters: usize, requests: usize, seeds: u64) -> Record {
                 continue;
             }
             let peak = traffic.peak(&after);
-            let best = (traffic.chances[0] / after.dues()[0]).max(1.0);
+            let best = (traffic.chances[0] / after.fair_shares()[0]).max(1.0);
             record.misses.push(peak / plan.balance.unwrap().after - 1.0);
             record.shortfalls.push(peak / best - 1.0);
         }
@@ -210,7 +215,7 @@ fn with_next_to_no_evidence_an_edit_follows_the_slot_counts() {
     assert!(plan(&before, &Edit::default(), &rows).is_empty());
     for edit in &edits()[1..] {
         let after = plan(&before, edit, &rows).routers().unwrap().1;
-        assert!(after.shares().iter().zip(after.dues()).all(|(share, due)| (share - due).abs() <= 0.03 * due));
+        assert!(after.shares().iter().zip(after.fair_shares()).all(|(share, due)| (share - due).abs() <= 0.03 * due));
     }
 }
 

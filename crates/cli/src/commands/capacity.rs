@@ -1,15 +1,13 @@
 //! `shardroute capacity`
 
-use std::io::{self, Write};
-
 use shardroute::{
     CapacityRequest,
-    capacity::Capacity,
-    units::{bytes, parse_bytes, parse_count},
+    units::{parse_bytes, parse_count},
 };
+use shardroute_report::View;
 
 use crate::{
-    output::{FAINT, Output, STRONG, counted, json},
+    output::{Output, json},
     status::{Outcome, Status},
 };
 
@@ -57,27 +55,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         ..default
     };
     let size = request.run()?;
-    if args.json { json::document(out, &size) } else { write(out, &size) }?;
+    if args.json { json::document(out, &size) } else { out.print(View::capacity(&size)) }?;
     Ok(Status::Success)
-}
-
-fn write(out: &mut Output, size: &Capacity) -> io::Result<()> {
-    if let Some(today) = &size.today {
-        writeln!(out, "{}\n", out.paint(STRONG, &today.verdict))?;
-    }
-    let lead = if size.today.is_some() { "By the tiers: " } else { "" };
-    let shards = out.paint(STRONG, counted(size.shards, "shard"));
-    let memory = bytes(size.shard_memory_bytes);
-    let instances = counted(size.instances, "instance");
-    let gigabytes = size.instance_size_bytes / 1_000_000_000;
-    writeln!(
-        out,
-        "{lead}{shards} of {memory} each, on {instances} of {} cores and {gigabytes} GB\n",
-        size.instance_cores
-    )?;
-    for (number, step) in (1..).zip(&size.working) {
-        writeln!(out, "{} {step}", out.paint(FAINT, format_args!("{number}.")))?;
-    }
-    writeln!(out)?;
-    size.notes.iter().try_for_each(|note| writeln!(out, "{note}"))
 }

@@ -42,7 +42,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
     let mut explanation = router.explain(&key);
     if args.hex {
-        (explanation.key, explanation.key_hex) = (None, Some(hex::encode(&key)));
+        explanation.key = None;
+        explanation.key_hex = Some(hex::encode(&key));
     }
     let written = if args.json { json::document(out, &explanation) } else { write(out, &explanation.steps) };
     Status::finding_if(explanation.node.is_none()).after(written)

@@ -108,7 +108,7 @@ impl Matching {
     pub fn weights(&self, side: usize, router: &Router) -> Vec<f64> {
         let mut weights = alloc::vec![0.0; self.addrs.len()];
         for node in router.nodes().iter().filter(|node| holds_keys(node)) {
-            weights[self.servers[side][node.index + 1] as usize] += router.due_weight(node);
+            weights[self.servers[side][node.index + 1] as usize] += router.effective_weight(node);
         }
         weights
     }

@@ -205,7 +205,7 @@ impl Router {
     }
 
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
-    pub fn due_weight(&self, node: &Node) -> f64 {
+    pub fn effective_weight(&self, node: &Node) -> f64 {
         if node.is_up() { self.0.rules.weights.effective(node) } else { 0.0 }
     }
 

@@ -7,8 +7,8 @@ use crate::{lookup::Lookup, placement::Placement};
 
 impl Router {
     /// The share that each node's weight entitles it to, by index.
-    pub fn dues(&self) -> Vec<f64> {
-        let weights = self.nodes().iter().map(|node| self.due_weight(node));
+    pub fn fair_shares(&self) -> Vec<f64> {
+        let weights = self.nodes().iter().map(|node| self.effective_weight(node));
         let total: f64 = weights.clone().sum();
         weights.map(|weight| if total > 0.0 { weight / total } else { 0.0 }).collect()
     }
@@ -24,10 +24,10 @@ impl Router {
             Lookup::Hashed(hashed) => match (hashed.runs(), &hashed.placement) {
                 (Some(runs), _) => runs.count(&mut |owner, count| add(owner, count as f64)),
                 (None, Placement::Jump(owners)) => owners.iter().for_each(|&owner| add(owner, 1.0)),
-                (None, _) => self.nodes().iter().for_each(|node| add(node.owner(), self.due_weight(node))),
+                (None, _) => self.nodes().iter().for_each(|node| add(node.owner(), self.effective_weight(node))),
             },
             Lookup::Rehashed(rehashed) => rehashed.nodes().iter().for_each(|&(_, owner)| add(owner, 1.0)),
-            Lookup::Retried(_) => self.nodes().iter().for_each(|node| add(node.owner(), self.due_weight(node))),
+            Lookup::Retried(_) => self.nodes().iter().for_each(|node| add(node.owner(), self.effective_weight(node))),
             Lookup::Ranges(ranges) => {
                 let pieces = crate::diff::range_pieces(ranges, ranges).unwrap_or_default();
                 pieces.iter().for_each(|piece| add(piece.owners[0], piece.amount as f64));

@@ -34,7 +34,7 @@ impl Router {
     }
 
     fn serving(&self) -> impl Iterator<Item = &Node> {
-        self.nodes().iter().filter(|node| self.due_weight(node) > 0.0)
+        self.nodes().iter().filter(|node| self.effective_weight(node) > 0.0)
     }
 
     /// In a slot scheme shares are the operator's choice, so they get no warning.
@@ -86,8 +86,8 @@ impl Router {
     }
 
     fn lopsided(&self, shares: &[f64]) -> Option<String> {
-        let total: f64 = self.serving().map(|node| self.due_weight(node)).sum();
-        let fair_share = |node: &Node| self.due_weight(node) / total;
+        let total: f64 = self.serving().map(|node| self.effective_weight(node)).sum();
+        let fair_share = |node: &Node| self.effective_weight(node) / total;
         let excess = |node: &Node| shares[node.index] - LOPSIDED * fair_share(node);
         let worst = self.serving().max_by(|a, b| excess(a).total_cmp(&excess(b))).filter(|node| excess(node) > 0.0)?;
         let addr = quote(&worst.addr);

@@ -77,7 +77,7 @@ impl Measures {
     pub const KEYS: Self = Self { keys: true, bytes: false, requests: false };
 
     /// Requests if the workload has them, or else bytes, or else keys.
-    pub const fn most_telling(self) -> Measure {
+    pub const fn most_informative(self) -> Measure {
         match self {
             Self { requests: true, .. } => Measure::Requests,
             Self { bytes: true, .. } => Measure::Bytes,

@@ -75,7 +75,7 @@ impl Hotspot {
             let remedy = "Use a finer tag, or none for keys that no command needs together.";
             hotspot(format!("tag, {}", name(&tag.tag, &tag.tag_hex)), tag.share, remedy)
         });
-        let slot = analysis.hot_slots.first().filter(|_| measure == analysis.measures.most_telling()).map(|slot| {
+        let slot = analysis.hot_slots.first().filter(|_| measure == analysis.measures.most_informative()).map(|slot| {
             hotspot(format!("slot, {}", slot.slot), slot.share, "Rename some of the keys or tags that share it.")
         });
         let hotspots = [key, tag, slot].into_iter().flatten();

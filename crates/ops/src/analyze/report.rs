@@ -58,7 +58,8 @@ impl<'a> Report<'a> {
             requests.fill(0);
         }
         let mut fair_shares = vec![0.0; state.addrs.len()];
-        for (fair_share, &bin) in router.dues().into_iter().zip(bins).filter(|&(fair_share, _)| fair_share > 0.0) {
+        for (fair_share, &bin) in router.fair_shares().into_iter().zip(bins).filter(|&(fair_share, _)| fair_share > 0.0)
+        {
             fair_shares[bin as usize] += fair_share;
         }
         Ok(Self { analyzer, measures, rows: rows.iter().sum(), repeats, loads: [keys, bytes, requests], fair_shares })
@@ -178,7 +179,7 @@ impl<'a> Report<'a> {
     }
 
     fn slots(&self, top: usize) -> Vec<SlotLoad> {
-        let measure = self.measures.most_telling();
+        let measure = self.measures.most_informative();
         let load = |sums: &Sums| sums.0[1 + measure as usize];
         let mut slots: Vec<_> = (0..).zip(&self.analyzer.state.by_slot).filter(|(_, sums)| load(sums) > 0).collect();
         slots.sort_by_key(|(_, sums)| Reverse(load(sums)));

@@ -49,7 +49,7 @@ impl Totals {
     /// The busiest node's load over its fair share.
     fn peak(&self, side: usize, by: Measure) -> f64 {
         let router = &self.sides[side];
-        let nodes = router.nodes().iter().zip(router.dues()).filter(|(_, fair_share)| *fair_share > 0.0);
+        let nodes = router.nodes().iter().zip(router.fair_shares()).filter(|(_, fair_share)| *fair_share > 0.0);
         let over = nodes
             .map(|(node, fair_share)| self.nodes[side][node.index].of(by) as f64 / self.all.of(by) as f64 / fair_share);
         over.fold(0.0, f64::max)
@@ -79,7 +79,7 @@ impl Plan {
         summary.bytes = (totals.all.bytes > 0).then_some(totals.moved.bytes);
         summary.bandwidth = summary.bytes.and(bandwidth);
         summary.seconds = seconds(summary.bytes, bandwidth);
-        let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].dues());
+        let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].fair_shares());
         let before = totals.peak(0, by);
         let after = totals.peak(1, by);
         self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new(), sample: None });
@@ -111,7 +111,7 @@ impl Plan {
         }
         let Some(Balance { by, heavy_slots, sample, .. }) = &mut self.balance else { return };
         let total = slots.iter().copied().sum::<Amounts>().of(*by) as f64;
-        let max_fair_share = after.dues().into_iter().fold(0.0, f64::max);
+        let max_fair_share = after.fair_shares().into_iter().fold(0.0, f64::max);
         let slots = (0..).zip(slots).map(|(slot, amounts)| (slot, amounts.of(*by)));
         let slots = slots.map(|(slot, load)| HeavySlot { slot, load, share: load as f64 / total });
         // A count of requests is uncertain by about its square root.

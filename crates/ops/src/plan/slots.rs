@@ -63,7 +63,7 @@ pub(super) fn plan(
             let cluster = Cluster::new(&start, edited)?;
             let owners = match load.zip(by) {
                 Some((load, by)) => {
-                    let problem = Problem::new(&cluster.owners, &cluster.dues, &load.slots, by, RANGE_COST);
+                    let problem = Problem::new(&cluster.owners, &cluster.fair_shares, &load.slots, by, RANGE_COST);
                     if by == Measure::Requests {
                         let sample = Sample::new(&problem, &load.slots, load.burst(), !edit.is_empty());
                         let fit = sample.fit(false);

@@ -3,7 +3,7 @@
 use alloc::{format, vec::Vec};
 
 use super::{Options, Plan, amounts::Amounts, figures::Totals, load::Problem, refuse, sample::Sample};
-use shardroute_core::rebalance::dues;
+use shardroute_core::rebalance::fair_shares;
 use shardroute_core::{
     Edit, KeyRange, RangeTable, Result, Router, State,
     text::quote,
@@ -100,7 +100,7 @@ impl Sketch {
         let old: Vec<_> = self.cells.iter().map(|cell| tables[cell.range.0].ranges[cell.range.1].node).collect();
         let units: Vec<_> = self.cells.iter().map(|cell| cell.amounts).collect();
         // A split is worth half a percent of the data.
-        let fair_shares = dues(&edited.nodes)?;
+        let fair_shares = fair_shares(&edited.nodes)?;
         let problem = Problem::new(&old, &fair_shares, &units, by, units.len() as f64 / 200.0);
         let (new, forecast) = if by == Measure::Requests {
             let fit = Sample::new(&problem, &units, 1.0, !edit.is_empty()).fit(true);

@@ -76,7 +76,8 @@ impl<'a> Band<'a> {
     pub fn ring(&self, palette: &Palette<'_>, caption: &str, [figure, label]: [&str; 2]) -> String {
         let mut svg = String::from("<g transform=\"rotate(-90)\"><circle r=\"80\" class=\"track\"/>");
         for layer in self.layers(palette, 3, true) {
-            let (mut dashes, mut reached) = (String::from("0"), 0);
+            let mut dashes = String::from("0");
+            let mut reached = 0;
             for [first, length] in &layer.runs {
                 _ = write!(dashes, " {} {length}", first - reached);
                 reached = first + length;
@@ -97,8 +98,10 @@ impl<'a> Band<'a> {
                  <g transform=\"translate(0 -104)rotate(-{turn:.2})\"><circle r=\"8\"/><text y=\"3.5\">{number}</text></g></g>"
             );
         }
-        let (reach, caption, figure, label) =
-            (if self.pins.is_empty() { 100 } else { 114 }, Text(caption), Text(figure), Text(label));
+        let reach = if self.pins.is_empty() { 100 } else { 114 };
+        let caption = Text(caption);
+        let figure = Text(figure);
+        let label = Text(label);
         format!(
             "<figure class=\"ring\"><figcaption>{caption}</figcaption>\
              <svg viewBox=\"-{reach} -{reach} {0} {0}\" role=\"img\" aria-label=\"{caption}: {figure} {label}\">{svg}\
@@ -116,7 +119,8 @@ impl<'a> Band<'a> {
         }
         let mut words = String::new();
         for run in self.runs.iter().filter(|run| run.end - run.start >= 0.11) {
-            let (left, width) = (run.start * 100.0, (run.end - run.start) * 100.0);
+            let left = run.start * 100.0;
+            let width = (run.end - run.start) * 100.0;
             let name = value(run.owner.unwrap_or("no owner"));
             _ = write!(words, "<span style=\"left:{left:.2}%;width:{width:.2}%\">{name}</span>");
         }

@@ -1,30 +1,24 @@
-//! What goes from node to node: ribbons from givers to takers, and the same as a table.
+//! What goes from node to node: ribbons from givers to takers.
 
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use core::fmt::Write;
 
-use shardroute::{Flow, units};
+use shardroute::Flow;
 use shardroute_core::text::percent;
 
 use crate::{
-    html::{
-        self,
-        Column::{Bars, Figures, Words},
-    },
+    html,
     palette::{GREY, Palette},
     words::grouped,
 };
 
 /// Ends that a side names before it lumps the rest together.
-const MOST_ENDS: usize = 8;
+const MAX_ENDS: usize = 8;
 
 /// In pixels: all the ribbons together, the room for a label, and the gap between two ends.
 const THICKNESS: f64 = 170.0;
 const LABEL: f64 = 20.0;
 const GAP: f64 = 8.0;
-
-/// Flows that are listed. A change of modulus among 1,000 nodes has a million, all alike.
-const MOST_LISTED: usize = 200;
 
 struct End {
     label: String,
@@ -46,7 +40,7 @@ impl<'a> Side<'a> {
         flows.for_each(|(addr, share)| *shares.entry(addr).or_insert(0.0) += share);
         let mut shares: Vec<_> = shares.into_iter().collect();
         shares.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let rest = shares.split_off(if shares.len() > MOST_ENDS + 1 { MOST_ENDS - 2 } else { shares.len() });
+        let rest = shares.split_off(if shares.len() > MAX_ENDS + 1 { MAX_ENDS - 2 } else { shares.len() });
         let end = |label, colour, share| End { label, colour, share, reached: 0.0 };
         let name = |addr: Option<&str>| addr.map_or("<em>no owner</em>".into(), html::code);
         let mut ends: Vec<_> =
@@ -71,7 +65,8 @@ impl<'a> Side<'a> {
         let mut top = (height - self.height(scale) + GAP) / 2.0;
         let mut html = format!("<div class=\"{class}\">");
         for end in &mut self.ends {
-            let (thickness, room) = (end.share * scale, (end.share * scale).max(LABEL));
+            let thickness = end.share * scale;
+            let room = (end.share * scale).max(LABEL);
             end.reached = top + (room - thickness) / 2.0;
             _ = write!(
                 html,
@@ -101,14 +96,18 @@ pub fn draw(flows: &[Flow], palette: &Palette<'_>) -> String {
     let thickness = if flows.len() == 1 { 2.0 * LABEL } else { THICKNESS };
     let scale = thickness / flows.iter().map(|flow| flow.share).sum::<f64>().max(f64::MIN_POSITIVE);
     let height = from.height(scale).max(to.height(scale));
-    let (givers, takers) = (from.lay_out("from", scale, height), to.lay_out("to", scale, height));
+    let givers = from.lay_out("from", scale, height);
+    let takers = to.lay_out("to", scale, height);
     // Ribbons take the colour of the side where they can be told apart.
     let by_taker = from.ends.len() == 1;
     let mut paths = String::new();
     for (giver, shares) in from.ends.iter_mut().zip(ribbons) {
         for (taker, share) in to.ends.iter_mut().zip(shares).filter(|&(_, share)| share > 0.0) {
-            let (left, right, width) = (giver.reached, taker.reached, (share * scale).max(0.7));
-            let (left_end, right_end) = (left + width, right + width);
+            let left = giver.reached;
+            let right = taker.reached;
+            let width = (share * scale).max(0.7);
+            let left_end = left + width;
+            let right_end = right + width;
             let colour = if giver.colour.starts_with('g') || (by_taker && !taker.colour.starts_with('g')) {
                 taker.colour
             } else {
@@ -126,34 +125,6 @@ pub fn draw(flows: &[Flow], palette: &Palette<'_>) -> String {
     format!(
         "<div class=\"flows\" style=\"height:{height:.0}px\">{givers}<svg viewBox=\"0 0 100 {height:.0}\" \
          preserveAspectRatio=\"none\" role=\"img\" aria-label=\"Flows from the nodes on the left to those on the right\">\
-         {paths}</svg>{takers}</div>{}",
-        table(flows, palette)
+         {paths}</svg>{takers}</div>"
     )
-}
-
-pub fn table(flows: &[Flow], palette: &Palette<'_>) -> String {
-    let largest = html::largest(flows.iter().map(|flow| flow.share));
-    let rows = flows.iter().take(MOST_LISTED).map(|flow| {
-        [
-            palette.label(flow.from.as_deref()),
-            palette.label(flow.to.as_deref()),
-            flow.keys.map(grouped).unwrap_or_default(),
-            flow.bytes.map(units::bytes).unwrap_or_default(),
-            flow.requests.map(grouped).unwrap_or_default(),
-            html::share(flow.share),
-            html::bar(flow.share, largest, palette.colour(flow.to.as_deref())),
-        ]
-    });
-    let columns = [
-        Words("From"),
-        Words("To"),
-        Figures("Keys"),
-        Figures("Bytes"),
-        Figures("Requests"),
-        Figures("Share"),
-        Bars(""),
-    ];
-    let cut =
-        format!("These are the {MOST_LISTED} largest of {} flows; the JSON has them all.", grouped(flows.len() as u64));
-    html::table(columns, rows) + &if flows.len() > MOST_LISTED { html::caption(&cut) } else { String::new() }
 }

@@ -10,11 +10,9 @@ use super::{
     ranges,
 };
 use crate::{
-    html::{
-        self,
-        Column::{Extras, Words},
-    },
+    page,
     palette::Palette,
+    table::{Cell, Kind::Extras, Table},
     words::{counted, grouped},
 };
 
@@ -35,14 +33,14 @@ pub fn one(router: &Router, palette: &Palette<'_>, marks: &[&[u8]]) -> String {
     draw(&[("", router)], Vec::new(), palette, marks)
 }
 
-/// Both sides and, where they have the same positions, what changes hands.
+/// Both sides and, where they have the same positions, what changes hands. The heading comes first.
 pub fn change(
     [before, after]: [&Router; 2],
     moving: Vec<Handover<'_>>,
     palette: &Palette<'_>,
     marks: &[&[u8]],
-) -> String {
-    draw(&[("Before", before), ("After", after)], moving, palette, marks)
+) -> (String, String) {
+    (heading(&[before, after]).into(), draw(&[("Before", before), ("After", after)], moving, palette, marks))
 }
 
 /// Nothing if the diff's list is cut, since part of it would mislead.
@@ -55,7 +53,8 @@ pub fn handovers(diff: &Diff) -> Vec<Handover<'_>> {
 }
 
 fn draw(sides: &[(&str, &Router)], mut moving: Vec<Handover<'_>>, palette: &Palette<'_>, marks: &[&[u8]]) -> String {
-    let (mut html, mut has_unowned) = (String::new(), false);
+    let mut html = String::new();
+    let mut has_unowned = false;
     let is_mixed = heading(&[sides[0].1]) != heading(&[sides[sides.len() - 1].1]);
     for (at, &(name, router)) in sides.iter().enumerate().filter(|(_, side)| side.1.range_tables().is_none()) {
         let is_last = at + 1 == sides.len() && moving.is_empty();
@@ -128,22 +127,14 @@ fn pins(router: &Router, marks: &[&[u8]]) -> Vec<(usize, f64)> {
 }
 
 fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {
-    let rows = marks.iter().enumerate().map(|(at, key)| {
-        let owner = |&(_, router): &(_, &Router)| palette.label(router.route(key).map(|node| node.addr.as_str()));
-        let slot = sides.iter().rev().find_map(|(_, router)| router.slot(key));
-        [
-            format!(
-                "<b class=\"number\">{}</b>{}",
-                at + 1,
-                html::code(&str::from_utf8(key).map_or_else(|_| format!("{}", key.escape_ascii()), String::from))
-            ),
-            slot.map(|slot| format!("{slot}")).unwrap_or_default(),
-            owner(&sides[0]),
-            sides.get(1).map(owner).unwrap_or_default(),
-        ]
-    });
-    html::table(
-        [Words("Key"), Extras("Slot"), Words(if sides.len() > 1 { "Before" } else { "Node" }), Words("After")],
-        rows,
-    )
+    let owner = |side: usize, index: usize| {
+        sides.get(side).map(|(_, router)| Cell::Owner(router.route(marks[index]).map(|node| node.addr.as_str())))
+    };
+    let slot = |index: usize| sides.iter().rev().find_map(|(_, router)| router.slot(marks[index]));
+    let table = Table::indexed(marks.len(), |index| index)
+        .words("Key", |index| Cell::Pinned(index + 1, marks[index]))
+        .column(Extras, "Slot", |index| slot(index).map(|slot| format!("{slot}")))
+        .words(if sides.len() > 1 { "Before" } else { "Node" }, |index| owner(0, index))
+        .words("After", |index| owner(1, index));
+    page::table(&table.build(usize::MAX), palette)
 }

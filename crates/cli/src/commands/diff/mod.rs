@@ -1,7 +1,7 @@
 //! `shardroute diff`
 
+mod list;
 mod pools;
-mod view;
 
 use std::io::Write;
 
@@ -10,7 +10,7 @@ use shardroute::{
     workload::{Entry, LoadSummary, Measures},
 };
 use shardroute_core::text::percent;
-use shardroute_report::{Report, words};
+use shardroute_report::{Report, View, words};
 
 use crate::{
     input::{
@@ -115,7 +115,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
             Ok(())
         }
         (false, true) => json::document(out, &diff),
-        (false, false) => view::write(out, &diff),
+        (false, false) => out.print(View::diff(&diff)),
     };
     let written = written.and_then(|()| out.flush());
     let findings: Vec<_> = [over_limit(&diff, args.max_moved), over_capacity(&diff)].into_iter().flatten().collect();
@@ -190,7 +190,7 @@ fn count(
         counter.add_rows_with(rows, measures, |key, owners| moved.extend(args.list.then_some((key, owners))));
         let (keys, owners) = moved;
         format.check(keys.iter().copied())?;
-        let written = view::list(out, format, &keys, &owners);
+        let written = list::write(out, format, &keys, &owners);
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };

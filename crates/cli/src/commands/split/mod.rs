@@ -4,10 +4,7 @@ mod files;
 mod names;
 mod splitter;
 
-use std::{
-    io::{Read, Write},
-    path::PathBuf,
-};
+use std::{io::Read, path::PathBuf};
 
 use serde::Serialize;
 use shardroute::{ErrorKind, Result, command::CommandTable, limits};
@@ -16,6 +13,7 @@ use shardroute_formats::{
     decode,
     resp::{self, stream},
 };
+use shardroute_report::View;
 
 use self::{files::Files, splitter::Splitter};
 use crate::{
@@ -23,10 +21,7 @@ use crate::{
         source::{Source, check_one_stdin, unreadable},
         topology::TopologyArgs,
     },
-    output::{
-        Output, counted, escape, grouped, json, stderr,
-        table::{self, Cell, Column},
-    },
+    output::{Output, json, stderr},
     status::{Outcome, Status},
 };
 
@@ -92,12 +87,9 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     if args.json {
         json::document(out, &summary)?;
     } else {
-        writeln!(out, "Split {} into {}.", counted(count, "command"), counted(summary.files.len() as u64, "file"))?;
-        let rows = summary.files.iter().map(|file| {
-            let path = escape::value(file.path.as_os_str().as_encoded_bytes());
-            [Cell::addr(&file.addr), Cell::new(grouped(file.commands)), Cell::new(path)]
-        });
-        table::write(out, [Column::Left("NODE"), Column::Right("COMMANDS"), Column::Left("FILE")], rows, usize::MAX)?;
+        let files = summary.files.iter();
+        let files = files.map(|file| (file.addr.as_str(), file.commands, file.path.as_os_str().as_encoded_bytes()));
+        out.print(View::split(count, &files.collect::<Vec<_>>()))?;
     }
     Ok(Status::Success)
 }

@@ -27,7 +27,7 @@ pub struct Cluster {
     /// The index of the node that holds each slot.
     pub owners: Vec<usize>,
     /// Each node's fair share. They add up to 1.
-    pub dues: Vec<f64>,
+    pub fair_shares: Vec<f64>,
 }
 
 impl Cluster {
@@ -50,7 +50,7 @@ impl Cluster {
                  as `redis-cli --cluster fix` does"
             ))
         })?;
-        Ok(Self { dues: dues(&topology.nodes)?, topology, owners })
+        Ok(Self { fair_shares: fair_shares(&topology.nodes)?, topology, owners })
     }
 
     /// The owner of each slot once the counts are balanced.
@@ -60,10 +60,10 @@ impl Cluster {
 
     /// How many slots each node has to give, or if negative to take.
     fn surpluses(&self) -> Vec<i32> {
-        let mut surpluses = vec![0; self.dues.len()];
+        let mut surpluses = vec![0; self.fair_shares.len()];
         self.owners.iter().for_each(|&owner| surpluses[owner] += 1);
         let mut may_round_up = Vec::new();
-        for (node, share) in self.dues.iter().enumerate() {
+        for (node, share) in self.fair_shares.iter().enumerate() {
             // Weights such as 0.1 leave a whole number of slots a hair short of itself.
             let slots = share * self.owners.len() as f64;
             let whole = libm::floor(slots + 1e-9);
@@ -102,7 +102,7 @@ pub fn holds_slots_while_down(node: &Node) -> crate::Error {
 }
 
 /// The share of the whole that each node's weight entitles it to.
-pub fn dues(nodes: &[Node]) -> Result<Vec<f64>> {
+pub fn fair_shares(nodes: &[Node]) -> Result<Vec<f64>> {
     let mut weights = Vec::new();
     for (index, node) in nodes.iter().enumerate() {
         let weight = node.weight.as_ref().map_or(1.0, |weight| weight.as_f64());

@@ -1,7 +1,5 @@
 //! `shardroute plan`
 
-mod view;
-
 use std::io::Write;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -11,7 +9,7 @@ use shardroute::{
     units,
     workload::{Measure, Sink},
 };
-use shardroute_report::Report;
+use shardroute_report::{Report, View};
 
 use crate::{
     input::{edits::EditArgs, load::LoadArgs, sides::SidesArgs, source::check_one_stdin},
@@ -92,7 +90,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     match script {
         Some(script) => out.write_all(script.as_bytes()),
         None if args.json => json::document_expanding(out, &plan, "moves"),
-        None => view::write(out, &plan),
+        None => out.print(View::plan(&plan)),
     }?;
     Ok(Status::Success)
 }

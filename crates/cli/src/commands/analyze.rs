@@ -1,9 +1,7 @@
 //! `shardroute analyze`
 
-mod view;
-
 use shardroute::{AnalyzeRequest, analyze::DEFAULT_TOP};
-use shardroute_report::Report;
+use shardroute_report::{Report, View};
 
 use crate::{
     input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
@@ -50,6 +48,6 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     })?;
     flags::in_notes(&mut analysis.advice);
     args.html.save(|| Ok(Report::analysis(router, &analysis, &[])))?;
-    let written = if args.json { json::document(out, &analysis) } else { view::write(out, &analysis) };
+    let written = if args.json { json::document(out, &analysis) } else { out.print(View::analysis(&analysis)) };
     Status::finding_if(analysis.unowned.keys > 0 || !analysis.uncovered.is_empty()).after(written)
 }

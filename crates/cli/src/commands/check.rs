@@ -1,13 +1,12 @@
 //! `shardroute check`
 
-mod view;
-
 use shardroute::{
     CheckRequest, ErrorKind, Result,
     health::{Check, Evidence},
 };
 use shardroute_core::text::list;
 use shardroute_formats::{cluster::recognise, decode};
+use shardroute_report::View;
 
 use crate::{
     input::{
@@ -53,7 +52,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin(args.sources.iter().map(|source| ("a TOPOLOGY", Some(source))))?;
     let evidence = gather(&args.sources, &args.options)?;
     let report = CheckRequest { fail: args.fail, skip: args.skip }.run(&evidence)?;
-    let written = if args.json { json::document(out, &report) } else { view::write(out, &report) };
+    let written = if args.json { json::document(out, &report) } else { out.print(View::health(&report)) };
     Status::finding_if(if args.allow_warnings { report.has_errors() } else { !report.ok }).after(written)
 }
 
