@@ -43,17 +43,17 @@ export interface Analysis {
   unowned: UnownedLoad;
 }
 
-/** How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect. */
+/** How even a workload is. Each figure is the busiest node's load over its fair share, so 1 is perfect. */
 export interface Balance {
   /** The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to. */
   after: number;
   /** The figure before. */
   before: number;
-  /** What no plan can beat: 1, or more where one slot outweighs a node's due. */
+  /** What no plan can beat: 1, or more where one slot outweighs a node's fair share. */
   best: number;
   /** The unit of load. */
   by: Measure;
-  /** The slots that outweigh any node's due, heaviest first. */
+  /** The slots that outweigh any node's fair share, heaviest first. */
   heavy_slots: HeavySlot[];
   /** Where requests were balanced, how far their counts can be trusted. */
   sample?: Sampling;
@@ -167,7 +167,7 @@ export interface CommandPart {
   args_hex: string[] | null;
   /** The index of its node. */
   node: number;
-  /** For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order. */
+  /** For each of its keys, which of the original's keys it is, from 0: its index in a reply merged in key order. */
   positions: number[];
   /** Its slot, in a slot scheme. */
   slot: number | null;
@@ -483,7 +483,7 @@ export interface LocalCache {
   busiest: string;
   /** How many of the hottest keys are cached. */
   keys: number;
-  /** Its load over its due, afterwards. */
+  /** Its load over its fair share, afterwards. */
   ratio: number;
   /** The requests that this takes off the busiest node. */
   requests: number;
@@ -582,7 +582,7 @@ export interface MovedSpan {
 export interface NodeInfo {
   /** Its address, as written. */
   addr: string;
-  /** Its place in the topology's list, which every derived router keeps. */
+  /** Its index in the topology's list, which every derived router keeps. */
   index: number;
   /** Its name, which some schemes hash. In a cluster, the node ID. */
   name: string | null;
@@ -602,7 +602,7 @@ export interface NodeLoad {
   addr: string;
   /** Their bytes. */
   bytes: number;
-  /** The share of any load that its weight is due. */
+  /** Its fair share of any load, which follows from its weight. */
   due: number;
   /** Its different keys. */
   keys: number;
@@ -864,7 +864,7 @@ export type RouteKind = "node" | "any_node" | "all_masters" | "all_nodes" | "spl
 
 /** What a sample of requests can say about a plan. */
 export interface Sampling {
-  /** The busiest node's load over its due afterwards, in the sample itself. */
+  /** The busiest node's load over its fair share afterwards, in the sample itself. */
   fitted: number;
   /** The share of `after` by which the real figure may differ from it: three standard errors. */
   margin: number;
@@ -920,9 +920,9 @@ export interface Skew {
   busiest: string;
   /** The figure. */
   measure: Measure;
-  /** A bound on the probability that a perfect hash would leave any node as far from its due as one is. */
+  /** A bound on the probability that a perfect hash would leave any node as far from its fair share as one is. */
   p_value: number;
-  /** Its load over its due: 1 is even. */
+  /** Its load over its fair share: 1 is even. */
   ratio: number;
 }
 

@@ -53,18 +53,18 @@ class Analysis(TypedDict):
 
 
 class Balance(TypedDict):
-    """How even a workload is. Each figure is the busiest node's load over its due, so 1 is perfect."""
+    """How even a workload is. Each figure is the busiest node's load over its fair share, so 1 is perfect."""
 
     after: float
     """The figure after. With a `sample`, the one to expect of traffic that the plan was not fitted to."""
     before: float
     """The figure before."""
     best: float
-    """What no plan can beat: 1, or more where one slot outweighs a node's due."""
+    """What no plan can beat: 1, or more where one slot outweighs a node's fair share."""
     by: "Measure"
     """The unit of load."""
     heavy_slots: "list[HeavySlot]"
-    """The slots that outweigh any node's due, heaviest first."""
+    """The slots that outweigh any node's fair share, heaviest first."""
     sample: NotRequired["Sampling"]
     """Where requests were balanced, how far their counts can be trusted."""
 
@@ -185,7 +185,7 @@ class CommandPart(TypedDict):
     node: int
     """The index of its node."""
     positions: list[int]
-    """For each of its keys, which of the original's keys it is, from 0: its place in a reply merged in key order."""
+    """For each of its keys, which of the original's keys it is, from 0: its index in a reply merged in key order."""
     slot: int | None
     """Its slot, in a slot scheme."""
 
@@ -513,7 +513,7 @@ class LocalCache(TypedDict):
     keys: int
     """How many of the hottest keys are cached."""
     ratio: float
-    """Its load over its due, afterwards."""
+    """Its load over its fair share, afterwards."""
     requests: int
     """The requests that this takes off the busiest node."""
     share: float
@@ -601,7 +601,7 @@ class NodeInfo(TypedDict):
     addr: str
     """Its address, as written."""
     index: int
-    """Its place in the topology's list, which every derived router keeps."""
+    """Its index in the topology's list, which every derived router keeps."""
     name: str | None
     """Its name, which some schemes hash. In a cluster, the node ID."""
     replicas: list[str]
@@ -622,7 +622,7 @@ class NodeLoad(TypedDict):
     bytes: int
     """Their bytes."""
     due: float
-    """The share of any load that its weight is due."""
+    """Its fair share of any load, which follows from its weight."""
     keys: int
     """Its different keys."""
     requests: int
@@ -897,7 +897,7 @@ class Sampling(TypedDict):
     """What a sample of requests can say about a plan."""
 
     fitted: float
-    """The busiest node's load over its due afterwards, in the sample itself."""
+    """The busiest node's load over its fair share afterwards, in the sample itself."""
     margin: float
     """The share of `after` by which the real figure may differ from it: three standard errors."""
     needed: int | None
@@ -957,9 +957,9 @@ class Skew(TypedDict):
     measure: "Measure"
     """The figure."""
     p_value: float
-    """A bound on the probability that a perfect hash would leave any node as far from its due as one is."""
+    """A bound on the probability that a perfect hash would leave any node as far from its fair share as one is."""
     ratio: float
-    """Its load over its due: 1 is even."""
+    """Its load over its fair share: 1 is even."""
 
 
 class SlotLoad(TypedDict):

@@ -134,7 +134,7 @@ impl Route {
 }
 
 impl RouteStorage {
-    fn add(&mut self, command::Part { node, slot, args, positions }: command::Part<'_>) {
+    fn add(&mut self, command::Part { node, slot, args, positions, .. }: command::Part<'_>) {
         let (argv, lens) = args.iter().map(|arg| (arg.as_ptr(), arg.len())).unzip();
         let mut arrays = PartArrays { argv, lens, positions, rewritten: Vec::new() };
         for arg in args {

@@ -88,7 +88,7 @@ impl Router {
         let mut fill_gaps = || column::fill_gaps(&mut owners, unowned);
         let first_gap = if is_column { keys.py().detach(fill_gaps) } else { fill_gaps() };
         if first_gap.is_some() && unowned.is_none() {
-            shardroute::require_owners(&owners).or_raise(keys.py())?;
+            shardroute_core::require_owners(&owners).or_raise(keys.py())?;
         }
         column::int32_array(keys.py(), owners, is_column)
     }

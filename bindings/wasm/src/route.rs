@@ -15,7 +15,7 @@ use crate::{
 /// Fails if any key has no owner.
 #[wasm_bindgen]
 pub fn require_owners(indexes: &[i32]) -> Result<()> {
-    Ok(shardroute::require_owners(indexes)?)
+    Ok(shardroute_core::require_owners(indexes)?)
 }
 
 /// Gives the positions with no owner; then how many groups there are; then each one's node, positions and slots.

@@ -111,6 +111,8 @@ pub enum ServerFault {
     NotResp,
     /// It is still loading its data.
     Loading,
+    /// It did not answer in time, as a stalled server does not. A dead one refuses connections at once.
+    TimedOut,
 }
 
 impl Error {

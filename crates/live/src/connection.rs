@@ -40,7 +40,7 @@ impl<T: Read + Write> Duplex for T {}
 
 impl Transport {
     fn open(access: &Access, addr: &str) -> Result<Self> {
-        let failed = |error| ErrorKind::Io.error(format!("cannot connect: {error}"));
+        let failed = |error| ErrorKind::Io.error(format!("cannot connect: {error}")).with_fault(fault_of(&error));
         if addr.starts_with('/') || addr.starts_with("./") {
             return Socket::unix(addr, access.timeout).map(Self::Plain).map_err(failed);
         }
@@ -55,7 +55,9 @@ impl Transport {
         let mut client = tls.client(host)?;
         while client.is_handshaking() {
             let step = client.complete_io(&mut socket).map_err(tls::with_advice);
-            step.map_err(|error| ErrorKind::Io.error(format!("the TLS handshake failed: {error}")))?;
+            step.map_err(|error| {
+                ErrorKind::Io.error(format!("the TLS handshake failed: {error}")).with_fault(fault_of(&error))
+            })?;
         }
         Ok(Self::Tls(Box::new(StreamOwned::new(client, socket))))
     }
@@ -156,7 +158,10 @@ impl Connection {
         self.last_sent = Instant::now();
         let stream = self.stream()?;
         let sent = stream.write_all(packed).and_then(|()| stream.flush());
-        sent.map_err(|error| self.break_off(format!("cannot send: {}", tls::with_advice(error))))
+        sent.map_err(|error| {
+            let fault = fault_of(&error);
+            self.break_off(format!("cannot send: {}", tls::with_advice(error))).with_fault(fault)
+        })
     }
 
     pub(crate) fn receive(&mut self) -> Result<Value> {
@@ -167,7 +172,7 @@ impl Connection {
         let is_first = !std::mem::replace(&mut self.has_replied, true);
         parsed.map_err(|_| {
             let closed = [io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
-            let fault = failure.is_none().then_some(ServerFault::NotResp);
+            let fault = failure.as_ref().map_or(Some(ServerFault::NotResp), fault_of);
             self.break_off(match failure {
                 Some(error) if closed.contains(&error.kind()) => match self.transport {
                     Transport::Plain(_) if is_first => {
@@ -233,6 +238,10 @@ impl Connection {
     fn error(&self, message: impl Into<String>) -> Error {
         ErrorKind::Io.error(message).at(&self.addr)
     }
+}
+
+fn fault_of(error: &io::Error) -> Option<ServerFault> {
+    (error.kind() == io::ErrorKind::TimedOut).then_some(ServerFault::TimedOut)
 }
 
 /// Whether an error reply holds these words.

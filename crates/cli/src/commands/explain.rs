@@ -51,7 +51,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
 
 fn write(out: &mut Output, steps: &[Step]) -> io::Result<()> {
     let width = steps.iter().map(|step| step.name.len()).max().unwrap_or(0);
-    steps.iter().try_for_each(|Step { name, text }| {
+    steps.iter().try_for_each(|Step { name, text, .. }| {
         let text = out.paint(if name == "node" { STRONG } else { Style::new() }, escape::prose(text));
         writeln!(out, "{}  {text}", out.paint(FAINT, format_args!("{name:width$}")))
     })

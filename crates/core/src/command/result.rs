@@ -42,6 +42,7 @@ impl RouteKind {
 
 /// Where a command goes. It borrows the arguments of a command that is split.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Route<'a> {
     /// Which nodes get it.
     pub kind: RouteKind,
@@ -63,6 +64,7 @@ pub struct Route<'a> {
 
 /// One of the commands that a split command becomes.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Part<'a> {
     /// The index of its node.
     pub node: usize,
@@ -77,6 +79,7 @@ pub struct Part<'a> {
 /// Where a command goes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct CommandRoute {
     /// Which nodes get it.
     pub kind: RouteKind,
@@ -101,6 +104,7 @@ pub struct CommandRoute {
 /// One of the commands that a split command becomes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct CommandPart {
     /// The index of its node.
     pub node: usize,

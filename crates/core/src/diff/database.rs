@@ -23,6 +23,7 @@ pub struct Traffic {
 /// The database's load just after a change in which no data is copied. Rates are reads a second.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct DatabaseEffect {
     /// The reads that the cache gets.
     pub cache_reads: f64,

@@ -11,6 +11,7 @@ use crate::{Edit, Node, Router, State};
 /// What the loss of some nodes does. Every share is from 0 to 1, of all keys.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct OutageEffect {
     /// The addresses that serve before, and are down after.
     pub failed: Vec<String>,
@@ -29,6 +30,7 @@ pub struct OutageEffect {
 /// What is left of an outage once replicas have been promoted, and clients have been given their addresses.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Promotion {
     /// The replicas that take over: the first that each failed node lists.
     pub replicas: Vec<String>,

@@ -10,6 +10,7 @@ use crate::{Span, workload::Measure};
 /// What a change of topology moves. Every share is from 0 to 1, of all keys.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Diff {
     /// How the figures were found.
     pub method: Method,
@@ -106,6 +107,7 @@ pub enum Method {
 /// Keys that go from one address to another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Flow {
     /// The address before, or null for no owner.
     pub from: Option<Arc<str>>,
@@ -127,6 +129,7 @@ pub struct Flow {
 /// Part of a range table that goes from one address to another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct MovedSpan {
     /// Which keys.
     #[serde(flatten)]
@@ -140,6 +143,7 @@ pub struct MovedSpan {
 /// An address's share of all keys, on each side.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct NodeShare {
     /// The address.
     pub addr: Arc<str>,
@@ -158,6 +162,7 @@ pub struct NodeShare {
 /// The figure for keys of one shape.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct KeyClass {
     /// Which keys these are.
     pub name: String,
@@ -170,6 +175,7 @@ pub struct KeyClass {
 /// Slots that go from one address to another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct MovedSlots {
     /// The first slot.
     pub first: u16,
@@ -184,6 +190,7 @@ pub struct MovedSlots {
 /// Part of a ring that goes from one address to another. Positions are decimal text, since they reach 64 bits.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct MovedArc {
     /// The first position.
     pub first: String,
@@ -198,6 +205,7 @@ pub struct MovedArc {
 /// A key that goes from one address to another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct MovedKey {
     /// The key, if it is text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -214,6 +222,7 @@ pub struct MovedKey {
 /// What an address holds of a workload. A figure that the workload lacks is left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Holding {
     /// How many keys.
     #[serde(skip_serializing_if = "Option::is_none")]

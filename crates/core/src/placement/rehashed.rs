@@ -41,7 +41,7 @@ impl Rehashed {
             Block { hashes: Murmur3::side_by_side(indexes.map(hash)), indexes, count: some.len() }
         };
         let mut indexes: Vec<_> = (0..nodes.len() as u32).collect();
-        indexes.sort_by(|&a, &b| hash(a).phase().cmp(&hash(b).phase()));
+        indexes.sort_by_key(|&index| hash(index).phase());
         let mut blocks = Vec::new();
         for alike in indexes.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
             alike.chunks(LANES).for_each(|some| blocks.push(block(some)));

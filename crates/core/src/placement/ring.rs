@@ -205,7 +205,7 @@ fn sorted_without_repeats<P: Point>(
         sort_by_digit(&part, shift, digit_bits, |at, entry| scratch[at] = entry);
         sort_by_digit(&scratch, shift + digit_bits, digit_bits, |at, entry| part[at] = entry);
         for close in part.chunk_by_mut(|a, b| a.0.bucket(shift) == b.0.bucket(shift)) {
-            close.sort_by(|a, b| a.0.cmp(&b.0));
+            close.sort_by_key(|entry| entry.0);
             for equal in close.chunk_by(|a, b| a.0 == b.0) {
                 points[kept] = equal[0].0;
                 owners[kept] = settle(equal[0].1, equal[equal.len() - 1].1);

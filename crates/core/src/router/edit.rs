@@ -28,6 +28,7 @@ pub struct Edit {
 
 impl Edit {
     /// Reads `add`, `remove`, `replace`, `weights` and `options` from a request.
+    #[doc(hidden)]
     pub fn read(fields: &mut Fields<'_>) -> Result<Self> {
         fn pairs<T>(field: Option<Field<'_>>, read: impl Fn(&Field<'_>) -> Result<T>) -> Result<Vec<(String, T)>> {
             let entries = field.map(|field| field.entries()).transpose()?.unwrap_or_default();

@@ -13,6 +13,7 @@ const LONGEST: u32 = 4;
 /// A hash tag, and where keys that carry it go.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct FoundTag {
     /// The tag itself.
     pub tag: String,

@@ -19,6 +19,7 @@ pub struct Groups<'a> {
 
 /// The keys that one node owns.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Group<'a> {
     /// Their owner.
     pub node: &'a Node,
@@ -46,6 +47,7 @@ impl Router {
 
     /// The first half of [`group`](Self::group), for keys that come in pieces: writes each key's slot in a slot scheme,
     /// and else its owner's index.
+    #[doc(hidden)]
     pub fn mark_into<K: AsRef<[u8]>>(&self, keys: &[K], marks: &mut [i32]) {
         match self.slot_count() {
             Some(_) => {
@@ -60,6 +62,7 @@ impl Router {
     /// # Panics
     ///
     /// If the marks are not this router's own.
+    #[doc(hidden)]
     pub fn group_marks(&self, marks: &[i32]) -> Groups<'_> {
         let slot_owners = self.slot_owners();
         let group = |mark: i32| (slot_owners.map_or(mark, |owners| owners[mark as usize]) + 1) as usize;

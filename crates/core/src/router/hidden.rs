@@ -38,6 +38,7 @@ impl Router {
 
     /// Like [`hide_credentials`](Self::hide_credentials), for a router that is to be compared with one that hides
     /// them already. A node that is in both is shown alike in both.
+    #[doc(hidden)]
     pub fn hide_credentials_like(self, before: &Self) -> Self {
         match &before.0.hidden {
             Some(hidden) => hide(self, &hidden.masks),

@@ -161,10 +161,12 @@ impl Router {
         &self.0.topology.nodes
     }
 
-    /// The node at an index that a batch call gave, or `None` for [`NO_OWNER`].
+    /// The node at an index, or `None` for [`NO_OWNER`].
+    ///
+    /// An index is a `usize`. Only the batch calls pack theirs as `i32`, for C and Arrow, and this takes those too.
     #[inline]
-    pub fn node(&self, index: i32) -> Option<&Node> {
-        self.nodes().get(index as usize)
+    pub fn node(&self, index: impl TryInto<usize>) -> Option<&Node> {
+        self.nodes().get(index.try_into().ok()?)
     }
 
     /// The configured nodes with this name or address. Several may share an address.
@@ -205,11 +207,13 @@ impl Router {
     }
 
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
+    #[doc(hidden)]
     pub fn effective_weight(&self, node: &Node) -> f64 {
         if node.is_up() { self.0.rules.weights.effective(node) } else { 0.0 }
     }
 
     /// The options that are not at their defaults.
+    #[doc(hidden)]
     pub fn chosen_options(&self) -> impl Iterator<Item = &(String, Value)> {
         self.topology().options.iter().filter(|(name, _)| !self.0.defaults.contains(&name.as_str()))
     }

@@ -6,6 +6,7 @@ use crate::{Router, placement::Placement};
 
 impl Router {
     /// How many positions its ring has, if it places keys on one: those that the hash can produce.
+    #[doc(hidden)]
     pub fn ring_size(&self) -> Option<u128> {
         let hashed = self.lookup().as_hashed()?;
         let bits = match hashed.placement {
@@ -17,12 +18,14 @@ impl Router {
     }
 
     /// A key's position on that ring.
+    #[doc(hidden)]
     pub fn ring_position(&self, key: impl AsRef<[u8]>) -> Option<u64> {
         let position = self.lookup().as_hashed()?.locator.position(key.as_ref())?;
         Some((u128::from(position) % self.ring_size()?) as u64)
     }
 
     /// The whole ring in order: each arc's first and last position, and its owner's index or [`NO_OWNER`](crate::NO_OWNER).
+    #[doc(hidden)]
     pub fn ring_arcs(&self) -> Option<Vec<(u64, u64, i32)>> {
         self.ring_size()?;
         Some(self.lookup().as_hashed()?.runs()?.iter().collect())

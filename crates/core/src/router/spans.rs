@@ -48,6 +48,7 @@ pub struct Span {
 /// The part of a span that one node holds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct OwnedSpan {
     /// The node to ask. It may be down, which a scan has to know.
     pub node: Node,
@@ -115,6 +116,7 @@ impl Router {
     }
 
     /// Either of those, for bounds that are written as in the table's own ranges. An absent bound is open.
+    #[doc(hidden)]
     pub fn read_span(&self, prefix: &str, bounds: &mut crate::document::Fields<'_>) -> Result<Vec<OwnedSpan>> {
         let table = self.range_table(prefix, None)?;
         let (start, end) = crate::scheme::range::read_bounds(bounds, table.by)?;
@@ -146,6 +148,7 @@ impl Router {
     }
 
     /// The index of a key's table, and its position there, whether or not a range holds it.
+    #[doc(hidden)]
     pub fn range_position<'a>(&self, key: &'a [u8]) -> Option<(usize, Cow<'a, [u8]>)> {
         let ranges = self.ranges()?;
         let index = ranges.table_of(key)?;
@@ -175,6 +178,7 @@ impl Router {
 
 impl crate::Topology {
     /// A `range` topology with other tables, whose ranges refer to this one's nodes by index.
+    #[doc(hidden)]
     pub fn with_range_tables(self, tables: &[RangeTable]) -> Self {
         let tables = write_tables(tables, &self.nodes);
         self.with("tables", tables)

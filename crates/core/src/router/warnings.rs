@@ -28,6 +28,7 @@ impl Router {
     }
 
     /// Adds warnings about the text that the topology was read from.
+    #[doc(hidden)]
     pub fn with_warnings(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
         warnings.into_iter().for_each(|warning| Arc::make_mut(&mut self.0).warnings.push(warning));
         self

@@ -17,6 +17,7 @@ use crate::{
 /// Each step from a key to its node. Positions are decimal text, since JavaScript would round 64-bit numbers.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Explanation {
     /// The key, if it is text.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +49,7 @@ pub struct Explanation {
 /// One step of an explanation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
 pub struct Step {
     /// What is found: `key`, `tag`, `hash`, `slot`, `point`, `node` and so on.
     pub name: String,

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use redis::{Value, cmd};
 use shardroute::{Error, ErrorKind, Result, cluster::SlotSet};
+use shardroute_core::ServerFault;
 
 use super::{
     state::{name, slot_set},
@@ -161,9 +162,8 @@ impl Dialect {
     }
 }
 
-/// A server that has died refuses connections at once.
 fn is_stalled(error: &Error) -> bool {
-    error.message().contains("timed out")
+    error.fault() == Some(ServerFault::TimedOut)
 }
 
 fn unconfirmed(error: &Error, slots: &SlotSet) -> Error {
