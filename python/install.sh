@@ -5,5 +5,5 @@ cd "$(dirname "$0")/.."
 
 wheels=$(mktemp -d)
 trap 'rm -rf "$wheels"' EXIT
-maturin build --quiet --release --locked --out "$wheels"
-python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-index "$wheels"/*-abi3-*.whl
+maturin build --quiet --release --locked --interpreter python --out "$wheels"
+python -m pip install --quiet --disable-pip-version-check --force-reinstall --no-index "$wheels"/*.whl

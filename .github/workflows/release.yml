@@ -21,8 +21,8 @@ defaults:
     shell: bash
 
 jobs:
-  native:
-    name: Wheel and CLI for ${{ matrix.target }}
+  cli:
+    name: CLI for ${{ matrix.target }}
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 45
     strategy:
@@ -43,18 +43,14 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.13"
       - name: Install Rust
         run: rustup toolchain install "$RUST" --profile minimal --no-self-update --target "$TARGET"
 
-      # It has a target folder of its own, since on Linux the wheel is built against an older C library.
       - name: Build the CLI
         run: |
-          cargo "+$RUST" build --locked --release --package shardroute-cli --target "$TARGET" --target-dir cli-target
+          cargo "+$RUST" build --locked --release --package shardroute-cli --target "$TARGET"
           mkdir dist "shardroute-$TARGET"
-          cp "cli-target/$TARGET/release/$PROGRAM" LICENSE-* "shardroute-$TARGET"
+          cp "target/$TARGET/release/$PROGRAM" LICENSE-* "shardroute-$TARGET"
           # An artifact would lose a bare file's permission to run.
           tar -czf "dist/shardroute-$TARGET.tar.gz" "shardroute-$TARGET"
           rm -r "shardroute-$TARGET"
@@ -63,23 +59,44 @@ jobs:
           tar -xzf "dist/shardroute-$TARGET.tar.gz"
           "shardroute-$TARGET/$PROGRAM" route "$POOL" "$KEY" | grep -F "$OWNER"
 
-      - name: Build the abi3 wheel
+      - uses: actions/upload-artifact@v6
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+          if-no-files-found: error
+
+  wheel:
+    name: Wheel for Python ${{ matrix.python }} on ${{ matrix.runner }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15, windows-2025, windows-11-arm]
+        python: ["3.11", "3.12", "3.13", "3.14", "3.14t"]
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: ${{ matrix.python }}
+      - name: Build the wheel
         uses: PyO3/maturin-action@v1
         with:
-          args: --locked --release --out dist
-          target: ${{ matrix.target }}
+          # On Linux it is built in a container, which has every version of Python.
+          args: --locked --release --out dist --interpreter python${{ runner.os == 'Linux' && matrix.python || '' }}
           rust-toolchain: ${{ env.RUST }}
           manylinux: "2_28"
       - name: Route a key with the wheel
         run: |
-          python -m pip install --no-index dist/*-abi3-*.whl
+          python -m pip install --no-index dist/*.whl
           python -c 'import sys, shardroute; print(shardroute.Router.load(sys.argv[1]).route(sys.argv[2]).addr)' \
             "$POOL" "$KEY" | grep -F "$OWNER"
           shardroute route "$POOL" "$KEY" | grep -F "$OWNER"
-
       - uses: actions/upload-artifact@v6
         with:
-          name: ${{ matrix.target }}
+          name: wheel-${{ matrix.python }}-${{ matrix.runner }}
           path: dist
           if-no-files-found: error
 

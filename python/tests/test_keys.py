@@ -84,7 +84,6 @@ def test_every_character_is_hashed_as_utf8():
     assert slot_many(texts) == slot_many([text.encode() for text in texts])
 
 
-@pytest.mark.skipif(sys.version_info >= (3, 15) or sys.maxsize < 2**32, reason="the interpreter encodes text there")
 def test_a_lookup_leaves_no_copy_in_the_key():
     key = "".join(["用户", ":1"])
     size = sys.getsizeof(key)

@@ -1,9 +1,11 @@
 """Objects that cross threads and processes, and Python code that runs in the middle of a call."""
 
+import contextlib
 import os
 import pickle
 import subprocess
 import sys
+import sysconfig
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +14,7 @@ from typing import TypeVar
 import pyarrow
 import pytest
 
-from shardroute import Analyzer, CommandTable, Router, analyze, parse_redirect, slot_indexes
+from shardroute import Analyzer, CommandTable, Router, analyze, parse_redirect, slot, slot_indexes, slot_many
 
 T = TypeVar("T")
 
@@ -76,6 +78,41 @@ def test_threads_add_to_one_analyzer_at_the_same_time() -> None:
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(analyzer.add, map(keys_once_all_are_adding, range(4))))
     assert analyzer.result()["nodes"] == analyze(HALF, [key for worker in range(4) for key in keys(worker)])["nodes"]
+
+
+def test_threads_lose_none_of_each_others_counts() -> None:
+    analyzer = Analyzer(HALF)
+    batches = [[f"key:{number}"] for number in range(200)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(analyzer.add, batches))
+    assert analyzer.result()["nodes"] == analyze(HALF, [key for [key] in batches])["nodes"]
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs a free-threaded interpreter")
+def test_importing_leaves_the_gil_off() -> None:
+    subprocess.run([sys.executable, "-c", "import sys, shardroute; assert not sys._is_gil_enabled()"], check=True)
+
+
+def test_another_thread_may_change_the_list_that_is_being_read() -> None:
+    keys: list[str] = []
+    done = threading.Event()
+
+    def refill() -> None:
+        while not done.is_set():
+            # Only the list refers to these strings, so each change frees them.
+            keys[:] = [f"{{bar}}{letter}{number}" for letter in "aé" for number in range(1000)]
+            del keys[500:]
+
+    with ThreadPoolExecutor(1) as pool:
+        refilling = pool.submit(refill)
+        try:
+            for _ in range(300):
+                assert set(slot_many(keys)) <= {slot("bar")}
+                with contextlib.suppress(RuntimeError):
+                    assert all(key.startswith("{bar}") for group in HALF.group(keys) for key in group.keys)
+        finally:
+            done.set()
+        refilling.result()
 
 
 def test_a_failed_add_keeps_what_others_added_meanwhile() -> None:

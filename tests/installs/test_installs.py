@@ -16,9 +16,16 @@ from runners import STRICT_SHELL, output
 POOLS = ROOT / "tests/samples/twemproxy/web-shop.yml"
 OWNERS = POOLS.with_suffix(".carts.tsv").read_text()
 KEYS = "".join(line.partition("\t")[0] + "\n" for line in OWNERS.splitlines())
-PUBLISHED = ["shardroute", *(f"shardroute-{name}" for name in ["core", "ops", "formats", "report", "bridge", "live", "cli"])]
+PUBLISHED = [
+    "shardroute",
+    *(f"shardroute-{name}" for name in ["core", "ops", "formats", "report", "bridge", "live", "cli"]),
+]
 LICENCES = {"LICENSE-APACHE", "LICENSE-MIT"}
-UNOPTIMISED_WASM = "[profile.wasm.package]\nshardroute-core.opt-level = 0\nshardroute-ops.opt-level = 0\nshardroute-wasm.opt-level = 0\n"
+UNOPTIMISED_WASM = """[profile.wasm.package]
+shardroute-core.opt-level = 0
+shardroute-ops.opt-level = 0
+shardroute-wasm.opt-level = 0
+"""
 
 IN_PYTHON = """import sys, shardroute
 router = shardroute.Router.load(sys.argv[1], pool="carts")

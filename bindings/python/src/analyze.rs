@@ -52,12 +52,15 @@ impl Analyzer {
 
     /// Makes the copy the total, unless counting into it failed.
     fn return_copy(&self, py: Python<'_>, copy: PyResult<CoreAnalyzer>) -> PyResult<()> {
-        let missed = self.counts().missed.take().flatten();
+        // One lock throughout: without a GIL, what another thread merged in between would be lost.
+        let mut counts = self.counts();
+        let missed = counts.missed.take().flatten();
         let mut copy = copy?;
-        if let Some(missed) = missed {
-            copy.merge(&missed.partial()).or_raise(py)?;
+        if let Some(Err(error)) = missed.map(|missed| copy.merge(&missed.partial())) {
+            drop(counts);
+            return Err(error).or_raise(py);
         }
-        self.counts().total = copy;
+        counts.total = copy;
         Ok(())
     }
 

@@ -15,13 +15,13 @@ use crate::{error::wrong_type, raw};
 /// Enough keys to fill the SIMD lanes many times over, and few enough to stay in the cache.
 const CHUNK: usize = 1024;
 
-/// Any key as `bytes`, or the reason why it is none. `position` is its place in a batch.
+/// Any key as `bytes`, or the reason why it is none. `position` is its index in a batch.
 pub fn to_bytes<'py>(key: &Bound<'py, PyAny>, position: Option<usize>) -> PyResult<Bound<'py, PyBytes>> {
     let py = key.py();
-    let place = || position.map_or("key".to_owned(), |position| format!("keys[{position}]"));
+    let location = || position.map_or("key".to_owned(), |position| format!("keys[{position}]"));
     if let Ok(text) = key.cast::<PyString>() {
         text.encode_utf8().or_else(|error| {
-            error.add_note(py, format!("{}: a lone surrogate has no UTF-8 form; pass the key as bytes", place()))?;
+            error.add_note(py, format!("{}: a lone surrogate has no UTF-8 form; pass the key as bytes", location()))?;
             Err(error)
         })
     } else if let Ok(bytes) = key.cast::<PyBytes>() {
@@ -31,7 +31,7 @@ pub fn to_bytes<'py>(key: &Bound<'py, PyAny>, position: Option<usize>) -> PyResu
     } else if key.is_instance_of::<PyMemoryView>() {
         Ok(key.call_method0("tobytes")?.cast_into()?)
     } else {
-        Err(wrong_type(&place(), key, "str, bytes, bytearray or memoryview"))
+        Err(wrong_type(&location(), key, "str, bytes, bytearray or memoryview"))
     }
 }
 
@@ -127,11 +127,11 @@ pub fn answers<T: Copy + Default + Send>(
         keys.len()
     };
 
-    // A list is read in place for as long as it holds plain keys.
+    // A list is read in place for as long as it holds only exact `str` and `bytes`.
     let from_tuple = keys.cast_exact::<PyTuple>().ok().map(PyTupleMethods::to_list);
     if let Some(list) = keys.cast_exact::<PyList>().ok().or(from_tuple.as_ref()) {
         answers.reserve(list.len());
-        while raw::lend(list, answers.len(), CHUNK, |keys| answer(&mut answers, keys)) == CHUNK {
+        while raw::with_keys(list, answers.len(), CHUNK, |keys| answer(&mut answers, keys)) == CHUNK {
             keys.py().check_signals()?;
         }
         if answers.len() >= list.len() {

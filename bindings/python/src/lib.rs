@@ -1,5 +1,4 @@
 //! `shardroute._native`: converts Python values and calls the core. Its types are in `python/shardroute/_native.pyi`.
-#![deny(unsafe_code)]
 
 mod analyze;
 mod bridge;
@@ -37,8 +36,8 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
     py.detach(|| shardroute_cli::run(args))
 }
 
-// `raw` borrows keys on the strength of the GIL.
-#[pymodule(gil_used = true)]
+// Every class is frozen, and `raw` locks a list while it borrows from it.
+#[pymodule(gil_used = false)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("Error", module.py().get_type::<error::Error>())?;

@@ -12,6 +12,7 @@ use pyo3::{
     exceptions::PyImportError,
     intern,
     prelude::*,
+    sync::critical_section::with_critical_section,
     types::{PyCapsule, PyList, PyTuple},
 };
 use read::Layout;
@@ -70,8 +71,9 @@ fn each_array<D: Send + Sync>(
 /// Moves a structure out of its capsule.
 fn take<T: Exported>(capsule: &Bound<'_, PyAny>) -> PyResult<T> {
     let pointer = capsule.cast::<PyCapsule>()?.pointer_checked(Some(T::CAPSULE))?;
-    // SAFETY: a capsule with this name holds this structure, and the interface lets a consumer move it.
-    let taken = unsafe { pointer.cast::<T>().replace(T::released()) };
+    // SAFETY: a capsule with this name holds this structure, and the interface lets a consumer move it. The lock keeps
+    // two threads from both doing so.
+    let taken = with_critical_section(capsule, || unsafe { pointer.cast::<T>().replace(T::released()) });
     let used = || ErrorKind::InvalidArgument.error("got an Arrow capsule that has been used, expected a new one");
     Some(taken).filter(|taken| !taken.is_released()).ok_or_else(used).or_raise(capsule.py())
 }

@@ -1,11 +1,12 @@
 //! Raw pointers into the interpreter: hand-registered entries for the hot calls, and keys borrowed in place.
 //!
 //! A `#[pyfunction]` costs about as much to enter as a slot costs to compute (`benches/python/run`), so `slot` and
-//! `Router.route` are plain `METH_O` entries. All of this relies on the GIL, which the abi3 wheel always runs under.
+//! `Router.route` are plain `METH_O` entries.
+//!
+//! A thread is *attached* while it may call the interpreter. Where there is a GIL, that means that it holds the GIL.
 #![allow(unsafe_code)]
 
 mod borrow;
-mod layout;
 mod lists;
 
 use std::{
@@ -16,7 +17,7 @@ use std::{
     ptr,
 };
 
-pub use borrow::lend;
+pub use borrow::with_keys;
 pub use lists::{list_of, pick, share};
 use pyo3::{ffi, panic::PanicException, prelude::*};
 
@@ -28,21 +29,21 @@ const ROUTE_DOC: &CStr = c"route($self, key, /)\n--\n\nThe node that owns a key,
 /// Adds `slot` to the module and `route` to `Router`.
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     let py = module.py();
-    let (name, class) = (module.name()?, py.get_type::<Router>());
+    let name = module.name()?;
+    let class = py.get_type::<Router>();
+    let slot = method_def(c"slot", slot, SLOT_DOC);
+    let route = method_def(c"route", route, ROUTE_DOC);
     // SAFETY: the definitions are never freed, the other arguments are live objects, and each call returns a new
     // reference or sets an exception.
-    let (slot, route) = unsafe {
-        let slot = ffi::PyCFunction_NewEx(define(c"slot", slot, SLOT_DOC), module.as_ptr(), name.as_ptr());
-        let slot = Bound::from_owned_ptr_or_err(py, slot)?;
-        let route = ffi::PyDescr_NewMethod(class.as_type_ptr(), define(c"route", route, ROUTE_DOC));
-        (slot, Bound::from_owned_ptr_or_err(py, route)?)
-    };
-    layout::detect(py)?;
-    module.add("slot", slot)?;
-    class.setattr("route", route)
+    unsafe {
+        let slot = ffi::PyCFunction_NewEx(slot, module.as_ptr(), name.as_ptr());
+        module.add("slot", Bound::from_owned_ptr_or_err(py, slot)?)?;
+        let route = ffi::PyDescr_NewMethod(class.as_type_ptr(), route);
+        class.setattr("route", Bound::from_owned_ptr_or_err(py, route)?)
+    }
 }
 
-fn define(name: &'static CStr, entry: ffi::PyCFunction, doc: &'static CStr) -> *mut ffi::PyMethodDef {
+fn method_def(name: &'static CStr, entry: ffi::PyCFunction, doc: &'static CStr) -> *mut ffi::PyMethodDef {
     Box::into_raw(Box::new(ffi::PyMethodDef {
         ml_name: name.as_ptr(),
         ml_meth: ffi::PyMethodDefPointer { PyCFunction: entry },
@@ -55,19 +56,20 @@ fn define(name: &'static CStr, entry: ffi::PyCFunction, doc: &'static CStr) -> *
 ///
 /// Only the interpreter may call this, as a `METH_O` function.
 unsafe extern "C" fn slot(_module: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: the interpreter holds the GIL and keeps `key` alive for the call.
-    unsafe { enter(key, |key| ffi::PyLong_FromLong(shardroute::slot(key).get().into())) }
+    // SAFETY: the thread is attached, and the interpreter keeps `key` alive for the call.
+    unsafe { call_with_key(key, |key| ffi::PyLong_FromLong(shardroute::slot(key).get().into())) }
 }
 
 /// # Safety
 ///
 /// Only the interpreter may call this, through a method descriptor of `Router`.
 unsafe extern "C" fn route(router: *mut ffi::PyObject, key: *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: the interpreter holds the GIL and keeps both objects alive, and the descriptor checked `router`'s type.
+    // SAFETY: the thread is attached, and the interpreter keeps both objects alive.
+    // The descriptor checked the type of `router`.
     unsafe {
         let py = Python::assume_attached();
         let router = Borrowed::from_ptr(py, router).cast_unchecked::<Router>().get();
-        enter(key, |key| router.node_at(py, router.core.route_index(key)).into_ptr())
+        call_with_key(key, |key| router.node_at(py, router.core.route_index(key)).into_ptr())
     }
 }
 
@@ -75,25 +77,32 @@ unsafe extern "C" fn route(router: *mut ffi::PyObject, key: *mut ffi::PyObject) 
 ///
 /// # Safety
 ///
-/// The GIL is held and `key` is a live object.
+/// The thread is attached and `key` is a live object.
 #[inline(always)]
-unsafe fn enter(key: *mut ffi::PyObject, answer: impl Fn(&[u8]) -> *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: the caller's duties cover all three calls, and `key` outlives the borrowed bytes.
+unsafe fn call_with_key(key: *mut ffi::PyObject, answer: impl Fn(&[u8]) -> *mut ffi::PyObject) -> *mut ffi::PyObject {
+    // SAFETY: the caller's duties cover all four calls, and `key` outlives the borrowed bytes.
     unsafe {
-        catch_unwind(AssertUnwindSafe(|| match borrow::plain(key, &mut &mut [MaybeUninit::uninit(); 1024][..]) {
-            Some(bytes) => answer(bytes),
-            None => enter_slowly(key, &answer),
-        }))
-        .unwrap_or_else(|payload| raise_panic(payload))
+        let call = AssertUnwindSafe(|| {
+            let mut scratch = [MaybeUninit::uninit(); borrow::MIN_SCRATCH];
+            let key = Borrowed::from_ptr(Python::assume_attached(), key);
+            match borrow::key_bytes(key, &mut &mut scratch[..]) {
+                Some(bytes) => answer(bytes),
+                None => call_with_converted_key(key.as_ptr(), &answer),
+            }
+        });
+        catch_unwind(call).unwrap_or_else(|payload| raise_panic(payload))
     }
 }
 
 /// # Safety
 ///
-/// As for [`enter`].
+/// As for [`call_with_key`].
 #[cold]
-unsafe fn enter_slowly(key: *mut ffi::PyObject, answer: &dyn Fn(&[u8]) -> *mut ffi::PyObject) -> *mut ffi::PyObject {
-    // SAFETY: the caller holds the GIL and keeps `key` alive. Attaching tells pyo3 so, which lets it free objects.
+unsafe fn call_with_converted_key(
+    key: *mut ffi::PyObject,
+    answer: &dyn Fn(&[u8]) -> *mut ffi::PyObject,
+) -> *mut ffi::PyObject {
+    // SAFETY: the caller is attached and keeps `key` alive. Attaching tells pyo3 so, which lets it free objects.
     unsafe {
         Python::attach_unchecked(|py| match keys::to_bytes(&Borrowed::from_ptr(py, key), None) {
             Ok(bytes) => answer(bytes.as_bytes()),
@@ -107,12 +116,12 @@ unsafe fn enter_slowly(key: *mut ffi::PyObject, answer: &dyn Fn(&[u8]) -> *mut f
 
 /// # Safety
 ///
-/// The GIL is held.
+/// The thread is attached.
 #[cold]
 unsafe fn raise_panic(payload: Box<dyn Any + Send>) -> *mut ffi::PyObject {
     let text = payload.downcast_ref::<String>().map(String::as_str).or_else(|| payload.downcast_ref::<&str>().copied());
     let error = PanicException::new_err(text.unwrap_or("panic in shardroute").to_owned());
-    // SAFETY: the caller holds the GIL.
+    // SAFETY: the caller is attached.
     unsafe { Python::attach_unchecked(|py| error.restore(py)) };
     ptr::null_mut()
 }
