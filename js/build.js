@@ -43,14 +43,6 @@ function compact(source) {
 }
 
 /**
- * Leaves out wasm-bindgen's asynchronous loader, which the glue never calls.
- * @param {string} bindings
- */
-function withoutFetching(bindings) {
-  return bindings.replace(/^async function [^]*?^}\n/gm, "").replace(", __wbg_init as default", "");
-}
-
-/**
  * Copies these files of js/src, and those that they import.
  * @param {string[]} entries
  * @param {string} directory
@@ -93,7 +85,7 @@ function buildEntry(wasmRust, { features, profile, linking, files, directory }) 
 
   copyGlue(files, directory);
   const bindings = join(directory, "bindings.js");
-  writeFileSync(bindings, compact(withoutFetching(readFileSync(bindings, "utf8"))));
+  writeFileSync(bindings, compact(readFileSync(bindings, "utf8")));
   writeFileSync(join(directory, "embedded.js"), toModule(readFileSync(join(directory, "bindings_bg.wasm"))));
 }
 

@@ -6,12 +6,12 @@ import { callBridge } from "./bridge.js";
 import { checkOptions, snapshot, toList } from "./values.js";
 import { workloadFields } from "./workload.js";
 
-// A longer list is counted a piece at a time, so that memory stays level. Rows this many fit in one request.
-const PIECE = 2 ** 18;
+// A longer list is counted a chunk at a time, so that memory stays level. Rows this many fit in one request.
+const CHUNK_ROWS = 2 ** 18;
 const PART_OPTIONS = ["parts", "loadFormat", "hex", "pool", "host"];
 
 /**
- * The fields of a request that covers a whole workload: its last piece, and a part for all that came before.
+ * The fields of a request that covers a whole workload: its last chunk, and a part for all that came before.
  * @param {Public.TopologySource} router
  * @param {Public.Workload | null | undefined} load
  * @param {Public.AnalyzeOptions} options
@@ -22,15 +22,15 @@ export function analysisRequest(router, load, options) {
   if (typeof load !== "object" || ArrayBuffer.isView(load) || !load?.[Symbol.iterator]) {
     return { ...options, parts, ...workloadFields(load) };
   }
-  let piece = [];
+  let chunk = [];
   for (const item of load) {
-    if (piece.length === PIECE) {
-      parts = [callBridge("analyze_part", { router }, { pool, host, parts, ...workloadFields(piece) })];
-      piece = [];
+    if (chunk.length === CHUNK_ROWS) {
+      parts = [callBridge("analyze_part", { router }, { pool, host, parts, ...workloadFields(chunk) })];
+      chunk = [];
     }
-    piece.push(snapshot(item));
+    chunk.push(snapshot(item));
   }
-  return { ...options, parts, ...workloadFields(piece) };
+  return { ...options, parts, ...workloadFields(chunk) };
 }
 
 /** @type {typeof Public.analyze} */

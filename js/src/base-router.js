@@ -5,17 +5,17 @@
 import * as bindings from "./bindings.js";
 import { Groups, listKeys } from "./groups.js";
 import { DISPOSE, Handle } from "./handle.js";
-import { asBatch, forEachBatch, writeFew, writeKey } from "./keys.js";
+import { asBatch, forEachBatch, writeOneBatch, writeKey } from "./keys.js";
 import { checkKey, withList } from "./list.js";
 import { guarded, views, wasm } from "./module.js";
 import { Node, nodeLabels } from "./node.js";
+import { OutputReader } from "./output.js";
 import { toBatches } from "./packed.js";
 import { redirectFields, replyToJson } from "./replies.js";
-import { checkOptions, int32, isRecord, optionalText, toJson, toList, whole, wrongType } from "./values.js";
-import { Words } from "./words.js";
+import { checkOptions, int32, isRecord, optionalText, toJson, toList, wholeNumber, wrongType } from "./values.js";
 
 const { route: routeWritten } = wasm;
-const LARGEST_WORD = 2 ** 32 - 1;
+const MAX_UINT32 = 2 ** 32 - 1;
 
 /** @type {(router: BaseRouter) => number} */
 export let addressOf;
@@ -95,12 +95,14 @@ export class BaseRouter {
 
   /** @param {Public.Topology | Handle} document */
   constructor(document) {
-    const handle = (this.#handle = document instanceof Handle ? document : build(document));
+    const handle = document instanceof Handle ? document : build(document);
+    this.#handle = handle;
     const parent = handle instanceof Derived ? handle.takeParent() : null;
-    const known = parent ? parent.#owners : [];
+    const parentOwners = parent ? parent.#owners : [];
+    const json = guarded(() => bindings.router_nodes(handle.address, parent ? addressOf(parent) : 0));
     /** @type {(Public.Node | null)[]} */
-    const changed = JSON.parse(guarded(() => bindings.router_nodes(handle.address, parent ? addressOf(parent) : 0)));
-    const nodes = changed.map((fields, i) => new Node(fields ?? /** @type {Node} */ (known[i + 1])));
+    const changed = JSON.parse(json);
+    const nodes = changed.map((fields, i) => new Node(fields ?? /** @type {Node} */ (parentOwners[i + 1])));
     this.#owners = [null, ...nodes];
     this.#nodes = Object.freeze(nodes);
   }
@@ -111,7 +113,8 @@ export class BaseRouter {
    */
   static fromReply(reply, options = {}) {
     checkOptions(options, ["host"]);
-    const [json, host] = [replyToJson("reply", reply), optionalText("host", options.host)];
+    const json = replyToJson("reply", reply);
+    const host = optionalText("host", options.host);
     return new this(new Handle(guarded(() => bindings.router_from_reply(json, host))));
   }
 
@@ -171,8 +174,8 @@ export class BaseRouter {
     });
     // A getter must not run while the result is being read.
     const given = [...list];
-    const written = withAddress(this, (address) => bindings.router_group(address, marks));
-    return new Groups(new Words(written), this.#owners, given);
+    const output = new OutputReader(withAddress(this, (address) => bindings.router_group(address, marks)));
+    return new Groups(output, this.#owners, given);
   }
 
   /**
@@ -180,11 +183,11 @@ export class BaseRouter {
    * @param {number} n
    */
   candidates(key, n) {
-    const most = n === Infinity ? LARGEST_WORD : Math.min(whole("n", n), LARGEST_WORD);
-    const written = withList([checkKey("key", key)], (list) =>
-      bindings.router_candidates(this.#handle.address, list, most),
+    const max = n === Infinity ? MAX_UINT32 : Math.min(wholeNumber("n", n), MAX_UINT32);
+    const address = withList([checkKey("key", key)], (list) =>
+      bindings.router_candidates(this.#handle.address, list, max),
     );
-    return /** @type {Node[]} */ (new Words(written).list().map((index) => this.#owners[index + 1]));
+    return /** @type {Node[]} */ (new OutputReader(address).list().map((index) => this.#owners[index + 1]));
   }
 
   /** @param {Public.Keys | Record<string, Public.Key>} fields */
@@ -197,8 +200,8 @@ export class BaseRouter {
 
   /** @param {Record<string, unknown>} fields */
   #inFieldOrder(fields) {
-    /** @type {string[]} */
-    const names = (this.#fieldNames ??= JSON.parse(withAddress(this, bindings.router_field_names)));
+    this.#fieldNames ??= /** @type {string[]} */ (JSON.parse(withAddress(this, bindings.router_field_names)));
+    const names = this.#fieldNames;
     checkOptions(fields, names, "fields");
     return names.map((name) => checkKey("fields", fields[name], name));
   }
@@ -207,7 +210,7 @@ export class BaseRouter {
   slot(key) {
     let slot = -1;
     const visit = () => (slot = wasm.router_slot(this.#handle.address));
-    if (writeFew([checkKey("key", key)])) visit();
+    if (writeOneBatch([checkKey("key", key)])) visit();
     else forEachBatch(asBatch(key), visit);
     return slot < 0 ? null : slot;
   }
@@ -243,7 +246,8 @@ export class BaseRouter {
     }
     checkOptions(options, ["from", "turn"]);
     const from = optionalText("from", options.from) ?? "replica";
-    const turn = options.turn === undefined ? Math.floor(Math.random() * LARGEST_WORD) : whole("turn", options.turn);
+    const { turn = Math.floor(Math.random() * MAX_UINT32) } = options;
+    wholeNumber("turn", turn);
     const replica = withAddress(this, (address) => bindings.router_reader(address, node.index, from, turn));
     return replica < 0 ? node.addr : node.replicas[replica];
   }

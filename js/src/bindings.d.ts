@@ -34,7 +34,7 @@ export function list_free(list: Address): void;
 
 export function require_owners(indexes: Int32Array): void;
 export function router_group(router: Address, marks: Int32Array): Address;
-export function router_candidates(router: Address, key: Address, most: number): Address;
+export function router_candidates(router: Address, key: Address, max: number): Address;
 export function router_field_names(router: Address): string;
 export function router_route_fields(router: Address, fields: Address, count: number): number;
 
@@ -47,6 +47,7 @@ export function parse_redirect(texts: Address, count: number): Address;
 // Only with the cargo feature `full`.
 export function pool_names(text: Uint8Array): string;
 export function router_parse(text: Uint8Array, pool?: string, host?: string): Address;
+export function router_from_replies(request: string): Address;
 export function router_warnings(router: Address): string;
 export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;

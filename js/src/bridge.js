@@ -19,9 +19,14 @@ export function callBridge(name, topologies, options) {
   /** @type {BaseRouter[]} */
   const routers = [];
   for (const [field, source] of Object.entries(topologies)) {
-    if (source instanceof BaseRouter) request[field] = routers.push(source) - 1;
-    else if (typeof source === "string" || isRecord(source)) request[field] = source;
-    else throw wrongType(field, source, "a Router, a topology document or a topology's text");
+    if (source instanceof BaseRouter) {
+      request[field] = routers.length;
+      routers.push(source);
+    } else if (typeof source === "string" || isRecord(source)) {
+      request[field] = source;
+    } else {
+      throw wrongType(field, source, "a Router, a topology document or a topology's text");
+    }
   }
   const json = toJson(request);
   const send = (list = 0) => call(name, json, Uint32Array.from(routers, addressOf), list);

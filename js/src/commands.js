@@ -8,13 +8,14 @@ import * as bindings from "./bindings.js";
 import { DISPOSE, Handle, resource } from "./handle.js";
 import { withList } from "./list.js";
 import { guarded } from "./module.js";
+import { OutputReader, readText } from "./output.js";
 import { replyToJson } from "./replies.js";
 import { checkOptions, isBytes, toList, wrongType } from "./values.js";
-import { Words, readText } from "./words.js";
 
 const TABLE = resource("command table", bindings.table_free);
-/** The module's names for kinds of route and of merge, by number, as far as they have come up. */
-const [KINDS, MERGES] = /** @type {string[][]} */ ([[], []]);
+// Caches of the module's names for kinds of route and of merge, by number.
+const KINDS = /** @type {string[]} */ ([]);
+const MERGES = /** @type {string[]} */ ([]);
 
 /** @type {(table: CommandTable) => Handle} */
 let handleOf;
@@ -40,8 +41,9 @@ export class CommandTable {
 
   /** @param {readonly Public.Argument[]} args */
   keys(args) {
-    const spelt = spell("args", copyArguments("args", args));
-    return new Words(withList(spelt, (list) => bindings.command_keys(this.#handle.address, list, spelt.length))).list();
+    const encoded = numbersToText("args", copyArguments("args", args));
+    const address = withList(encoded, (list) => bindings.command_keys(this.#handle.address, list, encoded.length));
+    return new OutputReader(address).list();
   }
 
   free() {
@@ -54,7 +56,7 @@ export class CommandTable {
 }
 
 /** @param {Public.CommandOptions | undefined} options */
-function tableIn(options) {
+function tableOption(options) {
   if (options === undefined) return undefined;
   checkOptions(options, ["table"]);
   const { table } = options;
@@ -78,18 +80,18 @@ function copyArguments(where, args) {
  * @param {string} where
  * @param {Public.Argument[]} args from `copyArguments`
  */
-function spell(where, args) {
-  let spelt = args;
+function numbersToText(where, args) {
+  let encoded = args;
   for (let i = 0; i < args.length; i++) {
     const arg = args[i];
     if (typeof arg === "string" || isBytes(arg)) continue;
     if (typeof arg !== "number" && typeof arg !== "bigint") {
       throw wrongType(`${where}[${i}]`, arg, "a string, Uint8Array, number or bigint");
     }
-    if (spelt === args) spelt = args.slice();
-    spelt[i] = String(arg);
+    if (encoded === args) encoded = args.slice();
+    encoded[i] = String(arg);
   }
-  return /** @type {Public.Key[]} */ (spelt);
+  return /** @type {Public.Key[]} */ (encoded);
 }
 
 /**
@@ -98,13 +100,13 @@ function spell(where, args) {
  * @param {Public.CommandOptions} [options]
  */
 export function routeCommand(router, args, options) {
-  const table = tableIn(options);
+  const table = tableOption(options);
   const given = copyArguments("args", args);
-  const spelt = spell("args", given);
-  const written = withList(spelt, (list) =>
-    bindings.route_command(addressOf(router), table?.address ?? 0, list, spelt.length),
+  const encoded = numbersToText("args", given);
+  const address = withList(encoded, (list) =>
+    bindings.route_command(addressOf(router), table?.address ?? 0, list, encoded.length),
   );
-  return readRoute(new Words(written), router, given);
+  return readRoute(new OutputReader(address), router, given);
 }
 
 /**
@@ -113,63 +115,64 @@ export function routeCommand(router, args, options) {
  * @param {Public.CommandOptions} [options]
  */
 export function routeTransaction(router, commands, options) {
-  const table = tableIn(options);
-  const spelt = Array.from(toList("commands", commands), (args, i) => {
+  const table = tableOption(options);
+  const encoded = Array.from(toList("commands", commands), (args, i) => {
     const where = `commands[${i}]`;
-    return spell(where, copyArguments(where, args));
+    return numbersToText(where, copyArguments(where, args));
   });
-  const lengths = Uint32Array.from(spelt, (args) => args.length);
-  const written = withList(spelt.flat(), (list) =>
+  const lengths = Uint32Array.from(encoded, (args) => args.length);
+  const address = withList(encoded.flat(), (list) =>
     bindings.route_transaction(addressOf(router), table?.address ?? 0, list, lengths),
   );
-  return readRoute(new Words(written), router, []);
+  return readRoute(new OutputReader(address), router, []);
 }
 
 /**
- * @param {Words} words
+ * @param {OutputReader} output
  * @param {BaseRouter} router
  * @param {readonly Public.Argument[]} args
  * @returns {Public.Route}
  */
-function readRoute(words, router, args) {
+function readRoute(output, router, args) {
   const owners = ownersOf(router);
-  const kind = /** @type {Public.RouteKind} */ (readName(words, KINDS));
-  const merge = /** @type {Public.ReplyMerge} */ (readName(words, MERGES));
-  const node = owners[words.next() + 1];
-  const slot = words.optional();
-  const keys = words.list();
-  const channels = words.list();
-  const read_only = words.flag();
+  const kind = /** @type {Public.RouteKind} */ (readName(output, KINDS));
+  const merge = /** @type {Public.ReplyMerge} */ (readName(output, MERGES));
+  const node = owners[output.next() + 1];
+  const slot = output.optional();
+  const keys = output.list();
+  const channels = output.list();
+  const read_only = output.flag();
   const parts = [];
-  for (let count = words.next(); count > 0; count--) parts.push(readPart(words, owners, args));
+  for (let count = output.next(); count > 0; count--) parts.push(readPart(output, owners, args));
   return { kind, node, addr: node && node.addr, slot, keys, channels, read_only, merge, parts };
 }
 
 /**
- * @param {Words} words
+ * @param {OutputReader} output
  * @param {readonly (Public.Node | null)[]} owners
  * @param {readonly Public.Argument[]} original
  * @returns {Public.RoutePart}
  */
-function readPart(words, owners, original) {
-  const node = /** @type {Public.Node} */ (owners[words.next() + 1]);
-  const slot = words.optional();
-  const positions = words.list();
+function readPart(output, owners, original) {
+  const node = /** @type {Public.Node} */ (owners[output.next() + 1]);
+  const slot = output.optional();
+  const positions = output.list();
   const args = [];
-  for (let count = words.next(); count > 0; count--) {
-    const position = words.next();
-    args.push(position < 0 ? words.text() : original[position]);
+  for (let count = output.next(); count > 0; count--) {
+    const position = output.next();
+    args.push(position < 0 ? output.text() : original[position]);
   }
   return { node, addr: node.addr, slot, args, positions };
 }
 
 /**
- * @param {Words} words
+ * @param {OutputReader} output
  * @param {string[]} names
  */
-function readName(words, names) {
-  const number = words.next();
-  const address = words.next();
-  const length = words.next();
-  return (names[number] ??= readText(address, length));
+function readName(output, names) {
+  const number = output.next();
+  const address = output.next();
+  const length = output.next();
+  names[number] ??= readText(address, length);
+  return names[number];
 }

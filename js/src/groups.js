@@ -1,5 +1,5 @@
 /** @import * as Public from "./types.js" */
-/** @import { Words } from "./words.js" */
+/** @import { OutputReader } from "./output.js" */
 
 import { isBytes, snapshot, toList } from "./values.js";
 
@@ -33,18 +33,18 @@ function isSameBytes(a, b) {
  */
 export class Groups {
   /**
-   * @param {Words} words what `router_group` wrote
+   * @param {OutputReader} output what `router_group` wrote
    * @param {readonly (Public.Node | null)[]} owners the node for each index from -1 up
    * @param {readonly K[]} keys
    */
-  constructor(words, owners, keys) {
-    const unowned = words.list();
+  constructor(output, owners, keys) {
+    const unowned = output.list();
     /** @type {Public.Group<K>[]} */
     this.groups = [];
-    for (let count = words.next(); count > 0; count--) {
-      const node = /** @type {Public.Node} */ (owners[words.next() + 1]);
-      const positions = words.list();
-      const slots = words.list();
+    for (let count = output.next(); count > 0; count--) {
+      const node = /** @type {Public.Node} */ (owners[output.next() + 1]);
+      const positions = output.list();
+      const slots = output.list();
       this.groups.push({ node, keys: pick(keys, positions), positions, slots: slots.length > 0 ? slots : null });
     }
     this.unowned = { keys: pick(keys, unowned), positions: unowned };

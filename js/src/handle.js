@@ -12,7 +12,7 @@ export const DISPOSE = Symbol.dispose ?? Symbol.for("Symbol.dispose");
  */
 export function resource(name, free) {
   // workerd has no FinalizationRegistry before compatibility date 2025-05-05.
-  return { name, free, collector: typeof FinalizationRegistry === "function" ? new FinalizationRegistry(free) : null };
+  return { name, free, registry: typeof FinalizationRegistry === "function" ? new FinalizationRegistry(free) : null };
 }
 
 const ROUTER = resource("router", router_free);
@@ -23,10 +23,10 @@ export class Handle {
   #resource;
 
   /** @param {number} address */
-  constructor(address, of = ROUTER) {
+  constructor(address, kind = ROUTER) {
     this.#address = address;
-    this.#resource = of;
-    of.collector?.register(this, address, this);
+    this.#resource = kind;
+    kind.registry?.register(this, address, this);
   }
 
   /** Read this just before the call that takes it: the caller's own code might free it in between. */
@@ -39,7 +39,7 @@ export class Handle {
 
   free() {
     if (this.#address === 0) return;
-    this.#resource.collector?.unregister(this);
+    this.#resource.registry?.unregister(this);
     this.#resource.free(this.#address);
     this.#address = 0;
   }

@@ -12,16 +12,16 @@ import { isBytes, wrongType } from "./values.js";
 const views = importedViews;
 const encoder = new TextEncoder();
 
-const BYTES_AT = views.bytes.byteOffset;
+const BYTES_ADDRESS = views.bytes.byteOffset;
 const CAPACITY = views.bytes.length;
-const MOST_KEYS = views.indexes.length;
+const MAX_KEYS = views.indexes.length;
 // A UTF-16 unit takes up to three bytes.
 const TEXT_CAPACITY = Math.floor(CAPACITY / 3);
 // Up to this length, a loop is faster than a call into the engine. In Chromium that call costs four times Node's.
 const SHORT_TEXT = globalThis.process?.versions?.node ? 28 : 256;
 // The same, where that call also needs a new view.
 const SHORT_ARGUMENT = Math.max(SHORT_TEXT, 64);
-export const LONGEST_KEY = 512 * 2 ** 20;
+export const MAX_KEY_BYTES = 512 * 2 ** 20;
 export const KEY_TYPES = "a string or Uint8Array";
 
 /**
@@ -38,9 +38,9 @@ export function writeKey(key) {
 /**
  * Copies text four characters at a time, unless it is shorter than that or turns out not to be ASCII.
  * @param {string} text
- * @param {number} at
+ * @param {number} offset
  */
-function writeAscii(text, at) {
+function writeAscii(text, offset) {
   if (text.length < 4) return false;
   // The last word overlaps the one before, which leaves no tail.
   const last = text.length - 4;
@@ -50,7 +50,7 @@ function writeAscii(text, at) {
     const c = text.charCodeAt(i + 2);
     const d = text.charCodeAt(i + 3);
     if ((a | b | c | d) >= 0x80) return false;
-    views.words.setInt32(at + i, a | (b << 8) | (c << 16) | (d << 24), true);
+    views.data.setInt32(offset + i, a | (b << 8) | (c << 16) | (d << 24), true);
     if (i === last) return true;
   }
 }
@@ -58,11 +58,11 @@ function writeAscii(text, at) {
 /**
  * Does what `encodeInto` does, without the cost of calling it, and returns how many bytes it wrote.
  * @param {string} text
- * @param {number} at with room for three bytes a unit
+ * @param {number} offset with room for three bytes a unit
  */
-function writeUtf8(text, at) {
+function writeUtf8(text, offset) {
   const { bytes } = views;
-  let end = at;
+  let end = offset;
   for (let i = 0; i < text.length; i++) {
     let code = text.charCodeAt(i);
     if (code < 0x80) {
@@ -85,15 +85,15 @@ function writeUtf8(text, at) {
     }
     bytes[end++] = 0x80 | (code & 0x3f);
   }
-  return end - at;
+  return end - offset;
 }
 
 /**
  * Writes a few keys as one batch, unless they do not fit.
  * @param {readonly Key[]} keys in an array of our own, which has no getters
  */
-export function writeFew(keys) {
-  if (keys.length > MOST_KEYS) return false;
+export function writeOneBatch(keys) {
+  if (keys.length > MAX_KEYS) return false;
   const { bytes, spans } = views;
   let used = 0;
   for (let i = 0; i < keys.length; i++) {
@@ -103,7 +103,7 @@ export function writeFew(keys) {
     if (typeof key !== "string") bytes.set(key, used);
     else if (length > SHORT_ARGUMENT) length = encoder.encodeInto(key, bytes.subarray(used)).written;
     else if (!writeAscii(key, used)) length = writeUtf8(key, used);
-    spans[2 * i] = BYTES_AT + used;
+    spans[2 * i] = BYTES_ADDRESS + used;
     spans[2 * i + 1] = length;
     used += length;
   }
@@ -124,7 +124,7 @@ function writeBytes(key) {
  * @param {Key} key
  */
 export function asBatch(key) {
-  return [toBytes("key", key, LONGEST_KEY)];
+  return [toBytes("key", key, MAX_KEY_BYTES)];
 }
 
 /**
@@ -136,12 +136,13 @@ export function asBatch(key) {
  */
 export function forEachBatch(keys, visit, length = keys.length) {
   for (let first = 0; first < length; ) {
-    const end = Math.min(length, first + MOST_KEYS);
+    const end = Math.min(length, first + MAX_KEYS);
     const key = keys[first];
-    const write = typeof key !== "string" ? writeByteArrays : isShortAndWide(key) ? writeEachText : writeTexts;
+    let write = writeByteArrays;
+    if (typeof key === "string") write = isShortNonAscii(key) ? writeEachText : writeTexts;
     const count = write(keys, first, end);
     if (count > 0) visit(count, first);
-    else visitLongKey(toBytes(`keys[${first}]`, key, LONGEST_KEY), first, visit);
+    else visitLongKey(toBytes(`keys[${first}]`, key, MAX_KEY_BYTES), first, visit);
     first += Math.max(count, 1);
   }
 }
@@ -151,7 +152,7 @@ export function forEachBatch(keys, visit, length = keys.length) {
  * text that is not ASCII.
  * @param {string} key
  */
-function isShortAndWide(key) {
+function isShortNonAscii(key) {
   return key.length <= SHORT_TEXT && !writeAscii(key, 0) && writeUtf8(key, 0) > key.length;
 }
 
@@ -163,8 +164,9 @@ function isShortAndWide(key) {
  */
 function writeEachText(keys, first, end) {
   const texts = [];
-  for (let at = first, room = TEXT_CAPACITY; at < end; at++) {
-    const key = keys[at];
+  let room = TEXT_CAPACITY;
+  for (let i = first; i < end; i++) {
+    const key = keys[i];
     if (typeof key !== "string" || key.length > room) break;
     texts.push(key);
     room -= key.length;
@@ -172,20 +174,22 @@ function writeEachText(keys, first, end) {
   const { spans } = views;
   let used = 0;
   for (let i = 0; i < texts.length; i++) {
-    spans[2 * i] = BYTES_AT + used;
-    used += spans[2 * i + 1] = writeUtf8(texts[i], used);
+    const length = writeUtf8(texts[i], used);
+    spans[2 * i] = BYTES_ADDRESS + used;
+    spans[2 * i + 1] = length;
+    used += length;
   }
   return texts.length;
 }
 
 /**
- * Where a batch is gathered. A call that is made meanwhile finds none spare, and makes its own.
+ * Where a batch is gathered. A call that is made meanwhile finds the pool empty, and makes its own.
  * @type {{ bytes: Uint8Array, lengths: Uint32Array }[]}
  */
-const spareStages = [];
+const stagingPool = [];
 
-function takeStage() {
-  return spareStages.pop() ?? { bytes: new Uint8Array(CAPACITY), lengths: new Uint32Array(MOST_KEYS) };
+function takeStagingBuffer() {
+  return stagingPool.pop() ?? { bytes: new Uint8Array(CAPACITY), lengths: new Uint32Array(MAX_KEYS) };
 }
 
 /**
@@ -195,9 +199,12 @@ function takeStage() {
  */
 function writeSpans(lengths, count) {
   const { spans } = views;
-  for (let i = 0, at = BYTES_AT; i < count; i++) {
-    spans[2 * i] = at;
-    at += spans[2 * i + 1] = lengths[i];
+  let address = BYTES_ADDRESS;
+  for (let i = 0; i < count; i++) {
+    const length = lengths[i];
+    spans[2 * i] = address;
+    spans[2 * i + 1] = length;
+    address += length;
   }
 }
 
@@ -208,19 +215,20 @@ function writeSpans(lengths, count) {
  * @param {number} end
  */
 function writeTexts(keys, first, end) {
-  const stage = takeStage();
-  const { lengths } = stage;
+  const staging = takeStagingBuffer();
+  const { lengths } = staging;
   let text = "";
   let used = 0;
   let count = 0;
   for (; first + count < end; count++) {
     const key = keys[first + count];
     if (typeof key !== "string" || used + key.length > TEXT_CAPACITY) break;
-    used += lengths[count] = key.length;
+    lengths[count] = key.length;
+    used += key.length;
     text += key;
   }
   writeSpans(lengths, count);
-  spareStages.push(stage);
+  stagingPool.push(staging);
   const { written } = encoder.encodeInto(text, views.bytes);
   // Joining may have made a pair of two lone surrogates, each of which has to be U+FFFD.
   return written === used || wasm.measure_utf8(written, count) ? count : writeEachText(keys, first, end);
@@ -233,19 +241,20 @@ function writeTexts(keys, first, end) {
  * @param {number} end
  */
 function writeByteArrays(keys, first, end) {
-  const stage = takeStage();
-  const { bytes, lengths } = stage;
+  const staging = takeStagingBuffer();
+  const { bytes, lengths } = staging;
   let used = 0;
   let count = 0;
   for (; first + count < end; count++) {
     const key = keys[first + count];
     if (!isBytes(key) || used + key.length > CAPACITY) break;
     bytes.set(key, used);
-    used += lengths[count] = key.length;
+    lengths[count] = key.length;
+    used += key.length;
   }
   views.bytes.set(bytes.subarray(0, used));
   writeSpans(lengths, count);
-  spareStages.push(stage);
+  stagingPool.push(staging);
   return count;
 }
 

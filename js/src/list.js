@@ -3,14 +3,14 @@
 /** @import { Key } from "./types.js" */
 
 import { list_append, list_free, list_new } from "./bindings.js";
-import { KEY_TYPES, forEachBatch, writeFew } from "./keys.js";
+import { KEY_TYPES, forEachBatch, writeOneBatch } from "./keys.js";
 import { guarded } from "./module.js";
 import { isBytes, wrongType } from "./values.js";
 
 /**
  * @param {string} where
  * @param {unknown} value
- * @param {number | string} [item] its place in `where`
+ * @param {number | string} [item] its index or name in `where`
  */
 export function checkKey(where, value, item) {
   if (typeof value === "string" || isBytes(value)) return value;
@@ -24,7 +24,7 @@ export function checkKey(where, value, item) {
  * @param {(list: number) => T} call
  */
 export function withList(keys, call) {
-  return writeFew(keys) ? guarded(() => call(0)) : withCopiedList(keys, call);
+  return writeOneBatch(keys) ? guarded(() => call(0)) : withCopiedList(keys, call);
 }
 
 /**

@@ -6,9 +6,10 @@ import embedded from "./embedded.js";
 /** @param {typeof embedded} _ */
 function decode({ first, singles, byRank, length, text }) {
   const bytes = new Uint8Array(length);
-  for (let i = 0, at = 0; i < length; i++) {
-    let rank = text.charCodeAt(at++) - first;
-    if (rank >= singles) rank = (rank - singles + 1) * singles + text.charCodeAt(at++) - first;
+  let offset = 0;
+  for (let i = 0; i < length; i++) {
+    let rank = text.charCodeAt(offset++) - first;
+    if (rank >= singles) rank = (rank - singles + 1) * singles + text.charCodeAt(offset++) - first;
     bytes[i] = byRank[rank];
   }
   return bytes;

@@ -6,7 +6,7 @@ export const wasm = initSync();
 
 const { memory, __stack_pointer: stackPointer } = wasm;
 const STACK_TOP = stackPointer.value;
-const [bytesAt, spansAt, answersAt, capacity, mostKeys] = buffer_layout();
+const [bytesAddress, spansAddress, answersAddress, capacity, maxKeys] = buffer_layout();
 
 // V8 compiles the views as constants until they first change. With some memory taken up front, most programs never
 // change them. Untouched pages cost nothing.
@@ -15,11 +15,11 @@ block_free(block_new(RESERVE), RESERVE);
 
 function createViews() {
   return {
-    bytes: new Uint8Array(memory.buffer, bytesAt, capacity),
-    words: new DataView(memory.buffer, bytesAt, capacity),
-    spans: new Uint32Array(memory.buffer, spansAt, 2 * mostKeys),
-    slots: new Uint16Array(memory.buffer, answersAt, mostKeys),
-    indexes: new Int32Array(memory.buffer, answersAt, mostKeys),
+    bytes: new Uint8Array(memory.buffer, bytesAddress, capacity),
+    data: new DataView(memory.buffer, bytesAddress, capacity),
+    spans: new Uint32Array(memory.buffer, spansAddress, 2 * maxKeys),
+    slots: new Uint16Array(memory.buffer, answersAddress, maxKeys),
+    indexes: new Int32Array(memory.buffer, answersAddress, maxKeys),
     heap: new Int32Array(memory.buffer),
     heapBytes: new Uint8Array(memory.buffer),
   };

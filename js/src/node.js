@@ -14,7 +14,11 @@ export class Node {
     this.state = fields.state;
     this.slots = fields.slots;
     // Freezing is slow, and another Node's lists need none.
-    if (!(fields instanceof Node)) [this.replicas, this.slots, ...(this.slots ?? [])].forEach(Object.freeze);
+    if (!(fields instanceof Node)) {
+      Object.freeze(this.replicas);
+      Object.freeze(this.slots);
+      this.slots?.forEach(Object.freeze);
+    }
     Object.freeze(this);
   }
 

@@ -3,9 +3,9 @@
 /** @import { Keys, PackedKeys } from "./types.js" */
 
 import { ShardrouteError } from "./errors.js";
-import { LONGEST_KEY, forEachBatch, toBytes, visitLongKey } from "./keys.js";
+import { MAX_KEY_BYTES, forEachBatch, toBytes, visitLongKey } from "./keys.js";
 import { views } from "./module.js";
-import { isBytes, isRecord, tagOf, toList, wrongType } from "./values.js";
+import { isBytes, isRecord, typeName, toList, wrongType } from "./values.js";
 
 /** @typedef {(count: number, first: number) => void} Visit called while a batch is in the buffer */
 
@@ -34,7 +34,7 @@ export function toBatches(keys) {
  * @param {number} size
  */
 function checkOffsets(offsets, size) {
-  const type = tagOf(offsets);
+  const type = typeName(offsets);
   if (!OFFSET_TYPES.includes(type)) throw wrongType("keys.offsets", offsets, `one of ${OFFSET_TYPES.join(", ")}`);
   let numbers = /** @type {ArrayLike<number>} */ (offsets);
   if (type.startsWith("Big")) numbers = Float64Array.from(/** @type {ArrayLike<bigint>} */ (offsets), Number);
@@ -66,7 +66,7 @@ function forEachPacked(bytes, offsets, visit) {
     if (count > 0) visit(count, first);
     else {
       const key = bytes.subarray(offsets[first], offsets[first + 1]);
-      visitLongKey(toBytes(`keys[${first}]`, key, LONGEST_KEY), first, visit);
+      visitLongKey(toBytes(`keys[${first}]`, key, MAX_KEY_BYTES), first, visit);
     }
     first += Math.max(count, 1);
   }
@@ -80,12 +80,13 @@ function forEachPacked(bytes, offsets, visit) {
  */
 function writePacked(bytes, offsets, first) {
   const { bytes: buffer, spans, indexes } = views;
-  const most = Math.min(indexes.length, offsets.length - 1 - first);
+  const max = Math.min(indexes.length, offsets.length - 1 - first);
   const start = offsets[first];
-  const [shift, limit] = [buffer.byteOffset - start, start + buffer.length];
+  const shift = buffer.byteOffset - start;
+  const limit = start + buffer.length;
   let end = start;
   let count = 0;
-  for (; count < most; count++) {
+  for (; count < max; count++) {
     const next = offsets[first + count + 1];
     if (next > limit) break;
     spans[2 * count] = shift + end;

@@ -6,13 +6,13 @@ import { parse_redirect } from "./bindings.js";
 import { ShardrouteError, tooLong } from "./errors.js";
 import { toBytes } from "./keys.js";
 import { withList } from "./list.js";
-import { checkOptions, int32, isBytes, isRecord, optionalText, tagOf, wrongType } from "./values.js";
-import { Words } from "./words.js";
+import { OutputReader } from "./output.js";
+import { checkOptions, int32, isBytes, isRecord, optionalText, typeName, wrongType } from "./values.js";
 
 // The core's own limits, checked here too: the module never gives back the memory that a copy took, and a cycle
 // would never reach it.
-export const LONGEST_TEXT = 64 * 2 ** 20;
-const DEEPEST = 32;
+export const MAX_TEXT_BYTES = 64 * 2 ** 20;
+const MAX_DEPTH = 32;
 /** @type {Public.RedirectKind[]} in the order of the core's `RedirectKind` */
 const REDIRECT_KINDS = ["moved", "ask", "tryagain", "crossslot", "clusterdown"];
 
@@ -24,7 +24,7 @@ const decoder = new TextDecoder();
  */
 export function replyToJson(where, reply) {
   const json = JSON.stringify(plainReply(where, reply));
-  if (json.length > LONGEST_TEXT) throw tooLong(where, `${json.length} characters`, LONGEST_TEXT);
+  if (json.length > MAX_TEXT_BYTES) throw tooLong(where, `${json.length} characters`, MAX_TEXT_BYTES);
   return json;
 }
 
@@ -37,13 +37,13 @@ export function replyToJson(where, reply) {
 export function plainReply(where, reply, depth = 0) {
   if (typeof reply === "string" || typeof reply === "boolean" || reply === null) return reply;
   if (typeof reply === "number" || typeof reply === "bigint") return Number.isFinite(reply) ? reply : String(reply);
-  if (isBytes(reply)) return decoder.decode(toBytes(where, reply, LONGEST_TEXT));
-  if (depth === DEEPEST) throw new ShardrouteError("limit", `${where}: got more than ${DEEPEST} levels of nesting`);
+  if (isBytes(reply)) return decoder.decode(toBytes(where, reply, MAX_TEXT_BYTES));
+  if (depth === MAX_DEPTH) throw new ShardrouteError("limit", `${where}: got more than ${MAX_DEPTH} levels of nesting`);
 
   const inner = (/** @type {unknown} */ value) => plainReply(where, value, depth + 1);
   const object = (/** @type {Iterable<unknown[]>} */ entries) =>
     Object.fromEntries(Array.from(entries, ([name, value]) => [inner(name), inner(value ?? null)]));
-  switch (tagOf(reply)) {
+  switch (typeName(reply)) {
     // node-redis gives RESP3's verbatim strings as a subclass of String.
     case "String":
       return String(reply);
@@ -75,39 +75,40 @@ function rawSlotRange({ from, to, master, replicas }) {
 /** @type {typeof Public.parseRedirect} */
 export function parseRedirect(reply, options) {
   if (options !== undefined) checkOptions(options, ["host"]);
-  const [text, host] = [redirectText(reply), optionalText("host", options?.host)];
+  const text = redirectText(reply);
+  const host = optionalText("host", options?.host);
   const texts = host === undefined ? [text] : [text, host];
-  const written = withList(texts, (list) => parse_redirect(list, texts.length));
-  return written === 0 ? null : readRedirect(new Words(written));
+  const address = withList(texts, (list) => parse_redirect(list, texts.length));
+  return address === 0 ? null : readRedirect(new OutputReader(address));
 }
 
 /** @param {unknown} reply */
 function redirectText(reply) {
-  const isError = typeof reply !== "string" && (reply instanceof Error || tagOf(reply) === "Error");
+  const isError = typeof reply !== "string" && (reply instanceof Error || typeName(reply) === "Error");
   const text = isError ? /** @type {Error} */ (reply).message : reply;
   if (typeof text !== "string" && !isBytes(text)) throw wrongType("reply", reply, "a string, Uint8Array or Error");
-  return 3 * text.length <= LONGEST_TEXT ? text : toBytes("reply", text, LONGEST_TEXT);
+  return 3 * text.length <= MAX_TEXT_BYTES ? text : toBytes("reply", text, MAX_TEXT_BYTES);
 }
 
 /**
- * @param {Words} words
+ * @param {OutputReader} output
  * @returns {Public.Redirect}
  */
-function readRedirect(words) {
-  const kind = REDIRECT_KINDS[words.next()];
-  const slot = words.optional();
-  const addr = words.text();
-  const hostLength = words.optional();
+function readRedirect(output) {
+  const kind = REDIRECT_KINDS[output.next()];
+  const slot = output.optional();
+  const addr = output.text();
+  const hostLength = output.optional();
   return {
     kind,
     slot,
     addr: addr || null,
     host: hostLength === null ? null : addr.slice(0, hostLength),
-    port: words.optional(),
-    retry: words.flag(),
-    asking: words.flag(),
-    wait: words.flag(),
-    refresh: words.flag(),
+    port: output.optional(),
+    retry: output.flag(),
+    asking: output.flag(),
+    wait: output.flag(),
+    refresh: output.flag(),
   };
 }
 

@@ -8,6 +8,7 @@ import {
   router_edit,
   router_explain,
   router_fingerprint,
+  router_from_replies,
   router_parse,
   router_warnings,
 } from "./bindings.js";
@@ -17,13 +18,13 @@ import { ShardrouteError, tooLong } from "./errors.js";
 import { Handle } from "./handle.js";
 import { toBytes } from "./keys.js";
 import { guarded } from "./module.js";
-import { LONGEST_TEXT } from "./replies.js";
+import { MAX_TEXT_BYTES } from "./replies.js";
 import { toRequest, withHexBytes } from "./request.js";
 import { checkOptions, isRecord, optionalText, toJson, wrongType } from "./values.js";
-import { mergeViews } from "./views.js";
+import { plainViews } from "./views.js";
 
 // An explanation repeats its key, escaped, and has to fit in one JavaScript string.
-const LONGEST_EXPLAINED_KEY = 16 * 2 ** 20;
+const MAX_EXPLAINED_KEY_BYTES = 16 * 2 ** 20;
 
 export class Router extends BaseRouter {
   /**
@@ -32,8 +33,9 @@ export class Router extends BaseRouter {
    */
   static parse(text, options = {}) {
     checkOptions(options, ["pool", "host"]);
-    const [pool, host] = [optionalText("pool", options.pool), optionalText("host", options.host)];
-    const bytes = toBytes("text", text, LONGEST_TEXT);
+    const pool = optionalText("pool", options.pool);
+    const host = optionalText("host", options.host);
+    const bytes = toBytes("text", text, MAX_TEXT_BYTES);
     return new Router(new Handle(guarded(() => router_parse(bytes, pool, host))));
   }
 
@@ -42,7 +44,7 @@ export class Router extends BaseRouter {
    * @returns {string[]}
    */
   static pools(text) {
-    const bytes = toBytes("text", text, LONGEST_TEXT);
+    const bytes = toBytes("text", text, MAX_TEXT_BYTES);
     return JSON.parse(guarded(() => pool_names(bytes)));
   }
 
@@ -55,7 +57,7 @@ export class Router extends BaseRouter {
     const fs = globalThis.process?.getBuiltinModule?.("node:fs");
     if (!fs) throw new TypeError("Router.load needs Node's file system; give the file's text to Router.parse");
     const { size } = fs.statSync(path);
-    if (size > LONGEST_TEXT) throw tooLong(String(path), `${size} bytes`, LONGEST_TEXT);
+    if (size > MAX_TEXT_BYTES) throw tooLong(String(path), `${size} bytes`, MAX_TEXT_BYTES);
     try {
       return Router.parse(fs.readFileSync(path), options);
     } catch (error) {
@@ -67,8 +69,9 @@ export class Router extends BaseRouter {
    * @param {Iterable<unknown> & object} replies
    * @param {Public.HostOption} [options]
    */
-  static fromReplies(replies, options) {
-    return new Router(mergeViews(replies, options).topology);
+  static fromReplies(replies, options = {}) {
+    const request = toJson({ ...toRequest(options), views: plainViews(replies) });
+    return new Router(new Handle(guarded(() => router_from_replies(request))));
   }
 
   /**
@@ -76,7 +79,7 @@ export class Router extends BaseRouter {
    * @returns {Public.Explanation}
    */
   explain(key) {
-    const bytes = toBytes("key", key, LONGEST_EXPLAINED_KEY);
+    const bytes = toBytes("key", key, MAX_EXPLAINED_KEY_BYTES);
     return JSON.parse(withAddress(this, (address) => router_explain(address, bytes)));
   }
 

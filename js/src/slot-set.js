@@ -11,11 +11,11 @@ import { int32, toList } from "./values.js";
  * @returns {{ count: number, ranges: [number, number][] }}
  */
 function combine(op, ...sets) {
-  return callBridge("slot_set", {}, { op, sets: sets.map(plain) });
+  return callBridge("slot_set", {}, { op, sets: sets.map(toJsonValue) });
 }
 
 /** @param {Public.Slots} slots */
-function plain(slots) {
+function toJsonValue(slots) {
   if (slots instanceof SlotSet) return slots.ranges;
   if (typeof slots === "string") return slots;
   return ArrayBuffer.isView(slots) ? Array.from(slots) : toList("slots", slots);
@@ -82,7 +82,9 @@ export class SlotSet {
   }
 
   *[Symbol.iterator]() {
-    for (const [first, last] of this.ranges) for (let slot = first; slot <= last; slot++) yield slot;
+    for (const [first, last] of this.ranges) {
+      for (let slot = first; slot <= last; slot++) yield slot;
+    }
   }
 
   toString() {

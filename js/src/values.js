@@ -15,7 +15,7 @@ export function wrongType(where, value, expected) {
 function describe(value) {
   if (value === null || value === undefined) return String(value);
   if (typeof value === "number") return `the number ${value}`;
-  const type = typeof value === "object" ? tagOf(value) : typeof value;
+  const type = typeof value === "object" ? typeName(value) : typeof value;
   return `${/^[aeio]/i.test(type) ? "an" : "a"} ${type}`;
 }
 
@@ -23,7 +23,7 @@ function describe(value) {
  * A built-in type's name. Unlike `instanceof`, it holds for values from other realms: frames, `node:vm`, Jest.
  * @param {unknown} value
  */
-export function tagOf(value) {
+export function typeName(value) {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
@@ -32,7 +32,7 @@ export function tagOf(value) {
  * @returns {value is Uint8Array}
  */
 export function isBytes(value) {
-  return value instanceof Uint8Array || (ArrayBuffer.isView(value) && tagOf(value) === "Uint8Array");
+  return value instanceof Uint8Array || (ArrayBuffer.isView(value) && typeName(value) === "Uint8Array");
 }
 
 /**
@@ -53,12 +53,12 @@ export function isRecord(value) {
  */
 export function toList(where, values, take = snapshot) {
   if (Array.isArray(values)) return values;
-  if (ArrayBuffer.isView(values) || tagOf(values) === "String") {
+  if (ArrayBuffer.isView(values) || typeName(values) === "String") {
     throw wrongType(where, values, "a list; put a single one in an array");
   }
   if (typeof values?.[Symbol.iterator] !== "function") throw wrongType(where, values, "an array or other iterable");
   // A set holds each of its items at once, so none can be the last one refilled.
-  return tagOf(values) === "Set" ? Array.from(values) : Array.from(values, take);
+  return typeName(values) === "Set" ? Array.from(values) : Array.from(values, take);
 }
 
 /**
@@ -106,7 +106,7 @@ export function int32(where, value) {
  * @param {string} where
  * @param {unknown} value
  */
-export function whole(where, value) {
+export function wholeNumber(where, value) {
   if (typeof value === "number" && Number.isInteger(value) && value >= 0) return value;
   throw wrongType(where, value, "a whole number, 0 or more");
 }
@@ -131,22 +131,24 @@ export function checkOptions(options, known, where = "options") {
 export function toJson(request) {
   /** @type {unknown[]} */
   const parents = [];
-  let [values, bytes] = [0, 0];
+  let values = 0;
+  let bytes = 0;
   return JSON.stringify(request, function (field, given) {
     // The module checks its limits too, but a small object can stand for text that no stack or string would hold.
     while (parents.length > 0 && parents.at(-1) !== this) parents.pop();
-    if (parents.length > 32) throw pastLimit("32 levels of nesting");
-    if (++values > 2 ** 21) throw pastLimit("2097152 values in a document");
+    if (parents.length > 32) throw limitError("32 levels of nesting");
+    values++;
+    if (values > 2 ** 21) throw limitError("2097152 values in a document");
     bytes += typeof given === "string" ? given.length : 0;
-    if (bytes > 2 ** 26) throw pastLimit("67108864 bytes of topology text");
-    const value = plain(field, given);
+    if (bytes > 2 ** 26) throw limitError("67108864 bytes of topology text");
+    const value = toJsonValue(field, given);
     if (typeof value === "object") parents.push(value);
     return value;
   });
 }
 
 /** @param {string} limit */
-function pastLimit(limit) {
+function limitError(limit) {
   return new ShardrouteError("limit", `more than the limit of ${limit}`);
 }
 
@@ -154,15 +156,15 @@ function pastLimit(limit) {
  * @param {string} field
  * @param {any} value
  */
-function plain(field, value) {
+function toJsonValue(field, value) {
   if (typeof value === "number" && !Number.isFinite(value)) throw wrongType(field, value, "a finite number");
   if ((field === "first" || field === "last") && typeof value === "number" && value > Number.MAX_SAFE_INTEGER) {
     throw wrongType(field, value, "a bigint or a string, since a number that large has been rounded");
   }
-  const tag = tagOf(value);
-  if (tag === "BigInt") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-  if (tag === "Map") return Object.fromEntries(value);
-  if (tag === "Set") return Array.from(value);
-  if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(tag)) return value;
+  const type = typeName(value);
+  if (type === "BigInt") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (type === "Map") return Object.fromEntries(value);
+  if (type === "Set") return Array.from(value);
+  if (["Object", "Array", "String", "Number", "Boolean", "Null", "Undefined"].includes(type)) return value;
   throw wrongType(field, value, "a string, number, boolean, array or plain object");
 }

@@ -8,7 +8,7 @@ import { toRequest } from "./request.js";
 import { toList } from "./values.js";
 
 /** @param {Iterable<unknown>} views */
-function plainViews(views) {
+export function plainViews(views) {
   return Array.from(toList("views", views), (view, i) => plainReply(`views[${i}]`, view));
 }
 

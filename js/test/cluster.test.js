@@ -116,6 +116,8 @@ test("the view with the later epoch wins a merge", () => {
   for (const views of [[stale, Buffer.from(fresh)], new Set([fresh, stale])]) {
     assert.equal(full.Router.fromReplies(views).owner(0).addr, "b:1");
   }
+  assert.throws(() => full.Router.fromReplies([fresh, "junk"]), failure("unknown_format", /^views\[1\]: /));
+  assert.throws(() => full.Router.fromReplies([fresh], { hots: "a" }), failure("invalid_argument", /hots/));
   assert.equal(full.clusterView(stale).members.length, 2);
 });
 

@@ -1,4 +1,4 @@
-// `shardroute/core` reads documents and sorts by other code than the full entry, so each is held to the other.
+// `shardroute/core` is a separate build of the module, so each entry is held to the other.
 
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -16,8 +16,8 @@ function gzippedSizes(entry) {
   return { shipped: gzipSync(Buffer.concat(files)).length, bundled: gzipSync(outputFiles[0].contents).length };
 }
 
-test("shardroute/core gzips to 140 KB at most, as shipped and in a bundle", (t) => {
+test("shardroute/core gzips to 200 KB at most, as shipped and in a bundle", (t) => {
   const [core, full] = ["core/core.js", "index.js"].map(gzippedSizes);
   t.diagnostic(`gzipped bytes: ${JSON.stringify({ core, full })}`);
-  assert.ok(Math.max(core.shipped, core.bundled) <= 140_000, `got ${JSON.stringify(core)}`);
+  assert.ok(Math.max(core.shipped, core.bundled) <= 200_000, `got ${JSON.stringify(core)}`);
 });

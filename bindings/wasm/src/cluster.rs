@@ -6,21 +6,26 @@ use shardroute::{
     ErrorKind, Router,
     cluster::{self, Redirect, RedirectKind},
 };
+use shardroute_core::document::from_json;
+#[cfg(feature = "full")]
+use shardroute_formats::cluster::read_reply;
+// The readers of redis-cli's output and of pasted JSON would add 30 KB to the gzipped `shardroute/core`.
+#[cfg(not(feature = "full"))]
+use shardroute_formats::cluster::read_server_reply as read_reply;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    from_json,
     list::{self, List},
-    read_reply,
+    output::{self, OutputPtr},
     router::export,
-    words::{self, Written},
 };
 
 /// Builds a router from a cluster's reply, given as JSON.
 #[wasm_bindgen]
 pub fn router_from_reply(reply: &str, host: Option<String>) -> Result<*mut Router> {
-    Ok(export(shardroute_formats::cluster::router(&read_reply(&from_json(reply)?)?, host.as_deref())?))
+    let view = read_reply(&from_json(reply)?)?;
+    Ok(export(shardroute_formats::cluster::router(&view, host.as_deref())?))
 }
 
 /// The index of the node that owns a slot, or -1.
@@ -31,13 +36,13 @@ pub fn router_from_reply(reply: &str, host: Option<String>) -> Result<*mut Route
 #[wasm_bindgen]
 pub unsafe fn router_owner(router: *const Router, slot: i32) -> Result<i32> {
     // SAFETY: the caller promises a live address.
-    let owner = unsafe { &*router }.owner(narrow(slot)?)?;
+    let owner = unsafe { &*router }.owner(to_slot(slot)?)?;
     Ok(owner.map_or(-1, |node| node.index as i32))
 }
 
-fn narrow(slot: i32) -> shardroute::Result<u16> {
-    let wrong = |_| ErrorKind::InvalidArgument.error(format!("got {slot}, expected a slot's number")).at("slot");
-    slot.try_into().map_err(wrong)
+fn to_slot(slot: i32) -> shardroute::Result<u16> {
+    let out_of_range = |_| ErrorKind::InvalidArgument.error(format!("got {slot}, expected a slot's number")).at("slot");
+    slot.try_into().map_err(out_of_range)
 }
 
 /// The redirect in an error reply, in the order that `js/src/replies.js` reads, or null. The list holds the reply, and
@@ -47,19 +52,19 @@ fn narrow(slot: i32) -> shardroute::Result<u16> {
 ///
 /// As for [`list::items`].
 #[wasm_bindgen]
-pub unsafe fn parse_redirect(texts: *const List, count: usize) -> Written {
+pub unsafe fn parse_redirect(texts: *const List, count: usize) -> OutputPtr {
     // SAFETY: the caller promises a list or a batch.
     let texts = unsafe { list::items(texts, count) };
     let host = texts.get(1).and_then(|host| str::from_utf8(host.as_ref()).ok());
     let Some(redirect) = cluster::parse_redirect(&texts[0], host) else { return core::ptr::null() };
-    words::write(|words| {
-        words.push(redirect.kind as usize);
-        words.optional(redirect.slot);
-        words.text(redirect.addr.unwrap_or_default().as_bytes());
-        words.optional(redirect.host.map(|host| host.encode_utf16().count()));
-        words.optional(redirect.port);
+    output::write(|output| {
+        output.push(redirect.kind as usize);
+        output.optional(redirect.slot);
+        output.text(redirect.addr.unwrap_or_default().as_bytes());
+        output.optional(redirect.host.map(|host| host.encode_utf16().count()));
+        output.optional(redirect.port);
         for flag in [redirect.retry, redirect.asking, redirect.wait, redirect.refresh] {
-            words.push(flag.into());
+            output.push(flag.into());
         }
     })
 }
@@ -78,7 +83,7 @@ pub unsafe fn router_moved(
 ) -> Result<*mut Router> {
     let redirect = Redirect {
         kind: if is_moved { RedirectKind::Moved } else { RedirectKind::Ask },
-        slot: slot.map(narrow).transpose()?,
+        slot: slot.map(to_slot).transpose()?,
         addr,
         host: None,
         port: None,
@@ -100,6 +105,7 @@ pub unsafe fn router_moved(
 pub unsafe fn router_reader(router: *const Router, index: usize, from: &str, turn: usize) -> Result<i32> {
     // SAFETY: the caller promises a live address.
     let node = &unsafe { &*router }.nodes()[index];
-    let reader = node.reader(from.parse().map_err(|error: shardroute::Error| error.at("from"))?, turn);
-    Ok(node.replicas.iter().position(|replica| replica == reader).map_or(-1, |at| at as i32))
+    let from = from.parse().map_err(|error: shardroute::Error| error.at("from"))?;
+    let reader = node.reader(from, turn);
+    Ok(node.replicas.iter().position(|replica| replica == reader).map_or(-1, |index| index as i32))
 }

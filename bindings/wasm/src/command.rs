@@ -13,7 +13,7 @@ use crate::{
     error::Result,
     keys::Span,
     list::{self, List},
-    words::{self, Words, Written},
+    output::{self, Output, OutputPtr},
 };
 
 static BUILT_IN: CommandTable = CommandTable::new();
@@ -52,10 +52,10 @@ pub unsafe fn table_free(table: *mut CommandTable) {
 ///
 /// `table` is a table, and the rest are as for [`list::items`].
 #[wasm_bindgen]
-pub unsafe fn command_keys(table: *const CommandTable, args: *const List, count: usize) -> Result<Written> {
+pub unsafe fn command_keys(table: *const CommandTable, args: *const List, count: usize) -> Result<OutputPtr> {
     // SAFETY: the caller promises both.
     let keys = unsafe { table.as_ref().unwrap_or(&BUILT_IN).keys(list::items(args, count)) }?;
-    Ok(words::write(|words| words.list(keys.iter())))
+    Ok(output::write(|output| output.list(keys.iter())))
 }
 
 /// Where a command goes.
@@ -69,10 +69,13 @@ pub unsafe fn route_command(
     table: *const CommandTable,
     args: *const List,
     count: usize,
-) -> Result<Written> {
+) -> Result<OutputPtr> {
     // SAFETY: the caller promises all three.
-    let (router, table, args) = unsafe { (&*router, table.as_ref().unwrap_or(&BUILT_IN), list::items(args, count)) };
-    Ok(write_route(&table.route(router, args)?, args))
+    unsafe {
+        let table = table.as_ref().unwrap_or(&BUILT_IN);
+        let args = list::items(args, count);
+        Ok(write_route(&table.route(&*router, args)?, args))
+    }
 }
 
 /// Where a transaction goes. The list holds its commands end to end, and `lengths` how many arguments each has.
@@ -86,55 +89,60 @@ pub unsafe fn route_transaction(
     table: *const CommandTable,
     args: *const List,
     lengths: &[usize],
-) -> Result<Written> {
+) -> Result<OutputPtr> {
     let count = lengths.iter().sum();
     // SAFETY: the caller promises all three.
-    let (router, table, mut args) =
-        unsafe { (&*router, table.as_ref().unwrap_or(&BUILT_IN), list::items(args, count)) };
-    let commands: Vec<_> = lengths.iter().filter_map(|&length| args.split_off(..length)).collect();
-    Ok(write_route(&table.route_transaction(router, &commands)?, &[]))
+    unsafe {
+        let table = table.as_ref().unwrap_or(&BUILT_IN);
+        let mut args = list::items(args, count);
+        let commands: Vec<_> = lengths.iter().filter_map(|&length| args.split_off(..length)).collect();
+        Ok(write_route(&table.route_transaction(&*router, &commands)?, &[]))
+    }
 }
 
 /// In the order that `readRoute` in `js/src/commands.js` reads.
-fn write_route(route: &Route<'_>, args: &[Span]) -> Written {
-    words::write(|words| {
-        write_name(words, route.kind as usize, route.kind.name());
-        write_name(words, route.merge as usize, route.merge.name());
-        words.optional(route.node);
-        words.optional(route.slot);
-        words.list(route.keys.iter());
-        words.list(route.channels.iter());
-        words.push(route.read_only.into());
-        words.push(route.parts.len());
+fn write_route(route: &Route<'_>, args: &[Span]) -> OutputPtr {
+    output::write(|output| {
+        write_name(output, route.kind as usize, route.kind.name());
+        write_name(output, route.merge as usize, route.merge.name());
+        output.optional(route.node);
+        output.optional(route.slot);
+        output.list(route.keys.iter());
+        output.list(route.channels.iter());
+        output.push(route.read_only.into());
+        output.push(route.parts.len());
         if !route.parts.is_empty() {
-            write_parts(words, &route.parts, args);
+            write_parts(output, &route.parts, args);
         }
     })
 }
 
-fn write_name(words: &mut Words, number: usize, name: &'static str) {
-    words.push(number);
-    words.push(name.as_ptr().expose_provenance());
-    words.push(name.len());
+fn write_name(output: &mut Output, number: usize, name: &'static str) {
+    output.push(number);
+    output.push(name.as_ptr().expose_provenance());
+    output.push(name.len());
 }
 
 /// An argument is its position in the original, so that JavaScript hands back the caller's own value; or, if it is
 /// new, -1 and its bytes.
-fn write_parts(words: &mut Words, parts: &[Part<'_>], args: &[Span]) {
-    let place = |arg: &[u8]| (arg.as_ptr(), arg.len());
-    let mut originals: Vec<_> = args.iter().map(|arg| place(arg.as_ref())).zip(0usize..).collect();
+fn write_parts(output: &mut Output, parts: &[Part<'_>], args: &[Span]) {
+    let identity = |arg: &[u8]| (arg.as_ptr(), arg.len());
+    let mut originals: Vec<_> = args.iter().map(|arg| identity(arg.as_ref())).zip(0usize..).collect();
     originals.sort_unstable();
-    let position = |arg: &[u8]| Some(originals[originals.binary_search_by_key(&place(arg), |found| found.0).ok()?].1);
+    let position = |arg: &[u8]| {
+        let index = originals.binary_search_by_key(&identity(arg), |&(identity, _)| identity).ok()?;
+        Some(originals[index].1)
+    };
     for part in parts {
-        words.push(part.node);
-        words.optional(part.slot);
-        words.list(part.positions.iter().copied());
-        words.push(part.args.len());
+        output.push(part.node);
+        output.optional(part.slot);
+        output.list(part.positions.iter().copied());
+        output.push(part.args.len());
         for arg in &part.args {
             let original = matches!(arg, Cow::Borrowed(_)).then(|| position(arg)).flatten();
-            words.optional(original);
+            output.optional(original);
             if original.is_none() {
-                words.text(arg);
+                output.text(arg);
             }
         }
     }

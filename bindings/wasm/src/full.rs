@@ -2,10 +2,10 @@
 
 use alloc::{string::String, vec::Vec};
 
-use shardroute::Router;
+use shardroute::{ErrorKind, Router, cluster::View};
 use shardroute_bridge::Inputs;
-use shardroute_core::document::to_json;
-use shardroute_formats::ParseOptions;
+use shardroute_core::document::{Field, from_json, to_json};
+use shardroute_formats::{ParseOptions, cluster};
 use wasm_bindgen::prelude::*;
 
 use crate::{
@@ -18,6 +18,18 @@ use crate::{
 #[wasm_bindgen]
 pub fn router_parse(text: &[u8], pool: Option<String>, host: Option<String>) -> Result<*mut Router> {
     Ok(export(shardroute_formats::parse(text, &ParseOptions { pool: pool.as_deref(), host: host.as_deref() })?))
+}
+
+/// Builds a router from several nodes' replies. `request` is JSON, with `views` and optionally `host`.
+#[wasm_bindgen]
+pub fn router_from_replies(request: &str) -> Result<*mut Router> {
+    let request = from_json(request)?;
+    let mut fields = Field::root(&request, ErrorKind::InvalidArgument).fields()?;
+    let replies = fields.require("views", "a list of cluster replies")?;
+    let views = replies.list(|reply| cluster::read_reply(reply.value).map_err(|error| reply.locate(error)))?;
+    let host = fields.optional("host", |host| host.text())?;
+    fields.finish("`fromReplies`")?;
+    Ok(export(cluster::router(&View::merge(&views)?, host)?))
 }
 
 /// The names of the pools in text of any known format, as JSON.

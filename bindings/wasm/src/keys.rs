@@ -8,7 +8,7 @@ use core::{mem::MaybeUninit, ptr, slice};
 use wasm_bindgen::prelude::*;
 
 const CAPACITY: usize = 48 * 1024;
-const MOST_KEYS: usize = 1024;
+const MAX_KEYS: usize = 1024;
 
 /// Where one key of a batch lies: in the buffer, or in a block from [`block_new`].
 #[repr(C)]
@@ -35,14 +35,16 @@ impl AsRef<[u8]> for Span {
 }
 
 static mut BYTES: [u8; CAPACITY] = [0; CAPACITY];
-static mut SPANS: [Span; MOST_KEYS] = [const { Span { start: ptr::null(), len: 0 } }; MOST_KEYS];
-static mut ANSWERS: [i32; MOST_KEYS] = [0; MOST_KEYS];
+static mut SPANS: [Span; MAX_KEYS] = [const { Span { start: ptr::null(), len: 0 } }; MAX_KEYS];
+static mut ANSWERS: [i32; MAX_KEYS] = [0; MAX_KEYS];
 
 /// The addresses of the key bytes, the spans and the answers; then how many bytes and keys fit.
 #[wasm_bindgen]
 pub fn buffer_layout() -> Vec<usize> {
-    let (bytes, spans, answers) = (&raw mut BYTES, &raw mut SPANS, &raw mut ANSWERS);
-    vec![bytes.expose_provenance(), spans.expose_provenance(), answers.expose_provenance(), CAPACITY, MOST_KEYS]
+    let bytes = (&raw mut BYTES).expose_provenance();
+    let spans = (&raw mut SPANS).expose_provenance();
+    let answers = (&raw mut ANSWERS).expose_provenance();
+    vec![bytes, spans, answers, CAPACITY, MAX_KEYS]
 }
 
 /// The key at the start of the buffer.
@@ -85,13 +87,17 @@ pub unsafe fn answers<'call, T>(count: usize) -> &'call mut [T] {
 /// The buffer holds `len` bytes, and `count` is that of a batch.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn measure_utf8(len: usize, count: usize) -> bool {
-    // SAFETY: the caller promises both sizes, and nothing else refers to the spans.
-    let (text, spans) = unsafe { (single(len), slice::from_raw_parts_mut((&raw mut SPANS).cast::<Span>(), count)) };
+    // SAFETY: the caller promises `len` bytes.
+    let text = unsafe { single(len) };
+    // SAFETY: the caller promises `count` spans, and nothing else refers to them.
+    let spans = unsafe { slice::from_raw_parts_mut((&raw mut SPANS).cast::<Span>(), count) };
     let mut end = 0;
     for span in spans {
-        let (start, mut units) = (end, 0);
+        let start = end;
+        let mut units = 0;
         if text.get(start..start + span.len).is_some_and(<[u8]>::is_ascii) {
-            (end, units) = (start + span.len, span.len);
+            end = start + span.len;
+            units = span.len;
         }
         while units < span.len && end < len {
             let width = text[end].leading_ones().max(1) as usize;

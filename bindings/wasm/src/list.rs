@@ -39,13 +39,14 @@ pub fn list_new() -> *mut List {
 /// `list` came from [`list_new`] and has not been freed; `count` is as for [`keys::batch`].
 #[wasm_bindgen]
 pub unsafe fn list_append(list: *mut List, count: usize) {
-    // SAFETY: the caller promises both.
-    let (list, batch) = unsafe { (&mut *list, keys::batch(count)) };
-    let batch: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
+    // SAFETY: the caller promises a list.
+    let list = unsafe { &mut *list };
+    // SAFETY: the caller promises a batch.
+    let batch: Vec<&[u8]> = unsafe { keys::batch(count) }.iter().map(AsRef::as_ref).collect();
     let mut rest = list.batches.push_mut(batch.concat()).as_slice();
+    let copies = batch.iter().filter_map(|item| rest.split_off(..item.len()));
     // SAFETY: the list never changes a batch, and lends its spans only while it lives.
-    list.spans
-        .extend(batch.iter().filter_map(|item| rest.split_off(..item.len())).map(|item| unsafe { Span::of(item) }));
+    list.spans.extend(copies.map(|copy| unsafe { Span::of(copy) }));
 }
 
 /// Frees a list.

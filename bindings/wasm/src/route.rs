@@ -9,7 +9,7 @@ use wasm_bindgen::prelude::*;
 use crate::{
     error::Result,
     list::{self, List},
-    words::{self, Written},
+    output::{self, OutputPtr},
 };
 
 /// Fails if any key has no owner.
@@ -24,30 +24,30 @@ pub fn require_owners(indexes: &[i32]) -> Result<()> {
 ///
 /// `router` is live, and `marks` came from [`mark_batch`](crate::hot::mark_batch) on it.
 #[wasm_bindgen]
-pub unsafe fn router_group(router: *const Router, marks: &[i32]) -> Written {
+pub unsafe fn router_group(router: *const Router, marks: &[i32]) -> OutputPtr {
     // SAFETY: the caller promises a live address.
     let groups = unsafe { &*router }.group_marks(marks);
-    words::write(|words| {
-        words.list(groups.unowned().iter().copied());
-        words.push(groups.iter().count());
+    output::write(|output| {
+        output.list(groups.unowned().iter().copied());
+        output.push(groups.iter().count());
         for group in groups.iter() {
-            words.push(group.node.index);
-            words.list(group.positions.iter().copied());
-            words.list(group.slots.unwrap_or_default().iter().copied());
+            output.push(group.node.index);
+            output.list(group.positions.iter().copied());
+            output.list(group.slots.unwrap_or_default().iter().copied());
         }
     })
 }
 
-/// The indexes of up to `most` nodes for the one key in the list.
+/// The indexes of up to `max` nodes for the one key in the list.
 ///
 /// # Safety
 ///
 /// `router` is live, and `key` is as for [`list::items`], with one item.
 #[wasm_bindgen]
-pub unsafe fn router_candidates(router: *const Router, key: *const List, most: usize) -> Written {
+pub unsafe fn router_candidates(router: *const Router, key: *const List, max: usize) -> OutputPtr {
     // SAFETY: the caller promises both.
-    let nodes = unsafe { (*router).candidates(&list::items(key, 1)[0], most) };
-    words::write(|words| words.list(nodes.iter().map(|node| node.index)))
+    let nodes = unsafe { (*router).candidates(&list::items(key, 1)[0], max) };
+    output::write(|output| output.list(nodes.iter().map(|node| node.index)))
 }
 
 /// The names of a layered topology's fields, as JSON.

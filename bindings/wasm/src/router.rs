@@ -6,10 +6,10 @@
 use alloc::{boxed::Box, string::String, vec::Vec};
 
 use shardroute::{Router, Topology};
-use shardroute_core::document::to_json;
+use shardroute_core::document::{from_json, to_json};
 use wasm_bindgen::prelude::*;
 
-use crate::{error::Result, from_json};
+use crate::error::Result;
 
 /// Hands a router over to JavaScript.
 pub fn export(router: Router) -> *mut Router {
@@ -19,7 +19,8 @@ pub fn export(router: Router) -> *mut Router {
 /// Builds a router from a topology document.
 #[wasm_bindgen]
 pub fn router_new(document: &str) -> Result<*mut Router> {
-    Ok(export(Router::new(Topology::from_value(&from_json(document)?)?)?))
+    let topology = Topology::from_value(&from_json(document)?)?;
+    Ok(export(Router::new(topology)?))
 }
 
 /// Frees a router.
@@ -40,9 +41,12 @@ pub unsafe fn router_free(router: *mut Router) {
 /// `router` is live, and `parent` is live or null.
 #[wasm_bindgen]
 pub unsafe fn router_nodes(router: *const Router, parent: *const Router) -> String {
-    // SAFETY: the caller promises both.
-    let (nodes, known) = unsafe { ((*router).nodes(), parent.as_ref().map_or(&[][..], Router::nodes)) };
-    to_json(&nodes.iter().map(|node| (known.get(node.index) != Some(node)).then_some(node)).collect::<Vec<_>>())
+    // SAFETY: the caller promises a live address.
+    let nodes = unsafe { &*router }.nodes();
+    // SAFETY: the caller promises a live address or null.
+    let parent_nodes = unsafe { parent.as_ref() }.map_or(&[][..], Router::nodes);
+    let changed = nodes.iter().map(|node| (parent_nodes.get(node.index) != Some(node)).then_some(node));
+    to_json(&changed.collect::<Vec<_>>())
 }
 
 /// The router's topology document.

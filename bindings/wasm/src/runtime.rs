@@ -19,10 +19,10 @@ extern "C" {
 
 /// A module has 4 GiB at most, and a loop that never yields to the collector can use them up. Rust's own answer
 /// is a bare trap, so this allocator ends the call with an error that names the cause.
-struct Reporting;
+struct ReportingAllocator;
 
 #[global_allocator]
-static ALLOCATOR: Reporting = Reporting;
+static ALLOCATOR: ReportingAllocator = ReportingAllocator;
 
 fn checked(block: *mut u8) -> *mut u8 {
     if block.is_null() {
@@ -33,7 +33,7 @@ fn checked(block: *mut u8) -> *mut u8 {
 
 // SAFETY: every request goes to dlmalloc. The throw comes after that has returned, and like a trap it abandons the
 // Rust frames without running any of their code.
-unsafe impl GlobalAlloc for Reporting {
+unsafe impl GlobalAlloc for ReportingAllocator {
     #[inline(never)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: the caller's duties are the same.

@@ -1,4 +1,4 @@
-// Reads a result that bindings/wasm/src/words.rs wrote. It lasts only until the next call into the module.
+// Reads a result that bindings/wasm/src/output.rs wrote. It lasts only until the next call into the module.
 
 import { views } from "./module.js";
 
@@ -6,15 +6,15 @@ import { views } from "./module.js";
 const SHORT_TEXT = 48;
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-export class Words {
+export class OutputReader {
   /** @param {number} address */
   constructor(address) {
     this.heap = views.heap;
-    this.at = address >>> 2;
+    this.index = address >>> 2;
   }
 
   next() {
-    return this.heap[this.at++];
+    return this.heap[this.index++];
   }
 
   optional() {
@@ -28,19 +28,19 @@ export class Words {
 
   text() {
     const length = this.next();
-    const start = 4 * this.at;
-    this.at += (length >>> 2) + 1;
+    const start = 4 * this.index;
+    this.index += (length >>> 2) + 1;
     return readText(start, length);
   }
 
   list() {
     const count = this.next();
-    const { heap, at } = this;
-    this.at += count;
+    const { heap, index } = this;
+    this.index += count;
     if (count === 0) return [];
     /** @type {number[]} */
     const numbers = Array(count);
-    for (let i = 0; i < count; i++) numbers[i] = heap[at + i];
+    for (let i = 0; i < count; i++) numbers[i] = heap[index + i];
     return numbers;
   }
 }
@@ -54,9 +54,13 @@ export function readText(start, length) {
   const { heapBytes } = views;
   if (length <= SHORT_TEXT) {
     const codes = Array(length);
-    let all = 0;
-    for (let i = 0; i < length; i++) all |= codes[i] = heapBytes[start + i];
-    if (all < 0x80) return String.fromCharCode.apply(null, codes);
+    let seenBits = 0;
+    for (let i = 0; i < length; i++) {
+      const code = heapBytes[start + i];
+      codes[i] = code;
+      seenBits |= code;
+    }
+    if (seenBits < 0x80) return String.fromCharCode.apply(null, codes);
   }
   return decoder.decode(heapBytes.subarray(start, start + length));
 }
