@@ -1,4 +1,5 @@
 //! Input past a limit is refused with little memory and little work. An allocator measures both, in place of a clock.
+#![allow(unsafe_code, reason = "a counting allocator")]
 
 use std::{
     alloc::{GlobalAlloc, Layout, System},

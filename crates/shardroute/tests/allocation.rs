@@ -1,4 +1,5 @@
 //! Lookups allocate nothing.
+#![allow(unsafe_code, reason = "a counting allocator")]
 
 mod common;
 

@@ -1,4 +1,5 @@
 //! Which kernels this processor can run, and the parts that they share.
+#![allow(unsafe_code)]
 
 #[cfg(all(feature = "tuned", any(target_arch = "x86_64", target_arch = "aarch64")))]
 pub(crate) mod carryless;

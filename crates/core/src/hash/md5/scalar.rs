@@ -1,4 +1,5 @@
 //! One MD5 at a time, with the padded block built in place.
+#![allow(unsafe_code)]
 
 use core::num::Wrapping;
 
