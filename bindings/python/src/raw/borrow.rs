@@ -30,13 +30,14 @@ pub fn key_bytes<'a>(key: Borrowed<'a, '_, PyAny>, scratch: &mut Scratch<'a>) ->
     // SAFETY: each accessor follows the check of its type. Both types are immutable, and `key` is alive for `'a`.
     unsafe {
         if ffi::PyUnicode_CheckExact(object) != 0 {
-            // This spares a scan of the text. PyO3 cannot read the flag from 3.14 on.
-            #[cfg(not(Py_3_14))]
-            if ffi::PyUnicode_IS_COMPACT_ASCII(object) != 0 {
-                let len = ffi::PyUnicode_GET_LENGTH(object) as usize;
-                return Some(slice::from_raw_parts(ffi::PyUnicode_1BYTE_DATA(object), len));
+            // Only ASCII text follows the shortest header. PyO3 has no `PyUnicode_IS_ASCII` from 3.14 on, and scanning
+            // the text doubles the time of a batch of slots.
+            let data = ffi::PyUnicode_DATA(object);
+            if data == object.cast::<ffi::PyASCIIObject>().wrapping_add(1).cast() {
+                Some(slice::from_raw_parts(data.cast(), ffi::PyUnicode_GET_LENGTH(object) as usize))
+            } else {
+                encode_text(key.cast_unchecked(), scratch)
             }
-            text_bytes(key.cast_unchecked(), scratch)
         } else if ffi::PyBytes_CheckExact(object) != 0 {
             Some(slice::from_raw_parts(ffi::PyBytes_AS_STRING(object).cast(), ffi::Py_SIZE(object) as usize))
         } else {
@@ -45,13 +46,10 @@ pub fn key_bytes<'a>(key: Borrowed<'a, '_, PyAny>, scratch: &mut Scratch<'a>) ->
     }
 }
 
-#[cfg_attr(not(Py_3_14), inline(never))]
-#[cfg_attr(Py_3_14, inline(always))]
-fn text_bytes<'a>(text: Borrowed<'a, '_, PyString>, scratch: &mut Scratch<'a>) -> Option<&'a [u8]> {
+#[inline(never)]
+fn encode_text<'a>(text: Borrowed<'_, '_, PyString>, scratch: &mut Scratch<'a>) -> Option<&'a [u8]> {
     // SAFETY: PyO3 asks that `data` be tested on each target, which `python/tests/test_keys.py` does for every width.
     match unsafe { text.data() }.ok()? {
-        // SAFETY: the characters belong to the string, which is alive for `'a`.
-        PyStringData::Ucs1(ascii) if ascii.is_ascii() => Some(unsafe { &*std::ptr::from_ref(ascii) }),
         PyStringData::Ucs1(chars) => encode_utf8(chars, scratch),
         PyStringData::Ucs2(chars) => encode_utf8(chars, scratch),
         PyStringData::Ucs4(chars) => encode_utf8(chars, scratch),
