@@ -25,8 +25,8 @@ pub unsafe extern "C" fn shardroute_router_without(
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
     guard::status(error, || {
-        // SAFETY: the caller promises `count` strings.
         let router = RouterHandle::required(router)?;
+        // SAFETY: the caller promises `count` strings.
         let nodes = unsafe { pointer::texts(nodes, count, "nodes") }?;
         RouterHandle::hand_over(out, || router.without(&nodes))
     })
@@ -49,8 +49,8 @@ pub unsafe extern "C" fn shardroute_router_edit(
     error: Option<&mut MaybeUninit<*mut ErrorHandle>>,
 ) -> Status {
     guard::status(error, || {
-        // SAFETY: the caller promises a string.
         let router = RouterHandle::required(router)?;
+        // SAFETY: the caller promises a string.
         let edit = unsafe { pointer::text(edit, "edit") }?;
         RouterHandle::hand_over(out, || shardroute_bridge::edit(router, edit))
     })

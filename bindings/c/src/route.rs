@@ -104,8 +104,8 @@ pub unsafe extern "C" fn shardroute_router_candidates(
     indexes: *mut i32,
 ) -> usize {
     guard::value(0, || {
-        // SAFETY: the caller promises `len` bytes.
         let router = &router?.router;
+        // SAFETY: the caller promises `len` bytes.
         let key = unsafe { pointer::try_array(key, len) }?;
         // SAFETY: the caller promises room for `count`.
         let indexes = unsafe { pointer::array_mut(indexes, count.min(router.nodes().len()), "indexes") }.ok()?;

@@ -52,7 +52,7 @@ impl Route {
             let node = router.get().node_at(py, Some(part.node)).unbind();
             Py::new(py, Part { node, slot: part.slot, args, positions: numbers::list(py, &part.positions)?.unbind() })
         };
-        let command::Route { kind, node, slot, keys, channels, read_only, merge, parts } = route;
+        let command::Route { kind, node, slot, keys, channels, read_only, merge, parts, .. } = route;
         Ok(Self {
             router: router.clone().unbind(),
             kind: kind.name().into(),

@@ -90,7 +90,7 @@ impl Router {
             };
             if !repeats {
                 found[count] = owner;
-                count = count + 1;
+                count += 1;
             }
         }
         count

@@ -38,7 +38,7 @@ impl Seeds {
             let higher = highest.max(draws);
             firsts = higher.simd_eq(highest).select(firsts, indexes);
             highest = higher;
-            indexes = indexes + LANES as u32;
+            indexes += LANES as u32;
         }
         let top = highest.reduce_max();
         ranked(top, highest.simd_eq(top).select(firsts, u32x16::splat(simd, u32::MAX)).reduce_min())
