@@ -4,7 +4,7 @@ import time
 
 import traps
 from cluster_faults import MAX_PAUSE, Move
-from resharding import VALKEY9
+from resharding import REDIS8, VALKEY9
 from runs import frozen, remove_import_marks, restart
 from traps import after
 
@@ -45,6 +45,9 @@ class ClusterSchedule:
             for _ in range(faults):
                 self.move_with(self.rng.choice(FAULTS))
                 self.clients.wait_for_answers()
+        # A lagging replica may have been promoted without the last run's deletions. Running it again has to redo those.
+        cluster.heal()
+        cluster.migrate(*cluster.protocol)
         cluster.verify({node: self.master(shard) for shard in self.shards for node in shard})
 
     def master(self, shard):
@@ -62,6 +65,9 @@ class ClusterSchedule:
         nth, self.chance = rng.choice([1, 1, 2, 3]), rng.random()
         # A second election in one shard has to wait for several node timeouts.
         if fault in ("fail_over", "crash_and_promote") and self.ends[self.end] in self.elected:
+            fault = "crash"
+        # Redis 8.8 fails an assertion of its own when the source of a job is failed over by hand.
+        if (fault, self.end, self.kind, cluster.flavour) == ("fail_over", "source", "atomic", REDIS8):
             fault = "crash"
         addrs = " to ".join(self.master(shard).addr for shard in self.ends.values())
         self.journal.append(f"{addrs}: {fault} at {step} #{nth} (the {self.end}, {self.chance:.2f})")

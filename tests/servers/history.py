@@ -161,8 +161,11 @@ class Clients:
     def change_each(self):
         self.to_each(lambda: self.choose(self.rng))
 
-    def read_back(self):
+    def wait_for_expiries(self):
         time.sleep(max(0, *(key.alone_until - time.monotonic() for key in self.keys)))
+
+    def read_back(self):
+        self.wait_for_expiries()
         self.to_each(lambda: ("GET",))
         self.to_each(lambda: ("TTL",))
 

@@ -124,4 +124,6 @@ class PoolSchedule:
         self.moving.change_each()
         trap.release()
         run.finish(3)
+        # A key that expires during the next run, before its new deadline has been copied, would stop that run too.
+        self.moving.wait_for_expiries()
         self.options = ["--on-conflict", "source"]

@@ -36,6 +36,15 @@ def test_writes_survive_a_target_that_stalls_as_it_takes_a_job(make, rng):
     stall_the_target_as_it_takes_a_job(make(node_timeout=60_000), rng, 13)
 
 
+@by_atomic_jobs
+def test_a_source_resumes_its_writes_soon_after_its_target_dies_in_the_switch(make):
+    cluster = make(node_timeout=60_000)
+    run, _ = cluster.hold(traps.END_JOB)
+    cluster.target.kill()
+    assert seconds_to_write(cluster.source) < MAX_PAUSE + SLACK
+    run.finish(3)
+
+
 @by_each_protocol
 def test_a_frozen_new_master_does_not_silence_the_others(make, protocol):
     cluster = make(node_timeout=60_000)
@@ -160,12 +169,12 @@ def test_a_valkey_target_that_died_in_a_switch_takes_its_shard_back_unless_its_m
     wait_for(lambda: not cluster.is_master(loser), "one of the two masters to give way")
 
 
-@by_hand_over
+@by_each_protocol
 def test_copies_on_a_sources_lagging_replica_do_not_come_back(make, protocol, rng):
     cluster = make(replicas=1)
     heir = cluster.replica_of(cluster.source)
     with cluster.clients(rng, cluster.slots, crashes=True) as clients:
-        run, trap = cluster.hold(traps.MARK, "target")
+        run, trap = cluster.hold(traps.MARK if protocol else traps.START_JOB)
         with cluster.losing(cluster.source, clients):
             trap.release()
             time.sleep(1)

@@ -111,8 +111,10 @@ pub enum ServerFault {
     NotResp,
     /// It is still loading its data.
     Loading,
-    /// It did not answer in time, as a stalled server does not. A dead one refuses connections at once.
+    /// It did not answer in time, as when it has stalled.
     TimedOut,
+    /// Nothing listens at its address, as when its process has ended.
+    Refused,
 }
 
 impl Error {

@@ -241,7 +241,11 @@ impl Connection {
 }
 
 fn fault_of(error: &io::Error) -> Option<ServerFault> {
-    (error.kind() == io::ErrorKind::TimedOut).then_some(ServerFault::TimedOut)
+    match error.kind() {
+        io::ErrorKind::TimedOut => Some(ServerFault::TimedOut),
+        io::ErrorKind::ConnectionRefused => Some(ServerFault::Refused),
+        _ => None,
+    }
 }
 
 /// Whether an error reply holds these words.

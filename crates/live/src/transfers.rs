@@ -33,6 +33,11 @@ impl Transfer {
         !self.has_failed() && !["success", "completed"].contains(&self.state.as_str())
     }
 
+    /// Whether its source has told the target to take the slots, and holds its writes until that has happened.
+    pub fn is_switching(&self) -> bool {
+        ["stream-eof", "failover-granted"].contains(&self.state.as_str())
+    }
+
     pub fn has_failed(&self) -> bool {
         ["failed", "cancelled", "canceled"].contains(&self.state.as_str())
     }
@@ -44,6 +49,15 @@ impl Dialect {
         let reply = server.call(cmd("COMMAND").arg("INFO").arg("cluster|migration").arg("cluster|migrateslots"))?;
         let found = reply.as_sequence().unwrap_or_default().iter().zip([Self::Redis, Self::Valkey]);
         Ok(found.into_iter().find(|(command, _)| **command != Value::Nil).map(|(_, dialect)| dialect))
+    }
+
+    /// Says whether there was anything to cancel. Valkey cancels every job of which the server is the source.
+    pub fn cancel(self, server: &mut Connection, job: &Transfer) -> Result<bool> {
+        let words: &[&str] = match self {
+            Self::Redis => &["MIGRATION", "CANCEL", "ID", &job.id],
+            Self::Valkey => &["CANCELSLOTMIGRATIONS"],
+        };
+        Ok(matches!(server.call(cmd("CLUSTER").arg(words))?, Value::Int(1) | Value::Okay))
     }
 
     /// A server's jobs, newest first.

@@ -1,6 +1,7 @@
 //! Atomic slot migration, in which the servers copy the slots between themselves, and then switch owner.
 //!
-//! A job runs on without us, and marks no slot. One that fails before its switch leaves everything with the source.
+//! A job runs on without us, and marks no slot. One that fails before its switch leaves everything with the source. The
+//! slots are labelled as for a hand-over, since a replica of the source can be promoted before it has deleted their keys.
 //!
 //! Two things can lose data, and the servers give no way to rule them out. A source resumes its writes if the target
 //! stalls in the switch for too long, and the target takes the slots all the same when it wakes. And a source deletes
@@ -13,8 +14,9 @@ use shardroute::{Error, ErrorKind, Result, cluster::SlotSet};
 use shardroute_core::ServerFault;
 
 use super::{
+    nodes::Nodes,
     state::{name, slot_set},
-    survey::Seen,
+    survey::{Seen, Survey},
     workers::Workers,
 };
 use crate::{
@@ -22,7 +24,7 @@ use crate::{
     cluster::read_own_view,
     migrate::{
         Observer,
-        engine::{Store, portion},
+        engine::{Store, hand_over::Master, portion},
         lock,
         waiting::pause,
     },
@@ -33,6 +35,9 @@ use crate::{
 const JOB_BYTES: u64 = 256 << 20;
 /// How long a job is waited for after Ctrl-C. Cancelling it in its switch could lose writes.
 const GRACE: Duration = Duration::from_secs(5);
+/// How often the target of a job that is stuck in its switch is asked about. A target that has taken the slots has
+/// announced that by the next time.
+const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 
 impl Dialect {
     /// Waits until a server has no job running for any of these slots, and returns the newest.
@@ -40,17 +45,29 @@ impl Dialect {
         self,
         server: &mut Connection,
         slots: &SlotSet,
+        (nodes, survey): (&Nodes, &Survey),
         observer: &dyn Observer,
     ) -> Result<Option<Transfer>> {
         let started = Instant::now();
         let mut interrupted = None;
+        let mut probed = started;
+        let mut was_abandoned = false;
         loop {
             let mut jobs = self.transfers(server)?;
             jobs.retain(|job| !job.slots.is_disjoint(slots));
             let mut is_busy = jobs.iter().any(Transfer::is_running);
             // Redis would try a failed job again for ever, at moments that we could not foresee.
             for job in jobs.iter().filter(|job| self == Self::Redis && job.state == "failed") {
-                is_busy |= server.call(cmd("CLUSTER").arg(&["MIGRATION", "CANCEL", "ID", &job.id]))? == Value::Int(1);
+                is_busy |= self.cancel(server, job)?;
+            }
+            // A source does not notice that its target has gone, and would hold its writes for the whole long pause.
+            if let Some(job) = jobs.iter().find(|job| job.is_switching() && probed.elapsed() > PROBE_INTERVAL) {
+                let is_abandoned = self.is_abandoned(job, nodes, survey);
+                if was_abandoned && is_abandoned {
+                    self.cancel(server, job)?;
+                }
+                was_abandoned = is_abandoned;
+                probed = Instant::now();
             }
             if !is_busy {
                 return Ok(jobs.into_iter().next());
@@ -60,6 +77,16 @@ impl Dialect {
             }
             pause(started);
         }
+    }
+
+    /// Whether a job's target can no longer take its slots. One that is only stalled still can.
+    fn is_abandoned(self, job: &Transfer, nodes: &Nodes, survey: &Survey) -> bool {
+        let has_dropped_it = nodes.with(&survey.addr_of(&job.target), |target| {
+            let is_running = self.transfers(target)?.iter().any(|other| other.id == job.id && other.is_running());
+            Ok(!is_running && read_own_view(target)?.1.slot_set().is_disjoint(&job.slots))
+        });
+        has_dropped_it
+            .unwrap_or_else(|error| matches!(error.fault(), Some(ServerFault::Refused | ServerFault::Loading)))
     }
 
     /// Moves slots in jobs that are small enough to keep to the bandwidth. Returns the reason, if it cannot be done.
@@ -86,13 +113,18 @@ impl Dialect {
             session.replicas = job.require_linked_replicas(workers.survey, target, workers.observer)?;
             session.memory()?.require_room(weight.bytes)?;
 
+            let mut source_session = job.nodes.session(source)?;
+            source_session.label(part)?;
+            source_session.wait_for_replicas()?;
+
             let moving = slot_set(part.iter().copied());
             if let Some(problem) = self.run_job(workers, source, target, &moving)? {
                 return Ok(Some(problem));
             }
             lock(&job.leftovers).remove(&moving);
             workers.count(part.len(), weight);
-            session.wait_until_replicated(part[0]).map_err(|error| unconfirmed(&error, &moving))?;
+            let confirmed = session.unlabel(part).and_then(|()| session.wait_for_replicas());
+            confirmed.map_err(|error| unconfirmed(&error, &moving))?;
             session.memory()?.require_no_eviction()?;
             slots = &slots[part.len()..];
         }
@@ -121,7 +153,8 @@ impl Dialect {
             return Ok(refusal);
         }
 
-        let wait = |end: &Seen| nodes.with(&end.addr, |end| self.wait(end, slots, workers.observer));
+        let wait =
+            |end: &Seen| nodes.with(&end.addr, |end| self.wait(end, slots, (nodes, workers.survey), workers.observer));
         let owns = |end: &Seen| Ok::<_, Error>(slots.is_subset(&nodes.with(&end.addr, read_own_view)?.1.slot_set()));
         let at_leader = wait(leader);
         if self == Self::Redis && at_leader.as_ref().is_err_and(|error| error.kind() == ErrorKind::Io) {

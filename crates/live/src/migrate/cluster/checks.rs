@@ -90,6 +90,10 @@ impl Resharding {
                 self.nodes.info(&end.addr, "memory")?.memory(self.nodes.may_evict()).require_working_room()?;
             }
             self.check_permissions(source, target)?;
+            // The slots of a half-finished switch can bring a master down, and have to be mended all the same.
+            if !(source.is_up && target.is_up) && state.count(Stage::Closing) > 0 {
+                continue;
+            }
             let databases = self.nodes.with(&source.addr, |source| self.weights.weigh(source, slots, self.sample))?;
             self.check_databases(source, target, &databases)?;
             self.check_payloads(source, target)?;

@@ -130,6 +130,7 @@ impl Resharding {
             description: String::new(),
         };
         job.nodes.lock(&job.goal)?;
+        job.nodes.wait_for_restarts(&job.goal);
         let (survey, state) = job.nodes.look(&job.goal)?;
         job.check(&survey, &state, observer)?;
         let left: Vec<_> = job.unfinished(&state).map(|step| step.slot).collect();

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::Mutex,
+    time::Instant,
 };
 
 use shardroute::{Error, ErrorKind, Result, cluster::Member};
@@ -19,7 +20,7 @@ use crate::{
     migrate::{
         Options, lock,
         server::{Info, RunLock, Session},
-        waiting::{MOMENT, patiently},
+        waiting::{MOMENT, patiently, pause},
     },
 };
 
@@ -104,6 +105,15 @@ impl Nodes {
 
     pub fn setting(&self, addr: &str, name: &str) -> Result<Option<String>> {
         self.with(addr, |connection| connection.setting(name))
+    }
+
+    /// A master that has just restarted refuses keys for two seconds.
+    pub fn wait_for_restarts(&self, goal: &Goal) {
+        let started = Instant::now();
+        let is_down = |survey: Survey| survey.masters().any(|seen| !seen.is_up);
+        while started.elapsed() < MOMENT && self.survey(goal).is_ok_and(is_down) {
+            pause(started);
+        }
     }
 
     /// The state of a cluster that is up, and that the plan fits.

@@ -146,13 +146,14 @@ impl Resharding {
                     if round.method == Method::Repair {
                         self.require_no_dead_importer(&survey, &state)?;
                     }
+                    let began = Instant::now();
                     let outcome = (self.name_successors(&survey, &state))
                         .and_then(|()| self.carry_out(&round, &survey, &state, observer));
                     if outcome.is_err() {
                         self.nodes.renew_lock();
                     }
                     let unfinished = state.count(Stage::Open) + state.count(Stage::Closing);
-                    if unfinished < fewest {
+                    if unfinished < fewest || (outcome.is_ok() && began.elapsed() > MOMENT) {
                         fewest = unfinished;
                         deadline = deadline.max(Instant::now() + MOMENT);
                     }
@@ -193,7 +194,7 @@ impl Resharding {
         let slots = slot_set(self.goal.moves.iter().map(|step| step.slot));
         let able: Vec<_> = survey.masters().filter_map(|seen| Some((seen, self.dialect(seen).ok()??))).collect();
         for (seen, dialect) in &able {
-            _ = self.nodes.with(&seen.addr, |server| dialect.wait(server, &slots, observer));
+            _ = self.nodes.with(&seen.addr, |server| dialect.wait(server, &slots, (&self.nodes, survey), observer));
         }
         !able.is_empty()
     }
