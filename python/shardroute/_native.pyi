@@ -61,7 +61,8 @@ _Argument: TypeAlias = _Key | int | float
 _ReadFrom: TypeAlias = Literal["master", "replica", "any"]
 _Topology: TypeAlias = Router | _Document
 _Column: TypeAlias = _ArrowArray | _ArrowStream
-_Load: TypeAlias = str | PathLike[str] | PathLike[bytes] | _File | _Column | Iterable[_Key | Mapping[str, object]]
+_Paths: TypeAlias = PathLike[str] | PathLike[bytes] | Sequence[PathLike[str]]
+_Load: TypeAlias = str | _Paths | _File | _Column | Iterable[_Key | Mapping[str, object]]
 _LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor", "metadump"]
 
 class _File(Protocol):

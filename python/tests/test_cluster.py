@@ -116,3 +116,9 @@ def test_a_slot_set_is_made_of_text_slots_or_ranges():
     slots = SlotSet("0-9 12")
     assert {slots, SlotSet([12, (0, 9)]), pickle.loads(pickle.dumps(slots))} == {slots}
     assert (len(slots), 12 in slots, -1 in slots, (~slots).ranges) == (11, True, False, ((10, 11), (13, 16383)))
+
+
+def test_a_pickled_router_knows_its_nodes_other_addresses():
+    router = Router.parse(f"{'a' * 40} 10.0.0.1:6379@16379,one.example master - 0 0 1 connected 0-16383")
+    redirect = parse_redirect("MOVED 12182 one.example:6379")
+    assert len(pickle.loads(pickle.dumps(router)).moved(redirect).nodes) == 1

@@ -149,3 +149,19 @@ def test_a_workloads_notes_are_in_the_commands_result_too(call, notes, tmp_path)
     ours = call(CLUSTER, add=["n4:1"], load="wide.csv")
     assert any("colour" in note for note in ours[notes])
     assert ours == cli(f"{call.__name__} cluster.json --add n4:1 --load wide.csv")
+
+
+def test_logs_are_compared_however_they_arrive(tmp_path):
+    router = Router({"scheme": "modulo", "nodes": ["a:1"]})
+    paths = [tmp_path / "1.log", tmp_path / "2.log"]
+    for path, step in zip(paths, [0.1, 0.02]):
+        lines = (f'{1.7e9 + n * step:.6f} [0 c:5000] "get" "{path.stem}:{n}"\n' for n in range(100))
+        path.write_text("OK\n" + "".join(lines))
+    analyzer = Analyzer(router)
+    for path in paths:
+        analyzer.add(path)
+    with pytest.raises(Error, match="2.log spans 2.0 s"):
+        pickle.loads(pickle.dumps(analyzer)).result()
+    with pytest.raises(Error, match="2.log spans 2.0 s"):
+        analyze(router, paths)
+    assert analyze(router, paths, whole_load=True)["requests"] == 200

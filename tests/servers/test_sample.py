@@ -52,6 +52,7 @@ def test_one_server_is_sampled_with_reads_alone(servers, cli, tmp_path):
     assert {name.split("|")[0] for name in calls} <= {
         "cluster",
         "dbsize",
+        "info",
         "scan",
         "memory",
         "config",
@@ -113,3 +114,10 @@ def test_a_real_monitor_log_gives_back_every_byte_of_its_keys(servers, flavour, 
     found = json.loads(cli("analyze", topology(tmp_path), "--load", log, "--json").stdout)
     hot = [(hot.get("key") or hot["key_hex"], hot["requests"]) for hot in found["hot_keys"]]
     assert (found["keys"], hot) == (2, [(binary.hex(), 4), ("a b", 3)])
+
+
+def test_one_server_under_two_names_is_not_sampled_twice(servers, cli, tmp_path):
+    [server] = servers.redis(1)
+    server.call("SET", "foo", 1)
+    loads = [f"--load=redis://{host}:{server.port}" for host in ("127.0.0.1", "localhost")]
+    assert "already" in cli("analyze", topology(tmp_path), *loads, status=2).stderr

@@ -77,7 +77,7 @@ impl Analyzer {
 
 fn count(mut core: CoreAnalyzer, load: &Bound<'_, PyAny>, options: Options) -> PyResult<CoreAnalyzer> {
     let summary = load::stream(load, options, &mut core)?;
-    core.note(summary.notes);
+    core.add_summary(summary);
     Ok(core)
 }
 

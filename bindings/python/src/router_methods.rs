@@ -225,13 +225,16 @@ impl Router {
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (py.get_type::<Self>().getattr("_unpickle")?, (self.core.to_json(), self.warnings(py))).into_pyobject(py)
+        (py.get_type::<Self>().getattr("_unpickle")?, (self.core.to_json(), self.warnings(py), self.core.save_origin()))
+            .into_pyobject(py)
     }
 
-    /// Warnings about the text that a router was read from are not in its document, so they travel beside it.
+    /// What else the router's text said, such as its nodes' other addresses, travels beside its document.
     #[staticmethod]
-    fn _unpickle(py: Python<'_>, document: &str, warnings: Vec<String>) -> PyResult<Self> {
+    #[pyo3(signature = (document, warnings, origin=""))]
+    fn _unpickle(py: Python<'_>, document: &str, warnings: Vec<String>, origin: &str) -> PyResult<Self> {
         let core = py.detach(|| shardroute::Router::from_json(document)).or_raise(py)?;
+        let core = core.clone().restore_origin(origin).unwrap_or(core);
         let known = core.warnings();
         Self::wrap(py, core.with_warnings(warnings.into_iter().filter(|warning| !known.contains(warning))))
     }

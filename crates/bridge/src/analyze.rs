@@ -35,7 +35,7 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
 fn analyze_part(request: &mut Request<'_>) -> Result<String> {
     let mut analyzer = Analyzer::new(&request.router("router")?);
     let summary = count(request, &mut analyzer)?.unwrap_or_default();
-    analyzer.note(summary.notes);
+    analyzer.add_summary(summary);
     reply(&analyzer.partial())
 }
 

@@ -79,3 +79,25 @@ fn a_limit_holds_for_what_goes_cold_in_one_pool_or_all() {
         assert!(call(name, &request).unwrap_err().starts_with("max_moved: got \"1\", expected 1% or 100%"));
     }
 }
+
+#[test]
+fn no_drawing_holds_a_password() {
+    let long = format!("redis://:{}@c:1", "S3CRET".repeat(30));
+    for addr in ["redis://:S3CRET@a:1", "u:<S3CRET> x@a:1", "tcp://a:1?auth=S3CRET&database=1", &long] {
+        let node = json!({"addr": addr, "replicas": ["redis://:S3CRET@r:1"], "name": "redis://:S3CRET@n:1"});
+        let mut cluster = json!({"scheme": "redis-cluster", "nodes": [node]});
+        cluster["nodes"][0]["slots"] = json!([[0, 16383]]);
+        for router in [cluster, json!({"scheme": "libketama", "nodes": [addr]})] {
+            for request in [
+                json!({"of": "show", "router": router}),
+                json!({"of": "analyze", "router": router, "load": ["foo"]}),
+                json!({"of": "diff", "before": router, "add": ["redis://:S3CRET@b:1"]}),
+                json!({"of": "plan", "before": router, "add": ["redis://:S3CRET@b:1"]}),
+                json!({"of": "plan", "before": router, "replace": {addr: "redis://:S3CRET@b:1"}}),
+            ] {
+                let page = drawn(request.clone());
+                assert!(page.contains("***") && !page.contains("S3CRET"), "{request}");
+            }
+        }
+    }
+}

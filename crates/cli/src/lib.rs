@@ -61,6 +61,9 @@ pub fn run(args: Vec<OsString>) -> u8 {
         }
         Err(error) => print_usage(&error, &args),
     };
+    if matches!(status, Status::BadInput) && input::load::has_several_values(&args) {
+        stderr::note("--load takes one file; repeat it for each, as in --load 1.log --load 2.log");
+    }
     status as u8
 }
 

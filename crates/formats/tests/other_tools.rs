@@ -118,7 +118,7 @@ fn a_log_is_read_whatever_starts_its_lines() {
         let log = format!("{prefix}OK\n{prefix}1700000000.5 [0 [::1]:5] \"get\" \"a\"\n");
         reads(&log, &[("a", 0)]);
         let summary = workload::read(log.as_bytes(), Options::default(), |_, _| Ok::<_, Error>(())).unwrap();
-        assert_eq!(summary.log_span.unwrap().first.as_millis(), 1_700_000_000_500);
+        assert_eq!(summary.logs[0].first.as_millis(), 1_700_000_000_500);
     }
 }
 
@@ -264,4 +264,38 @@ fn only_monitors_own_ok_is_passed_over() {
     for stray in ["status: NOT OK", "backup OK"] {
         refused(format!("OK\n{stray}\n1700000000.5 [0 a:1] \"get\" \"a\"\n"), "line 2");
     }
+}
+
+#[test]
+fn replies_and_documents_are_not_key_lists() {
+    for (file, says) in [
+        ("slots\n0\n16383\nnodes\nid\n", "CLUSTER SHARDS"),
+        ("activerehashing\nyes\nhash-max-listpack-value\n64\nmasteruser\n\nlazyfree-lazy-expire\nno\n", "CONFIG GET"),
+        ("MOVED 12182 a:1\n\n", "a redirect"),
+        ("scheme: jump\nnodes: [a:1]\n", "topology document"),
+        ("nodes:\n- addr: redis://:secret@a:1\nscheme: jump\n", "topology document"),
+        ("     55 user:3\n      2 user:7\n", "first column is a count"),
+        ("NOAUTH Authentication required.\n", "log in"),
+    ] {
+        refused(file, says);
+        assert!(count_keys(file).unwrap_err().contains(says), "{file}");
+    }
+    refused("{\"key\":\"a\",\"bytes\":1}\n{\"key\":\"b\",\"bytes\":2}\n", "JSON Lines");
+    reads("c:SimpleKey [1,2]\nc:SimpleKey [1,3]\n", &[("c:SimpleKey [1,2]", 0), ("c:SimpleKey [1,3]", 0)]);
+    assert_eq!(count_keys("slots\nnodes\nscheme:1\nMOVED\nyes\n"), Ok(5));
+}
+
+#[test]
+fn what_windows_and_cat_add_is_passed_over() {
+    reads("#TYPE System.Object\r\n\"key\",\"bytes\"\r\n\"a\",\"1\"\r\n", &[("a", 1)]);
+    reads("key,bytes\na,1\n\u{FEFF}key,bytes\nb,2\n", &[("a", 1), ("b", 2)]);
+    assert_eq!(count_keys("a\r\nb\r\n\x1a"), Ok(2));
+}
+
+#[test]
+fn a_total_is_known_by_its_sum_and_its_label() {
+    refused("key;bytes\nu:1;100\nu:2;900\nGesamtergebnis;1000\n", "looks like a total");
+    refused("key,bytes\nGrand Total,1000\nu:1,100\nu:2,900\n", "looks like a total");
+    reads("key,bytes\na,1\nb,2\nc,3\n", &[("a", 1), ("b", 2), ("c", 3)]);
+    reads("key,bytes\nu:1,1\nu:2,2\nu:3,3\n", &[("u:1", 1), ("u:2", 2), ("u:3", 3)]);
 }

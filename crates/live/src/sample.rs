@@ -34,6 +34,8 @@ pub struct SampleOptions {
 pub struct Sample {
     /// The addresses of the servers, those with no keys included.
     pub addrs: Vec<String>,
+    /// The `run_id` of each that tells it, which is the same under any address.
+    pub run_ids: Vec<String>,
     /// Whether they are all the masters of a cluster, and not one standalone server.
     pub is_cluster: bool,
     /// What was estimated, for the user to see.
@@ -77,21 +79,34 @@ pub fn sample<E: From<Error>>(
              estimates, and a rare big key may be unseen."
         )
     });
-    Ok(Sample { addrs: servers.into_iter().map(|server| server.addr).collect(), is_cluster, note })
+    let run_ids = servers.iter().filter_map(|server| server.run_id.clone()).collect();
+    Ok(Sample { run_ids, addrs: servers.into_iter().map(|server| server.addr).collect(), is_cluster, note })
 }
 
 struct Server {
     addr: String,
     keys: u64,
+    run_id: Option<String>,
     /// Those that it owns, if it is in a cluster.
     slots: Option<Vec<u16>>,
 }
 
 fn servers(access: &Access, url: &Url) -> Result<Vec<Server>> {
-    let server =
-        |addr: &str, slots| Ok(Server { addr: addr.into(), keys: access.connect(addr)?.query(&cmd("DBSIZE"))?, slots });
+    let server = |addr: &str, slots| {
+        let mut connection = access.connect(addr)?;
+        let keys = connection.query(&cmd("DBSIZE"))?;
+        // A user who may not run INFO can still sample.
+        let info: String = connection.query(cmd("INFO").arg("server")).unwrap_or_default();
+        let run_id = info.lines().find_map(|line| line.strip_prefix("run_id:")).map(String::from);
+        Ok(Server { addr: addr.into(), keys, run_id, slots })
+    };
     let cluster = match read_router(access, url) {
         Err(standalone) if standalone.kind() == ErrorKind::Unsupported => return Ok(vec![server(url.addr(), None)?]),
+        // twemproxy hangs up on a command that it does not know.
+        Err(error) if error.kind() == ErrorKind::Io && error.message().contains("closed") => {
+            let advice = "a proxy such as twemproxy cannot be sampled, so if this is one, give the URL of each server";
+            return Err(ErrorKind::Io.error(format!("{error}; {advice}")));
+        }
         cluster => cluster?,
     };
     let masters = cluster.nodes().iter().filter_map(|node| {

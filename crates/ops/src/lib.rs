@@ -18,6 +18,7 @@ mod edit;
 pub mod health;
 pub mod identify;
 pub mod plan;
+mod recording;
 pub mod units;
 pub mod workload;
 

@@ -3,6 +3,8 @@
 use alloc::{format, string::String};
 use core::fmt::{self, Display, Write};
 
+use shardroute_core::address::credentials::hide;
+
 use crate::escape::is_unsafe;
 
 /// Text that is safe in an element or a quoted attribute. Every word from outside this crate goes through it.
@@ -20,7 +22,10 @@ impl Display for Text<'_> {
 
 /// A key, name or address, which is cut so that one long value cannot swell the page.
 pub fn value(text: &str) -> String {
-    match text.char_indices().nth(120) {
+    const MAX: usize = 120;
+    // Half of a password could not be found in the finished page.
+    let text = &*if text.chars().count() > MAX { hide(text) } else { text.into() };
+    match text.char_indices().nth(MAX) {
         Some((cut, _)) => format!("{}…", Text(&text[..cut])),
         None => format!("{}", Text(text)),
     }

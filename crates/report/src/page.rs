@@ -1,6 +1,9 @@
 //! A view as the sections of a web page.
 
-use alloc::{format, string::String, vec, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec, vec::Vec};
+
+use shardroute::Router;
+use shardroute_core::address::credentials::hide;
 
 use crate::{
     Report, Section,
@@ -18,6 +21,8 @@ const MAX_NOTES: usize = 1000;
 /// What a page has besides its view.
 pub struct Page<'a> {
     pub kind: &'static str,
+    /// The routers whose addresses the page may hold. Their credentials are hidden.
+    pub routers: &'a [&'a Router],
     pub title: String,
     pub subtitle: String,
     /// Numbers that a terminal has no room for, with their labels. One that is `None` is left out.
@@ -44,6 +49,9 @@ impl Page<'_> {
         sections.retain(|(_, markup)| !markup.is_empty());
         sections.sort_by_key(|(section, _)| self.order.iter().position(|other| other == section));
         sections.insert(0, (Section::Summary, summary));
+        for (written, shown) in credentials(self.routers).iter().rev() {
+            sections.iter_mut().for_each(|(_, markup)| *markup = markup.replace(written, shown));
+        }
         Report { title: self.title, sections }
     }
 
@@ -63,6 +71,21 @@ impl Page<'_> {
             html::wrap("<div class=\"tiles\">", statistics.chain(self.tiles.iter().filter_map(tile)), "</div>")
         )
     }
+}
+
+/// The markup of each address up to the end of its credentials, and what to show in its place. The rest is left off,
+/// since a plan's steps name a host without its port. One that starts with another comes after it.
+fn credentials(routers: &[&Router]) -> BTreeSet<(String, String)> {
+    let addrs = routers.iter().flat_map(|router| router.nodes()).flat_map(|node| {
+        node.replicas.iter().chain([&node.addr]).chain(node.name.iter().filter(|name| name.contains("://")))
+    });
+    let pairs = addrs.map(|addr| (addr, hide(addr))).filter(|(addr, shown)| *addr != shown);
+    let heads = pairs.map(|(addr, shown)| {
+        let rest = shown.rsplit('*').next().unwrap_or_default().trim_start_matches('@');
+        let head = |text: &str| format!("{}", Text(text.strip_suffix(rest).unwrap_or(text)));
+        (head(addr), head(&shown))
+    });
+    heads.collect()
 }
 
 fn notes(view: &View<'_>) -> String {

@@ -63,5 +63,5 @@ pub mod document {
 /// What is known about the keys that a deployment holds or serves.
 pub mod workload {
     pub use shardroute_core::workload::{Covers, Entry, Measure, Measures};
-    pub use shardroute_ops::workload::{LoadSummary, Sink};
+    pub use shardroute_ops::workload::{LoadSummary, Recording, Sink};
 }

@@ -131,6 +131,8 @@ fn a_redirect_is_found_in_what_a_client_prints() {
         "MOVED 12182 192.0.2.2:6379 (redis://192.0.2.1:6379)",
         "An error was signalled by the server - Moved: 12182 192.0.2.2:6379",
         "(error) MOVED 12182 192.0.2.2:6379",
+        "Redis::CommandError (MOVED 12182 192.0.2.2:6379)",
+        r#"{"error":"MOVED 12182 192.0.2.2:6379"}"#,
     ] {
         assert_eq!(parse_redirect(message, None), parse_redirect("MOVED 12182 192.0.2.2:6379", None), "{message}");
     }
@@ -141,6 +143,8 @@ fn a_redirect_is_found_in_what_a_client_prints() {
         "ERR unknown command 'x', with args beginning with: 'MOVED 1 a:1'",
         "ResponseError: unknown command 'x', with args beginning with: 'MOVED 1 a:1'",
         "the slot was MOVED 1 a:1",
+        // redis-cli prints this for MOVED and for ASK.
+        "-> Redirected to slot [12182] located at a:1",
     ] {
         assert_eq!(parse_redirect(other, None), None, "{other}");
     }

@@ -22,7 +22,11 @@ fn spelled(error: Error) -> String {
 /// A workload that is known to leave a node out.
 fn read_one_node(sink: &mut dyn Sink) -> Result<Option<LoadSummary>, Error> {
     sink.add_rows(&[Entry::key(b"user:1")], Measures::KEYS)?;
-    Ok(Some(LoadSummary { notes: vec!["A note.".into()], covers: Covers::AllBut(vec!["b:1".into()]) }))
+    Ok(Some(LoadSummary {
+        notes: vec!["A note.".into()],
+        covers: Covers::AllBut(vec!["b:1".into()]),
+        logs: Vec::new(),
+    }))
 }
 
 #[test]

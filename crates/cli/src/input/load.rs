@@ -1,9 +1,14 @@
 //! From `--load` arguments to a workload.
 
-use std::num::NonZeroU64;
+use std::{
+    ffi::OsString,
+    hash::{DefaultHasher, Hasher},
+    num::NonZeroU64,
+    path::Path,
+};
 
 use shardroute::{
-    ErrorKind, Node, Result, Router,
+    Error, ErrorKind, Node, Result, Router,
     workload::{Covers, Entry, LoadSummary, Measure, Measures},
 };
 use shardroute_core::{
@@ -16,7 +21,7 @@ use shardroute_live::{
     sample::{self, Sample, SampleOptions},
 };
 
-use super::{live::AccessArgs, log_span, source::Source};
+use super::{live::AccessArgs, source::Source};
 use crate::{output::progress::Progress, status::Outcome};
 
 /// The arguments of a command that can take a workload.
@@ -66,6 +71,7 @@ impl LoadArgs {
         let mut notes = Vec::new();
         let mut samples = Vec::new();
         let mut logs = Vec::new();
+        let mut digests = Vec::new();
         for source in &self.sources {
             let said = match source {
                 Source::File(url) if source.url_scheme().is_some() => {
@@ -76,34 +82,35 @@ impl LoadArgs {
                     Vec::from_iter(sample.note)
                 }
                 _ => {
-                    let summary = self.read_file(source, hex, &mut each);
-                    let summary = summary.map_err(|failure| failure.within(source))?;
-                    logs.extend(summary.log_span.map(|span| (source, span)));
+                    let (summary, digest) =
+                        self.read_file(source, hex, &mut each).map_err(|failure| failure.within(source))?;
+                    // Idle servers' logs are alike, and other logs have a check of their own.
+                    if summary.logs.is_empty() && digests.contains(&digest) {
+                        return Err(given_twice(source).into());
+                    }
+                    digests.push(digest);
+                    let summary = LoadSummary::from(summary).named(&source.to_string());
+                    logs.extend(summary.logs);
                     summary.notes
                 }
             };
             let is_alone = self.sources.len() == 1;
             notes.extend(said.into_iter().map(|note| if is_alone { note } else { format!("{source}: {note}") }));
         }
-        notes.extend(log_span::compare(&logs, self.whole_load)?);
-        if first_measures.is_none() {
+        if first_measures.is_none() && logs.is_empty() {
             let error =
                 ErrorKind::InvalidWorkload.error("got no keys, expected some in the database that the URL names");
             return Err(error.within(list(&self.sources, "and")).into());
         }
         let is_all_live = samples.len() == self.sources.len();
         let covers = if is_all_live { sampled_nodes(router, &samples) } else { Covers::Unknown };
-        Ok(Some(LoadSummary { notes, covers }))
+        Ok(Some(LoadSummary { notes, covers, logs }))
     }
 
     fn refuse_repeats(&self) -> Result<()> {
         let resolved: Vec<_> = self.sources.iter().map(Source::resolved).collect();
         match (0..resolved.len()).find(|&index| resolved[..index].contains(&resolved[index])) {
-            Some(index) => {
-                let error =
-                    ErrorKind::InvalidArgument.error("this workload is given twice, which would count its load twice");
-                Err(error.within(&self.sources[index]))
-            }
+            Some(index) => Err(given_twice(&self.sources[index])),
             None => Ok(()),
         }
     }
@@ -121,24 +128,33 @@ impl LoadArgs {
         sample::sample(&access, &url, options, |keys| progress.advance(keys), |entries| each(entries, sample::MEASURES))
     }
 
+    /// Also gives a hash of the file, by which a copy is known.
     fn read_file(
         &self,
         source: &Source,
         hex: bool,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Outcome<()>,
-    ) -> Outcome<Summary> {
+    ) -> Outcome<(Summary, u64)> {
         let path = if let Source::File(path) = source { Some(path) } else { None };
         let extension = path.and_then(|path| path.extension()).unwrap_or_default();
         let named_as_table = ["csv", "tsv"].iter().any(|table| extension.eq_ignore_ascii_case(table));
         let mut reader = Reader::new(Options { format: self.load_format, hex, named_as_table });
         let size = path.and_then(|path| path.metadata().ok()).filter(|file| file.is_file()).map(|file| file.len());
         let mut progress = Progress::bytes(size);
+        let mut digest = DefaultHasher::new();
         source.for_each_chunk(|chunk| {
+            if self.sources.len() > 1 {
+                digest.write(chunk);
+            }
             progress.advance(chunk.len() as u64);
             reader.push(chunk, &mut each)
         })?;
-        reader.finish(each)
+        Ok((reader.finish(each)?, digest.finish()))
     }
+}
+
+fn given_twice(source: &Source) -> Error {
+    ErrorKind::InvalidArgument.error("this workload is given twice, which would count its load twice").within(source)
 }
 
 fn require_same(first: Measures, found: Measures) -> Result<()> {
@@ -161,7 +177,8 @@ fn node_at<'a>(router: &'a Router, addr: &str) -> Option<&'a Node> {
 fn refuse_overlap(router: &Router, earlier: &[Sample], sample: &Sample) -> Result<()> {
     let master = |addr: &String| node_at(router, addr).map_or(addr, |node| &node.addr).clone();
     let sampled: Vec<_> = earlier.iter().flat_map(|sample| &sample.addrs).map(master).collect();
-    match sample.addrs.iter().map(master).find(|addr| sampled.contains(addr)) {
+    let is_same_server = earlier.iter().flat_map(|sample| &sample.run_ids).any(|id| sample.run_ids.contains(id));
+    match sample.addrs.iter().map(master).find(|addr| is_same_server || sampled.contains(addr)) {
         Some(addr) => Err(ErrorKind::InvalidArgument.error(format!(
             "an earlier --load has the keys of {} already; give one URL for a cluster, or for each node of a pool",
             quote(&addr)
@@ -184,4 +201,12 @@ fn sampled_nodes(router: &Router, samples: &[Sample]) -> Covers {
         }
     }
     Covers::AllBut(left_out)
+}
+
+/// Whether `--load` is followed by two files of one kind, as a shell makes of `--load *.log`.
+pub fn has_several_values(args: &[OsString]) -> bool {
+    args.array_windows().any(|[option, first, second]| {
+        let [first, second] = [first, second].map(|name| Path::new(name).extension());
+        option == "--load" && first.is_some() && first == second
+    })
 }

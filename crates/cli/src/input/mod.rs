@@ -4,7 +4,6 @@ pub mod edits;
 pub mod keys;
 pub mod live;
 pub mod load;
-mod log_span;
 pub mod secrets;
 pub mod sides;
 pub mod source;

@@ -41,7 +41,7 @@ impl HtmlArgs {
 }
 
 fn is_named_as_page(path: &Path) -> bool {
-    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"))
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("html"))
 }
 
 /// Whether there is a file here with anything in it but one of our reports.

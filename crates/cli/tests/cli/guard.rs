@@ -111,3 +111,12 @@ fn a_pool_is_compared_with_the_one_that_takes_its_listen() {
     let moved = guard(&before, &file(["127.0.0.1:3", "127.0.0.1:2"]), "--all-pools --max-moved 0%");
     assert!(moved.text().contains("`listen` changes from \"127.0.0.1:1\" to \"127.0.0.1:3\""));
 }
+
+#[test]
+fn a_new_nginx_hash_key_loses_every_key() {
+    let upstream = |key| Saved::new(format!("upstream u {{ hash {key} consistent; server a:1; server b:1; }}"));
+    let before = upstream("$request_uri");
+    let guard = |key| run(&["diff", before.path(), upstream(key).path(), "--max-moved", "1%"]);
+    assert!(guard("$remote_addr").exits(1).contains("The hash key changes"));
+    guard("\"${request_uri}\"").exits(0);
+}

@@ -74,3 +74,61 @@ fn a_plan_says_what_its_prediction_rests_on() {
             && enough.text().contains("6,005 requests. Their margin of error is ±")
     );
 }
+
+fn text(log: &Saved) -> String {
+    std::fs::read_to_string(log.path()).unwrap()
+}
+
+#[test]
+fn concatenated_logs_are_compared_too() {
+    let joined = |seconds| {
+        Saved::new([log(0, 300, 10.0), log(1, 400, 10.0), log(2, 500, seconds)].map(|log| text(&log)).concat())
+    };
+    with(&["analyze"], &[&joined(10.0)]).exits(0);
+    with(&["analyze"], &[&joined(2.0)]).refuses(&["from line 703 spans 2.0 s"]);
+    with(&["analyze", "--whole-load"], &[&joined(10.0), &log(1, 400, 10.0)]).refuses(&["twice"]);
+}
+
+#[test]
+fn a_log_that_was_split_is_still_one_log() {
+    let whole = text(&log(0, 1000, 10.0));
+    let (head, tail) = whole.split_at(whole.match_indices('\n').nth(100).unwrap().0 + 1);
+    with(&["analyze"], &[&Saved::new(tail), &Saved::new(head), &log(1, 900, 10.0), &log(2, 800, 10.0)]).exits(0);
+}
+
+#[test]
+fn logs_with_one_number_of_lines_are_taken_to_be_cut() {
+    let logs = [&log(0, 500, 0.05), &log(1, 500, 0.05), &log(2, 500, 0.05)];
+    with(&["plan"], &logs).refuses(&["`head`", "--whole-load"]);
+    with(&["plan", "--whole-load"], &logs).exits(0);
+    let brief = with(&["analyze"], &[logs[0], logs[1], &log(2, 100, 0.01)]);
+    assert!(brief.text().contains("9.9 ms"));
+}
+
+#[test]
+fn a_replicas_log_is_not_its_masters() {
+    let replica = Saved::new(text(&log(0, 300, 10.0)).replace("10.0.0.9:5000", "127.0.0.1:7120"));
+    let logs = [&replica, &log(1, 400, 10.0), &log(2, 500, 10.0)];
+    with(&["plan"], &logs).refuses(&["from a replica", "--whole-load"]);
+    with(&["plan", "--whole-load"], &logs).exits(0);
+}
+
+#[test]
+fn an_idle_masters_log_needs_whole_load() {
+    let logs = [&log(0, 300, 10.0), &Saved::new("OK\n"), &Saved::new("OK\n")];
+    with(&["analyze"], &logs).refuses(&["idle", "--whole-load"]);
+    with(&["analyze", "--whole-load"], &logs).exits(0);
+    with(&["analyze", "--whole-load"], &logs[1..]).refuses(&["got no keys"]);
+}
+
+#[test]
+fn a_copy_of_a_table_is_not_counted_again() {
+    with(&["analyze"], &[&Saved::new("key,bytes\na,1\n"), &Saved::new("key,bytes\na,1\n")]).refuses(&["twice"]);
+}
+
+#[test]
+fn several_files_after_one_load_get_advice() {
+    for command in ["analyze", "plan"] {
+        run(&[command, CLUSTER, "--load", "1.log", "2.log"]).refuses(&["repeat it"]);
+    }
+}

@@ -69,3 +69,36 @@ fn a_promotion_remaps_keys_where_the_address_is_hashed() {
         assert!(after["remapped"].as_f64().unwrap() > 0.2);
     }
 }
+
+/// Four masters and the first one's replica, with these flags and slots for those two.
+fn view([master, replica]: [(&str, &str); 2]) -> Saved {
+    let line = |name: &str, (flags, slots): (&str, &str)| {
+        let master = if flags == "slave" { "a".repeat(40) } else { "-".into() };
+        format!("{} {name}:1@2 {flags} {master} 0 0 1 connected {slots}\n", name.repeat(40))
+    };
+    let others = [("b", "4096-8191"), ("c", "8192-12287"), ("d", "12288-16383")];
+    let others = others.map(|(name, slots)| line(name, ("master", slots))).concat();
+    Saved::new(line("a", master) + &line("e", replica) + &others)
+}
+
+#[test]
+fn a_failed_master_that_still_owns_slots_is_an_outage() {
+    let healthy = view([("master", "0-4095"), ("slave", "")]);
+    let dead = view([("master,fail", "0-4095"), ("slave", "")]);
+    let heir_dead = view([("master,fail", ""), ("master,fail", "0-4095")]);
+    let unowned = view([("master,fail", ""), ("master,fail", "")]);
+    for after in [&dead, &heir_dead, &unowned] {
+        let ran = run(&["diff", healthy.path(), after.path(), "--max-moved", "50%"]);
+        assert_eq!(headline(ran.exits(1)), "25.00% of keys are unreachable");
+    }
+    let ran = run(&["diff", dead.path(), "--fail", "b:1", "--max-moved", "1%"]);
+    assert_eq!(headline(ran.exits(1)), "100% of keys are unreachable");
+    assert!(run(&["route", dead.path(), "b"]).text().contains("a:1"));
+}
+
+#[test]
+fn a_new_node_id_at_an_old_address_gets_a_note() {
+    let before = view([("master", "0-4095"), ("slave", "")]);
+    let after = std::fs::read_to_string(before.path()).unwrap().replace(&"b".repeat(40), &"f".repeat(40));
+    assert!(feed(&["diff", before.path(), "-"], after).text().contains("The node ID changes at \"b:1\"."));
+}

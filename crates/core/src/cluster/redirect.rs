@@ -134,7 +134,7 @@ fn printed(message: &str) -> Option<(RedirectKind, &str)> {
     let mut follows_label = true;
     let mut rest = message;
     while !rest.is_empty() {
-        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "-\"'".contains(c));
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || "-\"'({".contains(c));
         if let Some(reply) = after_pipeline_remark(rest) {
             rest = reply;
             follows_label = true;
@@ -150,8 +150,10 @@ fn printed(message: &str) -> Option<(RedirectKind, &str)> {
         if (follows_label && is_other_code(word)) || rest.starts_with("unknown command") {
             return None;
         }
+        // JSON has no blank after a field's name.
+        let (word, after) = word.find(":\"").map_or((word, after), |colon| rest.split_at(colon + 1));
         named = kind_of_label(word);
-        follows_label = word.ends_with(':') || word == "(error)";
+        follows_label = word.ends_with(':') || word == "error)" || (word.ends_with("Error") && after.starts_with('('));
         rest = after;
     }
     named.map(|kind| (kind, ""))
@@ -172,7 +174,7 @@ fn is_other_code(word: &str) -> bool {
 /// The slot and the address, without what a client has put after them.
 fn first_words(detail: &str) -> &str {
     let (slot, rest) = first_word(detail);
-    let addr = rest.split(char::is_whitespace).next().unwrap_or_default();
+    let addr = rest.split(|c: char| c.is_whitespace() || c == '"').next().unwrap_or_default();
     let end = (slot.len() + 1 + addr.len()).min(detail.len());
     detail[..end].trim_end_matches(['.', ',', ';', ')', ']', '"', '\''])
 }

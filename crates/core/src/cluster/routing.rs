@@ -16,11 +16,15 @@ impl View {
         let mut nodes = Vec::new();
         let mut indexes = HashMap::new();
         let mut warnings = Vec::new();
+        let mut failed = Vec::new();
         for master in self.members.iter().filter(|m| !m.slots.is_empty() || (m.is_master && m.is_reachable())) {
             let mut node = Node::new(addrs.of(master));
             node.name = (master.id != master.addr(None)).then(|| master.id.clone());
             node.slots = Some(master.slots.clone());
             warnings.extend(warning(master, &node.addr, asked));
+            if master.health == Health::Failed {
+                failed.push(node.addr.clone());
+            }
             indexes.insert(master.id.clone(), nodes.len());
             nodes.push(node);
         }
@@ -46,7 +50,7 @@ impl View {
             Some(index) => error.at(format!("node {}", quote(&addrs[index]))),
             None => error,
         })?;
-        Ok(router.with_warnings(warnings).with_aliases(aliases))
+        Ok(router.with_warnings(warnings).with_aliases(aliases).with_failed(failed))
     }
 }
 

@@ -34,7 +34,7 @@ use crate::{Respelled, Router};
 /// # Ok::<(), shardroute::Error>(())
 /// ```
 pub fn diff(before: &Router, after: &Router) -> Diff {
-    let after = Respelled::new(before, after);
+    let after = Respelled::new(before, &after.as_served());
     let mut diff = diff_by_address(before, &after.router);
     if let Some(promoted) = outage::Promoted::new([before, &after.router]) {
         let change = diff_by_address(before, &promoted.router);

@@ -1,13 +1,14 @@
 //! What else is worth knowing about a change: waste, and what breaks besides placement.
 
-use alloc::{format, string::String};
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use super::{Diff, outage};
 use crate::{
-    Router,
+    Node, Router,
+    address::is_node_id,
     key::tag::TagRule,
     placement::Placement,
-    text::{percent, quote, quote_bytes},
+    text::{list, percent, quote, quote_bytes},
     workload::Measure,
 };
 
@@ -19,7 +20,7 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
     if is_assigned && before.scheme().name == after.scheme().name {
         diff.between_unchanged = 0.0;
     }
-    if loses_database(routers) || protocols(routers).is_some() {
+    if loses_database(routers) || protocols(routers).is_some() || hash_keys(routers).is_some() {
         let had_owner: f64 = diff.nodes.iter().map(|node| node.before).sum();
         diff.cold = diff.cold.max(if had_owner > 1.0 - 1e-9 { 1.0 } else { had_owner });
         diff.cold_if_emptied = 0.0;
@@ -27,8 +28,19 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
     outage::describe(&mut diff, routers);
     let opens_gap = after.is_cluster() && before.unowned_slots().is_empty() && !after.unowned_slots().is_empty();
     diff.stops_cluster = opens_gap || diff.outage.as_ref().is_some_and(|outage| outage.cluster_down);
-    let notes: [Note; _] =
-        [needless_moves, doubling, tags, database_number, protocol, cross_slot, coverage, carried, listen];
+    let notes: [Note; _] = [
+        needless_moves,
+        doubling,
+        tags,
+        database_number,
+        protocol,
+        hash_key,
+        new_ids,
+        cross_slot,
+        coverage,
+        carried,
+        listen,
+    ];
     for note in notes {
         diff.notes.extend(note(&diff, routers));
     }
@@ -133,6 +145,36 @@ fn protocols([before, after]: [&Router; 2]) -> Option<[&'static str; 2]> {
 fn protocol(_: &Diff, routers: [&Router; 2]) -> Option<String> {
     let [old, new] = protocols(routers)?;
     Some(format!("The servers change from {old} to {new}, so clients need another protocol."))
+}
+
+/// What a proxy hashes before and after, if both are known and they differ.
+fn hash_keys(routers: [&Router; 2]) -> Option<[&str; 2]> {
+    let [old, new] = routers.map(|router| router.origin().hash_key.as_deref());
+    Some([old?, new?]).filter(|[old, new]| old != new)
+}
+
+fn hash_key(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    let [old, new] = hash_keys(routers)?.map(quote);
+    Some(format!(
+        "The hash key changes from {old} to {new}, so every request gets a new key, and may go to any server. \
+         The share that moves counts only the change of servers."
+    ))
+}
+
+fn new_ids(_: &Diff, routers: [&Router; 2]) -> Option<String> {
+    fn id(node: &Node) -> Option<(&str, &str)> {
+        Some((&node.addr, node.name.as_deref().filter(|name| is_node_id(name) && node.holds_slots())?))
+    }
+    let [old, new] = routers.map(|router| router.nodes().iter().filter_map(id).collect::<BTreeMap<_, _>>());
+    let renewed = new.iter().filter(|(addr, id)| old.get(*addr).is_some_and(|old| old != *id));
+    let renewed: Vec<_> = renewed.map(|(addr, _)| quote(addr)).collect();
+    (!renewed.is_empty()).then(|| {
+        format!(
+            "The node ID changes at {}. These figures take the data to be there still, but a node that was reset or \
+             made afresh is empty.",
+            list(renewed, "and")
+        )
+    })
 }
 
 fn cross_slot(_: &Diff, [before, after]: [&Router; 2]) -> Option<String> {

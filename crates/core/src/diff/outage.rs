@@ -45,12 +45,18 @@ fn failed_nodes([before, after]: [&Router; 2]) -> impl Iterator<Item = &Node> {
     after.nodes().iter().filter(move |node| node.state == State::Down && serving.contains(&node.addr))
 }
 
-/// Sets `outage`, if any node fails.
-pub(super) fn describe(diff: &mut Diff, routers @ [_, after]: [&Router; 2]) {
+/// Sets `outage`, if any node fails, or a cluster's slots lose their owner.
+pub(super) fn describe(diff: &mut Diff, routers @ [before, after]: [&Router; 2]) {
+    let loses_slots = before.is_cluster() && after.is_cluster() && diff.orphaned > 0.0;
+    // A cluster's report may leave a dead master out altogether.
+    let up: HashSet<_> =
+        after.nodes().iter().filter(|node| node.is_up() && node.holds_slots()).map(|node| &*node.addr).collect();
+    let orphaned = diff.flows.iter().filter(|flow| loses_slots && flow.to.is_none());
+    let gone = orphaned.filter_map(|flow| flow.from.as_deref()).filter(|addr| !up.contains(addr));
     let mut listed = HashSet::new();
-    let failed = failed_nodes(routers).filter(|node| listed.insert(&node.addr));
-    let failed: Vec<_> = failed.map(|node| node.addr.clone()).collect();
-    if failed.is_empty() {
+    let failed = failed_nodes(routers).map(|node| &*node.addr).chain(gone).filter(|addr| listed.insert(*addr));
+    let failed: Vec<_> = failed.map(String::from).collect();
+    if failed.is_empty() && !loses_slots {
         return;
     }
     let mut outage = OutageEffect {

@@ -2,10 +2,12 @@
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
+use serde::{Deserialize, Serialize};
+
 use super::Router;
 
 /// Another way to name the server that a topology has at `addr`.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Alias {
     pub spelling: String,
     pub addr: String,

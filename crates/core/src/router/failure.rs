@@ -3,7 +3,7 @@
 use alloc::{format, string::String, vec, vec::Vec};
 
 use super::Router;
-use crate::{Node, Result, State, scheme::OnFailure};
+use crate::{Node, Result, State, Topology, scheme::OnFailure};
 
 impl Router {
     /// The router that the real system has while these nodes, given by name or address, are down.
@@ -15,8 +15,31 @@ impl Router {
         self.derive(|router| router.without_as_written(&nodes))
     }
 
-    fn without_as_written(&self, nodes: &[String]) -> Result<Self> {
+    /// The router that says who answers, and not who is asked: a master that its cluster has seen fail is down.
+    #[doc(hidden)]
+    pub fn as_served(&self) -> Self {
+        if self.origin().failed.is_empty() {
+            return self.clone();
+        }
+        let served = self.derive(|router| {
+            let served = Self::new(router.served_topology())?;
+            Ok(served.with_warnings(router.0.warnings.clone()).with_aliases(router.aliases().clone()))
+        });
+        served.unwrap_or_else(|_| self.clone())
+    }
+
+    fn served_topology(&self) -> Topology {
         let mut topology = self.topology().clone();
+        for node in topology.nodes.iter_mut().filter(|node| node.is_up() && self.origin().failed.contains(&node.addr)) {
+            node.state = State::Down;
+            // The cluster has promoted none of them.
+            node.replicas.clear();
+        }
+        topology
+    }
+
+    fn without_as_written(&self, nodes: &[String]) -> Result<Self> {
+        let mut topology = self.served_topology();
         for failed in nodes.iter().map(|node| self.known_as(node)) {
             let is_replica = self.nodes().iter().any(|node| node.replicas.iter().any(|replica| replica == failed));
             topology.nodes.iter_mut().for_each(|node| node.replicas.retain(|replica| replica != failed));

@@ -2,15 +2,21 @@
 
 use alloc::{string::String, sync::Arc, vec::Vec};
 
-use super::Router;
+use serde::{Deserialize, Serialize};
 
-/// It is not part of the document, and an edit does not keep it.
-#[derive(Clone, Debug, Default)]
+use super::{Alias, Router};
+
+/// It is not part of the document, and an edit keeps only `failed` and `hash_key`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Origin {
     /// Where clients reach a proxy's pool.
     pub listen: Option<String>,
     /// The addresses at which one node stands for several masters.
     pub shared_addresses: Vec<String>,
+    /// The masters that have failed and still own slots. Clients go on routing keys to them.
+    pub failed: Vec<String>,
+    /// What a proxy makes each request's key from, such as nginx's `$request_uri`.
+    pub hash_key: Option<String>,
 }
 
 impl Router {
@@ -24,6 +30,31 @@ impl Router {
     pub fn with_shared_addresses(mut self, addrs: Vec<String>) -> Self {
         Arc::make_mut(&mut self.0).origin.shared_addresses = addrs;
         self
+    }
+
+    /// Says what a proxy makes each request's key from, so that a diff can tell when the keys themselves change.
+    pub fn with_hash_key(mut self, hash_key: Option<String>) -> Self {
+        Arc::make_mut(&mut self.0).origin.hash_key = hash_key;
+        self
+    }
+
+    pub(crate) fn with_failed(mut self, addrs: Vec<String>) -> Self {
+        Arc::make_mut(&mut self.0).origin.failed = addrs;
+        self
+    }
+
+    /// Its origin and its aliases, to travel beside its document.
+    #[doc(hidden)]
+    pub fn save_origin(&self) -> String {
+        crate::document::to_json(&(self.origin(), self.aliases().as_slice()))
+    }
+
+    /// Takes what [`save_origin`](Self::save_origin) gave.
+    #[doc(hidden)]
+    pub fn restore_origin(mut self, saved: &str) -> Option<Self> {
+        let (origin, aliases): (Origin, Vec<Alias>) = serde_json::from_str(saved).ok()?;
+        Arc::make_mut(&mut self.0).origin = origin;
+        Some(self.with_aliases(Arc::new(aliases)))
     }
 
     #[doc(hidden)]

@@ -146,7 +146,9 @@ pub(crate) fn read(upstreams: &[Upstream], pool: Option<&str>) -> Result<Router>
         lines.push(line);
     }
     let router = Router::new(Topology::new("nginx", nodes).with("consistent", consistent));
-    Ok(text::with_node_lines(router, &lines)?.with_warnings(warnings))
+    // `${uri}` is another way to write `$uri`.
+    let hash_key = balancer.map(|at| upstream.body[at].words[1].replace(['{', '}'], ""));
+    Ok(text::with_node_lines(router, &lines)?.with_warnings(warnings).with_hash_key(hash_key))
 }
 
 /// On the ring a repeated server makes the same points again, and any of its lines that is not `down` serves them.

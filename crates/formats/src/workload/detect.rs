@@ -63,8 +63,11 @@ pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
     for line in &lines {
         refuse_utf16(line.text).map_err(|error| error.at_line(line.number))?;
     }
-    // Excel's hint is not needed: the header shows the separator.
-    if lines.first().is_some_and(|line| matches!(line.text, [b's', b'e', b'p', b'=', _])) {
+    // Neither Excel's hint nor PowerShell's is needed: the header shows the separator.
+    if lines
+        .first()
+        .is_some_and(|line| matches!(line.text, [b's', b'e', b'p', b'=', _]) || line.text.starts_with(b"#TYPE "))
+    {
         lines.remove(0);
     }
     let format = match (options.format, &lines[..]) {
@@ -90,7 +93,8 @@ fn with_key<'a>(lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a Line<'a>> {
 }
 
 fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
-    if lines.iter().any(|line| monitor::Command::of(line.text).is_some()) {
+    let is_idle_log = matches!(lines, [Line { text: b"OK", .. }]);
+    if is_idle_log || lines.iter().any(|line| monitor::Command::of(line.text).is_some()) {
         return Ok(Format::Monitor);
     }
     if lines.iter().any(|line| metadump::is_item(line.text)) {
@@ -109,7 +113,9 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
     let texts: Vec<_> = lines.iter().map(|line| line.text).collect();
     let words = Header::new(&first.text[..first.text.len().min(CHUNK)], b' ');
     let is_full_header = |header: &Header| header.names_key() && header.names_figure();
-    let separates = |delimiter: &u8| texts.iter().all(|text| text.contains(delimiter) && !shapes::is_serialised(text));
+    let separates = |delimiter: &u8| {
+        texts.iter().all(|text| has_outside_brackets(text, *delimiter) && !shapes::is_serialised(text))
+    };
     if let Some(line) = with_key(lines).find(|line| Header::is_of_workload(line.text)) {
         Err(doubt(line, "a header below a title", "remove the lines above it, or give `load_format=csv`"))
     } else if top.names_key() || (top.width() == 1 && top.names[0].trim().eq_ignore_ascii_case("keys")) {
@@ -118,13 +124,18 @@ fn recognise(lines: &[Line<'_>], options: Options) -> Result<Format> {
         Err(doubt(first, "a header", "separate the columns with commas, semicolons or tabs"))
     } else if DELIMITERS.iter().any(separates) {
         Err(doubt(first, "a row of a table with no `key` column", "start it with a header such as key,bytes,requests"))
-    } else if lines.len() == 1 && first.text == b"OK" {
-        Err(doubt(first, "a MONITOR log with no commands", "record it again while there is traffic"))
     } else if let Some(found) = shapes::sure(&texts).or_else(|| shapes::likely(&texts)).filter(|_| !options.hex) {
         Err(found.error(IF_KEYS).at_line(first.number))
     } else {
         Ok(Format::Keys)
     }
+}
+
+/// A separator inside brackets, as in Spring's `SimpleKey [1,2]`, is part of the key.
+fn has_outside_brackets(line: &[u8], delimiter: u8) -> bool {
+    let opened = line.iter().position(|byte| b"[({".contains(byte)).unwrap_or(line.len());
+    let closed = line[opened..].iter().rposition(|byte| b"])}".contains(byte)).unwrap_or(0);
+    line[..opened].contains(&delimiter) || line[opened + closed..].contains(&delimiter)
 }
 
 fn doubt(line: &Line<'_>, reading: &str, remedy: &str) -> Error {

@@ -46,9 +46,9 @@ impl Lines {
         Ok(())
     }
 
-    /// The last line, if it has no line end.
+    /// The last line, if it has no line end. Windows's `copy` ends a file with a Ctrl-Z.
     pub fn rest(&self) -> &[u8] {
-        &self.held
+        self.held.strip_suffix(b"\x1a").unwrap_or(&self.held)
     }
 
     /// Grows by doubling, but not far past the limit.

@@ -60,6 +60,6 @@ impl Metadump {
 
     pub fn summary(self) -> Summary {
         let cut = (!self.has_ended).then(|| String::from("The dump does not close with END, so it may be cut short."));
-        Summary { measures: MEASURES, notes: cut.into_iter().collect(), log_span: None }
+        Summary { measures: MEASURES, notes: cut.into_iter().collect(), logs: Default::default() }
     }
 }

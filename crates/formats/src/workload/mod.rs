@@ -33,10 +33,9 @@ use core::str::FromStr;
 pub(crate) use key_list::refuse_utf16;
 pub use key_list::{KeyList, decode_hex};
 pub(crate) use lines::BYTE_ORDER_MARK;
-pub use monitor::LogSpan;
 use shardroute::{
     Error, ErrorKind, Result, limits,
-    workload::{Entry, LoadSummary, Measures},
+    workload::{Entry, LoadSummary, Measures, Recording},
 };
 use shardroute_core::text::{self, quote};
 
@@ -94,13 +93,13 @@ pub struct Summary {
     pub measures: Measures,
     /// What was left out or estimated, for the user to see.
     pub notes: Vec<String>,
-    /// For a `MONITOR` log, how long it ran.
-    pub log_span: Option<LogSpan>,
+    /// For a `MONITOR` log, each recording in it.
+    pub logs: Vec<Recording>,
 }
 
 impl From<Summary> for LoadSummary {
     fn from(summary: Summary) -> Self {
-        Self { notes: summary.notes, ..Self::default() }
+        Self { notes: summary.notes, logs: summary.logs, ..Self::default() }
     }
 }
 
@@ -137,7 +136,7 @@ impl Reader {
         self.lines.push(bytes, |lines| self.parser.take(lines, false, &mut each))
     }
 
-    /// Hands over the last rows. A file with none at all is an error.
+    /// Hands over the last rows. A file with none at all is an error, unless it is an idle server's log.
     pub fn finish<E: From<Error>>(
         mut self,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
@@ -150,10 +149,10 @@ impl Reader {
             _ => Summary {
                 measures: Measures::KEYS,
                 notes: Vec::from_iter(self.parser.list_note.map(String::from)),
-                log_span: None,
+                logs: Vec::new(),
             },
         };
-        if !self.parser.any_rows {
+        if !self.parser.any_rows && summary.logs.is_empty() {
             let why: String = summary.notes.iter().map(|note| format!(". {}", note.trim_end_matches('.'))).collect();
             let expected = "a key list, a table with a header and rows, or a MONITOR log of commands with keys";
             return Err(invalid(format!("got no keys, expected {expected}{why}")).into());

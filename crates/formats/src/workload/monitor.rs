@@ -5,7 +5,12 @@
 use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use core::{ops::Range, time::Duration};
 
-use shardroute::{Result, command::CommandTable, workload::Measures};
+use shardroute::{
+    Result,
+    command::CommandTable,
+    limits,
+    workload::{Measures, Recording},
+};
 use shardroute_core::text::{self, quote_bytes};
 
 use super::{Summary, invalid, lines, rows::Rows};
@@ -15,30 +20,6 @@ pub(super) const MEASURES: Measures = Measures { keys: false, bytes: false, requ
 const MAX_NAMES: usize = 8;
 /// Those of ten digits: from 2001 on.
 const UNIX_TIMES: Range<u64> = 1_000_000_000..10_000_000_000;
-
-/// When a log's commands ran, as Unix times.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct LogSpan {
-    /// The earliest time.
-    pub first: Duration,
-    /// The latest time.
-    pub last: Duration,
-    /// How many commands there are, with keys or without.
-    pub commands: u64,
-}
-
-impl LogSpan {
-    /// The time from the first command to the last.
-    pub fn seconds(&self) -> f64 {
-        (self.last - self.first).as_secs_f64()
-    }
-
-    fn add(&mut self, time: Duration) {
-        self.first = self.first.min(time);
-        self.last = self.last.max(time);
-        self.commands += 1;
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Monitor {
@@ -52,7 +33,8 @@ pub(super) struct Monitor {
     unknown_names: BTreeMap<String, u64>,
     other_databases: bool,
     cut_short: bool,
-    span: Option<LogSpan>,
+    ended: Vec<Recording>,
+    current: Recording,
     rows: Rows,
 }
 
@@ -66,16 +48,21 @@ impl Monitor {
         while let Some(line) = each_line.next() {
             self.line += 1;
             let line = line.trim_ascii();
+            // With a prefix, it may be one of several logs that a tool has interleaved.
+            if matches!(line, b"OK" | b"+OK") && self.ended.len() < limits::NODES.max {
+                self.end_recording();
+                self.current.line = Some(self.line);
+            }
             if holds_no_command(line) {
                 continue;
             }
             decoded.clear();
             ends.truncate(1);
             match Command::of(line).filter(|command| unquote(command.quoted, &mut decoded, &mut ends).is_some()) {
-                Some(Command { time, client, .. }) => {
-                    self.span.get_or_insert(LogSpan { first: time, last: time, commands: 0 }).add(time);
+                Some(Command { time, client, quoted }) => {
                     let args: Vec<_> = ends.array_windows().map(|&[start, end]| &decoded[start..end]).collect();
-                    self.take_command(client, &args);
+                    let has_keys = self.take_command(client, &args);
+                    self.record(time, client, has_keys.then_some(quoted));
                 }
                 None if line.contains(&b'\r') || line.contains(&0) => {
                     let message = "got a CR or a NUL inside the line, expected UTF-8 (not UTF-16) with LF or CRLF";
@@ -92,18 +79,41 @@ impl Monitor {
         Ok(&self.rows)
     }
 
-    fn take_command(&mut self, client: &[u8], args: &[&[u8]]) {
+    fn record(&mut self, time: Duration, client: &[u8], keyed: Option<&[u8]>) {
+        let log = &mut self.current;
+        log.first = if log.commands == 0 { time } else { log.first.min(time) };
+        log.last = log.last.max(time);
+        log.commands += 1;
+        if let Some(command) = keyed.filter(|_| log.signature.is_none()) {
+            let mix = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            log.signature = Some(client.iter().chain(command).fold(time.as_micros() as u64, mix));
+        }
+        let port = client.rsplit(|&byte| byte == b':').next().and_then(|port| str::from_utf8(port).ok()?.parse().ok());
+        if let Some(port) = port.filter(|&port| port > 0 && log.lowest_port.is_none_or(|lowest| port < lowest)) {
+            log.lowest_port = Some(port);
+        }
+    }
+
+    fn end_recording(&mut self) {
+        let log = core::mem::take(&mut self.current);
+        if log.line.is_some() || log.signature.is_some() {
+            self.ended.push(log);
+        }
+    }
+
+    /// Says whether the command has keys.
+    fn take_command(&mut self, client: &[u8], args: &[&[u8]]) -> bool {
         let Ok(keys) = self.commands.keys(args) else {
             self.unknown += 1;
             let name = quote_bytes(&args[0].to_ascii_uppercase());
             if self.unknown_names.len() < MAX_NAMES || self.unknown_names.contains_key(&name) {
                 *self.unknown_names.entry(name).or_default() += 1;
             }
-            return;
+            return false;
         };
         if keys.is_empty() {
             self.keyless += 1;
-            return;
+            return false;
         }
         self.scripted += u64::from(client.ends_with(b" lua"));
         self.other_databases |= !matches!(client, [b'0'] | [b'0', b' ', ..]);
@@ -111,9 +121,11 @@ impl Monitor {
             self.rows.keys.extend_from_slice(args[position]);
             self.rows.close_row(0, 0, 1);
         }
+        true
     }
 
-    pub fn summary(self) -> Summary {
+    pub fn summary(mut self) -> Summary {
+        self.end_recording();
         let names = text::list(self.unknown_names.iter().map(|(name, count)| format!("{name} ({count})")), "and");
         let notes = [
             (
@@ -126,7 +138,7 @@ impl Monitor {
             (self.cut_short, format!("Line {} is cut short, and is left out.", self.line)),
         ];
         let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
-        Summary { measures: MEASURES, notes, log_span: self.span }
+        Summary { measures: MEASURES, notes, logs: self.ended }
     }
 }
 

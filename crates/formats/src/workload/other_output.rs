@@ -4,7 +4,7 @@
 
 use alloc::format;
 
-use shardroute::Error;
+use shardroute::{Error, cluster::parse_redirect};
 use shardroute_core::address::split_port;
 
 use super::{invalid, metadump, monitor, records::Header};
@@ -57,6 +57,8 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
         ("the reply to CLIENT LIST", SAMPLE)
     } else if cluster::is_node_line(text) || has(">>> ") && starts(&[">>> ", "\x1b["]) || has(" keys | ") {
         ("a cluster's topology, or a report of `redis-cli --cluster`", SCAN)
+    } else if is_topology(text) {
+        ("a topology document", SCAN)
     } else if cluster::is_notice(text) {
         ("a notice from redis-cli or kubectl", "remove the line, and keep standard error out of the file")
     } else if is_prompt(text) {
@@ -65,6 +67,12 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
         ("redis-cli's numbered output", SCAN)
     } else if !is_first {
         return None;
+    } else if cluster::error_reply(text)
+        .is_some_and(|reply| reply.starts_with("NOAUTH") || reply.starts_with("WRONGPASS"))
+    {
+        ("an error in place of a reply", "log in, as by setting REDISCLI_AUTH, and run the command again")
+    } else if parse_redirect(line, None).is_some_and(|redirect| redirect.slot.is_some()) {
+        ("a redirect in place of a reply", SCAN)
     } else if cluster::error_reply(text).is_some() || starts(&["Could not connect to "]) {
         ("an error in place of a reply", "run the command again")
     } else if is_markup(text) {
@@ -81,6 +89,14 @@ pub(super) fn by_line(line: &[u8], is_first: bool) -> Option<Found> {
         return None;
     };
     Some(Found { what, remedy })
+}
+
+/// A field of a document, in YAML or JSON, or one of its nodes.
+fn is_topology(line: &str) -> bool {
+    let field = line.trim_start_matches([' ', '-', '{', '"']);
+    ["scheme: ", "nodes: [", "addr: ", "scheme\": ", "nodes\":"].iter().any(|name| field.starts_with(name))
+        || line.starts_with("  - ")
+        || (line.starts_with('{') && line.contains("\"scheme\":") && line.contains("\"nodes\":"))
 }
 
 fn is_slot_stat(line: &str) -> bool {

@@ -6,7 +6,7 @@ use csv_core::{ReadRecordResult, ReaderBuilder};
 use shardroute::{Error, Result, limits};
 use shardroute_core::text::{self, quote, quote_bytes};
 
-use super::{CHUNK, decode_hex, invalid, refuse_utf16};
+use super::{BYTE_ORDER_MARK, CHUNK, decode_hex, invalid, refuse_utf16};
 
 /// The names of a column, best first. Letter case, blanks and punctuation do not count.
 pub(crate) type Names = &'static [&'static str];
@@ -252,7 +252,7 @@ impl RowReader {
         while self.records.advance(&mut rest).map_err(|error| error.at_line(self.record_line(false)))? {
             let is_header = !core::mem::replace(&mut self.past_header, true);
             let is_comment = self.skips_comments && self.records.count == 1 && self.records.cell(0).starts_with(b"#");
-            if is_header || is_comment || self.records.is_blank_from(0) {
+            if is_header || is_comment || self.repeats_header() || self.records.is_blank_from(0) {
                 continue;
             }
             let took_line_feed = || lines[..lines.len() - rest.len()].ends_with(b"\n");
@@ -260,6 +260,15 @@ impl RowReader {
             taken.map_err(|error| error.within(format!("line {}", self.record_line(took_line_feed()))))?;
         }
         Ok(())
+    }
+
+    /// As it does in tables that were joined with `cat`. A lone `key` could be a key.
+    fn repeats_header(&self) -> bool {
+        let is_name = |(column, name): (usize, &String)| {
+            let cell = self.records.cell(column);
+            cell.strip_prefix(BYTE_ORDER_MARK).unwrap_or(cell) == name.as_bytes()
+        };
+        (2..=self.records.count).contains(&self.header.width()) && self.header.names.iter().enumerate().all(is_name)
     }
 
     /// The line on which the latest record starts.

@@ -13,6 +13,7 @@ const DIRECTIVES: &str = "appendfsync appendonly bind cluster-config-file cluste
     databases dbfilename dir include loadmodule logfile loglevel masterauth maxclients maxmemory maxmemory-policy \
     pidfile port protected-mode rdbchecksum rdbcompression replicaof requirepass save sentinel slaveof supervised \
     tcp-backlog tcp-keepalive timeout tls-port unixsocket";
+const COUNTED: &str = "give the keys as they were before counting, or write a CSV with the header requests,key";
 const MONTHS: [&str; 12] = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 /// The shapes that no list of keys is expected to have.
@@ -29,12 +30,20 @@ pub(super) fn sure(lines: &[&[u8]]) -> Option<Found> {
         ("keys in quotes, as Python's `repr` prints them", "print each as `key.decode()`")
     } else if is_configuration(lines) {
         ("a configuration file such as redis.conf", SAMPLE)
+    } else if is_config_reply(lines) {
+        ("the reply to CONFIG GET", SAMPLE)
+    } else if matches!(lines, [b"slots", b"nodes", b"id", ..])
+        || matches!(lines, [b"slots", a, b, ..] if is_number(a) && is_number(b))
+    {
+        ("the reply to CLUSTER SHARDS", SCAN)
     } else if is_slow_log(lines) {
         ("the reply to SLOWLOG GET", SAMPLE)
     } else if is_cluster_slots(lines) {
         ("the reply to CLUSTER SLOTS", SCAN)
     } else if lines.first().is_some_and(|first| *first == b"0") && may_be_scan_page(lines) {
         ("one page of SCAN, which starts with its cursor", SCAN)
+    } else if all(starts_with_count) && lines.iter().any(|line| line.starts_with(b"   ")) {
+        ("the output of `uniq -c`, whose first column is a count", COUNTED)
     } else if lines.iter().any(|line| line.starts_with(b"   ") && !line.trim_ascii().is_empty()) {
         ("indented text", "write one key a line, with no blanks before it")
     } else {
@@ -49,7 +58,7 @@ pub(super) fn likely(lines: &[&[u8]]) -> Option<Found> {
     let (what, remedy) = if majority(lines, |line| is_noise(line, lines)) {
         ("a binary file", "write binary keys as hex, and give `hex`")
     } else if lines.iter().all(is_json) || matches!(lines, [b"{", ..]) {
-        ("JSON", "write one key a line, or a CSV with the header key,bytes,requests")
+        ("JSON or JSON Lines (neither is read)", "write one key a line, or a CSV with the header key,bytes,requests")
     } else if has_columns(lines) {
         ("columns with blanks between them", "write a CSV with a header such as key,bytes,requests")
     } else if majority(lines, |line| is_prose(line) || line.starts_with(b"  ")) {
@@ -74,6 +83,19 @@ pub(super) fn is_serialised(line: &[u8]) -> bool {
 
 fn may_be_scan_page(lines: &[&[u8]]) -> bool {
     matches!(lines, [cursor, keys @ ..] if is_number(cursor) && !keys.is_empty() && !keys.iter().any(|key| is_number(key)))
+}
+
+fn starts_with_count(line: &[u8]) -> bool {
+    words(line).next().is_some_and(is_number) && words(line).nth(1).is_some()
+}
+
+/// Several settings, each with its name on one line and its value on the next.
+fn is_config_reply(lines: &[&[u8]]) -> bool {
+    let is_setting = |&&[name, value]: &&[&[u8]; 2]| {
+        name.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'-')
+            && (matches!(value, b"yes" | b"no") || (name.contains(&b'-') && is_number(value)))
+    };
+    lines.array_windows().filter(is_setting).count() >= 3
 }
 
 fn has_quoted_arguments(line: &[u8]) -> bool {

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Result, workload::Measures};
+use shardroute::{Error, Result, workload::Measures};
 use shardroute_core::text::{self, quote, quote_bytes};
 
 use super::{
@@ -24,6 +24,11 @@ struct Columns {
     requests: Option<usize>,
     /// The bytes and the requests so far.
     sums: [u64; 2],
+    count: u64,
+    /// How many keys are plain words, as the label of a total is in any language.
+    labels: u64,
+    /// The key and figures of the first row and of the latest, where the key is such a label.
+    ends: [Option<(Vec<u8>, [u64; 2])>; 2],
     has_rounded_sizes: bool,
     rows: Rows,
 }
@@ -55,7 +60,17 @@ impl Table {
             let names = text::list(unused.iter().map(|name| quote(name)), "and");
             notes.push(format!("Only the columns key, bytes and requests are read, not {names}."));
         }
-        let columns = Columns { key, bytes, requests, sums: [0; 2], has_rounded_sizes: false, rows: Rows::default() };
+        let columns = Columns {
+            key,
+            bytes,
+            requests,
+            sums: [0; 2],
+            count: 0,
+            labels: 0,
+            ends: [None, None],
+            has_rounded_sizes: false,
+            rows: Rows::default(),
+        };
         Ok(Self { reader: RowReader::new(header, first_line, used.len()), columns, notes })
     }
 
@@ -67,13 +82,16 @@ impl Table {
         if self.columns.has_rounded_sizes {
             self.notes.push("Sizes with a unit are rounded. A kB is read as 1,000 bytes, and a KiB as 1,024.".into());
         }
-        Summary { measures: self.measures(), notes: self.notes, log_span: None }
+        Summary { measures: self.measures(), notes: self.notes, logs: Vec::new() }
     }
 
     /// The rows that these lines complete.
     pub fn read(&mut self, lines: &[u8], last: bool) -> Result<&Rows> {
         self.columns.rows.clear();
         self.reader.read(lines, last, |record| self.columns.take_row(record))?;
+        if last {
+            self.columns.refuse_total_at_either_end()?;
+        }
         Ok(&self.columns.rows)
     }
 }
@@ -104,7 +122,14 @@ impl Columns {
         let size = number::size(cell(self.bytes)).map_err(|error| error.at("bytes"))?;
         let requests = number::whole(cell(self.requests)).map_err(|error| error.at("requests"))?;
         let figures = [size.bytes, requests];
-        self.refuse_total(record.cell(self.key.index), figures)?;
+        let key = record.cell(self.key.index);
+        if figures == self.sums && figures != [0; 2] && says_total(key) {
+            return Err(total_error(key));
+        }
+        let is_label = is_label(key);
+        self.ends[usize::from(self.count > 0)] = is_label.then(|| (key.into(), figures));
+        self.labels += u64::from(is_label);
+        self.count += 1;
         self.key.read(record, &mut self.rows.keys)?;
         self.rows.close_row(1, size.bytes, requests);
         self.has_rounded_sizes |= size.is_rounded;
@@ -112,16 +137,32 @@ impl Columns {
         Ok(())
     }
 
-    fn refuse_total(&self, key: &[u8], figures: [u64; 2]) -> Result<()> {
-        let says_total = || key.windows(5).any(|word| word.eq_ignore_ascii_case(b"total"));
-        if figures != self.sums || figures == [0; 2] || !says_total() {
-            return Ok(());
-        }
-        let message = format!(
-            "got {}, with the sums of the rows above, so it could be a key or a total; \
-             remove the row, or move it to the top",
-            quote_bytes(key)
-        );
-        Err(invalid(message).at("key"))
+    /// A real key can equal the sum of the others too, so the row also has to stand out by its label.
+    fn refuse_total_at_either_end(&self) -> Result<()> {
+        let is_total = |(key, figures): &&(Vec<u8>, [u64; 2])| {
+            let stands_out = says_total(key) || (self.labels == 1 && self.count > 2);
+            stands_out && *figures != [0; 2] && figures.map(|figure| figure.saturating_mul(2)) == self.sums
+        };
+        self.ends.iter().flatten().find(is_total).map_or(Ok(()), |(key, _)| Err(total_error(key)))
     }
+}
+
+fn is_label(key: &[u8]) -> bool {
+    key.strip_suffix(b":")
+        .unwrap_or(key)
+        .iter()
+        .all(|&byte| byte.is_ascii_alphabetic() || byte == b' ' || !byte.is_ascii())
+}
+
+fn says_total(key: &[u8]) -> bool {
+    key.windows(5).any(|word| word.eq_ignore_ascii_case(b"total"))
+}
+
+fn total_error(key: &[u8]) -> Error {
+    let message = format!(
+        "got {}, with the sums of the other rows, so it looks like a total; remove the row, or if it is a key, \
+         put it between two others",
+        quote_bytes(key)
+    );
+    invalid(message).at("key")
 }

@@ -34,6 +34,7 @@ use self::{
     distinct::Distinct,
     heavy::Heavy,
 };
+use crate::workload::{LoadSummary, Recording};
 use shardroute_core::{
     ErrorKind, NO_OWNER, Result, Router,
     workload::{Covers, Entry, Measures, coverage::Coverage},
@@ -79,6 +80,9 @@ struct State {
     hot_tags: Heavy,
     big_tags: Heavy,
     notes: Vec<String>,
+    /// They can be compared only once every part is in.
+    #[serde(default)]
+    logs: Vec<Recording>,
 }
 
 /// Rows; the keys that they stand for, counting at least one each; bytes; and requests.
@@ -128,6 +132,7 @@ impl Analyzer {
             hot_tags: Heavy::default(),
             big_tags: Heavy::default(),
             notes: Vec::new(),
+            logs: Vec::new(),
         };
         Self { router: router.clone(), bins, state }
     }
@@ -177,6 +182,12 @@ impl Analyzer {
                 self.state.notes.push(note);
             }
         }
+    }
+
+    /// Keeps the notes and logs of one piece of the workload, for [`AnalyzeRequest::finish`].
+    pub fn add_summary(&mut self, summary: LoadSummary) {
+        self.note(summary.notes);
+        self.state.logs.extend(summary.logs);
     }
 
     /// Checks that more rows, with these measures and sums, can be counted with those so far.

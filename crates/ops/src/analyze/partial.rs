@@ -34,9 +34,11 @@ impl Analyzer {
     /// Adds another worker's part. One that was counted against another topology is refused, and changes nothing.
     pub fn merge(&mut self, part: &PartialAnalysis) -> Result<()> {
         let theirs = self.open(part)?;
-        let Some(measures) = theirs.measures else { return Ok(()) };
-        self.admit(measures, Sums::total(theirs.by_bin.iter().copied()))?;
+        if let Some(measures) = theirs.measures {
+            self.admit(measures, Sums::total(theirs.by_bin.iter().copied()))?;
+        }
         let ours = &mut self.state;
+        ours.logs.extend(theirs.logs);
         ours.by_bin.iter_mut().zip(theirs.by_bin).for_each(|(ours, theirs)| ours.add(theirs));
         ours.by_slot.iter_mut().zip(theirs.by_slot).for_each(|(ours, theirs)| ours.add(theirs));
         ours.lumps.iter_mut().zip(&theirs.lumps).for_each(|(ours, theirs)| ours.merge(theirs));

@@ -37,7 +37,9 @@ impl AnalyzeRequest {
     }
 
     /// The same, for an analyzer that has been given its rows already.
-    pub fn finish(&self, mut analyzer: Analyzer, load: LoadSummary) -> Result<Analysis> {
+    pub fn finish(&self, mut analyzer: Analyzer, mut load: LoadSummary) -> Result<Analysis> {
+        load.logs.append(&mut analyzer.state.logs);
+        let load = load.checked(&self.router, self.whole_load)?;
         analyzer.covers(load.covers(self.whole_load));
         analyzer.note(load.notes);
         analyzer.finish(self.top)

@@ -73,6 +73,7 @@ impl DiffRequest {
         if !self.fail.is_empty() {
             after = after.without(&self.fail).map_err(|error| error.at_option("fail"))?;
         }
+        after = after.as_served();
         self.edit = Edit::default();
         self.fail.clear();
         self.after = Some(after.clone());
@@ -97,7 +98,7 @@ impl DiffRequest {
             list: self.list.then(Vec::new),
         };
         let mut diff = match read(&mut counter)? {
-            Some(load) => counter.finish(load, self.whole_load)?,
+            Some(load) => counter.finish(load.checked(&before, self.whole_load)?, self.whole_load)?,
             None if self.list => {
                 let error = ErrorKind::InvalidArgument.error("got no keys to list, expected `keys` or `load`");
                 return Err(error.mentioning(&["keys", "load"]).at_option("list").into());

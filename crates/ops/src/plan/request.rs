@@ -47,7 +47,7 @@ impl PlanRequest {
             None => error,
         };
         let mut planner = Planner::new(&self.before, self.after.as_ref(), &self.edit, self.options).map_err(locate)?;
-        let load = read(&mut planner)?.unwrap_or_default();
+        let load = read(&mut planner)?.unwrap_or_default().checked(&self.before, self.whole_load)?;
         planner.covers(load.covers(self.whole_load));
         let mut plan = planner.finish().map_err(locate)?;
         plan.warnings.extend(load.notes);

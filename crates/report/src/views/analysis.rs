@@ -67,6 +67,7 @@ impl Report {
         };
         let page = Page {
             kind: "Workload",
+            routers: &[router],
             title,
             subtitle: format!("{} · {}", super::described(router), counted(analysis.rows, "row")),
             tiles: &[

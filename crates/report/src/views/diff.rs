@@ -67,6 +67,7 @@ impl Report {
         let limit = diff.within_limit.map(|within| if within { "Within" } else { "Over" }.into());
         let page = Page {
             kind: "Diff",
+            routers: &[before, after],
             title: headline(diff, subject),
             subtitle: format!("{} → {} · {}", described(before), described(after), basis(diff)),
             tiles: &[

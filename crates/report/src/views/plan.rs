@@ -84,6 +84,7 @@ impl Report {
         let handovers = diff.as_ref().map_or_else(|| moves.collect(), map::handovers);
         let page = Page {
             kind: "Plan",
+            routers: &[before, after],
             title: headline(plan, ""),
             subtitle: format!("{} → {}", described(before), described(after)),
             tiles: &[(plan.summary.slots.map(|_| percent(plan.summary.moved)), "of slots move")],

@@ -55,6 +55,7 @@ impl Report {
         view.notes(Plain, router.warnings());
         let page = Page {
             kind: "Topology",
+            routers: &[router],
             title: super::described(router),
             subtitle: String::new(),
             tiles: &[
