@@ -1,5 +1,7 @@
 //! Workloads that come one server at a time.
 
+use std::{io::Read, net::TcpListener, thread};
+
 use crate::run::{CLUSTER, Ran, Saved, feed, run};
 
 /// What MONITOR shows on the sample cluster's master of these slots, with the requests spread over `seconds`.
@@ -131,4 +133,21 @@ fn several_files_after_one_load_get_advice() {
     for command in ["analyze", "plan"] {
         run(&[command, CLUSTER, "--load", "1.log", "2.log"]).refuses(&["repeat it"]);
     }
+}
+
+#[test]
+fn recordings_that_share_one_file_are_one_log() {
+    let all = [log(0, 300, 10.0), log(1, 400, 10.0), log(2, 500, 10.0)].map(|log| text(&log)).concat();
+    let mut lines: Vec<_> = all.lines().filter(|line| *line != "OK").collect();
+    lines.sort();
+    [0, 0, 20].into_iter().for_each(|index| lines.insert(index, "OK"));
+    with(&["plan"], &[&Saved::new(lines.join("\n"))]).exits(0);
+}
+
+#[test]
+fn a_server_that_hangs_up_may_be_a_proxy() {
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("redis://{}", proxy.local_addr().unwrap());
+    thread::spawn(move || proxy.incoming().flatten().for_each(|mut client| _ = client.read(&mut [0; 1024])));
+    run(&["analyze", CLUSTER, "--load", &url]).refuses(&["cannot be sampled"]);
 }

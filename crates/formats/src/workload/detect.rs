@@ -10,8 +10,7 @@ use super::{
     key_list::{KeyLines, refuse_utf16},
     lines::BYTE_ORDER_MARK,
     metadump::{self, Metadump},
-    monitor::{self, Monitor},
-    other_output,
+    monitor, other_output,
     records::{DELIMITERS, Header},
     shapes,
     table::Table,
@@ -77,7 +76,7 @@ pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
     };
     Ok(match format {
         Format::Keys => (Body::Keys(KeyLines::new(options.hex, limits::KEY)), 0),
-        Format::Monitor => (Body::Monitor(Monitor::default()), 0),
+        Format::Monitor => (Body::Monitor(Box::default()), 0),
         Format::Metadump => (Body::Metadump(Metadump::default()), 0),
         Format::Csv => {
             let line = with_key(&lines).find(|line| Header::of(line.text).names_key()).unwrap_or(&lines[0]);

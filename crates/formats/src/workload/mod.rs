@@ -177,7 +177,7 @@ struct Parser {
 enum Body {
     Keys(KeyLines),
     Table(Box<Table>),
-    Monitor(Monitor),
+    Monitor(Box<Monitor>),
     Metadump(Metadump),
 }
 

@@ -35,6 +35,8 @@ pub(super) struct Monitor {
     cut_short: bool,
     ended: Vec<Recording>,
     current: Recording,
+    /// The line of an `OK` that no command has followed yet.
+    opened: Option<usize>,
     rows: Rows,
 }
 
@@ -50,8 +52,7 @@ impl Monitor {
             let line = line.trim_ascii();
             // With a prefix, it may be one of several logs that a tool has interleaved.
             if matches!(line, b"OK" | b"+OK") && self.ended.len() < limits::NODES.max {
-                self.end_recording();
-                self.current.line = Some(self.line);
+                self.opened = Some(self.line);
             }
             if holds_no_command(line) {
                 continue;
@@ -80,6 +81,14 @@ impl Monitor {
     }
 
     fn record(&mut self, time: Duration, client: &[u8], keyed: Option<&[u8]>) {
+        if let Some(line) = self.opened.take() {
+            // Recordings that write to one file at once open within moments, and time runs on through them.
+            let Recording { first, last, .. } = self.current;
+            if time < last.saturating_sub(Duration::from_millis(10)) || time.saturating_sub(first).as_secs() > 0 {
+                self.end_recording();
+                self.current.line = Some(line);
+            }
+        }
         let log = &mut self.current;
         log.first = if log.commands == 0 { time } else { log.first.min(time) };
         log.last = log.last.max(time);
@@ -125,6 +134,9 @@ impl Monitor {
     }
 
     pub fn summary(mut self) -> Summary {
+        if self.current.commands == 0 {
+            self.current.line = self.opened;
+        }
         self.end_recording();
         let names = text::list(self.unknown_names.iter().map(|(name, count)| format!("{name} ({count})")), "and");
         let notes = [
