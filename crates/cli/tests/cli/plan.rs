@@ -97,7 +97,7 @@ fn masters_that_share_an_address_are_shown_but_not_planned_for() {
 }
 
 #[test]
-fn a_dashboards_export_has_a_script() {
-    let script = run(&words("plan tests/samples/codis/config-dump.json --remove group-2 --script"));
-    assert!(script.text().contains("--gid=1\n") && !script.text().contains("--gid=2\n"), "{}", script.text());
+fn groups_that_are_named_as_in_a_dashboards_export_have_a_script() {
+    let script = feed(&words("plan - --add b:1,name=group-2 --script"), CODIS);
+    assert!(script.text().contains("admin --group-add --gid=2 --addr='b:1'\n"));
 }
