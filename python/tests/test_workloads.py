@@ -154,14 +154,14 @@ def test_a_workloads_notes_are_in_the_commands_result_too(call, notes, tmp_path)
 def test_logs_are_compared_however_they_arrive(tmp_path):
     router = Router({"scheme": "modulo", "nodes": ["a:1"]})
     paths = [tmp_path / "1.log", tmp_path / "2.log"]
-    for path, step in zip(paths, [0.1, 0.02]):
+    for path, step in zip(paths, [0.1, 0.02], strict=True):
         lines = (f'{1.7e9 + n * step:.6f} [0 c:5000] "get" "{path.stem}:{n}"\n' for n in range(100))
         path.write_text("OK\n" + "".join(lines))
     analyzer = Analyzer(router)
     for path in paths:
         analyzer.add(path)
-    with pytest.raises(Error, match="2.log spans 2.0 s"):
+    with pytest.raises(Error, match=r"2\.log spans 2\.0 s"):
         pickle.loads(pickle.dumps(analyzer)).result()
-    with pytest.raises(Error, match="2.log spans 2.0 s"):
+    with pytest.raises(Error, match=r"2\.log spans 2\.0 s"):
         analyze(router, paths)
     assert analyze(router, paths, whole_load=True)["requests"] == 200

@@ -1,6 +1,9 @@
 """Real servers on loopback, started for a test and stopped after it."""
 
+import contextlib
+import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -15,7 +18,10 @@ import redis
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARDROUTE = [os.environ["SHARDROUTE_BIN"]] if "SHARDROUTE_BIN" in os.environ else [sys.executable, "-m", "shardroute"]
-_handed_out = set()
+# Workers that run side by side take turns in the range, so that two never pick the same port.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_OWN_PORTS = range(10_000 + _WORKER, 30_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+_PORTS = itertools.cycle(random.sample(_OWN_PORTS, len(_OWN_PORTS)))
 
 
 def missing(what):
@@ -84,14 +90,9 @@ class Certificates:
 def free_port():
     """A port below the ephemeral range, so that no outgoing connection takes it before the server does."""
     while True:
-        port = 10_000 + int.from_bytes(os.urandom(2)) % 20_000
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-        if port not in _handed_out:
-            _handed_out.add(port)
+        port = next(_PORTS)
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
             return port
 
 

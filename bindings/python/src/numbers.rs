@@ -29,7 +29,7 @@ pub fn list<'py, N: Copy + Into<usize>>(py: Python<'py>, numbers: &[N]) -> PyRes
     raw::list_of(py, numbers, |&number| {
         Ok(shared
             .get(number.into())
-            .map_or_else(|| PyInt::new(py, number.into()).into_any(), |int| raw::share(int.bind(py))))
+            .map_or_else(|| PyInt::new(py, number.into()).into_any(), |int| int.bind(py).as_any().clone()))
     })
 }
 
@@ -42,8 +42,8 @@ pub fn whole(location: &str, value: &Bound<'_, PyAny>, range: RangeInclusive<u64
         }
         _ => {
             let expected = match range.into_inner() {
-                (least, u64::MAX) => format!("{least} or more, in 64 bits"),
-                (least, most) => format!("{least} to {most}"),
+                (min, u64::MAX) => format!("{min} or more, in 64 bits"),
+                (min, max) => format!("{min} to {max}"),
             };
             Err(raise(
                 value.py(),

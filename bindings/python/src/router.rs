@@ -2,7 +2,7 @@
 
 use pyo3::{prelude::*, types::PyTuple};
 
-use crate::{node::Node, raw};
+use crate::node::Node;
 
 /// Places keys as the system in a topology document does. It is immutable, and threads may share it.
 #[pyclass(frozen, weakref, module = "shardroute")]
@@ -33,6 +33,6 @@ impl Router {
     /// The node with this index, or `None` for no owner.
     #[inline]
     pub fn node_at<'py>(&self, py: Python<'py>, index: Option<usize>) -> Bound<'py, PyAny> {
-        index.map_or_else(|| py.None().into_bound(py), |index| raw::share(self.nodes[index].bind(py)))
+        index.map_or_else(|| py.None().into_bound(py), |index| self.nodes[index].bind(py).as_any().clone())
     }
 }

@@ -115,6 +115,8 @@ pub enum ServerFault {
     TimedOut,
     /// Nothing listens at its address, as when its process has ended.
     Refused,
+    /// It closed the connection.
+    Closed,
 }
 
 impl Error {

@@ -171,10 +171,9 @@ impl Connection {
         let failure = reply.failure;
         let is_first = !std::mem::replace(&mut self.has_replied, true);
         parsed.map_err(|_| {
-            let closed = [io::ErrorKind::UnexpectedEof, io::ErrorKind::ConnectionReset];
             let fault = failure.as_ref().map_or(Some(ServerFault::NotResp), fault_of);
             self.break_off(match failure {
-                Some(error) if closed.contains(&error.kind()) => match self.transport {
+                Some(_) if fault == Some(ServerFault::Closed) => match self.transport {
                     Transport::Plain(_) if is_first => {
                         "the server closed the connection; if it uses TLS, write rediss://".into()
                     }
@@ -244,6 +243,7 @@ fn fault_of(error: &io::Error) -> Option<ServerFault> {
     match error.kind() {
         io::ErrorKind::TimedOut => Some(ServerFault::TimedOut),
         io::ErrorKind::ConnectionRefused => Some(ServerFault::Refused),
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset => Some(ServerFault::Closed),
         _ => None,
     }
 }

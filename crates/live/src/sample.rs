@@ -12,6 +12,7 @@ use shardroute::{
     Error, ErrorKind, Result,
     workload::{Entry, Measures},
 };
+use shardroute_core::ServerFault;
 
 use crate::{Access, Connection, Url, cluster::read_router};
 
@@ -103,7 +104,7 @@ fn servers(access: &Access, url: &Url) -> Result<Vec<Server>> {
     let cluster = match read_router(access, url) {
         Err(standalone) if standalone.kind() == ErrorKind::Unsupported => return Ok(vec![server(url.addr(), None)?]),
         // twemproxy hangs up on a command that it does not know.
-        Err(error) if error.kind() == ErrorKind::Io && error.message().contains("closed") => {
+        Err(error) if error.fault() == Some(ServerFault::Closed) => {
             let advice = "a proxy such as twemproxy cannot be sampled, so if this is one, give the URL of each server";
             return Err(ErrorKind::Io.error(format!("{error}; {advice}")));
         }

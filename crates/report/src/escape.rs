@@ -30,7 +30,7 @@ pub fn value(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// A key that a result holds either as text or as hex, written as [`value`] does.
-pub fn text_or_hex(text: &Option<String>, hex: &Option<String>) -> String {
+pub fn key(text: &Option<String>, hex: &Option<String>) -> String {
     value(&key_bytes(text, hex)).into()
 }
 

@@ -27,8 +27,12 @@ fn recorded_pools_are_found_from_their_nodes_alone() {
         "default_port",
     ];
     let keys = &common::keys("text")[..500];
-    for topology in common::cases().into_iter().filter_map(|case| case.topology).step_by(7) {
-        if topology["nodes"].as_array().unwrap().len() > 12
+    // Picked by name, so that a new file of vectors leaves the choice among the others as it is.
+    let picked = common::cases().into_iter().filter(|case| shardroute::slot(&case.name).get().is_multiple_of(7));
+    for topology in picked.filter_map(|case| case.topology) {
+        let nodes = topology["nodes"].as_array().unwrap();
+        if nodes.len() > 12
+            || nodes.iter().any(|node| node["state"] == "down")
             || free.iter().any(|option| topology.get(option).is_some())
             || topology["hash_tag"] == "}{"
         {

@@ -25,7 +25,7 @@ pub enum Layout {
     Nulls,
     /// Indexes of so many bytes, into another array.
     Dictionary(usize, Box<Layout>),
-    /// The child at this place in a table.
+    /// The child at this index in a table.
     Child(usize, Box<Layout>),
 }
 
@@ -44,7 +44,7 @@ impl Layout {
             b"vu" | b"vz" => Self::Views,
             b"n" => Self::Nulls,
             b"+s" => match schema.columns().collect::<Vec<_>>()[..] {
-                [(place, column)] => Self::Child(place, Self::of_keys(column)?.into()),
+                [(index, column)] => Self::Child(index, Self::of_keys(column)?.into()),
                 ref columns => return Err(refuse(format!("a table of {} columns", columns.len()))),
             },
             other => Self::Fixed(fixed(other).ok_or_else(|| refuse(format!("the Arrow type {}", quote_bytes(other))))?),
@@ -89,8 +89,8 @@ impl Layout {
                 Self::Dictionary(size, values) => {
                     Values::Dictionary(*size, bytes(1, end * size), values.open(array.dictionary()?).ok()?.into())
                 }
-                Self::Child(place, layout) => {
-                    let child = layout.open(array.children().get(*place)?).ok()?;
+                Self::Child(index, layout) => {
+                    let child = layout.open(array.children().get(*index)?).ok()?;
                     Values::Child(Some(child).filter(|child| end <= child.len())?.into())
                 }
             })

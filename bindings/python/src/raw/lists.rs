@@ -2,12 +2,6 @@
 
 use pyo3::{exceptions::PyRuntimeError, ffi, prelude::*, sync::critical_section::with_critical_section, types::PyList};
 
-/// Another reference to an object.
-#[inline(always)]
-pub fn share<'py, T>(object: &Bound<'py, T>) -> Bound<'py, PyAny> {
-    object.as_any().clone()
-}
-
 /// A list's item, or `None` past its end.
 ///
 /// # Safety

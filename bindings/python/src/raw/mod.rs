@@ -7,4 +7,4 @@ pub mod borrow;
 mod lists;
 
 pub use borrow::with_keys;
-pub use lists::{list_of, pick, share};
+pub use lists::{list_of, pick};

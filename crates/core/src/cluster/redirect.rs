@@ -208,7 +208,7 @@ impl Router {
     /// ```
     pub fn moved(&self, redirect: &Redirect) -> Result<Self> {
         let scheme = &self.topology().scheme;
-        if scheme != "redis-cluster" {
+        if !self.is_cluster() {
             return Err(ErrorKind::Unsupported.error(format!("{scheme} has no redirects; only redis-cluster does")));
         }
         match (redirect.kind, redirect.slot, &redirect.addr) {

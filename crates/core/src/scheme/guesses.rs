@@ -30,12 +30,14 @@ impl Clues {
 pub(crate) struct Guesses {
     options: Vec<Vec<(&'static str, Value)>>,
     may_hash_names: bool,
+    /// Those to try after these.
+    alternatives: Vec<Self>,
 }
 
 impl Guesses {
     /// Just the scheme's defaults.
     pub fn defaults() -> Self {
-        Self { options: vec![Vec::new()], may_hash_names: false }
+        Self { options: vec![Vec::new()], ..Self::default() }
     }
 
     /// Combines every guess so far with each of these values. `None` leaves the option out.
@@ -48,7 +50,7 @@ impl Guesses {
     }
 
     pub fn or(mut self, others: Self) -> Self {
-        self.options.extend(others.options);
+        self.alternatives.push(others);
         self
     }
 
@@ -80,6 +82,7 @@ impl Guesses {
                     .push(options.iter().fold(topology, |topology, (name, value)| topology.with(name, value.clone())));
             }
         }
+        topologies.extend(self.alternatives.into_iter().flat_map(|others| others.topologies(scheme, nodes)));
         topologies
     }
 }

@@ -23,7 +23,7 @@ pub struct Run<'a> {
 pub struct Band<'a> {
     /// In order. What lies between them is drawn as an empty track.
     pub runs: Vec<Run<'a>>,
-    /// Each marked key's number, and its place.
+    /// Each marked key's number, and its position.
     pub pins: Vec<(usize, f64)>,
 }
 

@@ -81,7 +81,7 @@ fn spread<'a>(
 ) -> String {
     let mut amounts: Vec<_> = amounts.collect();
     amounts.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let (Some(most), Some(least), true) = (amounts.first(), amounts.last(), largest > 0.0) else {
+    let (Some(max), Some(min), true) = (amounts.first(), amounts.last(), largest > 0.0) else {
         return String::new();
     };
     let mean = amounts.iter().map(|node| node.1).sum::<f64>() / amounts.len() as f64;
@@ -97,11 +97,11 @@ fn spread<'a>(
     let paths = paths.iter().map(|((picked, colour), path)| {
         format!("<path class=\"{colour}{}\" d=\"{path}\"/>", if *picked { " picked" } else { "" })
     });
-    let [most, middle, least] = [most.1, mean, least.1].map(|amount| html::value(&written(amount)));
+    let [max, middle, min] = [max.1, mean, min.1].map(|amount| html::value(&written(amount)));
     format!(
         "<figure class=\"spread\"><figcaption>{name}: {} nodes, largest first</figcaption><svg viewBox=\"0 0 {width} 100\" \
          preserveAspectRatio=\"none\" role=\"img\" aria-label=\"{name}\">{}<path class=\"mean\" d=\"M0 {:.1}H{width}\"/></svg>\
-         <div class=\"ends\"><span>{most}</span><span>mean {middle}</span><span>{least}</span></div></figure>",
+         <div class=\"ends\"><span>{max}</span><span>mean {middle}</span><span>{min}</span></div></figure>",
         grouped(amounts.len() as u64),
         paths.collect::<String>(),
         100.0 - mean / largest * 100.0,

@@ -120,10 +120,10 @@ fn ticks(router: &Router) -> Vec<(f64, String)> {
 }
 
 fn pins(router: &Router, marks: &[&[u8]]) -> Vec<(usize, f64)> {
-    let place = |key| {
+    let position = |key| {
         Some((router.slot(key).map(u64::from).or_else(|| router.ring_position(key))? as f64 + 0.5) / size(router)?)
     };
-    (1..).zip(marks).filter_map(|(number, key)| Some((number, place(key)?))).collect()
+    (1..).zip(marks).filter_map(|(number, key)| Some((number, position(key)?))).collect()
 }
 
 fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> String {

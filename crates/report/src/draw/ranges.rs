@@ -24,12 +24,12 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
         let bounds: Vec<&[u8]> = bounds.into_iter().map(Vec::as_slice).collect();
         let is_open = ranges.clone().any(|range| range.end.is_none());
         let stretches = (bounds.len() + usize::from(is_open)).max(2) as f64 - 1.0;
-        let place = |bound: &[u8]| bounds.partition_point(|known| *known < bound) as f64 / stretches;
+        let position = |bound: &[u8]| bounds.partition_point(|known| *known < bound) as f64 / stretches;
 
         for (side, &(name, router, table)) in having.iter().enumerate() {
             let runs = table.ranges.iter().map(|range| Run {
-                start: place(&range.start),
-                end: range.end.as_deref().map_or(1.0, place),
+                start: position(&range.start),
+                end: range.end.as_deref().map_or(1.0, position),
                 owner: router.nodes().get(range.node).filter(|node| node.is_up()).map(|node| node.addr.as_str()),
             });
             let pins = (1..).zip(marks).filter_map(|(number, key)| {
@@ -40,7 +40,7 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
             });
             let ticks =
                 bounds.iter().step_by(bounds.len().div_ceil(MAX_TICKS).max(1)).filter(|_| side + 1 == having.len());
-            let ticks: Vec<_> = ticks.map(|bound| (place(bound), written(table.by, bound))).collect();
+            let ticks: Vec<_> = ticks.map(|bound| (position(bound), written(table.by, bound))).collect();
             let title = if sides.len() > 1 { format!("{} · {name}", quote(prefix)) } else { quote(prefix) };
             html += &Band { runs: runs.collect(), pins: pins.collect() }.strip(palette, &title, &ticks);
         }

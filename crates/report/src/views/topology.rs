@@ -89,7 +89,7 @@ fn facts(router: &Router) -> Block<'_> {
     let options = topology.options.iter().filter(|(_, value)| !value.is_null()).map(|(option, value)| match value {
         Value::String(text) => format!("{option}={}", escape::value(text.as_bytes())),
         // Ranges and layers would fill the screen.
-        Value::Array(_) | Value::Object(_) if value.to_string().len() > 60 => format!("{option}=(see --json)"),
+        Value::Array(_) | Value::Object(_) if value.to_string().len() > 60 => format!("{option}=(too long to show)"),
         other => format!("{option}={other}"),
     });
     let mut nodes = counted(configured(router).count() as u64, "node");

@@ -56,7 +56,7 @@ fn keys_that_are(out: &mut Output, list: &KeyList, what: &str) -> io::Result<()>
     }
     writeln!(out, "\nKeys {what}: {}", grouped(list.count))?;
     for listed in list.keys.iter().take(MAX_LISTED) {
-        let key = escape::text_or_hex(&listed.key, &listed.key_hex);
+        let key = escape::key(&listed.key, &listed.key_hex);
         let difference = listed.difference.map(|difference| format!("\t{difference}")).unwrap_or_default();
         writeln!(out, "{key}\t{}{difference}", escape::owner(Some(&listed.addr)))?;
     }

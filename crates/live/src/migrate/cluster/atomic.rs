@@ -186,6 +186,11 @@ impl Dialect {
                  prevent that, end its process and start it again",
                 name(slots)
             ))),
+            (Err(error), Ok(true)) if gave_up => Err(ErrorKind::Io.error(format!(
+                "{error}. Its job has ended, and the source serves {} again. If the target died in the switch, remove \
+                 those from the `myself` line of its nodes.conf before you start it, or it could take them back",
+                name(slots)
+            ))),
             (Err(error), Ok(true)) | (Ok(false), Err(error)) => Err(error),
             (Err(error), _) => Err(unconfirmed(&error, slots)),
             (Ok(false), Ok(false)) => {

@@ -79,6 +79,7 @@ impl Resharding {
         }
         let targets: BTreeSet<_> = routes.keys().map(|&(_, to)| to).collect();
         self.read_capabilities(survey, state)?;
+        self.has_unchecked_routes = false;
         // Slots that nobody serves are mended first, and the run stops after that.
         if state.count(Stage::Closing) == 0 {
             self.require_no_dead_importer(survey, state)?;
@@ -90,8 +91,9 @@ impl Resharding {
                 self.nodes.info(&end.addr, "memory")?.memory(self.nodes.may_evict()).require_working_room()?;
             }
             self.check_permissions(source, target)?;
-            // The slots of a half-finished switch can bring a master down, and have to be mended all the same.
+            // A half-finished switch can bring a master down. It is mended first, and then we check again.
             if !(source.is_up && target.is_up) && state.count(Stage::Closing) > 0 {
+                self.has_unchecked_routes = true;
                 continue;
             }
             let databases = self.nodes.with(&source.addr, |source| self.weights.weigh(source, slots, self.sample))?;
@@ -105,7 +107,7 @@ impl Resharding {
             self.nodes.require_room(&target.addr, peaks[to])?;
             self.check_replica_links(survey, target)?;
         }
-        if !routes.is_empty() {
+        if !routes.is_empty() && !self.has_unchecked_routes {
             let bytes = units::bytes(self.weights.of(routes.values().flatten().copied()).bytes);
             observer.note("each target can read its sources' payloads, and has their databases");
             if !self.nodes.may_evict() {

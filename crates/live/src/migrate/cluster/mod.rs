@@ -100,6 +100,8 @@ pub(super) struct Resharding {
     dialects: Mutex<HashMap<String, Option<Dialect>>>,
     /// The routes on which atomic migration did not work, or would lose keys.
     fallen_back: BTreeSet<Route>,
+    /// Whether the checks had to pass over masters that saw the cluster as down.
+    has_unchecked_routes: bool,
     leftovers: Mutex<Leftovers>,
     changed_settings: Mutex<settings::Changed>,
     tally: Mutex<Tally>,
@@ -124,6 +126,7 @@ impl Resharding {
             capabilities: Vec::new(),
             dialects: Mutex::default(),
             fallen_back: BTreeSet::new(),
+            has_unchecked_routes: false,
             leftovers: Mutex::default(),
             changed_settings: Mutex::default(),
             tally: Mutex::default(),

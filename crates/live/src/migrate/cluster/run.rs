@@ -34,6 +34,10 @@ impl Resharding {
     pub(super) fn drive(&mut self, observer: &dyn Observer) -> Result<Survey> {
         let (survey, state) = self.settle(true, observer)?;
         observer.check_interrupt()?;
+        if self.has_unchecked_routes {
+            self.nodes.wait_for_restarts(&self.goal);
+            self.check(&self.nodes.survey(&self.goal)?, &state, observer)?;
+        }
         self.bring_in(&survey, &state, observer)?;
         let (survey, state) = self.settle(false, observer)?;
         self.move_replicas(&survey, &state, false, observer)?;
@@ -133,6 +137,7 @@ impl Resharding {
         let started = Instant::now();
         let mut fewest = usize::MAX;
         let mut failover = None;
+        let mut long_rounds = 0;
         let mut deadline = started + MOMENT;
         loop {
             let mut survey = self.nodes.survey(&self.goal)?;
@@ -153,7 +158,10 @@ impl Resharding {
                         self.nodes.renew_lock();
                     }
                     let unfinished = state.count(Stage::Open) + state.count(Stage::Closing);
-                    if unfinished < fewest || (outcome.is_ok() && began.elapsed() > MOMENT) {
+                    // Slots that turn out to be half moved are no fewer, but take a long round to finish.
+                    let was_long = outcome.is_ok() && began.elapsed() > MOMENT;
+                    long_rounds += usize::from(was_long);
+                    if unfinished < fewest || (was_long && long_rounds <= RETRIES) {
                         fewest = unfinished;
                         deadline = deadline.max(Instant::now() + MOMENT);
                     }

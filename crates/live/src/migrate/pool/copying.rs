@@ -100,6 +100,10 @@ impl Job for Copying {
             Some(OnConflict::Source) if was_copied => format!(
                 "This copies {keys} again, and makes the new copies match the old. Clients must not have switched."
             ),
+            Some(OnConflict::Target) if self.only_compares() => format!(
+                "This accepts the new servers' copies of {keys} as they are. Where an old copy differs, the cleanup will \
+                 then delete it with no further warning."
+            ),
             _ if self.only_compares() => {
                 format!("This compares {keys} with the copies that the new servers already have.")
             }

@@ -86,7 +86,7 @@ impl<S: PoolServer> Pool<S> {
         }
         for target in self.ids() {
             if self.has_whole_copy(target, census) && !self.has_unchanged_new_copies(target, pace)? {
-                let message = "its new copies are not as the last copy left them, so clients may have switched. If \
+                let message = "its new copies differ from what was last copied, so clients may have switched. If \
                                they have, run `shardroute cleanup`. If they have not, add --discard-changes, which \
                                overwrites those changes; `shardroute verify` lists the keys that differ";
                 return Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()));
