@@ -132,7 +132,8 @@ class ClusterSchedule:
     def fail_over(self, _, trap):
         self.elected.append(shard := self.ends[self.end])
         master = self.master(shard)
-        if self.chance < 0.5 or self.kind == "atomic":
+        # A source that is failed over in the instant of a hand-over's switch can lose writes, as the manual says.
+        if self.kind == "atomic" or (self.chance < 0.5 and self.end == "target"):
             trap.release()
         self.cluster.fail_over(master)
         trap.release()
@@ -150,13 +151,14 @@ class ClusterSchedule:
         trap.release()
         restart(victim)
 
-    def crash_and_promote(self, _, trap):
+    def crash_and_promote(self, run, trap):
         self.elected.append(shard := self.ends[self.end])
         master = self.master(shard)
         # A job's keys can be lost with a target whose replica lags, which has a test of its own.
         with self.cluster.losing(master, self.clients, lagging=(self.kind, self.end) != ("atomic", "target")):
             trap.release()
             time.sleep(self.chance / 5)
-        if self.cluster.flavour is VALKEY9:
+        if (self.cluster.flavour, self.kind) == (VALKEY9, "hand-over"):
+            run.finish(0, 3)
             remove_import_marks(master)
         restart(master)

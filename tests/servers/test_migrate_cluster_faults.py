@@ -21,7 +21,7 @@ from cluster_faults import (
     suspend_the_run_at,
 )
 from processes import wait_for
-from resharding import VALKEY9, by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
+from resharding import REDIS7, VALKEY9, by_atomic_jobs, by_each_protocol, by_hand_over, slot_of, tags
 from runs import Run, catch_up, frozen, kill_at, relink, remove_import_marks, restart, unlink
 from traps import Trap, after
 
@@ -167,6 +167,18 @@ def test_a_valkey_target_that_died_in_a_switch_takes_its_shard_back_unless_its_m
     restart_hearing_first_from(cluster, cluster.target, cluster.source)
     loser = cluster.target if is_advice_followed else cluster.heirs[cluster.target]
     wait_for(lambda: not cluster.is_master(loser), "one of the two masters to give way")
+
+
+def test_a_source_takes_slots_back_with_an_epoch_above_any_that_its_dead_target_saved(servers, cli, rng):
+    cluster = Move(servers, cli, REDIS7, [], replicas=1)
+    run, trap = cluster.hold(traps.ASSIGN, "target")
+    with cluster.losing(cluster.target, cluster.clients(rng, cluster.slots), lagging=False):
+        pass
+    trap.release()
+    run.finish(3)
+    assert 0 in cluster.owned(cluster.source)
+    source_epoch, heir_epoch = (int(cluster.line(node)[6]) for node in (cluster.source, cluster.heirs[cluster.target]))
+    assert source_epoch > heir_epoch
 
 
 @by_each_protocol

@@ -26,6 +26,7 @@ const AT_BOTH_ENDS: &[Need] = &[
     ("CLUSTER GETKEYSINSLOT", "0 0"),
     ("CLUSTER DELSLOTS", "0"),
     ("CLUSTER ADDSLOTS", "0"),
+    ("CLUSTER BUMPEPOCH", ""),
     ("CLIENT LIST", ""),
     ("CLIENT SETNAME", "name"),
     ("ASKING", ""),

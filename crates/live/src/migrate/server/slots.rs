@@ -400,6 +400,8 @@ impl Master for Session {
             commands.cmd("CLUSTER").arg("DELSLOTS").arg(assigned);
         }
         commands.cmd("CLUSTER").arg("ADDSLOTS").arg(slots);
+        // A dead target may have saved a claim to them, and would win with it when it restarted.
+        commands.cmd("CLUSTER").arg("BUMPEPOCH");
         self.unwatch()?;
         self.transaction("CLUSTER ADDSLOTS", &mut commands).map(drop)
     }
