@@ -88,8 +88,10 @@ def test_a_redis_job_from_an_earlier_run_is_waited_for(servers, cli):
     meet_a_running_job(cluster, lambda _, target: target.call("CLUSTER", "MIGRATION", "IMPORT", 0, 499))
 
 
-def test_a_run_resumes_after_both_ends_of_an_open_slot_fail_over(servers, cli, flavour):
-    cluster = Resharding(servers, cli, flavour, replicas=1)
+# Valkey is left out, since these failovers can make it delete the moved keys by itself, before any run.
+@pytest.mark.parametrize("make_of", [REDIS7, REDIS8], ids=lambda flavour: flavour.name)
+def test_a_run_resumes_after_both_ends_of_an_open_slot_fail_over(servers, cli, make_of):
+    cluster = Resharding(servers, cli, make_of, replicas=1)
     heirs = {replica.master: replica for replica in cluster.replicas[:2]}
     source, target = heirs
     slot = cluster.half_move(source, target)

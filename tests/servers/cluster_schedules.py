@@ -48,7 +48,10 @@ class ClusterSchedule:
         # A lagging replica may have been promoted without the last run's deletions. Running it again has to redo those.
         cluster.heal()
         cluster.migrate(*cluster.protocol)
-        cluster.verify({node: self.master(shard) for shard in self.shards for node in shard})
+        promoted = [self.master(shard) for shard in self.elected]
+        heirs = {node: self.master(shard) for shard in self.shards for node in shard}
+        # The same goes for an earlier plan's job, whose labelled copies stay hidden until a plan meets them.
+        cluster.verify(heirs, may_hide_copies=promoted if self.kind == "atomic" else [])
 
     def master(self, shard):
         return next(filter(self.cluster.is_master, shard))

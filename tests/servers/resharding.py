@@ -305,7 +305,7 @@ class Resharding(Cluster):
         differences = self.differences()
         assert not differences, f"{len(differences)} keys differ; expected and found: {str(differences)[:1000]}"
 
-    def verify(self, heirs=None):
+    def verify(self, heirs=None, may_hide_copies=()):
         """All the data, the plan's layout, nothing left behind, and the server's own check.
 
         `heirs` maps masters to their successors.
@@ -319,7 +319,7 @@ class Resharding(Cluster):
                 assert owned == slots, f"{planned['addr']} is wrong about slots {ranges_of(owned ^ slots)}"
         assert not self.marks(), f"slots are open: {self.marks()}"
         assert not self.changed_settings(), f"not put back: {self.changed_settings()}"
-        for master in filter(self.is_master, self.running):
+        for master in set(filter(self.is_master, self.running)) - set(may_hide_copies):
             wait_for(lambda node=master: not self.hidden_keys(node), f"{master.addr} to drop its hidden keys", 10)
         check = [self.flavour.program("cli"), *self.options, "--cluster", "check", self.running[0].addr]
         environment = self.environment if self.password else None

@@ -152,4 +152,5 @@ def test_results_equal_those_of_the_command_line(node, cli, tmp_path):
         ("capacity", [{"data": "40GB", "qps": 120_000}], ["--data", "40GB", "--qps", 120_000]),
     ]:
         ours = run(node, "js/test/servers/call.js", name, json.dumps(arguments))
-        assert ours == json.loads(cli(name, *words, "--json").stdout), name
+        # Advice names an option as its reader would write it.
+        assert ours == json.loads(cli(name, *words, "--json").stdout.replace("--by bytes", "by=bytes")), name

@@ -91,11 +91,21 @@ def by_command_line(kind, path):
     return {"result": {part.name: part.read_bytes() for part in out.glob("*")} or done.stdout}
 
 
+def read_plan(path):
+    """A sound plan is read, and then declined, since only a Codis plan has a script."""
+    try:
+        return shardroute.plan_script(path.read_bytes().decode(errors="replace"))
+    except shardroute.Error as error:
+        if error.code != "unsupported":
+            raise
+        return ""
+
+
 PYTHON_READERS = {
     "topology": [lambda path: Router.load(path).to_dict(), lambda path: Router.parse(path.read_bytes()).to_dict()],
     "workload": [lambda path: shardroute.analyze(Router.load(POOL), path)],
     "observed": [lambda path: shardroute.identify(path.read_bytes())],
-    "plan": [lambda path: shardroute.plan_script(path.read_bytes().decode(errors="replace"))],
+    "plan": [read_plan],
 }
 
 
