@@ -4,6 +4,7 @@ import time
 
 import traps
 from cluster_faults import MAX_PAUSE, Move
+from processes import wait_for
 from resharding import REDIS8, VALKEY9
 from runs import frozen, remove_import_marks, restart
 from traps import after
@@ -139,6 +140,7 @@ class ClusterSchedule:
         if self.kind == "atomic" or (self.chance < 0.5 and self.end == "target"):
             trap.release()
         self.cluster.fail_over(master)
+        time.sleep(0.3)
         trap.release()
 
     def crash(self, _, trap):
@@ -164,4 +166,10 @@ class ClusterSchedule:
         if (self.cluster.flavour, self.kind) == (VALKEY9, "hand-over"):
             run.finish(0, 3)
             remove_import_marks(master)
+        heir = next(node for node in shard if node is not master)
         restart(master)
+        wait_for(lambda: not self.cluster.is_master(master), "the old master to follow")
+        # If it had saved a claim to slots that their source took back, it may follow that source.
+        if self.cluster.line(master)[3] != heir.id:
+            wait_for(lambda: "master" in self.cluster.view(master)[heir.id][2], "the old master to hear of its heir")
+            master.call("CLUSTER", "REPLICATE", heir.id)

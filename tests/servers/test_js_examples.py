@@ -153,4 +153,4 @@ def test_results_equal_those_of_the_command_line(node, cli, tmp_path):
     ]:
         ours = run(node, "js/test/servers/call.js", name, json.dumps(arguments))
         # Advice names an option as its reader would write it.
-        assert ours == json.loads(cli(name, *words, "--json").stdout.replace("--by bytes", "by=bytes")), name
+        assert ours == json.loads(cli(name, *words, "--json").stdout.replace("`--by ", "`by=")), name

@@ -133,7 +133,14 @@ fn find_masters<'a>(goal: &Goal, survey: &'a Survey) -> Result<Vec<Option<&'a Se
                 others.filter(|other| has_joined || other.is_master).filter_map(|other| survey.master_over(&other.id));
             masters.find(|master| !master.me.slots.is_empty() || !master.me.open_slots.is_empty())
         };
-        let master = head.and_then(|head| survey.master_over(&head.id)).or_else(successor);
+        // A master that restarts after a failover follows whoever has the last of its slots, which may be another shard.
+        let kept = &shard.before & &shard.after;
+        let is_of_shard = |master: &&Seen| {
+            head.is_some_and(|head| head.id == master.me.id)
+                || kept.is_empty()
+                || !master.me.slot_set().is_disjoint(&kept)
+        };
+        let master = head.and_then(|head| survey.master_over(&head.id)).filter(is_of_shard).or_else(successor);
         let master = master.or_else(|| {
             unnamed_successor(goal, survey, shard).filter(|_| head.is_some() || !shard.after.is_disjoint(&shard.before))
         });
