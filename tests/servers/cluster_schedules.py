@@ -162,7 +162,8 @@ class ClusterSchedule:
         # A job's keys can be lost with a target whose replica lags, which has a test of its own.
         with self.cluster.losing(master, self.clients, lagging=(self.kind, self.end) != ("atomic", "target")):
             trap.release()
-            time.sleep(self.chance / 5)
+            # Its replica also has to hear of a job's slots. tests/release kills a target at each step of a job.
+            time.sleep(0.6 if (self.kind, self.end) == ("atomic", "target") else self.chance / 5)
         if (self.cluster.flavour, self.kind) == (VALKEY9, "hand-over"):
             run.finish(0, 3)
             remove_import_marks(master)

@@ -50,7 +50,9 @@ def test_a_cache_that_may_evict_is_filled_when_that_is_allowed(servers, cli, rng
     pool.put({b"key:%d" % n: rng.randbytes(10_000) for n in range(1000)})
     limit(pool.target, 4_000_000)
     pool.changes_nothing("migrate")
-    pool.migrate("--allow-eviction")
+    run = pool.begin("--allow-eviction")
+    # The server may evict the run's own record, which stops it.
+    assert run.finish(0, 3) == 0 or "the record of this migration has gone" in run.said, run.said
     pool.target.call("CONFIG", "SET", "maxmemory", 0)
     assert evicted(pool)[1] > 0
     pool.assert_serves(pool.before)
@@ -198,6 +200,7 @@ def test_a_target_whose_replica_has_no_link_is_refused(servers, cli, flavour):
     pool = replaced(servers, cli, flavour)
     replica = add_replica(pool, pool.target, flavour)
     unlink(replica)
+    wait_for(lambda: info(pool.target, "replication")["connected_slaves"] == 0, "the master to miss its replica")
     assert "replica" in pool.changes_nothing("migrate")
     relink(replica)
     pool.migrate()
