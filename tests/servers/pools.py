@@ -8,7 +8,7 @@ import history
 from clusters import Cluster
 from processes import SHARDROUTE, wait_for
 from relay import Relayed
-from runs import Run, info
+from runs import Run, info, is_linked
 from traps import Trap
 
 OWN_PREFIX = b"shardroute:"
@@ -208,6 +208,7 @@ def replaced(servers, cli, flavour=None, *options, count=40):
 def add_replica(pool, master, flavour):
     """Gives a new server a replica, and lists it in the new topology."""
     [replica] = Relayed(pool.servers).redis(1, "--replicaof", master.host, master.port, flavour=flavour)
+    wait_for(lambda: is_linked(replica), "the replica's link")
     wait_for(lambda: info(master, "replication").get("slave0", {}).get("state") == "online", "the replica")
     after = json.loads(pool.after.read_text())
     after["nodes"][after["nodes"].index(master.addr)] = {"addr": master.addr, "replicas": [replica.addr]}

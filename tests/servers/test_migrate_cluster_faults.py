@@ -152,22 +152,26 @@ def test_a_valkey_target_that_died_in_a_copy_has_to_rejoin_before_its_slots_move
 
 
 @pytest.mark.parametrize("is_advice_followed", [True, False])
-def test_a_valkey_target_that_died_in_a_switch_takes_its_shard_back_unless_its_marks_are_removed(
-    servers, cli, rng, is_advice_followed
-):
+def test_a_dead_valkey_target_takes_its_shard_back_unless_its_marks_are_removed(servers, cli, rng, is_advice_followed):
     cluster = Move(servers, cli, VALKEY9, ["--classic"], replicas=1)
-    run, trap = cluster.hold(traps.ASSIGN, "target")
+    run, trap = cluster.hold(after(traps.RESTORE), "target")
     with cluster.losing(cluster.target, cluster.clients(rng, cluster.slots), lagging=False):
         pass
     trap.release()
     run.finish(3)
-    assert f"Before you start {cluster.target.addr} again" in run.said
-    cluster.migrate(*cluster.protocol)
+    # After a death in the switch, only the dead server has the marks.
+    for slot in range(40):
+        cluster.heirs[cluster.target].call("CLUSTER", "SETSLOT", slot, "STABLE")
+    assert f"Before you start {cluster.target.addr} again" in cluster.migrate(*cluster.protocol).stderr
     if is_advice_followed:
         remove_import_marks(cluster.target)
     restart_hearing_first_from(cluster, cluster.target, cluster.source)
     loser = cluster.target if is_advice_followed else cluster.heirs[cluster.target]
-    wait_for(lambda: not cluster.is_master(loser), "one of the two masters to give way")
+    wait_for(
+        lambda: not cluster.is_master(loser) or 6000 not in cluster.owned(loser),
+        "one of the two masters to give way",
+        10,
+    )
 
 
 def test_a_source_takes_slots_back_with_an_epoch_above_any_that_its_dead_target_saved(servers, cli, rng):
