@@ -17,7 +17,8 @@ impl Router {
         let refuse = |message| Err(ErrorKind::InvalidArgument.error(message));
         let name = &topology.scheme;
         let servers = limits::NODES.check(topology.nodes.len())?;
-        let Some(slots) = scheme::find(name)?.slots.filter(|_| servers > 0) else {
+        let scheme = scheme::find(name)?;
+        let Some(slots) = scheme.slots.filter(|_| servers > 0) else {
             return match replicas {
                 0 => Self::new(topology),
                 _ => refuse(format!("{name} does not pick replicas; list them on each node")),
@@ -38,7 +39,7 @@ impl Router {
         let spares = topology.nodes.split_off(masters);
         attach_replicas(&mut topology.nodes, spares.into(), replicas);
         split_slots(&mut topology)?;
-        let few = (masters < 3 && topology.scheme == "redis-cluster").then(|| {
+        let few = (masters < 3 && scheme.is_cluster).then(|| {
             format!("redis-cli creates no cluster of fewer than 3 masters; with {masters}, none can fail over")
         });
         Ok(Self::new(topology)?.with_warnings(few))

@@ -220,7 +220,7 @@ impl Router {
 
     /// Whether the nodes are one Redis Cluster, and not servers that know nothing of each other.
     pub fn is_cluster(&self) -> bool {
-        self.topology().scheme == "redis-cluster"
+        self.scheme().is_cluster
     }
 
     /// What its servers speak, if the scheme or its `redis` option says.
@@ -230,7 +230,9 @@ impl Router {
         self.scheme().protocol.or_else(|| Some(if is_redis()? { Protocol::Redis } else { Protocol::Memcached }))
     }
 
-    pub(crate) fn scheme(&self) -> &'static Scheme {
+    /// The facts of its scheme.
+    #[doc(hidden)]
+    pub fn scheme(&self) -> &'static Scheme {
         self.0.scheme
     }
 

@@ -1,6 +1,6 @@
 //! Codis 3.2: the proxy's `Hash`, modulo its 1,024 slots.
 
-use super::{OnFailure, Protocol, Scheme, Spec, slots};
+use super::{OnFailure, Protocol, ReplacementCommands, Scheme, Spec, slots};
 use crate::{
     Result,
     hash::Hash,
@@ -11,6 +11,12 @@ use crate::{
 pub(super) const SCHEME: Scheme = Scheme {
     protocol: Some(Protocol::Redis),
     slots: Some(1024),
+    has_dashboard: true,
+    replacement: Some(ReplacementCommands {
+        replicate: "--group-add, --sync-action",
+        fail_over: "--promote-server",
+        retire: "--group-del",
+    }),
     splits_multi_key_commands: true,
     ..Scheme::new("codis", build)
 };

@@ -40,11 +40,18 @@ use crate::{ErrorKind, Node, Result, Topology, lookup::Lookup, text};
 
 /// Everything that we know of one system.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Scheme {
+pub struct Scheme {
+    /// What a topology calls it.
     pub name: &'static str,
-    pub build: fn(&mut Spec<'_>) -> Result<Lookup>,
+    pub(crate) build: fn(&mut Spec<'_>) -> Result<Lookup>,
     /// How many slots it has, if its nodes list the ones that they own.
     pub slots: Option<usize>,
+    /// Whether its servers are one cluster: they agree on who owns each slot, redirect clients, and vote on failovers.
+    pub is_cluster: bool,
+    /// Whether a dashboard owns its slot table, so that slots must be moved by a plan's script and not by `migrate`.
+    pub has_dashboard: bool,
+    /// How an operator replaces one of its masters, if it has slots.
+    pub replacement: Option<ReplacementCommands>,
     /// What its servers speak, unless that can be either.
     pub protocol: Option<Protocol>,
     /// Whether it is a proxy that splits MGET, MSET and DEL across servers.
@@ -54,6 +61,17 @@ pub(crate) struct Scheme {
     guesses: fn(&Clues) -> Guesses,
     /// 1 for the commonest. Of two schemes that explain the same keys, `identify` names the commoner first.
     popularity: u8,
+}
+
+/// The commands that a plan names for each step of replacing a master.
+#[derive(Clone, Copy, Debug)]
+pub struct ReplacementCommands {
+    /// Make the new server a replica of the old one.
+    pub replicate: &'static str,
+    /// Promote it.
+    pub fail_over: &'static str,
+    /// Remove the old server.
+    pub retire: &'static str,
 }
 
 /// What a server speaks.
@@ -80,6 +98,9 @@ impl Scheme {
             name,
             build,
             slots: None,
+            is_cluster: false,
+            has_dashboard: false,
+            replacement: None,
             protocol: None,
             splits_multi_key_commands: false,
             sorts_nodes: false,
@@ -130,7 +151,8 @@ pub fn names_with_slots() -> impl Iterator<Item = &'static str> {
     SCHEMES.iter().filter(|scheme| scheme.slots.is_some()).map(|scheme| scheme.name)
 }
 
-pub(crate) fn find(name: &str) -> Result<&'static Scheme> {
+/// The scheme with this name.
+pub fn find(name: &str) -> Result<&'static Scheme> {
     SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
         let message = format!("got {}; {}", text::quote(name), text::expected(name, names()));
         ErrorKind::InvalidTopology.error(message).at("scheme")

@@ -22,6 +22,7 @@ pub use engine::pool::OnConflict;
 pub use pool::{PoolMode, PoolOptions};
 pub use report::{KeyList, ListedKey, Observer, Progress, Report, Verification};
 use shardroute::{ErrorKind, Result, Router, plan::Plan};
+use shardroute_core::scheme;
 
 use crate::Access;
 
@@ -105,7 +106,7 @@ pub fn verify_topology(
     options: &Options,
     observer: &dyn Observer,
 ) -> Result<Verification> {
-    if router.topology().scheme == "codis" {
+    if router.scheme().has_dashboard {
         return Err(ErrorKind::Unsupported.error("Codis's servers are not supported"));
     }
     pool::verify([router.clone(), router.clone()], access, options, observer)
@@ -114,13 +115,15 @@ pub fn verify_topology(
 /// Whether the plan moves a cluster's slots, and not a pool's keys. Fails if it cannot be carried out at all.
 fn is_within_cluster(plan: &Plan, options: &Options) -> Result<bool> {
     let decline = |reason: &str| Err(ErrorKind::Unsupported.error(reason));
-    match (plan.before.scheme.as_str(), plan.after.scheme.as_str()) {
-        ("codis", _) | (_, "codis") => {
-            decline("Codis's dashboard has to move its slots; see `shardroute plan --script`")
-        }
-        ("redis-cluster", "redis-cluster") => options.pool.refuse_for_cluster().map(|()| true),
-        ("redis-cluster", _) => decline("moving keys out of a Redis Cluster is not supported"),
-        _ => Ok(false),
+    let before = scheme::find(&plan.before.scheme)?;
+    let after = scheme::find(&plan.after.scheme)?;
+    if before.has_dashboard || after.has_dashboard {
+        return decline("Codis's dashboard has to move its slots; see `shardroute plan --script`");
+    }
+    match (before.is_cluster, after.is_cluster) {
+        (true, true) => options.pool.refuse_for_cluster().map(|()| true),
+        (true, false) => decline("moving keys out of a Redis Cluster is not supported"),
+        (false, _) => Ok(false),
     }
 }
 

@@ -19,6 +19,7 @@ use super::{
 use shardroute_core::rebalance::{Cluster, holds_slots_while_down};
 use shardroute_core::{
     Edit, Respelled, Result, Router, State, diff_by_address,
+    scheme::ReplacementCommands,
     text::{self, quote},
     workload::Measure,
 };
@@ -103,6 +104,8 @@ pub(super) fn plan(
 
 /// Those that the edit asks for, or else the masters that `after` has at another address.
 fn replacements(before: &Router, after: Option<&Router>, edit: &Edit) -> Result<Vec<Replacement>> {
+    let ReplacementCommands { replicate, fail_over, retire } =
+        before.scheme().replacement.expect("a scheme with slots says how to replace a master");
     let mut pairs: Vec<(String, String)> = Vec::new();
     if let Some(after) = after {
         let change = diff_by_address(before, after);
@@ -117,12 +120,8 @@ fn replacements(before: &Router, after: Option<&Router>, edit: &Edit) -> Result<
     let masters = by_addr(before.nodes());
     let replacement = |(from, to): (String, String)| {
         let attached = masters.get(from.as_str()).is_some_and(|master| master.replicas.contains(&to));
-        let (join, fail_over, retire) = match before.topology().scheme.as_str() {
-            "codis" => ("--group-add, --sync-action", "--promote-server", "--group-del"),
-            _ => ("CLUSTER MEET, CLUSTER REPLICATE", "CLUSTER FAILOVER", "CLUSTER FORGET"),
-        };
         let steps = [
-            format!("Have {to} replicate {from} ({join})."),
+            format!("Have {to} replicate {from} ({replicate})."),
             format!("Wait until {to} has copied the data (INFO shows master_link_status:up)."),
             format!("Fail over to {to} ({fail_over})."),
             format!("Retire {from} once clients have followed ({retire})."),

@@ -48,7 +48,7 @@ impl<'a> View<'a> {
             add_flows(&mut view, plan);
         }
         if !plan.is_empty() {
-            if plan.before.scheme == "range" {
+            if plan.after.option("tables").is_some() {
                 view.section(Map, "The range tables afterwards").table(ranges(plan));
             }
             let hint = "Nothing has been changed. --json prints the file for `shardroute migrate`.";

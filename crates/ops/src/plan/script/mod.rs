@@ -5,12 +5,12 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Move, Plan, Replacement, assemble::by_addr, refuse};
-use shardroute_core::{ErrorKind, Node, Result, text::quote};
+use shardroute_core::{ErrorKind, Node, Result, scheme, text::quote};
 
 impl Plan {
     /// A POSIX shell script that carries a Codis plan out, with `codis-admin`. Other plans are for `shardroute migrate`.
     pub fn script(&self) -> Result<String> {
-        if self.before.scheme != "codis" || !self.moves_slots() {
+        if !scheme::find(&self.before.scheme)?.has_dashboard || !self.moves_slots() {
             let message =
                 "only a plan that moves Codis's slots has a script; give the plan file to `shardroute migrate`";
             return Err(ErrorKind::Unsupported.error(message));
