@@ -2,7 +2,11 @@
 
 use alloc::{format, string::String, vec};
 
-use shardroute::{CheckRequest, Result, document::Value, health::Evidence};
+use shardroute::{
+    CheckRequest, Result,
+    document::Value,
+    health::{self, Evidence},
+};
 use shardroute_formats::cluster::{read_reply, recognise};
 
 use crate::request::{Request, parse_text, reply};
@@ -33,7 +37,7 @@ fn check(request: &mut Request<'_>) -> Result<String> {
         skip: request.fields.optional("skip", |list| list.list(parse_text))?.unwrap_or_default(),
     };
     request.finish()?;
-    reply(&check.run(&evidence)?)
+    reply(&health::check(&evidence, &check)?)
 }
 
 #[cfg(test)]

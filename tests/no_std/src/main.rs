@@ -39,9 +39,12 @@ fn exit(status: u8) -> ! {
     unsafe { core::arch::asm!("movs r7, #1", "svc 0", in("r0") u32::from(status), options(noreturn)) }
 }
 
+/// Other targets are only type-checked. With no operating system to return to, a program ends by halting.
 #[cfg(not(target_arch = "arm"))]
 fn exit(_: u8) -> ! {
-    unimplemented!("on other targets this is only checked")
+    loop {
+        core::hint::spin_loop();
+    }
 }
 
 const HEAP_BYTES: usize = 256 << 10;

@@ -2,7 +2,7 @@
 
 use shardroute::{
     CheckRequest, ErrorKind, Result,
-    health::{Check, Evidence},
+    health::{self, Check, Evidence},
 };
 use shardroute_core::text::list;
 use shardroute_formats::{cluster::recognise, decode};
@@ -51,7 +51,7 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin(args.sources.iter().map(|source| ("a TOPOLOGY", Some(source))))?;
     let evidence = gather(&args.sources, &args.options)?;
-    let report = CheckRequest { fail: args.fail, skip: args.skip }.run(&evidence)?;
+    let report = health::check(&evidence, &CheckRequest { fail: args.fail, skip: args.skip })?;
     let written = if args.json { json::document(out, &report) } else { out.print(View::health(&report)) };
     Status::finding_if(if args.allow_warnings { report.has_errors() } else { !report.ok }).after(written)
 }

@@ -21,14 +21,15 @@ pub struct PoolsDiffRequest {
 impl PoolsDiffRequest {
     /// Compares the pools.
     pub fn run(&self) -> Result<PoolsDiff> {
-        let mut diffs = PoolsDiff::new(&self.before, &self.after);
+        let mut pools = compare(&self.before, &self.after);
         if self.readdressed_keep_data {
-            diffs.pools.iter_mut().filter_map(|pool| pool.diff.as_mut()).for_each(Diff::keep_readdressed_data);
+            pools.iter_mut().filter_map(|pool| pool.diff.as_mut()).for_each(Diff::keep_readdressed_data);
         }
         if let Some(max_moved) = self.max_moved {
-            diffs.check_limit(max_moved)?;
+            pools.iter_mut().try_for_each(|pool| pool.check_limit(max_moved))?;
         }
-        Ok(diffs)
+        let within_limit = self.max_moved.map(|_| pools.iter().all(|pool| pool.within_limit == Some(true)));
+        Ok(PoolsDiff { pools, within_limit })
     }
 }
 
@@ -58,51 +59,30 @@ pub struct PoolDiff {
     pub within_limit: Option<bool>,
 }
 
-impl PoolsDiff {
-    /// A pool is compared with the one that its clients reach afterwards: the pool that takes over its `listen`, or else
-    /// the one with its name. One that has a new name and the same placement is taken to be renamed.
-    fn new(before: &[(String, Router)], after: &[(String, Router)]) -> Self {
-        let successors: Vec<_> = before.iter().map(|old| successor(old, after)).collect();
-        let is_added = |new: &&Pool| successors.iter().flatten().all(|successor| successor.0 != new.0);
-        let mut added: Vec<_> = after.iter().filter(is_added).collect();
-        let mut pools = Vec::new();
-        for ((name, router), successor) in before.iter().zip(&successors) {
-            let successor = successor.or_else(|| {
-                let fingerprint = router.fingerprint();
-                let renamed = added.iter().position(|new| new.1.fingerprint() == fingerprint)?;
-                Some(added.remove(renamed))
-            });
-            pools.push(PoolDiff {
-                before: Some(name.clone()),
-                after: successor.map(|new| new.0.clone()),
-                diff: successor.map(|new| diff(router, &new.1)),
-                within_limit: None,
-            });
-        }
-        for (name, _) in added {
-            pools.push(PoolDiff { before: None, after: Some(name.clone()), diff: None, within_limit: None });
-        }
-        Self { pools, within_limit: None }
+/// A pool is compared with the one that its clients reach afterwards: the pool that takes over its `listen`, or else
+/// the one with its name. One that has a new name and the same placement is taken to be renamed.
+fn compare(before: &[Pool], after: &[Pool]) -> Vec<PoolDiff> {
+    let successors: Vec<_> = before.iter().map(|old| successor(old, after)).collect();
+    let is_added = |new: &&Pool| successors.iter().flatten().all(|successor| successor.0 != new.0);
+    let mut added: Vec<_> = after.iter().filter(is_added).collect();
+    let mut pools = Vec::new();
+    for ((name, router), successor) in before.iter().zip(&successors) {
+        let successor = successor.or_else(|| {
+            let fingerprint = router.fingerprint();
+            let renamed = added.iter().position(|new| new.1.fingerprint() == fingerprint)?;
+            Some(added.remove(renamed))
+        });
+        pools.push(PoolDiff {
+            before: Some(name.clone()),
+            after: successor.map(|new| new.0.clone()),
+            diff: successor.map(|new| diff(router, &new.1)),
+            within_limit: None,
+        });
     }
-
-    fn check_limit(&mut self, max_moved: f64) -> Result<()> {
-        for pool in &mut self.pools {
-            let name = quote(pool.name());
-            pool.within_limit = match &mut pool.diff {
-                Some(diff) => {
-                    let checked = diff.check_limit(max_moved);
-                    checked.map_err(|error| match diff.needs_keys {
-                        true => ask_for_one_pool(&error).at(format!("pool {name}")),
-                        false => error.at_option("max_moved"),
-                    })?;
-                    diff.within_limit
-                }
-                None => Some(pool.before.is_none() || max_moved >= 1.0),
-            };
-        }
-        self.within_limit = Some(self.pools.iter().all(|pool| pool.within_limit == Some(true)));
-        Ok(())
+    for (name, _) in added {
+        pools.push(PoolDiff { before: None, after: Some(name.clone()), diff: None, within_limit: None });
     }
+    pools
 }
 
 /// Keys can be counted for only one pool at a time.
@@ -133,5 +113,19 @@ impl PoolDiff {
     /// Its name before or, for a new pool, after.
     pub fn name(&self) -> &str {
         self.before.as_deref().or(self.after.as_deref()).unwrap_or_default()
+    }
+
+    fn check_limit(&mut self, max_moved: f64) -> Result<()> {
+        let name = quote(self.name());
+        let Some(diff) = &mut self.diff else {
+            self.within_limit = Some(self.before.is_none() || max_moved >= 1.0);
+            return Ok(());
+        };
+        diff.check_limit(max_moved).map_err(|error| match diff.needs_keys {
+            true => ask_for_one_pool(&error).at(format!("pool {name}")),
+            false => error.at_option("max_moved"),
+        })?;
+        self.within_limit = diff.within_limit;
+        Ok(())
     }
 }

@@ -1,14 +1,14 @@
 //! A Redis Cluster's health, from its nodes' own views, and what the loss of some nodes would do to it.
 //!
 //! ```
-//! use shardroute::{Router, CheckRequest, health::{Check, Evidence}};
+//! use shardroute::{Router, CheckRequest, health::{Check, Evidence, check}};
 //!
 //! let router = Router::from_json(r#"{"scheme": "redis-cluster", "nodes": [
 //!     {"addr": "a:1", "slots": [[0, 5460]], "replicas": ["b:2"]},
 //!     {"addr": "b:1", "slots": [[5461, 10922]], "replicas": ["c:2"]},
 //!     {"addr": "c:1", "slots": [[10923, 16383]]}]}"#)?;
 //! let request = CheckRequest { fail: vec!["c".into()], ..CheckRequest::default() };
-//! let report = request.run(&Evidence::from_router(&router)?)?;
+//! let report = check(&Evidence::from_router(&router)?, &request)?;
 //! assert_eq!(report.findings[0].check, Check::NoReplica);
 //! assert_eq!(report.outage.unwrap().dark_slots, [[10923, 16383]]);
 //! # Ok::<(), shardroute::Error>(())
@@ -32,7 +32,7 @@ use roster::Roster;
 
 use shardroute_core::Result;
 
-/// Checks a cluster's health, and predicts what the loss of some nodes would do.
+/// The options of [`check`].
 #[derive(Clone, Debug, Default)]
 pub struct CheckRequest {
     /// Nodes (by address or ID) and whole hosts whose failure, all at once, is to be predicted.
@@ -43,13 +43,6 @@ pub struct CheckRequest {
 
 /// Another name for [`CheckRequest`].
 pub type Options = CheckRequest;
-
-impl CheckRequest {
-    /// The same as [`check`].
-    pub fn run(&self, evidence: &Evidence) -> Result<HealthReport> {
-        check(evidence, self)
-    }
-}
 
 /// Runs every check that the evidence supports, and names those that it does not.
 pub fn check(evidence: &Evidence, request: &CheckRequest) -> Result<HealthReport> {
