@@ -32,7 +32,7 @@ impl Random {
 
     fn next(&mut self) -> u64 {
         self.drawn += 1;
-        twox_hash::XxHash64::oneshot(0, &self.drawn.to_le_bytes())
+        xxhash_rust::xxh64::xxh64(&self.drawn.to_le_bytes(), 0)
     }
 
     fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {

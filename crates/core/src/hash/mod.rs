@@ -11,7 +11,7 @@ pub mod murmur;
 
 use bytewise::Bytewise;
 
-use crate::cpu::words::little_endian;
+use crate::{cpu::words::little_endian, key::tag::TagRule};
 
 /// The most keys that go through the batch kernels at once. Their scratch space is on the stack.
 pub(crate) const BATCH: usize = 256;
@@ -63,7 +63,19 @@ impl Hash {
             Self::Murmur2 => murmur::murmur2(bytes, murmur::length_seed(bytes)).into(),
             Self::Murmur3 => murmur::murmur3(bytes, murmur::length_seed(bytes)).into(),
             Self::Murmur64A => murmur::murmur64a(bytes, 0x1234_ABCD),
-            Self::Xxh64 => twox_hash::XxHash64::oneshot(0, bytes),
+            Self::Xxh64 => xxhash_rust::xxh64::xxh64(bytes, 0),
+        }
+    }
+
+    /// Hashes what a rule picks from each of up to [`BATCH`] keys. It may change `keys`.
+    pub fn of_each_tag(self, rule: TagRule, keys: &mut [&[u8]], out: &mut [u64]) {
+        match (self, rule) {
+            (_, TagRule::Whole) => self.of_each(keys, out),
+            (Self::Crc32, _) => out.iter_mut().zip(keys).for_each(|(out, key)| *out = crc32::of_tag(rule, key).into()),
+            _ => {
+                keys.iter_mut().for_each(|key| *key = rule.apply(key));
+                self.of_each(keys, out);
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use alloc::{format, string::String};
 
 use crate::{
-    hash::Hash,
+    hash::{Hash, crc32},
     key::{spelling::Spelling, tag::TagRule},
 };
 
@@ -47,6 +47,10 @@ impl Locator {
 
     #[inline]
     pub fn position(&self, key: &[u8]) -> Option<u64> {
+        // CRC-32 has a kernel that finds the tag and hashes it in one pass.
+        if self.hash == Hash::Crc32 && self.spelling == Spelling::AsIs && !key.is_empty() {
+            return Some(crc32::of_tag(self.tag, key).into());
+        }
         match self.empty_key {
             EmptyKey::Zero if key.is_empty() => Some(0),
             EmptyKey::Nowhere if key.is_empty() => None,

@@ -19,16 +19,13 @@ pub(crate) struct Hashed {
     by_slot: bool,
     /// The hash, if the locator does nothing else to a key that is not empty.
     bare_hash: Option<Hash>,
-    /// Whether it takes the CRC-32 of a key's tag and does nothing else.
-    by_tagged_crc32: bool,
 }
 
 impl Hashed {
     pub fn new(locator: Locator, placement: Placement) -> Self {
         let by_slot = locator == Locator::REDIS_CLUSTER && matches!(placement, Placement::Slots(_));
         let bare_hash = (locator.tag == TagRule::Whole && locator.spelling == Spelling::AsIs).then_some(locator.hash);
-        let by_tagged_crc32 = locator == Locator::new(Hash::Crc32).tagged(locator.tag);
-        Self { locator, placement, by_slot, bare_hash, by_tagged_crc32 }
+        Self { locator, placement, by_slot, bare_hash }
     }
 
     #[inline(always)]
@@ -39,14 +36,8 @@ impl Hashed {
             (Placement::Ring(ring), Some(Hash::Crc32)) if !key.is_empty() => ring.owner(crc32::crc32(key)),
             (Placement::Slots(table), _) if self.by_slot => table.owner(slot(key).get().into()),
             (Placement::Modulo(modulo), Some(hash)) if !key.is_empty() => modulo.owner(hash.of(key)),
-            _ if self.by_tagged_crc32 => self.owner_by_tagged_crc32(key),
             _ => self.owner_by_locator(key),
         }
-    }
-
-    #[inline(never)]
-    fn owner_by_tagged_crc32(&self, key: &[u8]) -> Owner {
-        self.placement.owner(crc32::of_tag(self.locator.tag, key).into())
     }
 
     #[inline(never)]
@@ -55,19 +46,10 @@ impl Hashed {
     }
 
     #[inline]
-    pub fn position(&self, key: &[u8]) -> Option<u64> {
-        match self.bare_hash {
-            Some(Hash::Crc32) if !key.is_empty() => Some(crc32::crc32(key).into()),
-            _ if self.by_tagged_crc32 => Some(crc32::of_tag(self.locator.tag, key).into()),
-            _ => self.locator.position(key),
-        }
-    }
-
-    #[inline]
     pub fn slot(&self, key: &[u8]) -> Option<u16> {
         match &self.placement {
             _ if self.by_slot => Some(slot(key).get()),
-            Placement::Slots(table) => Some(table.slot(self.position(key)?) as u16),
+            Placement::Slots(table) => Some(table.slot(self.locator.position(key)?) as u16),
             _ => None,
         }
     }
@@ -86,20 +68,14 @@ impl Hashed {
             slots_into(keys, slots);
             return owners.iter_mut().zip(slots).for_each(|(owner, slot)| *owner = table.owner((*slot).into()));
         }
-        if self.by_tagged_crc32 && self.bare_hash.is_none() {
-            return owners.iter_mut().zip(keys).for_each(|(owner, key)| *owner = self.owner_by_tagged_crc32(key));
-        }
         let Locator { empty_key, spelling, .. } = &self.locator;
         if (*empty_key != EmptyKey::Hashed && keys.iter().any(|key| key.is_empty()))
             || (*spelling != Spelling::AsIs && !keys.iter().all(|key| spelling.leaves_alone(key)))
         {
             return owners.iter_mut().zip(keys).for_each(|(owner, key)| *owner = self.owner(key));
         }
-        if self.locator.tag != TagRule::Whole {
-            keys.iter_mut().for_each(|key| *key = self.locator.tag.apply(key));
-        }
         let positions = &mut [0; BATCH][..keys.len()];
-        self.locator.hash.of_each(keys, positions);
+        self.locator.hash.of_each_tag(self.locator.tag, keys, positions);
         self.placement.owners(positions, owners);
     }
 

@@ -53,7 +53,7 @@ impl Router {
                 };
             }
         };
-        let Some(position) = hashed.position(key) else { return 0 };
+        let Some(position) = hashed.locator.position(key) else { return 0 };
         match &hashed.placement {
             Placement::Ring(ring) => self.distinct(ring.walk(position as u32), found),
             Placement::WideRing(ring) => self.distinct(ring.walk(position), found),

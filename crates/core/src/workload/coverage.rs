@@ -6,7 +6,7 @@
 use alloc::{format, string::String, vec, vec::Vec};
 
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash64;
+use xxhash_rust::xxh64::xxh64;
 
 use crate::{
     Error, ErrorKind, Router,
@@ -51,7 +51,7 @@ impl Coverage {
     #[inline]
     pub fn add(&mut self, router: &Router, bin: usize, entry: &Entry<'_>) {
         let Some(lowest) = self.lowest.get_mut(bin) else { return };
-        let hash = XxHash64::oneshot(0, unit(router, entry.key)) as u32;
+        let hash = xxh64(unit(router, entry.key), 0) as u32;
         for (lowest, amount) in lowest.iter_mut().zip([entry.keys, entry.bytes, entry.requests]) {
             if amount > 0 {
                 keep_if_low(lowest, hash);

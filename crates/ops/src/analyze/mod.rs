@@ -27,7 +27,7 @@ pub use partial::PartialAnalysis;
 pub use request::AnalyzeRequest;
 pub use result::{Analysis, BigKey, HeavyTag, HotKey, LocalCache, NodeLoad, Skew, SlotLoad, TopErrors, UnownedLoad};
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash64;
+use xxhash_rust::xxh64::xxh64;
 
 use self::{
     chance::{Lumps, Unit},
@@ -153,11 +153,11 @@ impl Analyzer {
             if let Some(slot) = self.router.slot(key) {
                 state.by_slot[usize::from(slot)].add(sums);
             }
-            let hash = XxHash64::oneshot(0, key);
+            let hash = xxh64(key, 0);
             state.hot_keys.add(hash, key, bin, requests);
             state.big_keys.add(hash, key, bin, if keys > 1 { bytes / keys } else { bytes });
             let unit = Unit::new(self.router.tag_of(key).map_or(hash, |tag| {
-                let hash = XxHash64::oneshot(0, tag);
+                let hash = xxh64(tag, 0);
                 state.hot_tags.add(hash, tag, bin, if measures.requests { requests } else { keys });
                 state.big_tags.add(hash, tag, bin, bytes);
                 hash

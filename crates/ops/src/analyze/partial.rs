@@ -3,7 +3,7 @@
 use alloc::{format, string::String};
 
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash64;
+use xxhash_rust::xxh64::xxh64;
 
 use super::{Analyzer, State, Sums};
 use shardroute_core::{ErrorKind, Result, text::quote};
@@ -86,7 +86,7 @@ impl State {
 }
 
 fn checksum(state: &str) -> String {
-    format!("{:016x}", XxHash64::oneshot(0, state.as_bytes()))
+    format!("{:016x}", xxh64(state.as_bytes(), 0))
 }
 
 /// Bytes as one string, which is far smaller to hold and quicker to read than a list of numbers.

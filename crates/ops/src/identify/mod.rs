@@ -73,7 +73,7 @@ impl Identifier {
         limits::NODES.check(self.addrs.len())?;
         self.observed += 1;
         // Files are often one server's keys after another's, so the first 20,000 would not do.
-        let at = (twox_hash::XxHash64::oneshot(0, &self.observed.to_le_bytes()) % self.observed) as usize;
+        let at = (xxhash_rust::xxh64::xxh64(&self.observed.to_le_bytes(), 0) % self.observed) as usize;
         if self.keys.len() < MAX_KEYS {
             self.keys.push(key.into());
             self.seen_at.push(addr_index);

@@ -117,7 +117,7 @@ impl<'a> Sample<'a> {
     /// Tosses a coin for each request. Past 64 of them, 64 tosses are scaled to have the same spread.
     fn halves(&self, seed: u64) -> [Vec<u64>; 2] {
         let split = |(unit, &count): (u64, &u64)| {
-            let coins = twox_hash::XxHash64::oneshot(seed, &unit.to_le_bytes());
+            let coins = xxhash_rust::xxh64::xxh64(&unit.to_le_bytes(), seed);
             let heads = match count {
                 ..64 => (coins & ((1 << count) - 1)).count_ones().into(),
                 _ => {

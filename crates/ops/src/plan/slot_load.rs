@@ -3,7 +3,7 @@
 use alloc::{vec, vec::Vec};
 
 use hashbrown::HashSet;
-use twox_hash::XxHash64;
+use xxhash_rust::xxh64::xxh64;
 
 use super::amounts::Amounts;
 use shardroute_core::{
@@ -40,7 +40,7 @@ impl SlotLoad {
             self.slots[slot] += entry.into();
             let is_plain = (entry.keys, entry.bytes, entry.requests) == (1, 0, 0);
             if is_plain && self.listed.len() + self.repeats < SEARCHED {
-                self.repeats += usize::from(!self.listed.insert(XxHash64::oneshot(0, entry.key)));
+                self.repeats += usize::from(!self.listed.insert(xxh64(entry.key, 0)));
             }
             let is_line = is_plain || (entry.keys, entry.requests) == (0, 1);
             let continues = is_line && self.last_slot.replace(slot) == Some(slot);

@@ -60,7 +60,7 @@ impl Sketch {
             let load = kept.amounts.of(by).saturating_add(next.amounts.of(by));
             let joins = next.range == kept.range && (load <= max || next.position == kept.position);
             if joins {
-                if twox_hash::XxHash64::oneshot(seed, &next.position) % load.max(1) < next.amounts.of(by) {
+                if xxhash_rust::xxh64::xxh64(&next.position, seed) % load.max(1) < next.amounts.of(by) {
                     core::mem::swap(&mut kept.position, &mut next.position);
                 }
                 kept.amounts += next.amounts;

@@ -97,7 +97,7 @@ impl Attempt {
 
     /// Fixed for a run and a try, and 0 on the first, which so goes from left to right.
     fn noise(&self, run: usize) -> u64 {
-        if self.seed == 0 { 0 } else { twox_hash::XxHash64::oneshot(self.seed, &(run as u64).to_le_bytes()) }
+        if self.seed == 0 { 0 } else { xxhash_rust::xxh64::xxh64(&(run as u64).to_le_bytes(), self.seed) }
     }
 
     fn best_gift(&self, run: usize) -> Option<Gift> {

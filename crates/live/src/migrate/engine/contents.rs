@@ -3,7 +3,7 @@
 //! Payloads will not do for that: a hash table's order differs from one process to the next, and an encoding from one
 //! version to the next.
 
-use twox_hash::XxHash64;
+use xxhash_rust::xxh64::xxh64;
 
 /// Two deadlines that are this close are the same one, and a key this close to its deadline may be gone at any moment.
 pub const EXPIRY_TOLERANCE_MS: i64 = 2000;
@@ -18,7 +18,7 @@ impl Digest {
     }
 
     pub fn then(self, piece: impl AsRef<[u8]>) -> Self {
-        Self(XxHash64::oneshot(self.0, piece.as_ref()))
+        Self(xxh64(piece.as_ref(), self.0))
     }
 
     pub fn then_digest(self, other: Self) -> Self {
