@@ -92,3 +92,11 @@ test("reports take the arguments of their calls, and keep addresses as text", ()
   assert.match(report("diff", four, { add, page: true }), /^<!doctype html>/i);
   assert.throws(() => report("chart", four), failure("invalid_argument", /analyze/));
 });
+
+test("notes and advice name options in camel case", () => {
+  const keys = Array.from({ length: 4000 }, (_, i) => `user:${i}`);
+  const load = keys.filter((key) => four.route(key) === four.nodes[0]);
+  for (const notes of [diff(four, { add: ["e:1"], load }).notes, analyze(four, load).advice]) {
+    assert.match(notes.join("\n"), /say so with `wholeLoad`/);
+  }
+});

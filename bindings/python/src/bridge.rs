@@ -12,7 +12,7 @@ use crate::{error::OrRaise, json};
 
 /// Makes a call with the GIL released. Numbers that stand for topologies in `request` are indexes into `routers`.
 pub fn call<'py>(py: Python<'py>, name: &str, request: &Value, routers: &[&Router]) -> PyResult<Bound<'py, PyAny>> {
-    let call = || shardroute_bridge::call_value(name, request, Inputs { routers, keys: None });
+    let call = || shardroute_bridge::call_value(name, request, Inputs { routers, ..Inputs::default() });
     json::to_python(py, &py.detach(call).or_raise(py)?)
 }
 

@@ -21,7 +21,7 @@ impl From<shardroute::Error> for ShardrouteError {
     }
 }
 
-fn camel_case(field: &str) -> String {
+pub fn camel_case(field: &str) -> String {
     let mut words = field.split('_');
     let mut name = String::from(words.next().unwrap_or_default());
     for word in words {

@@ -9,7 +9,7 @@ use shardroute_formats::{ParseOptions, cluster};
 use wasm_bindgen::prelude::*;
 
 use crate::{
-    error::Result,
+    error::{Result, camel_case},
     list::{self, List},
     router::export,
 };
@@ -94,5 +94,6 @@ pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const Li
     // SAFETY: the caller promises null or a list.
     let keys: Option<Vec<_>> =
         (!keys.is_null()).then(|| unsafe { list::items(keys, 0) }.iter().map(AsRef::as_ref).collect());
-    Ok(shardroute_bridge::call(name, request, Inputs { routers: &routers, keys: keys.as_deref() })?)
+    let inputs = Inputs { routers: &routers, keys: keys.as_deref(), spell_option: Some(camel_case) };
+    Ok(shardroute_bridge::call(name, request, inputs)?)
 }

@@ -25,10 +25,12 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
         analyze.top = top as usize;
     }
     analyze.whole_load = request.flag("whole_load")?;
-    analyze.run_on(|analyzer| match count(request, analyzer)? {
+    let mut analysis = analyze.run_on(|analyzer| match count(request, analyzer)? {
         None => Err(ErrorKind::InvalidArgument.error("got nothing to analyze, expected `load` or `parts`")),
         summary => Ok(summary),
-    })
+    })?;
+    request.respell(&mut analysis.advice);
+    Ok(analysis)
 }
 
 /// The same, but the result is a part, for the `parts` of a later call. With no input it is an empty part.

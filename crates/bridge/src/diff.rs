@@ -32,7 +32,10 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<([Router; 2], Diff)> 
     };
     let load = Load::find(request)?;
     request.finish()?;
-    Ok((diff.resolve()?, diff.run_on(|sink| load.map(|load| load.read(sink)).transpose())?))
+    let routers = diff.resolve()?;
+    let mut diff = diff.run_on(|sink| load.map(|load| load.read(sink)).transpose())?;
+    request.respell(&mut diff.notes);
+    Ok((routers, diff))
 }
 
 /// The fields of a [`PoolsDiffRequest`]. `before` and `after` are each the text of a file.

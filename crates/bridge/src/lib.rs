@@ -38,6 +38,8 @@ pub struct Inputs<'a> {
     pub routers: &'a [&'a Router],
     /// Stands in for the request's `keys`.
     pub keys: Option<&'a [&'a [u8]]>,
+    /// How the binding spells an option that a note mentions, unless that is as its field.
+    pub spell_option: Option<fn(&str) -> String>,
 }
 
 type Call = fn(&mut Request<'_>) -> Result<String>;
@@ -94,16 +96,16 @@ pub fn edit_value(router: &Router, request: &Value) -> Result<Router> {
 
 /// The `diff` call with the routers that it compared, for a binding that streams its `load` and keeps the result.
 pub fn diff(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) -> Result<([Router; 2], Diff)> {
-    diff::compute(&mut Request::new("diff", request, Inputs { routers, keys: None })?.streaming(stream))
+    diff::compute(&mut Request::new("diff", request, Inputs { routers, ..Inputs::default() })?.streaming(stream))
 }
 
 /// The same for the `plan` call.
 pub fn plan(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) -> Result<Plan> {
-    plan::compute(&mut Request::new("plan", request, Inputs { routers, keys: None })?.streaming(stream))
+    plan::compute(&mut Request::new("plan", request, Inputs { routers, ..Inputs::default() })?.streaming(stream))
 }
 
 /// The `identify` call, for a binding that has collected the observations. The request has only `hint`.
 pub fn identify(request: &Value, routers: &[&Router], observed: &Identifier) -> Result<Identification> {
-    let mut request = Request::new("identify", request, Inputs { routers, keys: None })?;
+    let mut request = Request::new("identify", request, Inputs { routers, ..Inputs::default() })?;
     identify::read_hint(&mut request)?.run(observed)
 }

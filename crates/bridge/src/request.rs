@@ -5,7 +5,10 @@ use core::str::FromStr;
 
 use serde::Serialize;
 use shardroute::{Error, ErrorKind, Result, Router, Topology, document::Value};
-use shardroute_core::document::{Field, Fields};
+use shardroute_core::{
+    document::{Field, Fields},
+    spell_note,
+};
 use shardroute_formats::{ParseOptions, parse, pick_pools};
 
 use crate::{Inputs, Stream};
@@ -32,6 +35,13 @@ impl<'a> Request<'a> {
     /// Refuses any field that the call has not read.
     pub fn finish(&self) -> Result<()> {
         self.fields.finish(format_args!("`{}`", self.name))
+    }
+
+    /// Names the options in a result's notes as the caller would write them.
+    pub fn respell(&self, notes: &mut [String]) {
+        if let Some(spell) = self.inputs.spell_option {
+            notes.iter_mut().for_each(|note| *note = spell_note(note, spell));
+        }
     }
 
     pub fn text(&mut self, name: &'static str) -> Result<Option<&'a str>> {

@@ -213,8 +213,13 @@ impl Error {
     }
 }
 
+/// Respells the options that a note, a warning or a piece of advice can mention.
+pub fn spell_note(note: &str, spell: impl Fn(&str) -> String) -> String {
+    spell_options(note, &["whole_load", "replace", "host", "by"], spell)
+}
+
 /// Respells these options wherever a text has one in backticks, alone or with a value as in `load_format=csv`.
-pub fn spell_options(text: &str, fields: &[&str], spell: impl Fn(&str) -> String) -> String {
+fn spell_options(text: &str, fields: &[&str], spell: impl Fn(&str) -> String) -> String {
     let is_option = |quoted: &str| quoted.split('=').next().is_some_and(|name| fields.contains(&name));
     let pieces = text.split('`').map(|piece| if is_option(piece) { spell(piece) } else { piece.into() });
     pieces.collect::<Vec<_>>().join("`")

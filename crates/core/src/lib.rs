@@ -38,7 +38,7 @@ pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
     NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address,
 };
-pub use error::{Error, ErrorKind, Result, ServerFault, spell_options};
+pub use error::{Error, ErrorKind, Result, ServerFault, spell_note};
 pub use key::{
     slot::{Slot, slot, slot_many, slots_into},
     tag::hash_tag,

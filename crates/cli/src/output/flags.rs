@@ -1,17 +1,14 @@
 //! The library names an option by its field. Here it is spelled as a flag.
 
 use shardroute::Error;
-use shardroute_core::spell_options;
-
-/// The options that the library's notes, warnings and advice can mention.
-const IN_NOTES: &[&str] = &["whole_load", "replace", "host", "by"];
+use shardroute_core::spell_note;
 
 pub fn in_error(error: Error) -> Error {
     error.spell_options(flag)
 }
 
 pub fn in_note(note: &str) -> String {
-    spell_options(note, IN_NOTES, flag)
+    spell_note(note, flag)
 }
 
 pub fn in_notes(notes: &mut [String]) {
