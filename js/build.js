@@ -1,12 +1,12 @@
-// Builds the package in js/dist. It imports no npm package, so that `npm pack` works on a fresh clone.
+// Builds the package in js/dist. It needs no node_modules, so that `npm pack` works on a fresh clone.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { gzipSync } from "node:zlib";
 
-import { writeCommonJs } from "./commonjs.js";
-import { toModule } from "./embed.js";
+import { bundle, installTools } from "./bundle.js";
 import { TARGET, findWasmRust } from "./toolchain.js";
 
 const root = resolve(import.meta.dirname, "..");
@@ -14,6 +14,17 @@ const src = join(root, "js/src");
 const dist = join(root, "js/dist");
 // Apart from the native build, which may belong to another compiler.
 const targetDir = resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "js");
+const tools = join(targetDir, "tools");
+
+const MODULE = "bindings_bg.wasm";
+/** The loader of each file that an entry point has, by the end of the file's name. */
+const LOADERS = {
+  ".js": "load-embedded.js",
+  // For loaders that cannot `require` an ES module, such as Jest's.
+  ".cjs": "load-embedded.js",
+  "-node.js": "load-file.js",
+  "-workerd.js": "load-workerd.js",
+};
 
 /**
  * @param {string} message
@@ -35,36 +46,11 @@ function cargo(env, ...args) {
 }
 
 /**
- * Leaves out comments and indentation, which a page that imports the glue with no bundler would download.
- * @param {string} source
- */
-function compact(source) {
-  return source.replace(/^ *(\/\/.*|\/\*\*([^*]|\*(?!\/))*\*\/)\n|\/\*\* @type .*?\*\/ /gm, "").replace(/^\s+/gm, "");
-}
-
-/**
- * Copies these files of js/src, and those that they import.
- * @param {string[]} entries
- * @param {string} directory
- */
-function copyGlue(entries, directory) {
-  const files = new Set(entries);
-  for (const file of files) {
-    const source = readFileSync(join(src, file), "utf8");
-    writeFileSync(join(directory, file), file.endsWith(".js") ? compact(source) : source);
-    for (const [, imported] of source.matchAll(/^(?:import|export|\}) .*"\.\/(.+)";$/gm)) {
-      if (existsSync(join(src, imported))) files.add(imported);
-    }
-  }
-}
-
-/**
- * Writes an entry point: a build of the module, and beside it a copy of the glue. A copy binds the glue to its module
- * through plain imports, which the hot calls need in order to be inlined.
+ * Builds the module, and returns a folder that holds it with the JavaScript that is generated for it.
  * @param {NodeJS.ProcessEnv} wasmRust
- * @param {{ features: string, profile: string, linking: string[], files: string[], directory: string }} entry
+ * @param {{ features: string, profile: string, linking: string[] }} module
  */
-function buildEntry(wasmRust, { features, profile, linking, files, directory }) {
+function buildModule(wasmRust, { features, profile, linking }) {
   const flags = [
     "-Ctarget-feature=+simd128",
     "-Clink-arg=--export=__stack_pointer",
@@ -78,15 +64,36 @@ function buildEntry(wasmRust, { features, profile, linking, files, directory }) 
   const env = { ...wasmRust, CARGO_ENCODED_RUSTFLAGS: flags.join("\x1f") };
   cargo(env, "rustc", "--locked", ...what, ...how, "--", ...linking);
 
-  rmSync(directory, { recursive: true, force: true });
   const native = { ...process.env, PATH: process.env.PATH + delimiter + wasmRust.PATH };
   const module = join(targetDir, TARGET, profile, "shardroute_wasm.wasm");
-  cargo(native, "run", "--locked", "--package=shardroute-wasm-glue", "--", module, directory);
+  const generated = join(targetDir, TARGET, profile, "generated");
+  cargo(native, "run", "--locked", "--package=shardroute-wasm-glue", "--", module, generated);
 
-  copyGlue(files, directory);
-  const bindings = join(directory, "bindings.js");
-  writeFileSync(bindings, compact(readFileSync(bindings, "utf8")));
-  writeFileSync(join(directory, "embedded.js"), toModule(readFileSync(join(directory, "bindings_bg.wasm"))));
+  // A server's gzip finds few repeats in base64, so the module is compressed first.
+  const gzipped = gzipSync(readFileSync(join(generated, MODULE)), { level: 9 });
+  writeFileSync(join(generated, "embedded.js"), `export default "${gzipped.toString("base64")}";\n`);
+  return generated;
+}
+
+/**
+ * Writes an entry point's module, and the files that package.json picks from.
+ * @param {{ generated: string, api: string, directory: string, name: string }} entry
+ */
+async function writeEntry({ generated, api, directory, name }) {
+  mkdirSync(directory, { recursive: true });
+  copyFileSync(join(generated, MODULE), join(directory, MODULE));
+  for (const [suffix, loader] of Object.entries(LOADERS)) {
+    await bundle({ tools, generated, api, loader, file: join(directory, name + suffix) });
+  }
+}
+
+/** Copies the types, and writes them again for CommonJS. */
+function writeTypes() {
+  for (const file of readdirSync(src).filter((name) => /(types|results)\.d\.ts$/.test(name))) {
+    const source = readFileSync(join(src, file), "utf8");
+    writeFileSync(join(dist, file), source);
+    writeFileSync(join(dist, file.replace(/\.ts$/, ".cts")), source.replace(/( from "\.\/[\w-]+)\.js"/g, '$1.cjs"'));
+  }
 }
 
 const rust =
@@ -95,20 +102,13 @@ const rust =
     `building the package needs Rust with the ${TARGET} target. Run \`rustup target add ${TARGET}\`, ` +
       "or install a tarball made by `npm pack`, which needs no Rust.",
   );
-const types = readdirSync(src).filter((file) => /(types|results)\.d\.ts$/.test(file));
-buildEntry(rust, {
-  features: "full",
-  profile: "wasm",
-  linking: [],
-  files: ["index.js", "workerd.js", ...types],
-  directory: dist,
-});
-buildEntry(rust, {
-  features: "",
-  profile: "wasm-small",
-  // The linker optimises a second time, and only then are the panics' messages seen to be unused.
-  linking: ["-Clinker-plugin-lto"],
-  files: ["core.js", "core-workerd.js"],
-  directory: join(dist, "core"),
-});
-if (!writeCommonJs(root, dist, ["index.js", "core/core.js"], types)) fail("esbuild could not write the CommonJS entries");
+if (!installTools(tools)) fail("npm could not install the bundler");
+
+const full = buildModule(rust, { features: "full", profile: "wasm", linking: [] });
+// The linker optimises a second time, and only then are the panics' messages seen to be unused.
+const core = buildModule(rust, { features: "", profile: "wasm-small", linking: ["-Clinker-plugin-lto"] });
+
+rmSync(dist, { recursive: true, force: true });
+await writeEntry({ generated: full, api: "api.js", directory: dist, name: "index" });
+await writeEntry({ generated: core, api: "core-api.js", directory: join(dist, "core"), name: "core" });
+writeTypes();

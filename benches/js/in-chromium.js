@@ -15,7 +15,7 @@ const [bundle] = buildSync({
   bundle: true,
   format: "esm",
   write: false,
-  external: ["../../js/dist/*"],
+  external: ["../../js/*"],
   alias: { crypto: "./browser-crypto.js" },
 }).outputFiles;
 

@@ -15,7 +15,7 @@ await runMatrix({
     return process.memoryUsage().heapUsed;
   },
   async timeImport(file) {
-    const url = JSON.stringify(new URL(`../../js/dist/${file}`, import.meta.url));
+    const url = JSON.stringify(new URL(`../../js/dist/${file.replace(".js", "-node.js")}`, import.meta.url));
     const script = `const start = performance.now(); await import(${url}); console.log(performance.now() - start);`;
     return Number(execFileSync(process.execPath, ["--input-type=module", "--eval", script]));
   },

@@ -3,7 +3,6 @@
 import HashRing from "hashring";
 
 import { Router, analyze, diff, parseRedirect, plan } from "../../js/dist/index.js";
-import { wasm } from "../../js/dist/module.js";
 import { times } from "./by-hand.js";
 import { checkAnswers } from "./race.js";
 import { HASHRING, addresses, build, cluster } from "./schemes.js";
@@ -75,10 +74,11 @@ export async function timeJobs(host, keys) {
 /**
  * What one more router adds to the module's memory and to the heap. None is freed, so none can take another's place.
  * @param {Host} host
+ * @param {WebAssembly.Memory} memory
  */
-export async function measureMemory(host) {
+export async function measureMemory(host, memory) {
   const kept = [];
-  const used = async () => (await host.heapUsed()) + wasm.memory.buffer.byteLength;
+  const used = async () => (await host.heapUsed()) + memory.buffer.byteLength;
   const heldBy = async (make, nodes, count) => {
     const before = await used();
     kept.push(times(count, () => make(nodes)));
@@ -87,9 +87,9 @@ export async function measureMemory(host) {
   const heldByOurs = (make, nodes, count) => {
     // Until the module grows twice, it is using up room that it already had.
     for (let grown = 0; grown < 2; ) {
-      const { byteLength } = wasm.memory.buffer;
+      const { byteLength } = memory.buffer;
       kept.push(make(nodes));
-      if (wasm.memory.buffer.byteLength > byteLength) grown++;
+      if (memory.buffer.byteLength > byteLength) grown++;
     }
     return heldBy(make, nodes, count);
   };

@@ -1,5 +1,7 @@
 // Which case runs in which modes, on which keys. benches/driver.py describes the rows.
 
+// It has to come before shardroute.
+import { memories } from "../../js/test/memories.js";
 import { calls, groups } from "./calls.js";
 import { measureMemory, timeJobs } from "./jobs.js";
 import { BATCH, Workload, checkAnswers, each, race, takeTurn } from "./race.js";
@@ -33,7 +35,7 @@ const JUST_WRITTEN = 'keys[i] + ":1"';
 /** @param {Host} host */
 export async function runMatrix(host) {
   // Memory is measured first, before other routers have left holes in it.
-  await measureMemory(host);
+  await measureMemory(host, memories[0]);
   const workloads = [];
   for (const name of WORKLOADS) workloads.push(new Workload(name, (await host.readKeys(name)).trim().split("\n")));
   const mix = workloads[WORKLOADS.indexOf("mix")];

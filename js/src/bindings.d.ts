@@ -16,7 +16,7 @@ export interface Exports {
 }
 
 /** Starts the module. Once it has started, only returns its exports. */
-export function initSync(source?: { module: Uint8Array | WebAssembly.Module }): Exports;
+export function initSync(source: { module: BufferSource | WebAssembly.Module }): Exports;
 
 export function buffer_layout(): Uint32Array;
 export function block_new(length: number): Address;

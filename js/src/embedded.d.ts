@@ -1,13 +1,3 @@
-/** The WebAssembly module, as js/embed.js writes it. */
-declare const embedded: {
-  /** The code of the character that stands for 0. */
-  first: number;
-  /** How many ranks take one character. A character past those says which further lot of them the next is from. */
-  singles: number;
-  /** The byte of each rank. */
-  byRank: number[];
-  /** How many bytes there are. */
-  length: number;
-  text: string;
-};
-export default embedded;
+/** The WebAssembly module, gzipped and in base64. js/build.js writes it. */
+declare const base64: string;
+export default base64;

@@ -1,20 +1,8 @@
-// Starts the module from a string, which needs no file, fetch, bundler plugin or `await`.
+// For browsers and bundlers: the module is in a string, so it needs no file, fetch, plugin or `await`.
 
-import { initSync } from "./bindings.js";
-import embedded from "./embedded.js";
+import { gunzipSync, strToU8 } from "fflate";
 
-/** @param {typeof embedded} _ */
-function decode({ first, singles, byRank, length, text }) {
-  // Reading an array is faster than `charCodeAt`.
-  const codes = new TextEncoder().encode(text);
-  const bytes = new Uint8Array(length);
-  let offset = 0;
-  for (let i = 0; i < length; i++) {
-    let rank = codes[offset++] - first;
-    if (rank >= singles) rank = (rank - singles + 1) * singles + codes[offset++] - first;
-    bytes[i] = byRank[rank];
-  }
-  return bytes;
-}
+import base64 from "./embedded.js";
 
-initSync({ module: decode(embedded) });
+/*! Includes fflate, copyright Arjun Barrett, under the MIT License. */
+export const source = gunzipSync(strToU8(atob(base64), true));

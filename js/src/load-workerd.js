@@ -1,7 +1,4 @@
-// workerd may refuse to compile bytes, but it imports a compiled module.
+// For Cloudflare Workers: workerd may refuse to compile bytes, but it imports a compiled module.
 
-import { initSync } from "./bindings.js";
 // @ts-expect-error: only workerd can resolve this file.
-import compiled from "./bindings_bg.wasm";
-
-initSync({ module: compiled });
+export { default as source } from "./bindings_bg.wasm";

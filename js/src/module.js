@@ -1,8 +1,9 @@
-// The running module, which the entry's loader has started, and views of its buffer (bindings/wasm/src/keys.rs).
+// The running module, and views of its buffer (bindings/wasm/src/keys.rs).
 
 import { block_free, block_new, buffer_layout, initSync } from "./bindings.js";
+import { source } from "./loader.js";
 
-export const wasm = initSync();
+export const wasm = initSync({ module: source });
 
 const { memory, __stack_pointer: stackPointer } = wasm;
 const STACK_TOP = stackPointer.value;

@@ -7,14 +7,15 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Worker, isMainThread, parentPort, workerData } from "node:worker_threads";
 
+import { memories } from "./memories.js";
+
 import { Router, slot } from "shardroute";
 
-import { wasm } from "../dist/module.js";
 import { failure, ketama, modulo, root } from "./support.js";
 
 const MIB = 2 ** 20;
 const keys = Array.from({ length: 2000 }, (_, i) => `user:${i}`);
-const memoryUsed = () => wasm.memory.buffer.byteLength;
+const memoryUsed = () => memories[0].buffer.byteLength;
 const inWorker = async (job, input) =>
   (await once(new Worker(import.meta.filename, { workerData: { job, input } }), "message"))[0];
 
@@ -53,15 +54,15 @@ const jobs = {
   },
   async core() {
     const core = await import("shardroute/core");
-    const module = await import("../dist/core/module.js");
+    const memory = memories.at(-1);
     const kept = new core.Router(ketama(3));
-    const [expected, before] = [kept.routeIndexes(keys), module.wasm.memory.buffer.byteLength];
+    const [expected, before] = [kept.routeIndexes(keys), memory.buffer.byteLength];
     const refuses = (call, says) => assert.throws(call, failure("limit", says));
     refuses(() => new core.Router({ scheme: "jedis", nodes: [{ addr: "a:1", weight: 2e9 }] }), /ring points/);
     refuses(() => new core.Router(modulo(100_000)), /65536 nodes/);
     refuses(() => core.slot(Buffer.alloc(512 * MIB + 1)), /MiB/);
     for (const router of [kept, new core.Router(ketama(3))]) assert.deepEqual(router.routeIndexes(keys), expected);
-    return module.wasm.memory.buffer.byteLength - before;
+    return memory.buffer.byteLength - before;
   },
   route: (document) => new Router(document).routeIndexes(keys),
 };

@@ -4,14 +4,15 @@ import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 
+import { memories } from "./memories.js";
+
 import { Router, diff, slot, slotMany } from "shardroute";
 
-import { guarded, wasm } from "../dist/module.js";
 import { failure, ketama, modulo } from "./support.js";
 
 setFlagsFromString("--expose-gc");
 const collect = runInNewContext("gc");
-const memoryUsed = () => wasm.memory.buffer.byteLength;
+const memoryUsed = () => memories[0].buffer.byteLength;
 
 async function assertMemoryLevelsOff(work) {
   const round = async () => {
@@ -99,7 +100,9 @@ test("running out of memory is an error, after which the module still works", ()
   const kept = new Router(ketama(3));
   const expected = kept.route("foo");
   // Pages that are never touched cost nothing, so this stands in for 4 GiB of routers.
-  guarded(() => wasm.memory.grow(65536 - memoryUsed() / 65536 - 256));
+  memories[0].grow(65536 - memoryUsed() / 65536 - 256);
+  // After a call that may allocate, the package renews its views of the memory.
+  kept.toJSON();
   const routers = [];
   assert.throws(() => {
     for (;;) routers.push(new Router(ketama(200)));

@@ -85,6 +85,14 @@ for (const [entry, file] of [
     assert.equal(run(process.execPath, "bundle.cjs"), OWNERS);
   });
 
+  test(`${entry}: a bundle for Node needs no file beside it`, () => {
+    writeModule(entry);
+    for (const conditions of [[], ["--conditions=production"]]) {
+      tool("esbuild", "use.mjs", "--bundle", "--platform=node", ...conditions, "--outfile=bundle.cjs");
+      assert.equal(run(process.execPath, "bundle.cjs"), OWNERS);
+    }
+  });
+
   test(`${entry}: a Vite build with no configuration runs in Chromium`, { timeout: 120_000 }, async (t) => {
     writeModule(entry);
     writePage("/use.mjs");

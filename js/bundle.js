@@ -1,0 +1,65 @@
+// Bundles an entry point's JavaScript into one file for each way of loading its WebAssembly module.
+
+/** @import * as Rolldown from "rolldown" */
+
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+
+const src = join(import.meta.dirname, "src");
+
+/**
+ * Installs the lock file's rolldown and fflate in a folder of their own, since a fresh clone has no node_modules.
+ * @param {string} folder
+ * @returns {boolean} whether that succeeded
+ */
+export function installTools(folder) {
+  const { packages } = JSON.parse(readFileSync(join(import.meta.dirname, "../package-lock.json"), "utf8"));
+  const wanted = ["rolldown", "fflate"].map((name) => `${name}@${packages[`node_modules/${name}`].version}`);
+  const flags = ["--prefix=.", "--no-global", "--no-dry-run", "--prefer-offline", "--no-audit", "--loglevel=error"];
+  mkdirSync(folder, { recursive: true });
+  const { status } = spawnSync("npm", ["install", ...flags, ...wanted], {
+    cwd: folder,
+    stdio: ["ignore", "ignore", 2],
+    // There, npm is a batch file.
+    shell: process.platform === "win32",
+  });
+  return status === 0;
+}
+
+/**
+ * Rolldown keeps top-level constants, which V8 needs in order to inline the hot calls. esbuild turns them into `var`.
+ * @param {object} bundle
+ * @param {string} bundle.tools the folder given to `installTools`
+ * @param {string} bundle.generated the folder that holds this entry's bindings.js and embedded.js
+ * @param {string} bundle.api the file of js/src that exports the public names
+ * @param {string} bundle.loader the file of js/src that stands in for loader.js
+ * @param {string} bundle.file the file to write
+ */
+export async function bundle({ tools, generated, api, loader, file }) {
+  /** @type {typeof Rolldown} */
+  const { build } = createRequire(join(tools, "package.json"))("rolldown");
+  /** @type {Record<string, Rolldown.ResolveIdResult>} */
+  const imports = {
+    "./loader.js": join(src, loader),
+    "./bindings.js": join(generated, "bindings.js"),
+    "./embedded.js": join(generated, "embedded.js"),
+    "./bindings_bg.wasm": false,
+    // bindings.js imports this from its own folder.
+    "./errors.js": join(src, "errors.js"),
+  };
+  await build({
+    input: join(src, api),
+    platform: "browser",
+    resolve: { modules: [join(tools, "node_modules")] },
+    plugins: [{ name: "imports", resolveId: (name) => imports[name] }],
+    // Its region comments would publish the builder's paths.
+    experimental: { attachDebugInfo: "none" },
+    output: {
+      file,
+      format: file.endsWith(".cjs") ? "cjs" : "esm",
+      comments: { legal: true, annotation: false, jsdoc: false },
+    },
+  });
+}
