@@ -22,7 +22,7 @@ const LOADERS = {
   ".js": "load-embedded.js",
   // For loaders that cannot `require` an ES module, such as Jest's.
   ".cjs": "load-embedded.js",
-  "-node.js": "load-file.js",
+  "-node.js": "load-node.js",
   "-workerd.js": "load-workerd.js",
 };
 
@@ -69,9 +69,10 @@ function buildModule(wasmRust, { features, profile, linking }) {
   const generated = join(targetDir, TARGET, profile, "generated");
   cargo(native, "run", "--locked", "--package=shardroute-wasm-glue", "--", module, generated);
 
-  // A server's gzip finds few repeats in base64, so the module is compressed first.
-  const gzipped = gzipSync(readFileSync(join(generated, MODULE)), { level: 9 });
-  writeFileSync(join(generated, "embedded.js"), `export default "${gzipped.toString("base64")}";\n`);
+  const bytes = readFileSync(join(generated, MODULE));
+  const forms = Object.entries({ plain: bytes, gzipped: gzipSync(bytes, { level: 9 }) });
+  const lines = forms.map(([name, form]) => `export const ${name} = "${form.toString("base64")}";\n`);
+  writeFileSync(join(generated, "embedded.js"), lines.join(""));
   return generated;
 }
 

@@ -1,3 +1,4 @@
-/** The WebAssembly module, gzipped and in base64. js/build.js writes it. */
-declare const base64: string;
-export default base64;
+// The WebAssembly module in base64, as js/build.js writes it. A bundle keeps only the form that its loader imports.
+
+export const plain: string;
+export const gzipped: string;
