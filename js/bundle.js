@@ -46,7 +46,8 @@ export async function bundle({ tools, generated, api, loader, file }) {
     "./bindings.js": join(generated, "bindings.js"),
     "./embedded.js": join(generated, "embedded.js"),
     "./bindings_bg.wasm": false,
-    // bindings.js imports this from its own folder.
+    // bindings.js imports these from its own folder.
+    "./environment.js": join(src, "environment.js"),
     "./errors.js": join(src, "errors.js"),
   };
   await build({

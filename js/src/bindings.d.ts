@@ -15,6 +15,8 @@ export interface Exports {
   mark_batch(router: Address, count: number): void;
 }
 
+export function use_environment(): void;
+
 /** Starts the module. Once it has started, only returns its exports. */
 export function initSync(source: { module: BufferSource | WebAssembly.Module }): Exports;
 

@@ -1,9 +1,11 @@
 // The running module, and views of its buffer (bindings/wasm/src/keys.rs).
 
-import { block_free, block_new, buffer_layout, initSync } from "./bindings.js";
+import { block_free, block_new, buffer_layout, initSync, use_environment } from "./bindings.js";
 import { source } from "./loader.js";
 
 export const wasm = initSync({ module: source });
+
+use_environment();
 
 const { memory, __stack_pointer: stackPointer } = wasm;
 const STACK_TOP = stackPointer.value;

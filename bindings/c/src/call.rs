@@ -40,6 +40,7 @@ pub unsafe extern "C" fn shardroute_call(
         };
         let routers = required_routers(handles)?;
         let reply = pointer::required(reply, "reply", "the address of a `char *`")?;
+        crate::router::use_environment();
         let json = shardroute_bridge::call(name, request, Inputs { routers: &routers, ..Inputs::default() })?;
         reply.write(c_message(&json).into_raw());
         Ok(())

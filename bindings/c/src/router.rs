@@ -37,6 +37,7 @@ impl RouterHandle {
     /// Builds a router, if there is somewhere to put it, and gives it to the caller.
     pub(crate) fn hand_over(out: Out<'_, *mut Self>, build: impl FnOnce() -> Result<Router>) -> Result<()> {
         let out = pointer::required(out, "out", "the address of a `shardroute_router *`")?;
+        use_environment();
         let router = build()?;
         let strings = router.nodes().iter().map(NodeStrings::new).collect::<Result<_>>()?;
         let handle = Self { router, strings, fingerprint: OnceLock::new(), warnings: OnceLock::new() };
@@ -51,6 +52,11 @@ impl RouterHandle {
     fn warnings(&self) -> &[CString] {
         self.warnings.get_or_init(|| self.router.warnings().iter().map(|warning| c_message(warning)).collect())
     }
+}
+
+/// Lets a topology refer to an environment variable. C has no call that starts the library, so each build makes this one.
+pub(crate) fn use_environment() {
+    shardroute::read_variables_from(|name| std::env::var(name).ok());
 }
 
 /// Builds a router from a topology in any format that shardroute reads, recognised by its content.

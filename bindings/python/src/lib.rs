@@ -41,6 +41,7 @@ fn run_cli(py: Python<'_>, args: Vec<OsString>) -> u8 {
 // Every class is frozen, and `raw` locks a list while it borrows from it.
 #[pymodule(gil_used = false)]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    shardroute::read_variables_from(|name| std::env::var(name).ok());
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("Error", module.py().get_type::<error::Error>())?;
     module.add_class::<analyze::Analyzer>()?;

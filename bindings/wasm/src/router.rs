@@ -11,6 +11,18 @@ use wasm_bindgen::prelude::*;
 
 use crate::error::Result;
 
+#[wasm_bindgen(raw_module = "./environment.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = environmentVariable)]
+    fn environment_variable(name: &str) -> Option<String>;
+}
+
+/// Lets a topology refer to an environment variable. It is called once, when the module starts.
+#[wasm_bindgen]
+pub fn use_environment() {
+    shardroute::read_variables_from(environment_variable);
+}
+
 /// Hands a router over to JavaScript.
 pub fn export(router: Router) -> *mut Router {
     Box::into_raw(Box::new(router))

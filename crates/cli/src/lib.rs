@@ -44,6 +44,7 @@ struct Cli {
 /// assert_eq!(shardroute_cli::run(["shardroute", "slot", "foo"].map(Into::into).into()), 0);
 /// ```
 pub fn run(args: Vec<OsString>) -> u8 {
+    shardroute::read_variables_from(|name| std::env::var(name).ok());
     let mut definition = Cli::command();
     let parsed = definition.try_get_matches_from_mut(&args);
     let status = match parsed.and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, matches))) {

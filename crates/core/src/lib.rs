@@ -33,6 +33,7 @@ pub mod text;
 mod topology;
 pub mod workload;
 
+pub use address::variables::read_variables_from;
 pub use cluster::identity::Respelled;
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,

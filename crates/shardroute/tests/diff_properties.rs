@@ -24,6 +24,14 @@ fn change(rng: &mut Rng, scheme: &str) -> Option<[Router; 2]> {
         options["distribution"] = json!(rng.choice(["ketama", "modula"]));
         options["auto_eject_hosts"] = json!(rng.bool());
     }
+    match scheme {
+        "envoy" => options["lb_policy"] = json!(rng.choice(["RING_HASH", "MAGLEV"])),
+        "mcrouter" => options["hash_func"] = json!("Crc32"),
+        "memcached-proxy" => options["dist"] = json!("dist_ring_hash"),
+        "php-memcache" => options["hash_strategy"] = json!(rng.choice(["consistent", "standard"])),
+        "python-memcached" => options["version"] = json!(rng.choice(["1.59", "1.60"])),
+        _ => {}
+    }
     let plain = common::build(&json!({"scheme": "rendezvous", "nodes": nodes})).ok()?;
     let before = common::edit(&plain, json!({"options": options})).ok()?;
     let some = before.nodes()[rng.usize(..count)].addr.clone();
@@ -55,8 +63,8 @@ fn exact_figures_agree_with_counting_keys() {
     let mut rng = Rng::with_seed(5);
     let keys: Vec<_> = (0..KEYS).map(|_| format!("{:x}", rng.u128(..))).collect();
     let mut exact_schemes = HashSet::new();
-    let never_exact = ["pymemcache", "go-redis", "jump", "rendezvous"];
-    for scheme in shardroute::schemes().filter(|scheme| !never_exact.contains(scheme)).cycle().take(480) {
+    let never_exact = ["pymemcache", "go-redis", "jump", "rendezvous", "ramp"];
+    for scheme in shardroute::schemes().filter(|scheme| !never_exact.contains(scheme)).cycle().take(720) {
         let Some([before, after]) = change(&mut rng, scheme) else { continue };
         let exact = diff(&before, &after);
         if exact.method != Method::Exact {
@@ -80,7 +88,7 @@ fn exact_figures_agree_with_counting_keys() {
         }
         assert_eq!((&exact.slots, &exact.arcs), (&counted.slots, &counted.arcs));
     }
-    assert!(exact_schemes.len() >= 13, "{exact_schemes:?}");
+    assert!(exact_schemes.len() >= 22, "{exact_schemes:?}");
 }
 
 #[test]

@@ -25,6 +25,13 @@ fn recorded_pools_are_found_from_their_nodes_alone() {
         "sort_hosts",
         "key_type",
         "default_port",
+        "salt",
+        "db",
+        "ssl",
+        "obuckets",
+        "filter",
+        "table_size",
+        "minimum_ring_size",
     ];
     let keys = &common::keys("text")[..500];
     // Picked by name, so that a new file of vectors leaves the choice among the others as it is.

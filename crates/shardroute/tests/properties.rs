@@ -87,7 +87,12 @@ fn candidates_are_distinct_and_start_with_the_owner() {
             assert!(
                 indexes[..found].iter().map(|&index| index as usize).eq(all.iter().take(12).map(|node| node.index))
             );
-            assert!(all.is_empty() || all.len() >= owning || router.topology().scheme == "layered");
+            assert!(
+                all.is_empty()
+                    || all.len() >= owning
+                    || ["layered", "ramp"].contains(&&*router.topology().scheme)
+                    || router.topology().option("clusters").is_some()
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use alloc::{borrow::Cow, vec::Vec};
 use core::ops::Range;
 
-use crate::address::split_port;
+use crate::address::{split_port, variables::is_reference};
 
 /// What is shown in place of credentials.
 pub const MASK: &str = "***";
@@ -28,10 +28,21 @@ pub fn hide(addr: &str) -> Cow<'_, str> {
 
 pub(crate) fn hide_as<'a>(addr: &'a str, mask: &str) -> Cow<'a, str> {
     let mut shown = Cow::Borrowed(addr);
-    for secret in secrets(addr).into_iter().rev().filter(|secret| !is_mask(&addr[secret.clone()])) {
+    let is_stand_in = |text: &str| is_mask(text) || is_reference(text.split_once(':').map_or(text, |login| login.1));
+    for secret in secrets(addr).into_iter().rev().filter(|secret| !is_stand_in(&addr[secret.clone()])) {
         shown.to_mut().replace_range(secret, mask);
     }
     shown
+}
+
+/// Whether a URL holds a password itself, as redis-py reads one: what stands alone before the `@` is a user.
+pub(crate) fn has_password(url: &str) -> bool {
+    secrets(url).into_iter().any(|secret| {
+        let is_login = url[secret.end..].starts_with('@');
+        let text = &url[secret];
+        let password = if is_login { text.split_once(':').map_or("", |login| login.1) } else { text };
+        !password.is_empty() && !is_reference(password)
+    })
 }
 
 /// The `host:port` in an address, without a URL's scheme, credentials, database or parameters.

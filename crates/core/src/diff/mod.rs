@@ -7,6 +7,7 @@ mod matching;
 mod notes;
 mod outage;
 mod positions;
+mod ramp;
 mod ranges;
 mod result;
 mod sampled;
@@ -46,6 +47,8 @@ pub fn diff(before: &Router, after: &Router) -> Diff {
 
 /// The same, between two sides that spell each server in the same way.
 pub fn diff_by_address(before: &Router, after: &Router) -> Diff {
-    let exact = positions::diff(before, after).or_else(|| ranges::diff(before, after));
+    let exact = positions::diff(before, after)
+        .or_else(|| ranges::diff(before, after))
+        .or_else(|| ramp::Stretch::between([before, after])?.diff());
     notes::annotate(exact.unwrap_or_else(|| sampled::diff(before, after)), [before, after])
 }

@@ -2,12 +2,15 @@
 
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
-use super::{Diff, outage};
+use hashbrown::HashSet;
+
+use super::{Diff, outage, ramp::Stretch};
 use crate::{
     Node, Router,
     address::is_node_id,
     key::tag::TagRule,
     placement::Placement,
+    scheme::Trap,
     text::{list, percent, quote, quote_bytes},
     workload::Measure,
 };
@@ -17,7 +20,8 @@ type Note = fn(&Diff, [&Router; 2]) -> Option<String>;
 pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) -> Diff {
     // A node that is assigned other slots or ranges has changed.
     let is_assigned = after.slot_owners().is_some() || after.refers_to_nodes();
-    if is_assigned && before.scheme().name == after.scheme().name {
+    let has_ramp = routers.iter().any(|router| router.lookup().as_ramp().is_some());
+    if has_ramp || (is_assigned && before.scheme().name == after.scheme().name) {
         diff.between_unchanged = 0.0;
     }
     if loses_database(routers) || protocols(routers).is_some() || hash_keys(routers).is_some() {
@@ -30,6 +34,8 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
     diff.stops_cluster = opens_gap || diff.outage.as_ref().is_some_and(|outage| outage.cluster_down);
     let notes: [Note; _] = [
         needless_moves,
+        traps,
+        going_back,
         doubling,
         tags,
         database_number,
@@ -49,7 +55,7 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
 
 /// The tag rules before and after, if there were tags and the rule changes.
 pub(super) fn tag_change(routers: [&Router; 2]) -> Option<[TagRule; 2]> {
-    let rules = routers.map(|router| router.lookup().as_hashed().map_or(TagRule::Whole, |hashed| hashed.locator.tag));
+    let rules = routers.map(|router| router.lookup().tag_rule());
     (rules[0].delimiters().is_some() && rules[0] != rules[1]).then_some(rules)
 }
 
@@ -65,6 +71,8 @@ fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Optio
         "the two schemes place keys differently"
     } else if before.topology().options != after.topology().options {
         "the options change"
+    } else if renames(routers) {
+        "their names change"
     } else if routers.iter().all(|router| modulus(router).is_some()) {
         "a modulo pool deals every key afresh when its size or order changes"
     } else {
@@ -73,6 +81,36 @@ fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Optio
     let share = percent(diff.between_unchanged);
     let measure = diff.measure.name();
     Some(format!("{share} of {measure} move between nodes that did not change, because {cause}."))
+}
+
+/// Whether a server gets another name, in a scheme that places it by its name.
+fn renames([before, after]: [&Router; 2]) -> bool {
+    let addrs: HashSet<_> = before.nodes().iter().map(|node| &node.addr).collect();
+    let names: HashSet<_> = before.nodes().iter().map(|node| (&node.addr, &node.name)).collect();
+    let is_renamed = |node: &Node| addrs.contains(&node.addr) && !names.contains(&(&node.addr, &node.name));
+    after.hashes_names() && after.nodes().iter().any(is_renamed)
+}
+
+fn traps(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Option<String> {
+    if diff.between_unchanged == 0.0 || before.scheme().name != after.scheme().name {
+        return None;
+    }
+    let is_sprung = |trap: Trap| match trap {
+        Trap::Option(name) => before.topology().option(name) != after.topology().option(name),
+        Trap::Renaming => renames(routers),
+        Trap::Resizing => before.topology().options == after.topology().options && !renames(routers),
+    };
+    let sprung: Vec<_> = after.scheme().traps.iter().filter(|trap| is_sprung(trap.0)).map(|trap| trap.1).collect();
+    (!sprung.is_empty()).then(|| sprung.join(" "))
+}
+
+fn going_back(diff: &Diff, routers: [&Router; 2]) -> Option<String> {
+    (diff.moved > 0.0 && Stretch::between(routers)?.goes_back()).then(|| {
+        "This goes back along a ramp. Keys return to servers that may still hold their old values, which have missed \
+         every write and delete since, so reads may be stale and not cold. Delete those keys there first, unless they \
+         have expired."
+            .into()
+    })
 }
 
 fn doubling(diff: &Diff, [before, after]: [&Router; 2]) -> Option<String> {
@@ -108,17 +146,12 @@ fn tags(diff: &Diff, routers: [&Router; 2]) -> Option<String> {
     })
 }
 
-/// The database that the servers are asked for, where the topology decides it.
-fn database_of(router: &Router) -> Option<u64> {
-    if router.is_cluster() { Some(0) } else { router.topology().option("redis_db")?.as_u64() }
-}
-
 fn loses_database(routers: [&Router; 2]) -> bool {
-    matches!(routers.map(database_of), [Some(old), Some(new)] if old != new)
+    matches!(routers.map(Router::database), [Some(old), Some(new)] if old != new)
 }
 
 fn database_number(_: &Diff, routers: [&Router; 2]) -> Option<String> {
-    Some(match routers.map(database_of) {
+    Some(match routers.map(Router::database) {
         [Some(old @ 1..), _] if routers[1].is_cluster() => format!(
             "The keys are in database {old}, and Redis Cluster has only database 0: every key has to be copied there, \
              and SELECT is refused."
@@ -126,7 +159,9 @@ fn database_number(_: &Diff, routers: [&Router; 2]) -> Option<String> {
         [Some(old), Some(new)] if old != new => format!(
             "The database changes from {old} to {new}, so even keys that stay on their server will not be found."
         ),
-        [Some(old @ 1..), None] => {
+        [Some(old @ 1..), None]
+            if routers[0].scheme().splits_multi_key_commands && routers[1].lookup().as_ramp().is_none() =>
+        {
             format!(
                 "The keys are in database {old}, which the proxy selected. Clients now have to select it themselves."
             )

@@ -1,12 +1,13 @@
 //! Comparing two sides that find a key's position in the same way.
 
-use alloc::{string::ToString, vec::Vec};
+use alloc::{format, string::ToString, vec::Vec};
 
 use super::{Diff, Method, MovedArc, MovedSlots, matching::Matching, tally::Tally};
 use crate::{
     Router,
+    key::spelling::Spelling,
     lookup::Hashed,
-    placement::{Placement, Runs},
+    placement::{Owner, Placement, Runs},
 };
 
 /// Past this much work, two modulo pools are sampled: their joint period grows as the product of their sizes.
@@ -17,18 +18,25 @@ const MAX_ARCS: usize = 10_000;
 
 pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
     let sides @ [ours, theirs] = comparable([before, after])?;
-    let runs = [ours.runs()?, theirs.runs()?];
     let mut tally = Tally::new(before, after);
-    if !runs[0].overlay(&runs[1], MAX_EXACT_STEPS, &mut |from, to, count| tally.add(from, to, count)) {
-        return None;
-    }
+    let runs = overlay([before, after], &mut |from, to, count| tally.add(from, to, count))?;
     let mut diff = tally.finish(Method::Exact);
     list(&mut diff, &tally.matching, sides, &runs);
     if (ours.locator.tag, &ours.locator.spelling) != (theirs.locator.tag, &theirs.locator.spelling) {
-        diff.notes
-            .push("These figures are for keys that are text of up to 250 bytes with no NUL; others may differ.".into());
+        let cleans = sides.iter().any(|side| side.locator.spelling == Spelling::Cleaned);
+        let unusual = if cleans { "space or control byte" } else { "NUL" };
+        diff.notes.push(format!(
+            "These figures are for keys that are text of up to 250 bytes with no {unusual}; others may differ."
+        ));
     }
     Some(diff)
+}
+
+/// Calls `visit` with each pair of owners and a number of positions that they share, if those can be counted.
+pub(super) fn overlay(routers: [&Router; 2], visit: &mut dyn FnMut(Owner, Owner, u128)) -> Option<[Runs; 2]> {
+    let [ours, theirs] = comparable(routers)?;
+    let runs = [ours.runs()?, theirs.runs()?];
+    runs[0].overlay(&runs[1], MAX_EXACT_STEPS, visit).then_some(runs)
 }
 
 /// Adds the slots or arcs that change hands to a diff that was found in another way.
@@ -46,7 +54,7 @@ fn comparable(routers: [&Router; 2]) -> Option<[&Hashed; 2]> {
 }
 
 fn list(diff: &mut Diff, matching: &Matching, sides: [&Hashed; 2], [ours, theirs]: &[Runs; 2]) {
-    if ours.period() != theirs.period() {
+    if ours.period() != theirs.period() || sides.iter().any(|side| side.placement.is_secret()) {
         return;
     }
     let mut moving = ours.pieces(theirs).filter(|&(.., from, to)| matching.moves(from, to));

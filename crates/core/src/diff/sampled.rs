@@ -4,7 +4,7 @@ use alloc::{format, vec, vec::Vec};
 
 use super::{
     Diff, KeyClass, Method,
-    shapes::{Random, Shape, shapes},
+    shapes::{Random, Shape, ends, shapes},
     tally::Tally,
 };
 use crate::{Router, hash::BATCH, lookup::Lookup, placement::Placement};
@@ -15,7 +15,7 @@ const SAMPLE: usize = 1 << 18;
 pub(super) fn diff(before: &Router, after: &Router) -> Diff {
     let routers = [before, after];
     let shapes = shapes(routers);
-    let size = sample_size(before).min(sample_size(after));
+    let size = routers.into_iter().flat_map(ends).map(sample_size).fold(SAMPLE, usize::min);
     let mut diff = sample(routers, &shapes[0], size);
     if shapes.len() > 1 {
         let class = |shape: &Shape<'_>, diff: &Diff| KeyClass {
@@ -26,10 +26,12 @@ pub(super) fn diff(before: &Router, after: &Router) -> Diff {
         diff.classes.push(class(&shapes[0], &diff));
         diff.classes.extend(shapes[1..].iter().map(|shape| class(shape, &sample(routers, shape, size / 8))));
     }
-    let cause = match routers.map(|router| router.lookup().as_hashed().map(|hashed| &hashed.locator)) {
-        [Some(ours), Some(theirs)] => (!ours.same_tags(theirs)).then_some("The tag rule changes"),
-        _ if routers.iter().any(|router| router.refers_to_nodes()) => Some("Keys are placed by what they say"),
-        _ => (shapes.len() > 1).then_some("The tag rule changes"),
+    let ends: Vec<_> = routers.into_iter().flat_map(ends).collect();
+    let rules: Vec<_> = ends.iter().map(|end| end.lookup().tag_rule()).collect();
+    let cause = if ends.iter().any(|end| end.refers_to_nodes()) {
+        Some("Keys are placed by what they say")
+    } else {
+        rules.iter().any(|rule| !rule.agrees_with(rules[0])).then_some("The tag rule changes")
     };
     diff.needs_keys = cause.is_some() && before.fingerprint() != after.fingerprint();
     diff.notes.extend(cause.filter(|_| diff.needs_keys).map(|cause| {

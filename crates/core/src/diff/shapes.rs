@@ -21,6 +21,7 @@ pub(super) struct Random {
 
 impl Random {
     pub fn new(routers: [&Router; 2]) -> Self {
+        let routers: Vec<_> = routers.into_iter().flat_map(ends).collect();
         let is_special = |byte: &u8| {
             routers.iter().any(|router| match router.lookup() {
                 Lookup::Layers(layers) => layers.separator.as_bytes()[0] == *byte,
@@ -53,8 +54,18 @@ pub(super) struct Shape<'a> {
     pub write: Write<'a>,
 }
 
+/// The routers that place keys for this one: the ends of a ramp, or else itself.
+pub(super) fn ends(router: &Router) -> Vec<&Router> {
+    match router.lookup().as_ramp().map(|ramp| (ramp.only_side(), &ramp.sides)) {
+        Some((Some(side), _)) => ends(&side.router),
+        Some((None, sides)) => sides.iter().flat_map(|side| ends(&side.router)).collect(),
+        None => [router].into(),
+    }
+}
+
 /// The main class, and then any that the two sides may treat differently from it.
 pub(super) fn shapes<'a>(routers: [&'a Router; 2]) -> Vec<Shape<'a>> {
+    let routers: Vec<_> = routers.into_iter().flat_map(ends).collect();
     let mut shapes = Vec::new();
     let tables = routers.iter().flat_map(|router| router.range_tables().unwrap_or_default());
     let tables: Vec<_> = tables.filter(|table| !table.ranges.is_empty()).collect();
@@ -62,7 +73,7 @@ pub(super) fn shapes<'a>(routers: [&'a Router; 2]) -> Vec<Shape<'a>> {
         shapes.push(ranged("keys in the ranges".into(), tables));
     }
     let mut cases = Vec::new();
-    for router in routers {
+    for router in &routers {
         if let Lookup::Layers(layers) = router.lookup() {
             let mut found = Vec::from([Vec::new()]);
             find_cases(&layers.root, &mut Vec::new(), &mut found);
@@ -74,11 +85,16 @@ pub(super) fn shapes<'a>(routers: [&'a Router; 2]) -> Vec<Shape<'a>> {
     let mut cases: Vec<_> = cases.into_iter().flatten().enumerate().collect();
     cases.sort_by_cached_key(|(at, shape)| (*at > 0, names.iter().filter(|name| **name == shape.name).count()));
     shapes.extend(cases.into_iter().map(|(_, shape)| shape));
+    for router in &routers {
+        if let Lookup::Prefixes(prefixes) = router.lookup() {
+            shapes.extend(prefixes.routes.iter().rev().map(|route| prefixed(&route.prefix)));
+        }
+    }
     if shapes.is_empty() {
         shapes.push(tagged(None));
     }
-    let pairs = routers.map(Router::tag_delimiters);
-    if pairs[0] != pairs[1] {
+    let pairs: Vec<_> = routers.iter().map(|router| router.tag_delimiters()).collect();
+    if pairs.iter().any(|pair| *pair != pairs[0]) {
         shapes.extend(pairs.into_iter().flatten().map(|pair| tagged(Some(pair))));
     }
     let mut seen = hashbrown::HashSet::new();
@@ -92,6 +108,18 @@ fn tagged<'a>(pair: Option<[u8; 2]>) -> Shape<'a> {
             random.word(key);
             key.extend(pair.as_ref().and_then(|pair| pair.get(part)));
         }
+    };
+    Shape { name, write: Box::new(write) }
+}
+
+fn prefixed(prefix: &str) -> Shape<'_> {
+    let name = match prefix {
+        "" => "keys that match no prefix".into(),
+        _ => format!("keys that start with {}", quote(prefix)),
+    };
+    let write = move |random: &mut Random, key: &mut Vec<u8>| {
+        key.extend(prefix.bytes());
+        (0..2).for_each(|_| random.word(key));
     };
     Shape { name, write: Box::new(write) }
 }

@@ -26,6 +26,13 @@ pub const NODES: Limit = Limit { max: 1 << 16, unit: "nodes" };
 pub const POINTS: Limit = Limit { max: 1 << 24, unit: "ring points" };
 /// Bytes hashed to make a ring's points, which long labels multiply.
 pub const LABEL_BYTES: Limit = Limit { max: 1 << 31, unit: "bytes of point labels" };
+/// Turns that hosts take to fill a Maglev table. The heaviest host fills one cell in each round.
+pub const MAGLEV_TURNS: Limit =
+    Limit { max: 1 << 28, unit: "turns to fill a Maglev table; make the weights more even" };
+/// Routes by prefix in one topology.
+pub const PREFIX_ROUTES: Limit = Limit { max: 1 << 12, unit: "prefix routes" };
+/// Steps in a ramp.
+pub const RAMP_STEPS: Limit = Limit { max: 1000, unit: "steps in a ramp" };
 /// Bytes in a key or RESP value, where we have to hold a copy.
 pub const KEY: Limit = Limit { max: 512 << 20, unit: "bytes in a key or value" };
 

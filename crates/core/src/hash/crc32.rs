@@ -123,7 +123,7 @@ mod tests {
     fn the_kernel_agrees_on_every_length_and_alignment() {
         for_every_length_and_alignment(|bytes| {
             assert_eq!([crc32(bytes), portable(0, bytes)], [plain(0, bytes); 2], "{bytes:?}");
-            for rule in [TagRule::Whole, TagRule::Between([0, 7]), TagRule::Between([200, 7]), TagRule::AnyBraces] {
+            for rule in [TagRule::Whole, TagRule::Between([0, 7]), TagRule::Between([200, 7]), TagRule::LastBraces] {
                 assert_eq!(of_tag(rule, bytes), plain(0, rule.apply(bytes)), "{bytes:?}");
             }
             let (earlier, later) = bytes.split_at(bytes.len() / 3);

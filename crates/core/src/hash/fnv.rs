@@ -26,6 +26,11 @@ pub fn fnv1a(constants: Constants, bytes: &[u8]) -> u32 {
     Fnv1a(constants).of(bytes)
 }
 
+/// The 32-bit FNV-1a of some earlier bytes, whose own was `hash`, followed by `bytes`.
+pub(crate) fn resume_fnv1a_32(hash: u32, bytes: &[u8]) -> u32 {
+    fnv1a(Constants { start: hash, ..BITS_32 }, bytes)
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Fnv1(pub Constants);
 

@@ -1,6 +1,8 @@
 //! The MurmurHash family.
 
-use super::little_endian;
+use super::{Joined, little_endian};
+
+pub(crate) const MCROUTER_SEED: u64 = 4_193_360_111;
 
 /// The seed that twemproxy and libmemcached derive from the input.
 #[inline]
@@ -24,15 +26,26 @@ pub fn murmur2(bytes: &[u8], seed: u32) -> u32 {
 }
 
 /// MurmurHash64A, the 64-bit MurmurHash2.
+#[inline]
 pub fn murmur64a(bytes: &[u8], seed: u64) -> u64 {
+    let (words, rest) = bytes.as_chunks();
+    murmur64a_of_words(bytes.len(), words.iter().map(|word| u64::from_le_bytes(*word)), little_endian(rest), seed)
+}
+
+pub(crate) fn murmur64a_joined(input: Joined<'_>, seed: u64) -> u64 {
+    let len = input.len();
+    murmur64a_of_words(len, (0..len / 8).map(|index| input.word(8 * index)), input.word(len - len % 8), seed)
+}
+
+#[inline(always)]
+fn murmur64a_of_words(len: usize, words: impl Iterator<Item = u64>, rest: u64, seed: u64) -> u64 {
     const M: u64 = 0xC6A4_A793_5BD1_E995;
     let fold = |value: u64| value ^ (value >> 47);
-    let (words, rest) = bytes.as_chunks();
-    let mut hash = words.iter().fold(seed ^ (bytes.len() as u64).wrapping_mul(M), |hash, word| {
-        (hash ^ fold(u64::from_le_bytes(*word).wrapping_mul(M)).wrapping_mul(M)).wrapping_mul(M)
+    let mut hash = words.fold(seed ^ (len as u64).wrapping_mul(M), |hash, word| {
+        (hash ^ fold(word.wrapping_mul(M)).wrapping_mul(M)).wrapping_mul(M)
     });
-    if !rest.is_empty() {
-        hash = (hash ^ little_endian(rest)).wrapping_mul(M);
+    if !len.is_multiple_of(8) {
+        hash = (hash ^ rest).wrapping_mul(M);
     }
     fold(fold(hash).wrapping_mul(M))
 }

@@ -55,7 +55,7 @@ impl Locator {
             EmptyKey::Zero if key.is_empty() => Some(0),
             EmptyKey::Nowhere if key.is_empty() => None,
             _ if self.spelling.leaves_alone(key) => Some(self.hash.of(self.tag.apply(key))),
-            _ => Some(self.spelling.hash(self.hash, key)),
+            _ => Some(self.spelling.hash(self.hash, self.tag.apply(key))),
         }
     }
 
@@ -63,17 +63,13 @@ impl Locator {
     pub fn agrees_with(&self, other: &Self) -> bool {
         let same_spelling = self.spelling == other.spelling
             || (self.spelling.leaves_ordinary_keys_alone() && other.spelling.leaves_ordinary_keys_alone());
-        self.same_tags(other) && same_spelling && self.hash == other.hash
-    }
-
-    /// Whether both take the same tags from keys that hold no NUL.
-    pub fn same_tags(&self, other: &Self) -> bool {
-        self.tag == other.tag || (self.tag.delimiters().is_none() && other.tag.delimiters().is_none())
+        self.tag.agrees_with(other.tag) && same_spelling && self.hash == other.hash
     }
 
     /// A lasting description, the same for any two locators that place every key alike. Fingerprints cover it.
     pub fn id(&self) -> String {
         let empty = self.position(b"").map_or("nowhere".into(), |position| format!("{position}"));
-        format!("{}; {}; {}; empty {empty}", self.tag.id(), self.spelling.id(), self.hash.id())
+        let seed = self.hash.seed().map(|seed| format!(" {seed}")).unwrap_or_default();
+        format!("{}; {}; {}{seed}; empty {empty}", self.tag.id(), self.spelling.id(), self.hash.id())
     }
 }

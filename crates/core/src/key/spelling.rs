@@ -3,8 +3,8 @@
 use alloc::{boxed::Box, format, string::String};
 
 use crate::{
-    cpu::words::is_short_and_clear,
-    hash::{Hash, crc32, md5},
+    cpu::words::{ONES, is_short_and_clear},
+    hash::{Hash, Joined, crc32, md5, murmur},
     key::tag::TagRule,
     text::quote_bytes,
 };
@@ -26,6 +26,10 @@ pub(crate) enum Spelling {
     Printed,
     /// Decoded as UTF-8 with U+FFFD for what is not, as JavaScript does, for MD5.
     Repaired,
+    /// PHP memcache's: cut to memcached's limit, with `_` for each space or control byte.
+    Cleaned,
+    /// mcrouter's, for its two hashes: with a salt at the end.
+    Salted(Box<[u8]>),
 }
 
 impl Spelling {
@@ -38,7 +42,11 @@ impl Spelling {
                 is_short_and_clear(key, |word| word) || key.is_ascii() || core::str::from_utf8(key).is_ok()
             }
             Self::Shortened { prefix, .. } => prefix.is_empty() && key.len() <= LONGEST_KEY,
-            Self::Prefixed(_) | Self::Printed => false,
+            Self::Cleaned => {
+                is_short_and_clear(key, |word| word.wrapping_sub(ONES * 0x21) & !word)
+                    || (key.len() <= LONGEST_KEY && key.iter().all(|&byte| byte > b' '))
+            }
+            Self::Prefixed(_) | Self::Printed | Self::Salted(_) => false,
         }
     }
 
@@ -52,6 +60,11 @@ impl Spelling {
             Self::AsIs => hash.of(key),
             Self::Prefixed(namespace) => prefixed(hash, namespace, key),
             Self::Shortened { prefix, counts_bytes } => shortened(prefix, key, *counts_bytes).into(),
+            Self::Cleaned => cleaned(hash, key),
+            Self::Salted(salt) if hash == Hash::Crc32ThirtyOne => {
+                (crc32::resume(crc32::crc32(key), salt) & 0x7FFF_FFFF).into()
+            }
+            Self::Salted(salt) => murmur::murmur64a_joined(Joined([key, salt, b""]), murmur::MCROUTER_SEED),
             Self::Printed => hash.of_md5(md5::digest_of_stream(|write| printed(key, write))),
             Self::Repaired => hash.of_md5(md5::digest_of_stream(|write| {
                 for chunk in key.utf8_chunks() {
@@ -75,6 +88,8 @@ impl Spelling {
             }
             Self::Printed => "the key is hashed as Python prints it: b'...'".into(),
             Self::Repaired => "bytes that are not UTF-8 are hashed as U+FFFD".into(),
+            Self::Cleaned => format!("the key is cut to {LONGEST_KEY} bytes, and each space or control byte becomes _"),
+            Self::Salted(salt) => format!("the salt {} is hashed after the key", quote_bytes(salt)),
         }
     }
 
@@ -86,6 +101,8 @@ impl Spelling {
             Self::Shortened { prefix, counts_bytes } => format!("shortened {} {counts_bytes}", hex::encode(prefix)),
             Self::Printed => "printed".into(),
             Self::Repaired => "repaired".into(),
+            Self::Cleaned => "cleaned".into(),
+            Self::Salted(salt) => format!("salted {}", hex::encode(salt)),
         }
     }
 }
@@ -98,6 +115,12 @@ fn prefixed(hash: Hash, namespace: &[u8], key: &[u8]) -> u64 {
     let copied = TagRule::UntilNul.apply(key);
     tail[..copied.len()].copy_from_slice(copied);
     hash.of(whole)
+}
+
+fn cleaned(hash: Hash, key: &[u8]) -> u64 {
+    let mut buffer = [0; LONGEST_KEY];
+    let length = buffer.iter_mut().zip(key).map(|(cell, &byte)| *cell = if byte > b' ' { byte } else { b'_' }).count();
+    hash.of(&buffer[..length])
 }
 
 fn shortened(prefix: &[u8], key: &[u8], counts_bytes: bool) -> u32 {

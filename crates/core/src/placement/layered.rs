@@ -2,8 +2,8 @@
 
 use alloc::{boxed::Box, string::String, vec::Vec};
 
-use super::{NO_OWNER, Owner};
-use crate::{Router, hash::Hash};
+use super::{NO_OWNER, Nested, Owner};
+use crate::hash::Hash;
 
 /// The most fields that a key can be split into.
 pub(crate) const MAX_FIELDS: usize = 16;
@@ -32,8 +32,8 @@ pub(crate) enum Level {
         otherwise: Box<Level>,
     },
     Node(Owner),
-    /// Another scheme, which routes the whole key, and our owner for each of its nodes.
-    Pool(Router, Vec<Owner>),
+    /// Another scheme, which routes the whole key.
+    Pool(Nested),
 }
 
 impl Layers {
@@ -101,7 +101,7 @@ impl Level {
     pub fn owner(&self, key: &[u8]) -> Owner {
         match self {
             Self::Node(owner) => *owner,
-            Self::Pool(router, owners) => router.route_index(key).map_or(NO_OWNER, |index| owners[index]),
+            Self::Pool(pool) => pool.owner(key),
             Self::Hash { .. } | Self::Match { .. } => NO_OWNER,
         }
     }
@@ -114,11 +114,7 @@ impl Level {
             }
             Self::Match { otherwise, .. } => otherwise.share_out(amount, add),
             Self::Node(owner) => add(*owner, amount),
-            Self::Pool(pool, owners) => {
-                let shares = pool.shares();
-                add(NO_OWNER, amount * (1.0 - shares.iter().sum::<f64>()).max(0.0));
-                owners.iter().zip(shares).for_each(|(&owner, share)| add(owner, amount * share));
-            }
+            Self::Pool(pool) => pool.share_out(amount, add),
         }
     }
 }

@@ -1,11 +1,17 @@
 //! The few ways to give a position, or a key, to a node.
 
+mod buckets;
+mod furc;
 mod jump;
 mod layered;
 mod modulo;
+mod nested;
+mod prefixes;
+mod ramp;
 mod range;
 mod rehashed;
 mod rendezvous;
+mod resumed;
 mod retried;
 mod ring;
 mod runs;
@@ -15,13 +21,19 @@ mod xorshift;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+pub(crate) use buckets::Buckets;
+pub(crate) use furc::{WeightedFurc, furc};
 pub(crate) use jump::jump;
 pub(crate) use layered::{Layers, Level, MAX_FIELDS};
 pub(crate) use modulo::Modulo;
+pub(crate) use nested::Nested;
+pub(crate) use prefixes::{PrefixRoute, Prefixes};
+pub(crate) use ramp::Ramp;
 pub use range::{KeyRange, RangeOrder, RangeTable};
 pub(crate) use range::{Ranges, as_number};
 pub(crate) use rehashed::Rehashed;
 pub(crate) use rendezvous::Rendezvous;
+pub(crate) use resumed::Resumed;
 pub(crate) use retried::Retried;
 pub(crate) use ring::{OnCollision, Point, Ring, Search};
 pub(crate) use runs::Runs;
@@ -38,10 +50,14 @@ pub const NO_OWNER: i32 = -1;
 pub(crate) enum Placement {
     Slots(Table),
     Modulo(Modulo),
+    Buckets(Buckets),
+    Resumed(Resumed),
     Ring(Ring<u32>),
     WideRing(Ring<u64>),
     /// The owner of each bucket. Not empty.
     Jump(Vec<Owner>),
+    /// The owner of each bucket. Not empty.
+    Furc(Vec<Owner>),
     Rendezvous(Rendezvous),
     Xorshift(Xorshift),
 }
@@ -52,9 +68,12 @@ impl Placement {
         match self {
             Self::Slots(table) => table.owner(position),
             Self::Modulo(modulo) => modulo.owner(position),
+            Self::Buckets(buckets) => buckets.owner(position),
+            Self::Resumed(resumed) => resumed.owner(position),
             Self::Ring(ring) => ring.owner(position as u32),
             Self::WideRing(ring) => ring.owner(position),
             Self::Jump(owners) => owners[jump(position, owners.len())],
+            Self::Furc(owners) => owners[furc(position, owners.len())],
             Self::Rendezvous(rendezvous) => rendezvous.owner(position),
             Self::Xorshift(xorshift) => xorshift.owner(position),
         }
@@ -71,14 +90,32 @@ impl Placement {
         }
     }
 
+    /// Roughly how many ring points' worth of memory it takes.
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Ring(ring) => ring.points().len(),
+            Self::WideRing(ring) => ring.points().len(),
+            Self::Slots(table) => table.slots().len(),
+            Self::Buckets(buckets) | Self::Resumed(Resumed { buckets, .. }) => buckets.owners().len(),
+            Self::Modulo(modulo) => modulo.modulus().min(1 << 16) as usize,
+            _ => 0,
+        }
+    }
+
+    /// Whether it is a ring whose points must not be shown.
+    pub fn is_secret(&self) -> bool {
+        matches!(self, Self::WideRing(ring) if ring.is_secret)
+    }
+
     /// The whole map from positions to owners, for a hash of this many bits, unless neighbours are scattered.
     pub fn runs(&self, bits: u32) -> Option<Runs> {
         match self {
             Self::Slots(table) => Some(Runs::new(table.runs(), bits)),
             Self::Modulo(modulo) => Some(Runs::new(modulo.runs(), bits)),
+            Self::Buckets(buckets) => Some(Runs::new(buckets.runs(), bits)),
             Self::Ring(ring) => Some(Runs::new(ring.runs(), bits)),
             Self::WideRing(ring) => Some(Runs::new(ring.runs(), bits)),
-            Self::Jump(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
+            Self::Resumed(_) | Self::Jump(_) | Self::Furc(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
         }
     }
 }

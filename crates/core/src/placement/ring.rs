@@ -74,6 +74,8 @@ pub(crate) struct Ring<P> {
     search: Search,
     /// The first two owners that were found to share a point.
     pub rivals: Option<[Owner; 2]>,
+    /// Whether its labels hold a secret. A point would then let a reader test guesses at it, so none may be shown.
+    pub is_secret: bool,
 }
 
 impl<P: Point> Ring<P> {
@@ -91,7 +93,7 @@ impl<P: Point> Ring<P> {
         let buckets = starts(points.iter().map(|point| point.bucket(shift)), 1 << bucket_bits);
         owners.push(owners.first().copied().unwrap_or(NO_OWNER));
         points.extend([P::MAX; WINDOW]);
-        Self { points, owners, buckets, shift, search: Search::AtOrAbove, rivals }
+        Self { points, owners, buckets, shift, search: Search::AtOrAbove, rivals, is_secret: false }
     }
 
     /// Builds a ring that is searched in any way. Only the arcs differ, so every ring has the same lookup.

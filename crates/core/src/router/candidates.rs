@@ -6,7 +6,7 @@ use super::Router;
 use crate::{
     NO_OWNER, Node,
     lookup::Lookup,
-    placement::{Level, Owner, Placement, jump},
+    placement::{Owner, Placement, jump},
 };
 
 /// So few nodes are quicker to look through than a set is to allocate.
@@ -35,21 +35,17 @@ impl Router {
 
     /// Writes the indexes of as many [`candidates`](Self::candidates) as there is room for, and says how many.
     ///
-    /// Up to eight of them allocate nothing, unless the scheme ranks every node or is layered.
+    /// Up to eight of them allocate nothing, unless the scheme ranks every node or holds other topologies.
     pub fn candidates_into(&self, key: &[u8], found: &mut [i32]) -> usize {
         let count = found.len();
         let hashed = match self.lookup() {
             Lookup::Hashed(hashed) => hashed,
             Lookup::Rehashed(rehashed) => return self.distinct(rehashed.ranking(key, count), found),
-            Lookup::Retried(retried) => return self.distinct(self.listed_from(retried.owner(key)), found),
-            Lookup::Ranges(ranges) => return self.distinct(self.listed_from(ranges.owner(key)), found),
-            Lookup::Layers(layers) => {
-                // A tenant's own pool is the only place for its keys.
-                return match layers.split(key).map(|fields| layers.leaf(&fields)) {
-                    Some(Level::Pool(pool, owners)) => {
-                        self.distinct(pool.candidates(key, usize::MAX).iter().map(|node| owners[node.index]), found)
-                    }
-                    _ => self.distinct(self.listed_from(layers.owner(key)), found),
+            // A tenant's own pool, like a prefix's own cluster, is the only place for its keys.
+            lookup => {
+                return match lookup.delegate(key) {
+                    Some((nested, key)) => self.distinct(nested.candidates(key), found),
+                    None => self.distinct(self.listed_from(lookup.owner(key)), found),
                 };
             }
         };
@@ -64,7 +60,9 @@ impl Router {
                 let (before, after) = owners.split_at(jump(position, owners.len()));
                 self.distinct(after.iter().chain(before).copied(), found)
             }
-            Placement::Slots(table) => self.distinct(self.listed_from(table.owner(position)), found),
+            placement @ (Placement::Slots(_) | Placement::Buckets(_) | Placement::Resumed(_) | Placement::Furc(_)) => {
+                self.distinct(self.listed_from(placement.owner(position)), found)
+            }
         }
     }
 

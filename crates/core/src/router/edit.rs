@@ -66,8 +66,18 @@ impl Router {
     }
 
     fn edit_as_written(&self, edit: &Edit) -> Result<Self> {
-        let mut topology = self.edited_topology(edit)?;
         let changes_nodes = !(edit.add.is_empty() && edit.remove.is_empty() && edit.weights.is_empty());
+        let advice = match self.lookup() {
+            Lookup::Prefixes(_) => {
+                Some("this proxy has several clusters; read the one to change by its name, as a pool")
+            }
+            Lookup::Ramp(_) => Some("a ramp's nodes follow from its `before` and `after`; change one of those"),
+            _ => None,
+        };
+        if let Some(advice) = advice.filter(|_| changes_nodes || !edit.replace.is_empty()) {
+            return Err(ErrorKind::InvalidEdit.error(advice));
+        }
+        let mut topology = self.edited_topology(edit)?;
         match scheme::find(&topology.scheme)?.slots {
             Some(_) if topology.scheme != self.topology().scheme => super::rebalance::split_slots(&mut topology)?,
             Some(_) if changes_nodes => topology = super::rebalance::rebalanced(self, topology)?,
@@ -90,7 +100,7 @@ impl Router {
 
     /// Whether its options name its nodes, so that the list of nodes alone places nothing.
     pub(crate) fn refers_to_nodes(&self) -> bool {
-        matches!(self.lookup(), Lookup::Ranges(_) | Lookup::Layers(_))
+        matches!(self.lookup(), Lookup::Ranges(_) | Lookup::Layers(_) | Lookup::Prefixes(_) | Lookup::Ramp(_))
     }
 
     /// Its topology with an edit written into it, but neither checked nor rebalanced.

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use serde::Serialize;
 
 use super::Router;
-use crate::{ErrorKind, Node, Result, text::quote};
+use crate::{ErrorKind, Node, Result, lookup::Lookup, text::quote};
 
 /// Every tag of up to four characters. Those reach every slot, and any node with a millionth of the keys.
 const LONGEST: u32 = 4;
@@ -74,14 +74,16 @@ impl Router {
 
     /// The two bytes that go around a hash tag, if its scheme and options have tags.
     pub fn tag_delimiters(&self) -> Option<[u8; 2]> {
-        self.lookup().as_hashed()?.locator.tag.delimiters()
+        self.lookup().tag_rule().delimiters()
     }
 
     /// The tag that keeps a key together with others, if it has one.
     #[doc(hidden)]
     #[inline]
     pub fn tag_of<'a>(&self, key: &'a [u8]) -> Option<&'a [u8]> {
-        let rule = self.lookup().as_hashed()?.locator.tag;
-        rule.delimiters().and_then(|_| rule.find(key))
+        match self.lookup() {
+            Lookup::Hashed(hashed) if hashed.locator.tag.takes_ordinary_keys_whole() => None,
+            lookup => lookup.tag(key),
+        }
     }
 }

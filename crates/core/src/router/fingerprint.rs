@@ -8,7 +8,7 @@ use md5::{Digest, Md5};
 use super::Router;
 use crate::{
     lookup::{Hashed, Lookup},
-    placement::{Level, Owner, Placement, RangeOrder, Ranges},
+    placement::{Level, Nested, Owner, Placement, RangeOrder, Ranges},
 };
 
 impl Router {
@@ -16,6 +16,9 @@ impl Router {
     ///
     /// It covers nothing else: not replicas, spelt-out defaults, or a node order that placement ignores.
     pub fn fingerprint(&self) -> String {
+        if let Some(side) = self.lookup().as_ramp().and_then(|ramp| ramp.only_side()) {
+            return side.router.fingerprint();
+        }
         let mut writer = Writer { router: self.as_written(), digest: Md5::new() };
         match self.lookup() {
             Lookup::Hashed(hashed) => writer.hashed(hashed),
@@ -29,6 +32,26 @@ impl Router {
             Lookup::Retried(retried) => {
                 writer.piece("retried");
                 writer.numbered(retried.buckets.runs());
+            }
+            Lookup::WeightedFurc(furc) => {
+                writer.piece("weighted furc");
+                writer.piece(&furc.salt);
+                writer.numbered(furc.nodes.iter().map(|&(owner, limit)| (limit.into(), owner)));
+            }
+            Lookup::Prefixes(prefixes) => {
+                writer.piece(format!("prefixes; case insensitive {}", prefixes.case_insensitive));
+                let clusters: Vec<_> =
+                    prefixes.clusters.iter().map(|(_, cluster)| cluster.router.fingerprint()).collect();
+                for route in &prefixes.routes {
+                    writer.piece(&route.prefix);
+                    writer.piece(format!("removed {}; {}", route.remove_prefix, clusters[route.cluster]));
+                }
+            }
+            Lookup::Ramp(ramp) => {
+                // Only the ratio of the steps counts.
+                writer.piece(format!("ramp {}", ramp.seed));
+                writer.number(ramp.parts()[1].to_bits());
+                ramp.sides.iter().for_each(|side| writer.piece(side.router.fingerprint()));
             }
             Lookup::Ranges(ranges) => writer.ranges(ranges),
             Lookup::Layers(layers) => {
@@ -78,6 +101,14 @@ impl<'a> Writer<'a> {
             Placement::Jump(owners) => {
                 self.piece("jump");
                 owners.iter().for_each(|&owner| self.owner(owner));
+            }
+            Placement::Furc(owners) => {
+                self.piece("furc");
+                owners.iter().for_each(|&owner| self.owner(owner));
+            }
+            Placement::Resumed(resumed) => {
+                self.piece(format!("resumed {} {}", resumed.shift, resumed.retries));
+                self.numbered(resumed.buckets.runs());
             }
             Placement::Xorshift(xorshift) => {
                 let mut nodes: Vec<_> = xorshift.nodes().collect();
@@ -140,7 +171,7 @@ impl<'a> Writer<'a> {
                 self.level(otherwise, known);
             }
             Level::Node(owner) => self.piece(format!("node {}", self.addr(*owner))),
-            Level::Pool(pool, _) => {
+            Level::Pool(Nested { router: pool, .. }) => {
                 let fingerprint = known.entry(pool.lookup()).or_insert_with(|| pool.fingerprint());
                 self.piece(format!("pool {fingerprint}"));
             }

@@ -47,7 +47,7 @@ impl Router {
     }
 
     /// The router whose credentials this one hides, or else itself.
-    pub(super) fn as_written(&self) -> &Self {
+    pub(crate) fn as_written(&self) -> &Self {
         self.0.hidden.as_ref().and_then(|hidden| hidden.written.as_ref()).unwrap_or(self)
     }
 

@@ -9,8 +9,9 @@ use alloc::{
 
 use crate::{
     Topology,
-    address::credentials::{MASK, hide, hide_as},
+    address::credentials::{MASK, has_password, hide, hide_as},
     document::Value,
+    scheme,
 };
 
 #[derive(Clone, Debug, Default)]
@@ -101,24 +102,42 @@ fn by_server<'a>(addrs: impl Iterator<Item = &'a str>) -> BTreeMap<String, Vec<&
 }
 
 fn addresses(topology: &Topology) -> Vec<&str> {
-    let mut addrs = Vec::new();
+    let mut found = Found::default();
+    found.scheme(&topology.scheme);
     for node in &topology.nodes {
-        addrs.push(node.addr.as_str());
-        addrs.extend(node.replicas.iter().map(String::as_str));
-        addrs.extend(node.name.as_deref().filter(|name| is_url(name)));
+        found.addrs.push(node.addr.as_str());
+        found.addrs.extend(node.replicas.iter().map(String::as_str));
+        found.names.extend(node.name.as_deref());
     }
-    topology.options.iter().for_each(|(_, value)| nested_addresses("", value, &mut addrs));
-    addrs
+    topology.options.iter().for_each(|(_, value)| found.nested("", value));
+    let may_be_secret = |name: &&str| is_url(name) && (!found.shows_users || has_password(name));
+    found.addrs.extend(found.names.into_iter().filter(may_be_secret));
+    found.addrs
 }
 
-/// `layered` holds whole topologies. Other text may be part of a key, and masking it would change placement.
-fn nested_addresses<'a>(field: &str, value: &'a Value, addrs: &mut Vec<&'a str>) {
-    match value {
-        Value::String(addr) if ["addr", "replicas", "nodes"].contains(&field) => addrs.push(addr),
-        Value::String(name) if field == "name" && is_url(name) => addrs.push(name),
-        Value::Array(items) => items.iter().for_each(|item| nested_addresses(field, item, addrs)),
-        Value::Object(fields) => fields.iter().for_each(|(name, value)| nested_addresses(name, value, addrs)),
-        _ => {}
+#[derive(Default)]
+struct Found<'a> {
+    addrs: Vec<&'a str>,
+    names: Vec<&'a str>,
+    /// Whether what stands alone before the `@` in a name is known to be a user.
+    shows_users: bool,
+}
+
+impl<'a> Found<'a> {
+    fn scheme(&mut self, name: &str) {
+        self.shows_users |= scheme::find(name).is_ok_and(|scheme| scheme.refuses_passwords);
+    }
+
+    /// Options may hold whole topologies. Other text may be part of a key, and masking it would change placement.
+    fn nested(&mut self, field: &str, value: &'a Value) {
+        match (field, value) {
+            ("addr" | "replicas" | "nodes", Value::String(addr)) => self.addrs.push(addr),
+            ("name", Value::String(name)) => self.names.push(name),
+            ("scheme", Value::String(name)) => self.scheme(name),
+            (_, Value::Array(items)) => items.iter().for_each(|item| self.nested(field, item)),
+            (_, Value::Object(fields)) => fields.iter().for_each(|(name, value)| self.nested(name, value)),
+            _ => {}
+        }
     }
 }
 

@@ -61,6 +61,7 @@ struct Built {
     /// The options that are at their defaults, which an edit of another option may change.
     defaults: Vec<&'static str>,
     rules: Rules,
+    database: Option<u64>,
     /// Those found while reading and building. The rest are worked out when asked for.
     warnings: Vec<String>,
     /// Set if it hides credentials.
@@ -81,7 +82,7 @@ impl Router {
         let options = Value::Object(options.into_iter().collect());
         let mut spec = Spec::new(scheme, Field::root(&options, ErrorKind::InvalidTopology).fields()?, &nodes);
         let lookup = (scheme.build)(&mut spec)?;
-        let Spec { settings, rules, warnings, mut appended, .. } = spec;
+        let Spec { settings, rules, database, warnings, mut appended, .. } = spec;
         nodes.append(&mut appended);
 
         if scheme.slots.is_some() {
@@ -102,6 +103,7 @@ impl Router {
             topology,
             defaults,
             rules,
+            database,
             warnings,
             aliases: Arc::default(),
             hidden: None,
@@ -145,13 +147,13 @@ impl Router {
     /// If the two slices differ in length.
     pub fn route_into<K: AsRef<[u8]>>(&self, keys: &[K], indexes: &mut [i32]) {
         assert_eq!(keys.len(), indexes.len(), "one index for each key");
-        let Some(hashed) = self.0.lookup.as_hashed().filter(|hashed| hashed.pays_to_batch(keys.len())) else {
+        if !self.0.lookup.pays_to_batch(keys.len()) {
             return keys.iter().zip(indexes).for_each(|(key, index)| *index = self.0.lookup.owner(key.as_ref()));
-        };
+        }
         let mut batch: [&[u8]; BATCH] = [&[]; BATCH];
         for (keys, indexes) in keys.chunks(BATCH).zip(indexes.chunks_mut(BATCH)) {
             batch.iter_mut().zip(keys).for_each(|(bytes, key)| *bytes = key.as_ref());
-            hashed.owners(&mut batch[..keys.len()], indexes);
+            self.0.lookup.owners(&mut batch[..keys.len()], indexes);
         }
     }
 
@@ -209,7 +211,11 @@ impl Router {
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
     #[doc(hidden)]
     pub fn effective_weight(&self, node: &Node) -> f64 {
-        if node.is_up() { self.0.rules.weights.effective(node) } else { 0.0 }
+        match self.lookup() {
+            _ if !node.is_up() => 0.0,
+            Lookup::Ramp(ramp) => ramp.fair_shares.get(node.index).copied().unwrap_or(0.0),
+            _ => self.0.rules.weights.effective(node),
+        }
     }
 
     /// The options that are not at their defaults.
@@ -226,8 +232,22 @@ impl Router {
     /// What its servers speak, if the scheme or its `redis` option says.
     #[doc(hidden)]
     pub fn protocol(&self) -> Option<Protocol> {
+        if let Some(ramp) = self.lookup().as_ramp() {
+            let [old, new] = ramp.sides.each_ref().map(|side| side.router.protocol());
+            return old.filter(|_| old == new);
+        }
         let is_redis = || self.topology().option("redis")?.as_bool();
         self.scheme().protocol.or_else(|| Some(if is_redis()? { Protocol::Redis } else { Protocol::Memcached }))
+    }
+
+    /// The Redis database that holds the keys, if the topology decides it and it is the same on every node.
+    #[doc(hidden)]
+    pub fn database(&self) -> Option<u64> {
+        self.0.database
+    }
+
+    pub(crate) fn hashes_names(&self) -> bool {
+        self.0.rules.hashes_names
     }
 
     /// The facts of its scheme.

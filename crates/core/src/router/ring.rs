@@ -5,10 +5,10 @@ use alloc::vec::Vec;
 use crate::{Router, placement::Placement};
 
 impl Router {
-    /// How many positions its ring has, if it places keys on one: those that the hash can produce.
+    /// How many positions its ring has, if it places keys on one that may be shown: those that the hash can produce.
     #[doc(hidden)]
     pub fn ring_size(&self) -> Option<u128> {
-        let hashed = self.lookup().as_hashed()?;
+        let hashed = self.lookup().as_hashed().filter(|hashed| !hashed.placement.is_secret())?;
         let bits = match hashed.placement {
             Placement::Ring(_) => 32,
             Placement::WideRing(_) => 64,

@@ -6,7 +6,7 @@ use super::Router;
 use crate::{
     Node,
     hash::Hash,
-    lookup::Hashed,
+    lookup::{Hashed, Lookup},
     placement::Placement,
     scheme::Weights,
     text::{self, percent, quote},
@@ -22,6 +22,16 @@ impl Router {
         if let Some(hashed) = self.lookup().as_hashed() {
             warnings.extend(self.spread(hashed));
             warnings.extend([self.clumping_hash(hashed), self.contested_point(hashed)].into_iter().flatten());
+        }
+        let nested = match self.lookup() {
+            Lookup::Prefixes(prefixes) => {
+                prefixes.clusters.iter().map(|(name, cluster)| (quote(name), cluster)).collect()
+            }
+            Lookup::Ramp(ramp) => ["before", "after"].map(String::from).into_iter().zip(&ramp.sides).collect(),
+            _ => Vec::new(),
+        };
+        for (name, nested) in nested {
+            warnings.extend(nested.router.warnings().into_iter().map(|warning| format!("in {name}: {warning}")));
         }
         warnings.extend([self.gaps(), self.ignored_weights(), self.repeated_address()].into_iter().flatten());
         warnings
@@ -54,6 +64,7 @@ impl Router {
         let rivals = match &hashed.placement {
             Placement::Ring(ring) => ring.rivals,
             Placement::WideRing(ring) => ring.rivals,
+            Placement::Buckets(buckets) => buckets.rivals,
             _ => None,
         };
         let [first, second] = rivals?.map(|owner| self.node(owner).map(|node| quote(&node.addr)));

@@ -23,5 +23,8 @@ pub(super) const SCHEME: Scheme = Scheme {
 
 fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     // `{}` is a tag too, so every key that has it first is in slot 0.
-    Ok(Lookup::hashed(Locator::new(Hash::Crc32).tagged(TagRule::AnyBraces), slots::table(spec, OnFailure::KeysFail)?))
+    Ok(Lookup::hashed(
+        Locator::new(Hash::Crc32).tagged(TagRule::AnyBetween(*b"{}")),
+        slots::table(spec, OnFailure::KeysFail)?,
+    ))
 }

@@ -10,7 +10,7 @@ use crate::{
     document::{Field, Fields, Value, limits, to_json},
     hash::Hash,
     lookup::Lookup,
-    placement::{Layers, Level, MAX_FIELDS},
+    placement::{Layers, Level, MAX_FIELDS, Nested},
     text::{self, quote},
 };
 
@@ -132,7 +132,7 @@ impl<'a> Expander<'a> {
             self.pool_indexes.insert(json, pool_index);
             self.pools.push(router);
         }
-        Ok(Level::Pool(self.pools[pool_index].clone(), owners))
+        Ok(Level::Pool(Nested { router: self.pools[pool_index].clone(), owners }))
     }
 
     /// Puts each bucket's number in place of its `{name}`.

@@ -5,7 +5,10 @@
 mod codis;
 mod dalli;
 mod directory;
+mod django_redis;
+mod envoy;
 mod go_redis;
+mod gomemcache;
 mod guesses;
 mod jedis;
 mod jump;
@@ -13,15 +16,23 @@ mod labels;
 mod layered;
 mod libketama;
 mod libmemcached;
+mod mcrouter;
+mod memcached_proxy;
+mod memjs;
 mod modulo;
+mod nesting;
 mod nginx;
 mod node_hashring;
+mod php_memcache;
 mod phpredis;
 mod points;
 mod predis;
 mod pymemcache;
+mod python_memcached;
+mod ramp;
 pub(crate) mod range;
 mod redis_cluster;
+mod redis_rb;
 mod rendezvous;
 mod slots;
 mod spec;
@@ -58,9 +69,24 @@ pub struct Scheme {
     pub splits_multi_key_commands: bool,
     /// Whether it sorts its nodes by name, so that the order in which they are listed does not matter.
     pub sorts_nodes: bool,
+    /// Whether it refuses a password in a node, so that the user in a node's name need not be hidden in case it is one.
+    pub(crate) refuses_passwords: bool,
+    /// What a diff says when a change within the scheme moves keys for a reason that is easy to miss.
+    pub(crate) traps: &'static [(Trap, &'static str)],
     guesses: fn(&Clues) -> Guesses,
     /// 1 for the commonest. Of two schemes that explain the same keys, `identify` names the commoner first.
     popularity: u8,
+}
+
+/// A kind of change that moves more keys than it seems to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Trap {
+    /// This option changes.
+    Option(&'static str),
+    /// A server gets another name.
+    Renaming,
+    /// Nodes come, go or change their weights, and keys move between the others.
+    Resizing,
 }
 
 /// The commands that a plan names for each step of replacing a master.
@@ -104,6 +130,8 @@ impl Scheme {
             protocol: None,
             splits_multi_key_commands: false,
             sorts_nodes: false,
+            refuses_passwords: false,
+            traps: &[],
             guesses: |_| Guesses::default(),
             popularity: u8::MAX,
         }
@@ -127,10 +155,20 @@ const SCHEMES: &[Scheme] = &[
     dalli::SCHEME,
     predis::SCHEME,
     phpredis::SCHEME,
+    envoy::SCHEME,
+    mcrouter::SCHEME,
+    memcached_proxy::SCHEME,
+    redis_rb::SCHEME,
+    django_redis::SCHEME,
+    memjs::SCHEME,
+    php_memcache::SCHEME,
+    python_memcached::SCHEME,
+    gomemcache::SCHEME,
     jump::SCHEME,
     rendezvous::SCHEME,
     range::SCHEME,
     layered::SCHEME,
+    ramp::SCHEME,
 ];
 
 /// The name of every scheme.

@@ -1,6 +1,7 @@
 //! What a scheme is built from: its options, and its nodes once they are checked and labelled.
 
 use alloc::{format, string::String, vec::Vec};
+use core::cmp::Ordering;
 
 use hashbrown::HashMap;
 
@@ -66,6 +67,8 @@ pub(crate) struct Spec<'a> {
     pub appended: Vec<Node>,
     pub settings: Vec<Setting>,
     pub rules: Rules,
+    /// The Redis database that holds the keys, if the topology decides it and it is the same on every node.
+    pub database: Option<u64>,
     pub warnings: Vec<String>,
 }
 
@@ -78,6 +81,7 @@ impl<'a> Spec<'a> {
             appended: Vec::new(),
             settings: Vec::new(),
             rules: Rules::default(),
+            database: scheme.is_cluster.then_some(0),
             warnings: Vec::new(),
         }
     }
@@ -89,6 +93,11 @@ impl<'a> Spec<'a> {
         self.settings.push(Setting { name, is_default: value == default, value });
         let setting = &self.settings[self.settings.len() - 1];
         given.unwrap_or_else(|| Field::root(&setting.value, ErrorKind::Internal))
+    }
+
+    /// Whether an option is given. It is not written out unless it is then read.
+    pub fn has(&mut self, name: &'static str) -> bool {
+        self.options.get(name).is_some()
     }
 
     /// An option that may be absent.
@@ -196,7 +205,8 @@ impl<'a> Spec<'a> {
         if members.is_empty() {
             return Err(ErrorKind::InvalidTopology.error("got no nodes, expected at least one").at("nodes"));
         }
-        if self.scheme.slots.is_none() && members.iter().all(|member| rules.weights.effective(member.node) == 0.0) {
+        let needs_a_weight = self.scheme.slots.is_none() && rules.weights != Weights::Chance;
+        if needs_a_weight && members.iter().all(|member| rules.weights.effective(member.node) == 0.0) {
             return Err(ErrorKind::InvalidTopology.error("every weight is 0, expected at least one above").at("nodes"));
         }
         refuse_duplicates(scheme, &members)?;
@@ -213,6 +223,11 @@ impl<'a> Spec<'a> {
         }
         self.options.finish(format_args!("a {} topology", self.scheme.name))
     }
+}
+
+/// Sorts members by their labels. Every scheme shares this one copy of the sort, which is large.
+pub(super) fn sort_by_label(members: &mut [Member<'_>], order: &dyn Fn(&str, &str) -> Ordering) {
+    members.sort_by(|a, b| order(&a.label, &b.label));
 }
 
 fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {

@@ -6,6 +6,7 @@ use super::{
     Clues, Guesses, OnFailure, Rules, Scheme, Spec, Weights,
     labels::host_and_port,
     points::{Labels, check_total_weight, single_precision_digests},
+    spec::sort_by_label,
 };
 use crate::{
     ErrorKind, Node, Result,
@@ -53,11 +54,11 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let on_failure = if spec.flag("auto_eject_hosts", false)? { OnFailure::Remap } else { OnFailure::KeysFail };
     // These two say what the servers hold. They matter to a migration, and not to placement.
     spec.optional("redis", |field| field.flag())?;
-    spec.whole("redis_db", 0..=i32::MAX as u64, 0)?;
+    spec.database = Some(spec.whole("redis_db", 0..=i32::MAX as u64, 0)?);
 
     let rules = Rules { weights: Weights::Positive(i32::MAX as u64), on_failure, hashes_names: true };
     let mut members = spec.members(rules, &|_, node| label(node))?;
-    members.sort_by(|a, b| (a.label.len(), &a.label).cmp(&(b.label.len(), &b.label)));
+    sort_by_label(&mut members, &|a, b| (a.len(), a).cmp(&(b.len(), b)));
     check_total_weight(&members, u32::MAX.into())?;
 
     let placement = if ketama {

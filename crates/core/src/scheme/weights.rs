@@ -23,12 +23,17 @@ pub(crate) enum Weights {
     ZeroIsDefault { default: u64, max: u64 },
     /// Any number that is not negative, fractions included. 0 is read as `zero`. Use [`effective`](Self::effective) to get it.
     Real { zero: f64 },
+    /// A chance from 0 to 1, which every node must have. Use [`effective`](Self::effective) to get it.
+    Chance,
 }
 
 impl Weights {
     /// The weight that the scheme works with.
     pub fn of(self, node: &Node, scheme: &str) -> Result<u64> {
         let Some(written) = &node.weight else {
+            if self == Self::Chance {
+                return Err(node.invalid("weight", "missing; expected a number from 0 to 1 for every node"));
+            }
             return Ok(if let Self::ZeroIsDefault { default, .. } = self { default } else { 1 });
         };
         let refuse = |expected: String| node.invalid("weight", format!("got {written}, expected {expected}"));
@@ -44,6 +49,8 @@ impl Weights {
             Self::ZeroIsDefault { default, max } => {
                 whole(0, max).map(|weight| if weight == 0 { default } else { weight })
             }
+            Self::Chance if (0.0..=1.0).contains(&written.as_f64()) => Ok(1),
+            Self::Chance => Err(refuse("a number from 0 to 1".into())),
             Self::Real { .. } if written.as_f64() == 0.0 || REAL.contains(&written.as_f64()) => Ok(1),
             Self::Real { .. } => Err(refuse(REAL_IN_WORDS.into())),
         }
@@ -53,7 +60,7 @@ impl Weights {
     pub fn effective(self, node: &Node) -> f64 {
         match (self, &node.weight) {
             (Self::Real { zero }, Some(written)) if written.as_f64() == 0.0 => zero,
-            (Self::Real { .. }, Some(written)) => written.as_f64(),
+            (Self::Real { .. } | Self::Chance, Some(written)) => written.as_f64(),
             _ => self.of(node, "").unwrap_or(0) as f64,
         }
     }

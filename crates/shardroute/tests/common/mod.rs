@@ -81,7 +81,9 @@ pub fn addrs(count: usize) -> Vec<String> {
 pub fn topologies() -> Vec<Value> {
     let slots = |scheme| json!({"scheme": scheme, "nodes": [{"addr": "a", "slots": [[0, 500]]}, {"addr": "b", "slots": [[600, 1023]]}]});
     let recorded = cases().into_iter().filter_map(|case| case.topology);
-    recorded.chain([slots("redis-cluster"), slots("codis"), ranges(), tenants(), pinned_tenant()]).collect()
+    recorded
+        .chain([slots("redis-cluster"), slots("codis"), ranges(), tenants(), pinned_tenant(), ramp(), prefix_routes()])
+        .collect()
 }
 
 /// Text, bytes, and keys that our own schemes can read.
@@ -111,6 +113,18 @@ pub fn pinned_tenant() -> Value {
     let ring = json!({"topology": {"scheme": "twemproxy", "hash": "md5", "auto_eject_hosts": true, "nodes": addrs(3)}});
     topology["route"] = json!({"match": "tenant", "cases": {"acme": ring}, "else": topology["route"]});
     topology
+}
+
+pub fn ramp() -> Value {
+    let before = json!({"scheme": "twemproxy", "hash": "md5", "hash_tag": "{}", "nodes": addrs(3)});
+    json!({"scheme": "ramp", "step": 2, "steps": 5, "before": before, "after": {"scheme": "go-redis", "nodes": addrs(4)}})
+}
+
+pub fn prefix_routes() -> Value {
+    let cluster = |addrs: &[&str]| json!({"scheme": "envoy", "lb_policy": "RING_HASH", "nodes": addrs});
+    json!({"scheme": "envoy",
+        "prefix_routes": {"routes": [{"prefix": "user:", "remove_prefix": true, "cluster": "users"}], "catch_all_route": {"cluster": "rest"}},
+        "clusters": {"users": cluster(&["10.0.0.1:1", "10.0.0.2:1"]), "rest": cluster(&["10.0.0.3:1", "10.0.0.4:1"])}})
 }
 
 pub fn edit(router: &Router, edit: Value) -> Result<Router> {

@@ -10,7 +10,7 @@ use crate::{
     hash::Hash,
     key::{spelling::Spelling, tag::TagRule},
     lookup::Hashed,
-    placement::{NO_OWNER, Placement, Rehashed, Retried, jump},
+    placement::{NO_OWNER, Placement, Rehashed, Resumed, Retried, WeightedFurc, furc, jump},
     text::{quote_bytes, text_or_hex},
 };
 
@@ -59,13 +59,42 @@ impl Explanation {
         self.step("bucket", "none; nginx gives up, and sends the key round-robin");
     }
 
+    pub(super) fn weighted_furc(&mut self, furc: &WeightedFurc, key: &[u8]) {
+        self.tag(WeightedFurc::TAG, key);
+        if !furc.salt.is_empty() {
+            self.step("spelling", Spelling::Salted(furc.salt.clone()).describe());
+        }
+        self.hash = Some(WeightedFurc::HASH.id().into());
+        let (bucket, tries) = furc.pick(key);
+        let count = furc.nodes.len();
+        let reason = "a server accepts a key by the chance that is its weight, and the 32nd try stands anyway";
+        self.step("bucket", format!("{bucket} of {count}, by Ch3 on try {tries}; {reason}"));
+    }
+
+    fn resumed(&mut self, resumed: &Resumed, position: u64) {
+        const MAX_SHOWN: usize = 21;
+        let owners = resumed.buckets.owners();
+        for (retry, bucket) in resumed.tries(position).enumerate() {
+            if owners[bucket] != NO_OWNER {
+                return self.step("bucket", format!("{bucket} of {}; {}", owners.len(), resumed.buckets.rule));
+            }
+            if retry < MAX_SHOWN.min(resumed.retries as usize) {
+                self.step("bucket", format!("{bucket}; that server is down, so \"-{retry}\" is added to the key"));
+            }
+        }
+        self.step("bucket", "none; the client gives up after max_failover_attempts");
+    }
+
     fn tag(&mut self, rule: TagRule, key: &[u8]) {
         let tag = rule.find(key);
         (self.tag, self.tag_hex) = tag.map(text_or_hex).unwrap_or_default();
         let found = match (tag, rule.delimiters()) {
-            (Some(tag), Some(_)) => format!("{}; only this is hashed", quote_bytes(tag)),
-            (Some(tag), None) => format!("{}; the key ends at its first NUL", quote_bytes(tag)),
+            (Some(tag), _) if rule == TagRule::UntilNul => {
+                format!("{}; the key ends at its first NUL", quote_bytes(tag))
+            }
+            (Some(tag), _) => format!("{}; only this is hashed", quote_bytes(tag)),
             (None, Some(pair)) => format!("none in {}; the whole key is hashed", quote_bytes(&pair)),
+            (None, None) if !rule.takes_ordinary_keys_whole() => "no hash stop; the whole key is hashed".into(),
             (None, None) => "not in use; the whole key is hashed".into(),
         };
         self.step("tag", found);
@@ -74,6 +103,9 @@ impl Explanation {
     fn placement(&mut self, placement: &Placement, hash: Hash, position: u64) {
         let (point, points) = match placement {
             Placement::Ring(ring) => (ring.point(position as u32).map(u64::from), ring.points().len()),
+            Placement::WideRing(ring) if ring.is_secret => {
+                return self.step("point", "not shown, since the ring's points are hashes of a secret");
+            }
             Placement::WideRing(ring) => (ring.point(position), ring.points().len()),
             Placement::Slots(table) => {
                 let slot = table.slot(position);
@@ -83,6 +115,15 @@ impl Explanation {
             Placement::Modulo(modulo) => {
                 let modulus = modulo.modulus();
                 return self.step("bucket", format!("{}, which is {position} mod {modulus}", position % modulus));
+            }
+            Placement::Buckets(buckets) => {
+                let bucket = buckets.bucket(position);
+                let count = buckets.owners().len();
+                return self.step("bucket", format!("{bucket}, which is {position} mod {count}; {}", buckets.rule));
+            }
+            Placement::Resumed(resumed) => return self.resumed(resumed, position),
+            Placement::Furc(owners) => {
+                return self.step("bucket", format!("{} of {}, by Ch3", furc(position, owners.len()), owners.len()));
             }
             Placement::Jump(owners) => {
                 return self

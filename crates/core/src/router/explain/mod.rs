@@ -1,6 +1,7 @@
 //! Why a key goes where it does.
 
 mod hashed;
+mod nested;
 mod own;
 
 use alloc::{format, string::String, vec::Vec};
@@ -74,6 +75,9 @@ impl Router {
             Lookup::Hashed(hashed) => explanation.hashed(hashed, self.hash_name(), key),
             Lookup::Rehashed(rehashed) => explanation.rehashed(rehashed, key),
             Lookup::Retried(retried) => explanation.retried(retried, key),
+            Lookup::WeightedFurc(furc) => explanation.weighted_furc(furc, key),
+            Lookup::Prefixes(prefixes) => explanation.prefixes(prefixes, key),
+            Lookup::Ramp(ramp) => explanation.ramp(ramp, key),
             Lookup::Ranges(ranges) => explanation.ranges(ranges, key),
             Lookup::Layers(layers) => explanation.layers(layers, key),
         }

@@ -52,13 +52,9 @@ impl Explanation {
             }
             level = next;
         }
-        if let Level::Pool(pool, _) = level {
-            let inner = pool.explain(key);
-            self.step("topology", format!("a nested {} routes the whole key", inner.scheme));
-            let mut steps = core::mem::take(&mut self.steps);
-            steps
-                .extend(inner.steps.iter().filter(|step| !["key", "node", "replicas"].contains(&&*step.name)).cloned());
-            *self = Self { steps, scheme: core::mem::take(&mut self.scheme), node: None, ..inner };
+        if let Level::Pool(pool) = level {
+            self.step("topology", format!("a nested {} routes the whole key", pool.router.topology().scheme));
+            self.nested(&pool.router, key);
         }
     }
 }
