@@ -5,13 +5,18 @@ use alloc::{format, string::String, vec::Vec};
 use shardroute::{Error, ErrorKind, Result, Router, Topology, cluster::View, document::Value, limits};
 use shardroute_core::document;
 
-use crate::{ParseOptions, cluster, codis, configmap, decode, libketama, nginx, nutcracker, pools, printed, yaml};
+use crate::{
+    ParseOptions, cluster, codis, configmap, decode, envoy, libketama, mcrouter, nginx, nutcracker, pools, printed,
+    yaml,
+};
 
 /// A file, read as far as it can be without choosing a pool.
 pub(crate) enum Format<'a> {
     ConfigMap(Vec<configmap::File>),
     Document(Value),
     Codis(Value),
+    Envoy(Value),
+    Mcrouter(Value),
     /// A reply in RESP or JSON, which shows where it ends.
     Reply(View),
     PrintedReply(View),
@@ -40,17 +45,25 @@ impl<'a> Format<'a> {
     pub fn of_file(text: &'a str) -> Result<Self> {
         let json = match is_json(text).then(|| document::from_json(text)) {
             Some(Ok(export)) if codis::recognises(&export) => return Ok(Self::Codis(export)),
+            Some(Ok(config)) if envoy::recognises(&config) => return Ok(Self::Envoy(config)),
+            Some(Ok(config)) if mcrouter::recognises(&config) => return Ok(Self::Mcrouter(config)),
             Some(Ok(value)) if value.is_object() => return Ok(Self::Document(value)),
             Some(Err(error)) if error.kind() == ErrorKind::Limit => return Err(error),
             // A list is read again as a reply, so it is not kept.
             json => json.map(|parsed| parsed.map(drop)),
         };
+        if let Some(config) = mcrouter::with_comments(text) {
+            return config.map(Self::Mcrouter);
+        }
         if let Some(view) = cluster::recognise(text) {
             let is_printed = json.is_none() && !text.contains("\n$") && !text.starts_with(['$', '=']);
             return view.map(if is_printed { Self::PrintedReply } else { Self::Reply });
         }
         if let Some(parsed) = json {
             return parsed.and(Err(unknown(text)));
+        }
+        if envoy::is_yaml_bootstrap(text) {
+            return Ok(Self::Envoy(yaml::parse(text)?.root.to_value()));
         }
         if nginx::recognises(text) {
             return nginx::upstreams(text).map(Self::Nginx);
@@ -73,6 +86,8 @@ impl<'a> Format<'a> {
             Self::ConfigMap(files) => return configmap::read(&files, options),
             Self::Nginx(upstreams) => return nginx::read(&upstreams, options.pool),
             Self::Nutcracker(yaml) => return nutcracker::read(&yaml, options.pool),
+            Self::Envoy(config) => return envoy::read(&config, options.pool),
+            Self::Mcrouter(config) => return mcrouter::read(&config, options.pool),
             Self::Document(document) => Router::new(Topology::from_value(&document)?),
             Self::Codis(export) => codis::read(&export),
             Self::Reply(view) => cluster::router(&view, options.host),
@@ -88,6 +103,8 @@ impl<'a> Format<'a> {
             Self::ConfigMap(files) => configmap::choices(&files),
             Self::Nginx(upstreams) => upstreams.into_iter().map(|upstream| upstream.name).collect(),
             Self::Nutcracker(yaml) => nutcracker::pools(&yaml)?.iter().map(|pool| pool.key.clone()).collect(),
+            Self::Envoy(config) => envoy::choices(&config)?,
+            Self::Mcrouter(config) => mcrouter::choices(&config)?,
             _ => Vec::new(),
         })
     }
@@ -121,6 +138,7 @@ fn unknown(text: &str) -> Error {
     ErrorKind::UnknownFormat.error(format!(
         "got {found}, expected a topology document (JSON or YAML, with `scheme` and `nodes`), \
          nutcracker.yml, the output of CLUSTER NODES, SLOTS or SHARDS or of `redis-cli --cluster check`, nodes.conf, \
-         a Codis export, an nginx.conf with an upstream block, a libketama server file, or a ConfigMap that holds one"
+         a Codis export, an nginx.conf with an upstream block, an Envoy or mcrouter configuration, \
+         a libketama server file, or a ConfigMap that holds one"
     ))
 }

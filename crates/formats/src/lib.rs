@@ -24,8 +24,10 @@ mod binary;
 pub mod cluster;
 mod codis;
 mod configmap;
+mod envoy;
 mod format;
 mod libketama;
+mod mcrouter;
 mod nginx;
 mod nutcracker;
 mod observed;
@@ -54,7 +56,8 @@ pub struct ParseOptions<'a> {
 }
 
 /// Builds a router from a topology document (JSON or YAML), nutcracker.yml, a cluster's reply or nodes.conf, a Codis
-/// export, an nginx.conf, a libketama server file, or a Kubernetes ConfigMap that holds one of them.
+/// export, an nginx.conf, an Envoy or mcrouter configuration, a libketama server file, or a Kubernetes ConfigMap that
+/// holds one of them.
 pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
     Format::of(bytes)?.router(options)
 }

@@ -142,6 +142,11 @@ impl<'a> Field<'a> {
         Ok(Fields { map, object: self.clone(), known: Vec::new() })
     }
 
+    /// A field of an object that has others of no interest. Null is the same as absent.
+    pub fn get(&self, name: &str) -> Option<Field<'a>> {
+        self.value.get(name).filter(|value| !value.is_null()).map(|value| self.child(name, value))
+    }
+
     /// The entries of an object whose field names are the user's own.
     pub fn entries(&self) -> Result<Vec<(&'a str, Field<'a>)>> {
         Ok(self.fields()?.map.iter().map(|(name, value)| (name.as_str(), self.child(name, value))).collect())

@@ -17,3 +17,12 @@ pub use strict::{Budget, from_json};
 pub fn to_json(value: &impl serde::Serialize) -> alloc::string::String {
     serde_json::to_string(value).expect("every key is text")
 }
+
+/// The same as a value, for a document that holds another.
+///
+/// # Panics
+///
+/// As [`to_json`] does.
+pub fn to_value(value: &impl serde::Serialize) -> Value {
+    serde_json::to_value(value).expect("every key is text")
+}
