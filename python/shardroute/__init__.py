@@ -64,12 +64,14 @@ __all__ = [
 # Type checkers know this name, and importing it from `typing` would take longer than all the rest.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import django as django
     from . import pymemcache as pymemcache
+    from . import redis as redis
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads `shardroute.pymemcache` on first use."""
-        if name != "pymemcache":
+        """Loads an adapter on first use, since each needs a client that may not be installed."""
+        if name not in ("django", "pymemcache", "redis"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         import importlib
 

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 from pymemcache.client.base import normalize_server_spec
 
+from ._errors import error_of
 from ._native import Error, Router
 
 __all__ = ["Hasher", "hasher"]
@@ -66,12 +67,16 @@ class Hasher:
         server = self._server_at.get(node.addr, node.addr)
         alive = self._is_alive.get(server)
         if alive is None and self._is_alive:
-            raise _unknown_node(f"the key belongs on {server!r}, which HashClient was not given; give it every server")
+            raise error_of(
+                "unknown_node", f"the key belongs on {server!r}, which HashClient was not given; give it every server"
+            )
         return server if alive else None
 
     def _mark(self, server: str, *, alive: bool) -> None:
         if server not in self._server_at.values():
-            raise _unknown_node(f"{server!r} is not in the topology; expected one of {', '.join(self.servers)}")
+            raise error_of(
+                "unknown_node", f"{server!r} is not in the topology; expected one of {', '.join(self.servers)}"
+            )
         with self._changing:
             changed = self._is_alive.get(server, True) != alive
             self._is_alive[server] = alive
@@ -95,9 +100,3 @@ class Hasher:
 def _as_the_client_spells(addr: str) -> str:
     server = normalize_server_spec(addr)
     return server if isinstance(server, str) else f"{server[0]}:{server[1]}"
-
-
-def _unknown_node(message: str) -> Error:
-    error = Error(message)
-    error.code = "unknown_node"
-    return error
