@@ -7,6 +7,7 @@ import contextlib
 import functools
 import logging
 import os
+import pickle
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -17,7 +18,7 @@ from typing import Any
 import redis
 from asgiref.sync import sync_to_async
 from django.core.cache.backends import redis as builtin
-from django.core.cache.backends.base import DEFAULT_TIMEOUT
+from django.core.cache.backends.base import DEFAULT_TIMEOUT, MEMCACHE_MAX_KEY_LENGTH
 from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import cached_property
 from django.utils.module_loading import import_string
@@ -70,6 +71,11 @@ class RedisCache(builtin.RedisCache):
         """The client that this process uses for the cache. Assign to its `router` to change the topology."""
         return self._cache.get_client()
 
+    def validate_key(self, key: Any) -> None:
+        """Warns as Django does. This test is quicker than Django's, and passes only keys that Django's would."""
+        if len(key) > MEMCACHE_MAX_KEY_LENGTH or " " in key or not key.isprintable():
+            super().validate_key(key)
+
     # Django's own make a round trip for each key, and its `aincr` is not atomic.
 
     async def aget_many(self, keys: Iterable[Any], version: int | None = None) -> dict[Any, Any]:
@@ -103,7 +109,7 @@ class _Pool(builtin.RedisCacheClient):
         ignore_exceptions: bool = False,
         **options: Any,
     ) -> None:
-        super().__init__([], **options)
+        super().__init__([], **{"serializer": _Serializer, **options})
         self._path = path
         self._pool_name = pool
         self._reload_interval = reload_interval
@@ -195,6 +201,13 @@ def _from_django_redis(given: Mapping[str, Any]) -> dict[str, Any]:
             known = ", ".join([*_RENAMED, "CONNECTION_POOL_KWARGS", *_VALUE_OPTIONS])
             raise ImproperlyConfigured(f"OPTIONS: got {name}, expected an option of redis-py's, or one of {known}")
     return options
+
+
+class _Serializer(builtin.RedisSerializer):
+    """Django's own, but it does not first try each pickle as an integer, which slows `get_many` (benches/adapters)."""
+
+    def loads(self, data: bytes) -> Any:
+        return pickle.loads(data) if data.startswith(pickle.PROTO) else super().loads(data)
 
 
 class _DjangoRedisSerializer:

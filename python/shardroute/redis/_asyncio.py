@@ -8,6 +8,7 @@ from redis.asyncio.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
+from ._servers import Server
 
 
 class _NoConnections(NoConnections, redis.asyncio.ConnectionPool):
@@ -24,14 +25,13 @@ class AsyncShardedRedis(Sharded[redis.asyncio.Redis], redis.asyncio.Redis):  # t
         """Runs a command on each node that it concerns, and gives the reply that one server would."""
         if self._retired:
             await self._close_retired()
-        plan = self._plan(args, options)
-        if len(plan.sends) != 1:
-            return unwrap((await _run(Batch([plan])))[0])
-        [(server, (words, parsing))] = plan.sends
+        decision = self._planner.decide(args, options)
+        if not isinstance(decision, Server):
+            return unwrap((await _run(self._batch_of(decision, args[0])))[0])
         try:
-            return plan.merge([await server.client.execute_command(*words, **parsing)])
+            return await decision.client.execute_command(*args, **options)
         except redis.RedisError as error:
-            self._blame(server, error)
+            self._blame(decision, error)
             raise
 
     def pipeline(self, transaction: bool = True, shard_hint: object = None) -> "AsyncShardedPipeline":

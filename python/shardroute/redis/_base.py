@@ -45,7 +45,7 @@ class Sharded(Generic[Client]):
                 raise TypeError(f"{option} is an option for one server, and the servers come from the router")
         pool = self._pool_class(**{option: options[option] for option in _REPLY_OPTIONS if option in options})
         super().__init__(connection_pool=pool)  # type: ignore[call-arg]
-        self._encode = pool.get_encoder().encode
+        self._encoder = pool.get_encoder()
         self._table = table
         self._client_factory: Callable[..., Client] = client_factory or self._new_client
         self._options = options
@@ -66,7 +66,7 @@ class Sharded(Generic[Client]):
         before = self._servers
         servers = {url: before.get(url) or self._new_server(url) for url in dict.fromkeys(urls.values())}
         server_at = {index: servers[url] for index, url in urls.items()}
-        self._planner: Planner[Client] = Planner(router, server_at, self._table, self._encode)
+        self._planner: Planner[Client] = Planner(router, server_at, self._table, self._encoder)
         self._servers = servers
         self._retired += [server.client for url, server in before.items() if url not in servers]
 
@@ -96,12 +96,12 @@ class Sharded(Generic[Client]):
         client.response_callbacks = self.response_callbacks  # type: ignore[attr-defined]
         return Server(name_of(url), client)
 
-    def _plan(self, args: Sequence[Any], options: dict[str, Any]) -> Plan[Client]:
-        plan = self._planner.plan(args, options)
-        # A `Script` loads itself while it handles NOSCRIPT. Another node's outage must not stop that.
-        if args[0] == "SCRIPT LOAD" and (lacking := getattr(sys.exception(), "_lacks_script", None)):
-            return Plan([(lacking, (args, options))], plan.merge)
-        return plan
+    @staticmethod
+    def _batch_of(plan: Plan[Client], name: str) -> Batch[Client]:
+        # A `Script` loads itself while it handles one node's NOSCRIPT. Another node's outage must not stop that.
+        if name == "SCRIPT LOAD" and (lacking := getattr(sys.exception(), "_lacks_script", None)):
+            plan = Plan([(lacking, plan.sends[0][1])], plan.merge)
+        return Batch([plan])
 
     @staticmethod
     def _blame(server: Server[Client], error: Exception) -> None:
@@ -148,9 +148,7 @@ class Pipelined(Generic[Client]):
             self._watches.append((args, options))
         # redis-py loads a transaction's scripts in this way, just before it runs.
         elif args[0] != "UNWATCH" and not (self.command_stack and args[0].startswith("SCRIPT ")):
-            servers = [server for server, _ in self._client._planner.plan(args, options).sends]
-            if servers != [self._server] or args[0] == "SCAN":
-                return None
+            return self._server if self._client._planner.decide(args, options) is self._server else None
         return self._server
 
     def _take_idle_connection(self) -> Any:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain, pairwise
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeAlias
 
 from redis.client import EMPTY_RESPONSE
 from redis.exceptions import ResponseError
+from redis.utils import str_if_bytes
 
 from .._native import CommandTable, Error, Node, Part, Route, Router, slot
 from ._servers import Client, Server
@@ -15,6 +17,7 @@ Command: TypeAlias = tuple[Sequence[Any], Mapping[str, Any]]
 """The arguments of redis-py's `execute_command`, and the options that say how to parse the reply."""
 
 _SLOTS = 16384
+_SORTS = {"SORT", "SORT_RO", b"SORT", b"SORT_RO"}
 # The order of False and True makes `min` an "and", and `max` an "or".
 _COMBINE: dict[str, Callable[[Iterable[Any]], Any]] = {
     "sum": sum,
@@ -48,34 +51,39 @@ class Planner(Generic[Client]):
         router: Router,
         servers: Mapping[int, Server[Client]],
         table: CommandTable | None,
-        encode: Callable[[Any], Any],
+        encoder: Any,
     ) -> None:
         self.router = router
         self._server_at = servers
         self._table = table
-        self._encode = encode
+        self._encoder = encoder
+        # The router reads a `str` as strict UTF-8, which is redis-py's default too.
+        self._needs_no_encoding = str if (encoder.encoding, encoder.encoding_errors) == ("utf-8", "strict") else bytes
         by_name = {server.name: server for server in servers.values()}
         self.servers = [by_name[name] for name in sorted(by_name)]
 
     def owner(self, key: object) -> Server[Client]:
-        return self._server(self._route(("GET", key))[1].node)
+        return self._server(self._route(("GET", key)).node)
 
-    def plan(self, args: Sequence[Any], options: Mapping[str, Any]) -> Plan[Client]:
+    def decide(self, args: Sequence[Any], options: Mapping[str, Any]) -> Server[Client] | Plan[Client]:
+        """The server that takes a command as it is, or else a plan."""
         if EMPTY_RESPONSE in options:
             return Plan([], lambda _: options[EMPTY_RESPONSE])
-        args, route = self._route(args)
-        kind = route.kind
-        if kind == "node":
-            return Plan([(self._server(route.node), (args, options))], _first)
-        if kind == "split":
+        route = self._route(args)
+        if node := route.node:
+            return self._server_at[node.index]
+        if route.kind == "split":
             return self._split(args[0], route, options)
-        if kind == "cursor":
+        if route.kind == "cursor":
             return self._scan(args, options)
-        if kind == "any_node" or route.merge == "special":
-            raise RoutingError(
-                f"{_name(args)} is about one server, and has no key to pick it; send it to one of `clients`"
-            )
+        if route.kind == "any_node" or route.merge == "special":
+            problem = "is about one server, and has no key to pick it"
+            raise RoutingError(f"{str_if_bytes(args[0]).upper()} {problem}; send it to one of `clients`")
         return Plan([(server, (args, options)) for server in self.servers], partial(_merge, route.merge, []))
+
+    def plan(self, args: Sequence[Any], options: Mapping[str, Any]) -> Plan[Client]:
+        decision = self.decide(args, options)
+        return Plan([(decision, (args, options))], itemgetter(0)) if isinstance(decision, Server) else decision
 
     def transaction(self, commands: Iterable[Command]) -> Server[Client]:
         """The one server that has the keys of all these commands."""
@@ -95,21 +103,18 @@ class Planner(Generic[Client]):
 
     def _words(self, args: Sequence[Any]) -> list[Any]:
         """A command as the server will see it. redis-py joins a name and a subcommand into one argument."""
-        words = [*args[0].split(), *map(self._encode, args[1:])]
-        if words and words[0].upper() in ("SORT", "SORT_RO", b"SORT", b"SORT_RO"):
-            _check_sort_patterns(words)
+        words: list[Any] = args[0].split()
+        for arg in args[1:]:
+            words.append(arg if type(arg) is self._needs_no_encoding else self._encoder.encode(arg))
+        if args[0].upper() in _SORTS:
+            _check_sort_patterns([bytes(self._encoder.encode(word)) for word in words])
         return words
 
-    def _route(self, args: Sequence[Any]) -> tuple[Sequence[Any], Route]:
-        """The command with its arguments encoded, and its route."""
-        words = self._words(args)
+    def _route(self, args: Sequence[Any]) -> Route:
         try:
-            route = self.router.route_command(words, self._table)
+            return self.router.route_command(self._words(args), self._table)
         except Error as error:
             raise RoutingError(str(error), error.code) from None
-        # The name picks the parser of the reply, so it goes back to how it was.
-        words[: len(words) - len(args) + 1] = args[:1]
-        return words, route
 
     def _split(self, name: str, route: Route, options: Mapping[str, Any]) -> Plan[Client]:
         parts = route.parts
@@ -122,7 +127,7 @@ class Planner(Generic[Client]):
     def _scan(self, args: Sequence[Any], options: Mapping[str, Any]) -> Plan[Client]:
         """Our cursor holds a server's own cursor, which server that is, and a checksum of the list of servers."""
         name, written, *filters = args
-        if not bytes(written).isdigit():
+        if not self._encoder.encode(written).isdigit():
             raise RoutingError(f"SCAN got the cursor {written!r}, expected a whole number", "invalid_command")
         count = len(self.servers)
         checksum = slot(" ".join(server.name for server in self.servers))
@@ -161,20 +166,12 @@ class Batch(Generic[Client]):
         return [plan.merge([next(unread[server]) for server, _ in plan.sends]) for plan in self._plans]
 
 
-def _name(args: Sequence[Any]) -> str:
-    return str(args[0].decode() if isinstance(args[0], bytes) else args[0]).upper()
-
-
-def _check_sort_patterns(words: list[Any]) -> None:
+def _check_sort_patterns(words: list[bytes]) -> None:
     """`BY` and `GET` read keys that are not among the arguments."""
-    for option, pattern in pairwise(map(bytes, words[2:])):
+    for option, pattern in pairwise(words[2:]):
         if option.upper() in (b"BY", b"GET") and b"*" in pattern:
             problem = f"SORT reads the keys that match {pattern!r}, which may be on other nodes"
             raise RoutingError(f"{problem}; if they are not, send it to `client_for(key)`", "cross_slot")
-
-
-def _first(replies: list[Any]) -> Any:
-    return replies[0]
 
 
 def _merge(rule: str, parts: list[Part], replies: list[Any]) -> Any:

@@ -10,6 +10,7 @@ from redis.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
+from ._servers import Server
 
 
 class _NoConnections(NoConnections, redis.ConnectionPool):
@@ -26,14 +27,13 @@ class ShardedRedis(Sharded[redis.Redis], redis.Redis):
         """Runs a command on each node that it concerns, and gives the reply that one server would."""
         if self._retired:
             self._close_retired()
-        plan = self._plan(args, options)
-        if len(plan.sends) != 1:
-            return unwrap(_run(Batch([plan]))[0])
-        [(server, (words, parsing))] = plan.sends
+        decision = self._planner.decide(args, options)
+        if not isinstance(decision, Server):
+            return unwrap(_run(self._batch_of(decision, args[0]))[0])
         try:
-            return plan.merge([server.client.execute_command(*words, **parsing)])
+            return decision.client.execute_command(*args, **options)
         except redis.RedisError as error:
-            self._blame(server, error)
+            self._blame(decision, error)
             raise
 
     def pipeline(self, transaction: bool = True, shard_hint: object = None) -> "ShardedPipeline":
