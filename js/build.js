@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { gzipSync } from "node:zlib";
 
-import { bundle, installTools } from "./bundle.js";
+import { bundle, bundleAdapter, installTools } from "./bundle.js";
 import { TARGET, findWasmRust } from "./toolchain.js";
 
 const root = resolve(import.meta.dirname, "..");
@@ -112,4 +112,7 @@ const core = buildModule(rust, { features: "", profile: "wasm-small", linking: [
 rmSync(dist, { recursive: true, force: true });
 await writeEntry({ generated: full, api: "api.js", directory: dist, name: "index" });
 await writeEntry({ generated: core, api: "core-api.js", directory: join(dist, "core"), name: "core" });
+for (const name of ["ioredis.js", "ioredis.cjs"]) {
+  await bundleAdapter({ tools, client: "ioredis", file: join(dist, name) });
+}
 writeTypes();

@@ -38,8 +38,6 @@ export function installTools(folder) {
  * @param {string} bundle.file the file to write
  */
 export async function bundle({ tools, generated, api, loader, file }) {
-  /** @type {typeof Rolldown} */
-  const { build } = createRequire(join(tools, "package.json"))("rolldown");
   /** @type {Record<string, Rolldown.ResolveIdResult>} */
   const imports = {
     "./loader.js": join(src, loader),
@@ -50,11 +48,32 @@ export async function bundle({ tools, generated, api, loader, file }) {
     "./environment.js": join(src, "environment.js"),
     "./errors.js": join(src, "errors.js"),
   };
-  await build({
+  await write(tools, file, {
     input: join(src, api),
     platform: "browser",
     resolve: { modules: [join(tools, "node_modules")] },
     plugins: [{ name: "imports", resolveId: (name) => imports[name] }],
+  });
+}
+
+/**
+ * Bundles the adapter for a client. It imports this package by name, and so gets the same copy as its user does.
+ * @param {{ tools: string, client: string, file: string }} bundle
+ */
+export async function bundleAdapter({ tools, client, file }) {
+  await write(tools, file, { input: join(src, `${client}.js`), external: ["shardroute", client] });
+}
+
+/**
+ * @param {string} tools
+ * @param {string} file
+ * @param {Rolldown.InputOptions} input
+ */
+async function write(tools, file, input) {
+  /** @type {typeof Rolldown} */
+  const { build } = createRequire(join(tools, "package.json"))("rolldown");
+  await build({
+    ...input,
     // Its region comments would publish the builder's paths.
     experimental: { attachDebugInfo: "none" },
     output: {

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -137,5 +137,31 @@ test("tsc takes right uses and refuses wrong ones, and its output runs", () => {
   for (const module of ["node16", "nodenext"]) {
     assert.equal(tool("tsc", "--strict", "--module", module, "--target", "es2024", "--lib", "esnext,dom", ...files), "");
     for (const file of ["typed.mjs", "typed.cjs"]) assert.equal(run(process.execPath, file), OWNERS);
+  }
+});
+
+test("shardroute/ioredis loads in every way once ioredis is there, and has its types", () => {
+  assert.throws(() => run(process.execPath, "--eval", 'require("shardroute/ioredis")'), /find package 'ioredis'/);
+  for (const at of ["node_modules/ioredis", "node_modules/@types"]) symlinkSync(join(root, at), join(project, at));
+  const source = `import type { Redis } from "ioredis";
+    import { Router } from "shardroute";
+    import { ShardedRedis } from "shardroute/ioredis";
+    const router = ${PARSE};
+    const redis = new ShardedRedis(router, { lazyConnect: true });
+    const owner = (key: string) => redis.clientFor(key).options;
+    console.log(${KEYS}.map((key) => key + "\\t" + owner(key).host + ":" + owner(key).port).join("\\n"));
+    export async function neverCalled() {
+      const plain: Redis = redis;
+      const values: (string | null)[] = await redis.mget("a", "b");
+      // @ts-expect-error
+      const wrong: number = await redis.get("a");
+      // @ts-expect-error
+      new ShardedRedis(router, { host: "a" });
+    }`;
+  const files = ["adapter.mts", "adapter.cts"];
+  for (const file of files) write(file, source);
+  assert.equal(tool("tsc", "--strict", "--module", "nodenext", "--target", "es2024", "--types", "node", ...files), "");
+  for (const args of [["adapter.mjs"], ["adapter.cjs"], ["--no-experimental-require-module", "adapter.cjs"]]) {
+    assert.equal(run(process.execPath, ...args), OWNERS);
   }
 });

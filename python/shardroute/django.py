@@ -206,7 +206,7 @@ def _from_django_redis(given: Mapping[str, Any]) -> dict[str, Any]:
 class _Serializer(builtin.RedisSerializer):
     """Django's own, but it does not first try each pickle as an integer, which slows `get_many` (benches/adapters)."""
 
-    def loads(self, data: bytes) -> Any:
+    def loads(self, data: Any) -> Any:
         return pickle.loads(data) if data.startswith(pickle.PROTO) else super().loads(data)
 
 

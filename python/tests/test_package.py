@@ -78,5 +78,6 @@ def test_a_users_code_type_checks(tmp_path):
     assert result.returncode == 0, result.stdout.decode()
 
 
-def test_the_pymemcache_module_needs_no_import_of_its_own():
-    assert run(sys.executable, "-c", "import shardroute; shardroute.pymemcache.hasher").returncode == 0
+@pytest.mark.parametrize("name", ["pymemcache.hasher", "redis.ShardedRedis", "django.RedisCache"])
+def test_an_adapter_needs_no_import_of_its_own(name):
+    assert run(sys.executable, "-c", f"import shardroute; shardroute.{name}").returncode == 0

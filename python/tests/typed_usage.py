@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import assert_type
 
 from shardroute import Error, Node, Router, analyze, diff, plan, slot, slot_many
+from shardroute.redis import AsyncShardedRedis, ShardedRedis
 
 
 def use(router: Router, by_name: dict[str, int], by_node: dict[Node, str], error: Error) -> None:
@@ -23,3 +24,10 @@ def use(router: Router, by_name: dict[str, int], by_node: dict[Node, str], error
     assert_type(error.code, str)
     slot(5)  # type: ignore[arg-type]
     router.edit(weights={"a": "heavy"})  # type: ignore[dict-item]
+
+
+async def use_adapters(router: Router) -> None:
+    assert_type(ShardedRedis(router).get("a"), bytes | str | None)
+    assert_type(ShardedRedis(router).client_for("a").incr("a"), int)
+    assert_type(await AsyncShardedRedis(router).mget("a", "b"), list[bytes | str | None])
+    ShardedRedis("topology.json")  # type: ignore[arg-type]

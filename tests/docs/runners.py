@@ -105,6 +105,8 @@ def javascript(stage, blocks):
     module = output(ROOT / "node_modules/.bin/esbuild", "--target=node20", input=module, cwd=ROOT)
     (stage.folder / "node_modules").mkdir()
     (stage.folder / "node_modules/shardroute").symlink_to(ROOT)
+    for client in "ioredis", "memcached", "memjs":
+        (stage.folder / "node_modules" / client).symlink_to(ROOT / "node_modules" / client)
     output(program("node"), "--input-type=module", input=module, cwd=stage.folder)
 
 

@@ -7,6 +7,7 @@ import shutil
 import threading
 from functools import cached_property
 
+import pymemcache
 from clusters import Cluster
 from processes import ROOT, Flavour
 
@@ -26,6 +27,8 @@ class Stage:
     | 10.0.0.1 to 10.0.0.3 | the masters of a cluster |
     | 10.0.0.7 to 10.0.0.9 | empty servers that could join it |
     | 10.0.1.1 to 10.0.1.3 | a twemproxy pool, of which old.yml has the first two and new.yml all |
+    | redis.yml | a twemproxy pool of four empty servers, named s1 to s4 |
+    | memcached.yml | a pool of memcached servers, which a real twemproxy has filled |
     | cache.example | a cluster with TLS, and the user `app` |
     """
 
@@ -51,6 +54,16 @@ class Stage:
         for group in Router.parse(nutcracker_file(servers[:2])).group(KEYS):
             clients[group.node.index].mset(dict.fromkeys(group.keys, "value"))
         return servers
+
+    def redis_file(self):
+        return nutcracker_file(self.servers.redis(4), "hash: md5", 'hash_tag: "{}"', named=True)
+
+    def memcached_file(self):
+        lines = [f"- {server.addr}:1 s{number}" for number, server in enumerate(self.servers.memcached(3), 1)]
+        proxy = self.servers.nutcracker(["hash: murmur", "servers:", *lines])
+        with contextlib.closing(pymemcache.Client(proxy.addr, default_noreply=False)) as client:
+            assert not client.set_many(dict.fromkeys(KEYS, "from twemproxy"))
+        return proxy.config.read_text()
 
     @cached_property
     def secured(self):
@@ -81,6 +94,8 @@ class Stage:
             "old.yml": lambda: nutcracker_file(self.pool[:2]),
             "new.yml": lambda: nutcracker_file(self.pool),
             "nutcracker.yml": lambda: nutcracker_file(self.pool),
+            "redis.yml": self.redis_file,
+            "memcached.yml": self.memcached_file,
             "nodes.conf": lambda: (self.cluster.masters[0].folder / "nodes.conf").read_text(),
             **{f"node{number + 1}.txt": lambda number=number: view(number) for number in range(3)},
             "topology.json": lambda: json.dumps(LAYOUT),
@@ -144,6 +159,7 @@ LAYOUT = {
 }
 
 
-def nutcracker_file(servers):
-    lines = ["cache:", "listen: 127.0.0.1:22121", "redis: true", "servers:"]
-    return "\n  ".join([*lines, *(f"- {server.addr}:1" for server in servers)]) + "\n"
+def nutcracker_file(servers, *options, named=False):
+    lines = ["cache:", "listen: 127.0.0.1:22121", "redis: true", *options, "servers:"]
+    lines += [f"- {server.addr}:1" + f" s{number}" * named for number, server in enumerate(servers, 1)]
+    return "\n  ".join(lines) + "\n"

@@ -8,13 +8,13 @@ import threading
 import django
 import pytest
 import redis
-from adapters import key_on, router_of
 from django.conf import settings
 from django.core.cache import CacheHandler, CacheKeyWarning
 from django.core.cache.backends.redis import RedisCache as PlainCache
 from django.core.exceptions import ImproperlyConfigured
 from processes import Servers, wait_for
 
+from adapters import key_on, router_of
 from shardroute.django import RedisCache
 
 KEYS = [f"user:{number}" for number in range(200)]

@@ -8,10 +8,10 @@ import time
 
 import pytest
 import redis
-from adapters import key_on, random_script, router_of
 from processes import Servers, wait_for
 from redis.backoff import NoBackoff
 
+from adapters import key_on, random_script, router_of
 from shardroute import CommandTable, Error, Router
 from shardroute.redis import AsyncShardedRedis, RoutingError, ShardedRedis
 

@@ -42,7 +42,7 @@ class Sharded(Generic[Client]):
         """
         for option in _ONE_SERVERS_OPTIONS:
             if option in options:
-                raise TypeError(f"{option} is an option for one server, and the servers come from the router")
+                raise TypeError(f"{option} is an option for one server, and the router has the servers")
         pool = self._pool_class(**{option: options[option] for option in _REPLY_OPTIONS if option in options})
         super().__init__(connection_pool=pool)  # type: ignore[call-arg]
         self._encoder = pool.get_encoder()

@@ -31,6 +31,8 @@ _COMBINE: dict[str, Callable[[Iterable[Any]], Any]] = {
 class RoutingError(Error, ResponseError):
     """A command that the pool cannot run as one server would. Nothing of it was sent."""
 
+    __module__ = "shardroute.redis"
+
     def __init__(self, message: str, code: str = "unsupported") -> None:
         ResponseError.__init__(self, message)
         self.code = code
