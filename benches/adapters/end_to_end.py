@@ -14,10 +14,10 @@ from statistics import median
 from typing import Any
 
 import redis
-from clusters import Cluster
+from clusters import Cluster  # type: ignore[import-not-found]
 from django.conf import settings
 from django.core.cache import caches
-from processes import Servers
+from processes import Servers  # type: ignore[import-not-found]
 
 import shardroute.pymemcache
 from shardroute import Router

@@ -51,6 +51,7 @@ export function pool_names(text: Uint8Array): string;
 export function router_parse(text: Uint8Array, pool?: string, host?: string): Address;
 export function router_from_replies(request: string): Address;
 export function router_warnings(router: Address): string;
+export function router_redis_urls(router: Address, db: number | undefined): string;
 export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;
 export function router_explain(router: Address, key: Uint8Array): string;

@@ -2,7 +2,7 @@
 
 /** @import { Command } from "ioredis" */
 /** @import { Argument, Node, ReplyMerge, RoutePart, Router } from "shardroute" */
-/** @import { Server } from "./ioredis-servers.js" */
+/** @import { Server } from "./ioredis-server.js" */
 
 import { CommandTable, ShardrouteError, slot } from "shardroute";
 
@@ -33,7 +33,7 @@ export class Planner {
 
   /**
    * @param {Router} router
-   * @param {Map<number, Server>} serverAt
+   * @param {(Server | undefined)[]} serverAt by index, for each node that is up
    * @param {CommandTable | undefined} table
    */
   constructor(router, serverAt, table) {
@@ -41,7 +41,7 @@ export class Planner {
     this.#serverAt = serverAt;
     this.#table = table;
     this.#options = table && { table };
-    const byName = new Map([...serverAt.values()].map((server) => [server.name, server]));
+    const byName = new Map(serverAt.filter((server) => server !== undefined).map((server) => [server.name, server]));
     this.servers = [...byName.values()].toSorted((a, b) => (a.name < b.name ? -1 : 1));
   }
 
@@ -92,7 +92,7 @@ export class Planner {
 
   /** @param {Node | null} node */
   #server(node) {
-    return /** @type {Server} */ (this.#serverAt.get(/** @type {Node} */ (node).index));
+    return /** @type {Server} */ (this.#serverAt[/** @type {Node} */ (node).index]);
   }
 
   /**

@@ -5,9 +5,9 @@
 /** @import { ShardedRedisOptions } from "./ioredis-types.js" */
 
 import { Command, Redis } from "ioredis";
-import { Router } from "shardroute";
+import { Router, ShardrouteError } from "shardroute";
 import { Planner, unsupported } from "./ioredis-plan.js";
-import { Server, urlsOf } from "./ioredis-servers.js";
+import { Server } from "./ioredis-server.js";
 
 /** @typedef {NonNullable<Parameters<Redis["sendCommand"]>[1]>} Stream */
 
@@ -58,10 +58,12 @@ export class ShardedRedis extends Redis {
 
   set router(router) {
     if (!(router instanceof Router)) throw new TypeError('router: expected a Router from "shardroute"');
-    const urls = urlsOf(router, this.#given.db);
+    const urls = router.redisUrls({ db: this.#given.db });
+    const distinct = [...new Set(urls)].filter((url) => url !== null);
+    if (distinct.length === 0) throw new ShardrouteError("invalid_topology", "no node of the topology is up");
     const before = this.#servers;
-    const servers = new Map([...new Set(urls.values())].map((url) => [url, before.get(url) ?? this.#newServer(url)]));
-    const serverAt = new Map([...urls].map(([index, url]) => [index, /** @type {Server} */ (servers.get(url))]));
+    const servers = new Map(distinct.map((url) => [url, before.get(url) ?? this.#newServer(url)]));
+    const serverAt = urls.map((url) => (url === null ? undefined : servers.get(url)));
     this.#planner = new Planner(router, serverAt, this.#given.table);
     this.#servers = servers;
     for (const [url, server] of before) if (!servers.has(url)) server.retire();
@@ -132,6 +134,7 @@ export class ShardedRedis extends Redis {
     const server = new Server(url, this.#given);
     server.client.on("error", (error) => this.silentEmit("error", server.blame(error)));
     for (const status of STATUSES) server.client.on(status, () => this.#updateStatus());
+    if (this.status === "end") server.client.disconnect();
     return server;
   }
 

@@ -10,6 +10,7 @@ import {
   router_fingerprint,
   router_from_replies,
   router_parse,
+  router_redis_urls,
   router_warnings,
 } from "./bindings.js";
 import { callBridge } from "./bridge.js";
@@ -20,7 +21,7 @@ import { toBytes } from "./keys.js";
 import { guarded } from "./module.js";
 import { MAX_TEXT_BYTES } from "./replies.js";
 import { toRequest, withHexBytes } from "./request.js";
-import { checkOptions, isRecord, optionalText, toJson, wrongType } from "./values.js";
+import { checkOptions, int32, isRecord, optionalText, toJson, wholeNumber, wrongType } from "./values.js";
 import { plainViews } from "./views.js";
 
 // An explanation repeats its key, escaped, and has to fit in one JavaScript string.
@@ -131,6 +132,16 @@ export class Router extends BaseRouter {
 
   get fingerprint() {
     return withAddress(this, router_fingerprint);
+  }
+
+  /**
+   * @param {{ db?: number }} [options]
+   * @returns {(string | null)[]}
+   */
+  redisUrls(options = {}) {
+    checkOptions(options, ["db"]);
+    const db = options.db === undefined ? undefined : wholeNumber("db", int32("db", options.db));
+    return JSON.parse(withAddress(this, (address) => router_redis_urls(address, db)));
   }
 
   /** @param {Public.Edits} edits */

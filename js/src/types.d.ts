@@ -90,6 +90,9 @@ export class Router extends CoreRouter {
   /** Equal for routers that send every key to the same address in the same way. */
   readonly fingerprint: string;
 
+  /** The URL that a Redis client connects to for each node, or null for a node that is not up. */
+  redisUrls(options?: { db?: number }): (string | null)[];
+
   /** Each step from a key to its node. */
   explain(key: Key): Results.Explanation;
 

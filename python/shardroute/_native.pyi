@@ -240,6 +240,8 @@ class Router:
     @property
     def fingerprint(self) -> str:
         """A digest of the placement: routers that share it send every key to the same address."""
+    def redis_urls(self, db: int | None = None) -> list[str | None]:
+        """The URL that a Redis client connects to for each node, or None for a node that is not up."""
     def to_dict(self) -> dict[str, Any]:
         """The topology document, with every option spelt out."""
     def _repr_html_(self) -> str: ...

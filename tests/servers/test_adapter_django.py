@@ -1,17 +1,20 @@
 """`shardroute.django.RedisCache` on real servers, beside Django's own backend and django-redis's."""
 
 import asyncio
+import itertools
 import json
 import os
 import threading
 
 import django
+import django_redis.cache
 import pytest
 import redis
 from django.conf import settings
 from django.core.cache import CacheHandler, CacheKeyWarning
 from django.core.cache.backends.redis import RedisCache as PlainCache
 from django.core.exceptions import ImproperlyConfigured
+from django_redis.hash_ring import HashRing
 from processes import Servers, wait_for
 
 from adapters import key_on, router_of
@@ -171,6 +174,55 @@ def test_an_outage_raises_or_with_ignore_exceptions_misses(servers, tmp_path, ca
     assert kept not in strict
 
 
+def shard_client(locations, options):
+    # Its ring keeps the nodes of every instance in one list.
+    HashRing.nodes.clear()
+    options = {"CLIENT_CLASS": "django_redis.client.ShardClient", **options}
+    return django_redis.cache.RedisCache(locations, {"KEY_PREFIX": "site", "OPTIONS": options}), options
+
+
+# ShardClient's batch calls warn about themselves.
+@pytest.mark.filterwarnings("ignore:.* on sharded client should not specify client")
+@pytest.mark.parametrize(
+    ("options", "values"),
+    [
+        ({"SOCKET_TIMEOUT": 30, "CONNECTION_POOL_KWARGS": {"max_connections": 5}}, VALUES),
+        ({"COMPRESSOR": "django_redis.compressors.zlib.ZlibCompressor", "PICKLE_VERSION": 4}, VALUES),
+        ({"SERIALIZER": "django_redis.serializers.json.JSONSerializer"}, [1, 1.5, True, "12", {"a": [None]}]),
+    ],
+)
+def test_it_takes_over_from_a_shard_client_with_no_key_moved(pool, tmp_path, options, values):
+    old, options = shard_client([f"{server.url}/1" for server in pool], options)
+    document = {"scheme": "django-redis", "db": 1, "nodes": [server.addr for server in pool]}
+    new = RedisCache(save(tmp_path / "topology.json", document), {"KEY_PREFIX": "site", "OPTIONS": options})
+    keys = [*KEYS, *(f"{{a}}{{{number}}}é" for number in range(20))]
+    written = dict(zip(keys, itertools.cycle(values)))
+    old.set_many(written)
+    assert repr(new.get_many(keys)) == repr(written)
+
+    # Both run side by side during a deployment.
+    written = dict(zip(keys, itertools.cycle(values[::-1])))
+    new.set_many(written)
+    assert repr({key: old.get(key, "missing") for key in keys}) == repr(written)
+    assert new.client.dbsize() == len(keys)
+    old.set("count", 1)
+    assert (new.incr("count"), old.incr("count")) == (2, 3)
+
+
+def test_it_takes_over_locations_with_a_password_and_their_own_databases(servers, tmp_path, monkeypatch):
+    first, second = servers.redis(2, password="hunter/2")
+    places = [(first, 1), (first, 2), (second, 0)]
+    old, _ = shard_client([f"{server.url}/{db}" for server, db in places], {})
+    monkeypatch.setenv("CACHE_PASSWORD", "hunter%2F2")
+    nodes = [{"addr": at.addr, "name": f"redis://:${{CACHE_PASSWORD}}@{at.addr}/{db}"} for at, db in places]
+    topology = save(tmp_path / "topology.json", {"scheme": "django-redis", "nodes": nodes})
+    for key in KEYS:
+        old.set(key, key)
+    new = RedisCache(topology, {"KEY_PREFIX": "site"})
+    assert new.get_many(KEYS) == {key: key for key in KEYS}
+    assert new.client.clients.keys() == {f"{first.addr}/1", f"{first.addr}/2", second.addr}
+
+
 @pytest.mark.parametrize(
     ("location", "options", "message"),
     [
@@ -178,7 +230,7 @@ def test_an_outage_raises_or_with_ignore_exceptions_misses(servers, tmp_path, ca
         (["a.json", "b.json"], {}, "LOCATION: expected the path of a topology file"),
         ("no-such-file.json", {}, "LOCATION: .*no-such-file.json"),
         (None, {"CLIENT_CLASS": "django_redis.client.HerdClient"}, "OPTIONS: got CLIENT_CLASS"),
-        (None, {"db": 1}, "db: got 1, and the pool's `redis_db`"),
+        (None, {"db": 1}, "db: got 1, and the topology keeps"),
     ],
 )
 def test_bad_settings_are_explained(topology, location, options, message):

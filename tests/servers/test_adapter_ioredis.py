@@ -18,12 +18,18 @@ def run(node, script, *arguments):
 
 
 def test_it_works_as_the_plain_client_does(node, servers, rng, tmp_path):
-    *pool, spare = servers.redis(5)
-    [doomed] = servers.redis(1, password="hunter2")
+    *pool, spare = servers.redis(5, "--unixsocket", "s")
+    [doomed] = servers.redis(1, "--unixsocket", "s", password="hunter/2")
     setting = {
         "topology": router_of(pool).to_dict(),
         "spare": spare.addr,
-        "doomed": {"addr": doomed.addr, "url": doomed.url, "pid": doomed.process.pid},
+        "socket": str(spare.folder / "s"),
+        "doomed": {
+            "socket": str(doomed.folder / "s"),
+            "addr": doomed.addr,
+            "url": doomed.url,
+            "pid": doomed.process.pid,
+        },
         "script": random_script(rng, 600),
     }
     (tmp_path / "setting.json").write_text(json.dumps(setting))

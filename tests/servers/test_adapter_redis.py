@@ -386,6 +386,24 @@ def test_a_new_router_keeps_the_connections_of_the_nodes_that_stay(connect, runn
     wait_for(lambda: not connections(pool[0], "swapped"), "the removed node's connection to close")
 
 
+def test_each_step_of_a_ramp_loses_only_its_share_of_a_cache(connect, running, pool):
+    sides = {"before": router_of(pool, redis_db=2).to_dict(), "after": router_of(running, redis_db=2).to_dict()}
+    client = connect(Router(sides["before"]), client_name="ramped")
+    client.mset(dict.fromkeys(KEYS, 1))
+    before = [connections(server, "ramped") for server in pool]
+    missed = []
+    for step in range(5):
+        client.router = Router({"scheme": "ramp", "step": step, "steps": 4, **sides})
+        missed.append([key for key, value in zip(KEYS, client.mget(KEYS), strict=True) if value is None])
+        for key in missed[-1]:
+            client.set(key, 1)
+    assert [bool(keys) for keys in missed] == [False, True, True, True, True]
+    client.router = Router(sides["after"])
+    assert client.exists(*KEYS) == len(KEYS)
+    assert sorted(key.encode() for keys in missed for key in keys) == sorted(stored(running[4:], db=2))
+    assert [connections(server, "ramped") for server in pool] == before
+
+
 def test_threads_share_a_client_while_its_router_changes(pool):
     routers = [router_of(pool[:3]), router_of(pool[1:])]
     for server in pool:
@@ -420,7 +438,7 @@ def test_the_database_comes_from_the_topology_or_else_from_the_caller(connect, p
     connect(Router({"scheme": "modulo", "nodes": [pool[0].addr]}), db=3).set("b", 1)
     connect(Router({"scheme": "modulo", "nodes": [f"{pool[0].url}/4"]}), db=3).set("c", 1)
     assert [list(stored(pool, db)) for db in (0, 2, 3, 4)] == [[], [b"a"], [b"b"], [b"c"]]
-    with pytest.raises(Error, match=r"db: got 1, and the pool's `redis_db`.* is 2"):
+    with pytest.raises(Error, match="db: got 1, and the topology keeps its keys in database 2"):
         connect(router_of(pool, redis_db=2), db=1)
 
 
@@ -428,9 +446,8 @@ def test_addresses_may_be_sockets_and_tls_urls(connect, servers):
     tls = servers.certificates()
     [secured] = servers.redis(1, tls=tls)
     [local] = servers.redis(1, "--unixsocket", "s")
-    (servers.folder / "s").symlink_to(local.folder / "s")
     options = {name: value for name, value in tls.client_options().items() if name != "ssl"}
-    client = connect(Router({"scheme": "modulo", "nodes": [secured.url, str(servers.folder / "s")]}), **options)
+    client = connect(Router({"scheme": "modulo", "nodes": [secured.url, str(local.folder / "s")]}), **options)
     client.mset(dict.fromkeys(KEYS, 1))
     assert 0 < local.call("DBSIZE") == len(KEYS) - secured.call("DBSIZE") < len(KEYS)
 
@@ -440,7 +457,7 @@ def test_what_cannot_be_connected_to_is_an_error_at_once():
         return ShardedRedis(Router({"scheme": "modulo", "nodes": nodes}), **options)
 
     assert list(over("a", "::1:7", "[::2]:7", "redis://:pw@b:1/2").clients) == ["::1:7", "::2:7", "a:6379", "b:1/2"]
-    with pytest.raises(Error, match=r"nodes\[1\].addr: got a tcp:// URL"):
+    with pytest.raises(Error, match=r"nodes\[1\].addr: got .tcp://.*expected host:port"):
         over("a:1", "tcp://b:1?database=2")
     with pytest.raises(TypeError, match="host is an option for one server"):
         over("a:1", host="b")

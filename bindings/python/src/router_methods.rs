@@ -219,6 +219,12 @@ impl Router {
         py.detach(|| self.core.fingerprint())
     }
 
+    /// The URL that a Redis client connects to for each node, or None for a node that is not up.
+    #[pyo3(signature = (db=None))]
+    fn redis_urls(&self, py: Python<'_>, db: Option<u32>) -> PyResult<Vec<Option<String>>> {
+        self.core.redis_urls(db).or_raise(py)
+    }
+
     /// The topology document, with every option spelt out.
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         json::to_python(py, &self.core.to_json())

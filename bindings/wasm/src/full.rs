@@ -60,6 +60,17 @@ pub unsafe fn router_warnings(router: *const Router) -> String {
     to_json(&unsafe { &*router }.warnings())
 }
 
+/// The URL of each node, as JSON.
+///
+/// # Safety
+///
+/// `router` is live.
+#[wasm_bindgen]
+pub unsafe fn router_redis_urls(router: *const Router, db: Option<u32>) -> Result<String> {
+    // SAFETY: the caller promises a live address.
+    Ok(to_json(&unsafe { &*router }.redis_urls(db)?))
+}
+
 /// The router's fingerprint.
 ///
 /// # Safety

@@ -10,7 +10,7 @@ import { Redis } from "ioredis";
 import { CommandTable, Router } from "shardroute";
 import { ShardedRedis } from "shardroute/ioredis";
 
-const { topology, spare, doomed, script } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const { topology, spare, socket, doomed, script } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const KEYS = Array.from({ length: 300 }, (_, number) => `user:${number}`);
 const PAIRS = KEYS.flatMap((key) => [key, key]);
 const router = new Router(topology);
@@ -150,7 +150,7 @@ test("what one node cannot do is refused before anything is sent", async () => {
   assert.equal((await stored()).size, 0);
   assert.throws(() => open({ host: "a" }), /host is an option for one server/);
   assert.throws(() => open({}, topology), /expected a Router/);
-  assert.throws(() => open({}, new Router({ scheme: "modulo", nodes: ["tcp://a:1"] })), /got a tcp:\/\/ URL/);
+  assert.throws(() => open({}, new Router({ scheme: "modulo", nodes: ["tcp://a:1"] })), /expected host:port/);
 });
 
 test("a table sends a module's command to its key's node", async () => {
@@ -205,6 +205,28 @@ test("a new router keeps the connections of the nodes that stay, and commands un
   assert.deepEqual(await Promise.all(direct.map((client) => connections(client, "swapped"))), before.with(0, []));
 });
 
+test("a ramp moves keys to a new node step by step, in the pools' own database", async () => {
+  const before = { ...topology, redis_db: 2 };
+  const grown = { ...before, nodes: [...topology.nodes, { addr: socket, name: "new" }] };
+  const redis = open({}, new Router(before));
+  await redis.mset(PAIRS);
+  const misses = [];
+  for (const step of [0, 1, 2]) {
+    redis.router = new Router({ scheme: "ramp", before, after: grown, step, steps: 2 });
+    misses.push(KEYS.length - (await redis.exists(KEYS)));
+  }
+  assert.ok(misses[0] === 0 && misses[1] > 0 && misses[2] > misses[1], String(misses));
+  await redis.mset(PAIRS);
+  assert.match(await plain.info("keyspace"), new RegExp(`db2:keys=${misses[2]},`));
+});
+
+test("a socket's URL may have a password", async () => {
+  const node = `unix://:hunter%2F2@${doomed.socket}?db=1`;
+  const redis = open({}, new Router({ scheme: "modulo", nodes: [node] }));
+  assert.equal(await redis.set("key", 1), "OK");
+  assert.deepEqual([...redis.clients.keys()], [`${doomed.socket}/1`]);
+});
+
 test("after a lost connection, only that node's share of a pipeline is sent again", async () => {
   const redis = open({ connectionName: "cut", retryStrategy: () => 1 });
   const replies = redis.pipeline().incr(there).blpop(here, 5).llen(here).exec();
@@ -226,7 +248,7 @@ test("it connects, quits and is duplicated as one client", async () => {
   assert.deepEqual(await Promise.all([redis.quit(), once(redis, "end")]), ["OK", []]);
   opened.push(redis.duplicate());
   assert.equal(await opened.at(-1).get(here), "1");
-  assert.throws(() => redis.duplicate({ db: 1 }), /db: got 1, and the pool's `redis_db`.* is 2/);
+  assert.throws(() => redis.duplicate({ db: 1 }), /db: got 1, and the topology keeps its keys in database 2/);
 });
 
 test("a dead node is named, its writes go nowhere else, and the others do not wait for it", async () => {

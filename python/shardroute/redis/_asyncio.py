@@ -8,7 +8,7 @@ from redis.asyncio.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
-from ._servers import Server
+from ._server import Server
 
 
 class _NoConnections(NoConnections, redis.asyncio.ConnectionPool):

@@ -7,9 +7,10 @@ from typing import Any, Generic, NoReturn
 from redis.exceptions import NoScriptError, ResponseError, WatchError
 from redis.typing import KeyT
 
+from .._errors import error_of
 from .._native import CommandTable, Router
 from ._plan import Batch, Command, Plan, Planner, RoutingError
-from ._servers import Client, Server, client_options, name_of, urls_of
+from ._server import Client, Server, client_options, name_of
 
 _ONE_SERVERS_OPTIONS = ("host", "port", "unix_socket_path", "connection_pool", "single_connection_client")
 _REPLY_OPTIONS = ("encoding", "encoding_errors", "decode_responses", "protocol", "legacy_responses")
@@ -62,7 +63,10 @@ class Sharded(Generic[Client]):
     def router(self, router: Router) -> None:
         if not isinstance(router, Router):
             raise TypeError(f"router: got {type(router).__name__}, expected a Router, such as Router.load(path) gives")
-        urls = urls_of(router, self._options.get("db"))
+        db = self._options.get("db")
+        urls = {index: url for index, url in enumerate(router.redis_urls(None if db is None else int(db))) if url}
+        if not urls:
+            raise error_of("invalid_topology", "no node of the topology is up")
         before = self._servers
         servers = {url: before.get(url) or self._new_server(url) for url in dict.fromkeys(urls.values())}
         server_at = {index: servers[url] for index, url in urls.items()}
@@ -99,15 +103,16 @@ class Sharded(Generic[Client]):
     @staticmethod
     def _batch_of(plan: Plan[Client], name: str) -> Batch[Client]:
         # A `Script` loads itself while it handles one node's NOSCRIPT. Another node's outage must not stop that.
-        if name == "SCRIPT LOAD" and (lacking := getattr(sys.exception(), "_lacks_script", None)):
-            plan = Plan([(lacking, plan.sends[0][1])], plan.merge)
+        if name == "SCRIPT LOAD":
+            lacking = getattr(sys.exception(), "_lacks_script", None)
+            plan = Plan([send for send in plan.sends if send[0].name == lacking] or plan.sends, plan.merge)
         return Batch([plan])
 
     @staticmethod
     def _blame(server: Server[Client], error: Exception) -> None:
         server.blame(error)
         if isinstance(error, NoScriptError):
-            vars(error)["_lacks_script"] = server
+            vars(error)["_lacks_script"] = server.name
 
 
 class Pipelined(Generic[Client]):

@@ -11,7 +11,7 @@ from redis.exceptions import ResponseError
 from redis.utils import str_if_bytes
 
 from .._native import CommandTable, Error, Node, Part, Route, Router, slot
-from ._servers import Client, Server
+from ._server import Client, Server
 
 Command: TypeAlias = tuple[Sequence[Any], Mapping[str, Any]]
 """The arguments of redis-py's `execute_command`, and the options that say how to parse the reply."""

@@ -10,7 +10,7 @@ from redis.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
-from ._servers import Server
+from ._server import Server
 
 
 class _NoConnections(NoConnections, redis.ConnectionPool):

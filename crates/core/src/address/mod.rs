@@ -1,6 +1,7 @@
 //! The parts of an address. Nothing here resolves or normalises a host.
 
 pub mod credentials;
+pub(crate) mod redis_url;
 pub mod variables;
 
 use core::cmp::Ordering;

@@ -4,6 +4,8 @@ mod hashed;
 
 pub(crate) use hashed::Hashed;
 
+use alloc::vec::Vec;
+
 use crate::{
     key::{locator::Locator, tag::TagRule},
     placement::{Layers, Level, Nested, Owner, Placement, Prefixes, Ramp, Ranges, Rehashed, Retried, WeightedFurc},
@@ -34,6 +36,16 @@ impl Lookup {
 
     pub fn as_ramp(&self) -> Option<&Ramp> {
         if let Self::Ramp(ramp) = self { Some(ramp) } else { None }
+    }
+
+    /// The topologies inside this one.
+    pub fn nested(&self) -> Vec<&Nested> {
+        match self {
+            Self::Layers(layers) => layers.root.pools(),
+            Self::Prefixes(prefixes) => prefixes.clusters.iter().map(|(_, cluster)| cluster).collect(),
+            Self::Ramp(ramp) => ramp.sides.iter().collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// The rule for tags, if one holds for every key.

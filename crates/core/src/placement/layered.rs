@@ -36,6 +36,19 @@ pub(crate) enum Level {
     Pool(Nested),
 }
 
+impl Level {
+    pub fn pools(&self) -> Vec<&Nested> {
+        match self {
+            Self::Hash { buckets, .. } => buckets.iter().flat_map(Self::pools).collect(),
+            Self::Match { cases, otherwise, .. } => {
+                cases.iter().map(|(_, level)| level).chain([&**otherwise]).flat_map(Self::pools).collect()
+            }
+            Self::Node(_) => Vec::new(),
+            Self::Pool(pool) => alloc::vec![pool],
+        }
+    }
+}
+
 impl Layers {
     /// Splits a key. The last field takes the rest, and a key with too few gives `None`.
     pub fn split<'a>(&self, key: &'a [u8]) -> Option<[&'a [u8]; MAX_FIELDS]> {

@@ -18,6 +18,7 @@ mod ring;
 mod shares;
 mod slots;
 mod spans;
+mod urls;
 mod warnings;
 
 use alloc::{format, string::String, sync::Arc, vec, vec::Vec};

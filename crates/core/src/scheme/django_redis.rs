@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use super::{Clues, Guesses, Protocol, Rules, Scheme, Spec, Trap, labels::by_name, points::Labels};
 use crate::{
     Node, Result,
-    address::{credentials, variables},
+    address::{credentials, redis_url, variables},
     hash::Hash,
     key::{locator::Locator, tag::TagRule},
     lookup::Lookup,
@@ -17,6 +17,7 @@ pub(super) const SCHEME: Scheme = Scheme {
     popularity: 20,
     guesses,
     refuses_passwords: true,
+    names_are_urls: true,
     traps: &[(
         Trap::Renaming,
         "django-redis places a node by its whole LOCATION, so a new password, user or query there moves most keys. \
@@ -42,7 +43,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     for member in &mut members {
         member.label = variables::expand(&member.label).map_err(|error| error.at_node(member.node.index, "name"))?;
     }
-    let databases: Vec<_> = members.iter().map(|member| database(&member.label)).collect();
+    let databases: Vec<_> =
+        members.iter().map(|member| redis_url::database(&member.label).parse().unwrap_or(0)).collect();
     spec.database = databases.first().copied().filter(|first| databases.iter().all(|db| db == first));
 
     // The client compares whole digests. Their first 64 bits decide all but one key in 10^14.
@@ -80,12 +82,4 @@ fn location(node: &Node, db: Option<u64>) -> Result<String> {
         Some(db) => Ok(format!("redis://{}/{db}", node.addr)),
         None => Ok(format!("redis://{}", node.addr)),
     }
-}
-
-/// As redis-py reads a URL: `db=` in the query, or else the path.
-fn database(location: &str) -> u64 {
-    let (url, query) = location.split_once('?').unwrap_or((location, ""));
-    let in_query = query.split('&').find_map(|parameter| parameter.strip_prefix("db="));
-    let in_path = || url.strip_prefix("redis")?.splitn(4, '/').nth(3);
-    in_query.or_else(in_path).and_then(|db| db.trim_matches('/').parse().ok()).unwrap_or(0)
 }

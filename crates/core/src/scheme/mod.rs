@@ -73,6 +73,8 @@ pub struct Scheme {
     pub(crate) refuses_passwords: bool,
     /// What a diff says when a change within the scheme moves keys for a reason that is easy to miss.
     pub(crate) traps: &'static [(Trap, &'static str)],
+    /// Whether a node's name is the URL that the system connects to.
+    pub(crate) names_are_urls: bool,
     guesses: fn(&Clues) -> Guesses,
     /// 1 for the commonest. Of two schemes that explain the same keys, `identify` names the commoner first.
     popularity: u8,
@@ -132,6 +134,7 @@ impl Scheme {
             sorts_nodes: false,
             refuses_passwords: false,
             traps: &[],
+            names_are_urls: false,
             guesses: |_| Guesses::default(),
             popularity: u8::MAX,
         }

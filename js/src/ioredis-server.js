@@ -1,0 +1,62 @@
+// A server that `shardroute/ioredis` connects to.
+
+import { Redis } from "ioredis";
+
+/** One database of one server. */
+export class Server {
+  /**
+   * @param {string} url
+   * @param {import("ioredis").RedisOptions} options
+   */
+  constructor(url, options) {
+    // Of ioredis's two arguments, the first has the last word.
+    this.client = /** @type {Redis} */ (Reflect.construct(Redis, [addressOf(url), options]));
+    const { path, host, port, db } = this.client.options;
+    /** It has no password in it. */
+    this.name = (path ?? `${host}:${port}`) + (db ? `/${db}` : "");
+  }
+
+  /**
+   * Names this server in an error. A server's reply keeps its words, as programs match on them.
+   * @param {Error & { node?: string }} error
+   */
+  blame(error) {
+    if (error.node !== undefined) return error;
+    error.node = this.name;
+    if (error.name === "ReplyError") return error;
+    const named = `${error.message} (node ${this.name})`;
+    if (error.message) error.stack = error.stack?.replace(error.message, () => named);
+    error.message = named;
+    return error;
+  }
+
+  connect() {
+    return this.client.connect().catch((error) => Promise.reject(this.blame(error)));
+  }
+
+  /** Holds writes back until the end of this tick, so that they leave together. */
+  cork() {
+    const socket = this.client.stream;
+    if (socket === undefined || socket.writableCorked) return;
+    socket.cork();
+    process.nextTick(() => socket.uncork());
+  }
+
+  /** Closes the connection once the commands that it has been given are over. */
+  retire() {
+    const close = () => this.client.disconnect();
+    if (this.client.status === "wait") close();
+    else this.client.quit().catch(close);
+  }
+}
+
+/**
+ * ioredis takes a socket as a path, and not as a URL.
+ * @param {string} url
+ */
+function addressOf(url) {
+  const socket = /^unix:\/\/(?:([^:@/]*):?([^/]*)@)?([^?]*)\?db=(\d+)/.exec(url);
+  if (socket === null) return url;
+  const [username, password, path, db] = socket.slice(1).map((part) => (part ? decodeURIComponent(part) : undefined));
+  return { username, password, path, db: Number(db) };
+}
