@@ -247,6 +247,21 @@ def test_watch_guards_a_transaction_and_reads_may_go_anywhere(client, pool):
     assert client.mget(here, there) == ["7", "2"]
 
 
+def test_the_transaction_helper_starts_again_on_a_watched_keys_new_owner(pool):
+    routers = [router_of(pool[::-1]), router_of(pool)]
+    with ShardedRedis(routers.pop()) as client:
+
+        def write(pipeline):
+            if routers:
+                client.router = routers.pop()
+            pipeline.watch("{a}2")
+            pipeline.multi()
+            pipeline.incr("{a}1")
+
+        assert client.transaction(write, "{a}1") == [1]
+        assert stored(pool) == owners(client.router, ["{a}1"])
+
+
 def test_a_pipeline_that_stops_watching_may_move_to_another_node(client, pool):
     here, there = (key_on(client.router, server) for server in pool[:2])
     pipeline = client.pipeline()

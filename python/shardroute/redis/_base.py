@@ -1,5 +1,6 @@
 """What the blocking client and the asyncio client share."""
 
+import contextlib
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, NoReturn
@@ -149,7 +150,9 @@ class Pipelined(Generic[Client]):
     def _immediate_server(self, args: Sequence[Any], options: dict[str, Any]) -> Server[Client] | None:
         """The watching server, if a command that runs at once belongs on its connection."""
         if args[0] == "WATCH":
-            self._bind([(args, options)])
+            # If the keys have a new owner, `execute` says so, and resets the pipeline for another try.
+            with contextlib.suppress(WatchError):
+                self._bind([(args, options)])
             self._watches.append((args, options))
         # redis-py loads a transaction's scripts in this way, just before it runs.
         elif args[0] != "UNWATCH" and not (self.command_stack and args[0].startswith("SCRIPT ")):
