@@ -220,19 +220,22 @@ export interface ChangeOptions extends Edits, WorkloadOptions, ParseOptions {
   afterPool?: string;
 }
 
-export interface DiffOptions extends ChangeOptions {
-  /** Count what moves among these keys, not among all possible ones. */
-  keys?: Keys;
-  /** Also list the keys that move. */
-  list?: boolean;
-  /** Nodes that go down. */
-  fail?: NodeList;
+export interface TrafficOptions {
   /** Requests a second. With `hitRate`, the result estimates the effect on the database. */
   qps?: Amount;
   readsPerRequest?: Amount;
   hitRate?: Amount;
   /** The reads a second that the database can take. */
   dbCapacity?: Amount;
+}
+
+export interface DiffOptions extends ChangeOptions, TrafficOptions {
+  /** Count what moves among these keys, not among all possible ones. */
+  keys?: Keys;
+  /** Also list the keys that move. */
+  list?: boolean;
+  /** Nodes that go down. */
+  fail?: NodeList;
   /** The result says whether more than this share moves or goes cold. */
   maxMoved?: Amount;
   /** Named servers that get a new address keep their data, so their keys do not go cold. */
@@ -244,13 +247,15 @@ export function diff(before: TopologySource, after: TopologySource | null, optio
 /** The same for an edit or an outage. */
 export function diff(before: TopologySource, options: DiffOptions): Results.Diff;
 
-export interface PlanOptions extends ChangeOptions {
+export interface PlanOptions extends ChangeOptions, TrafficOptions {
   /** What to balance, given `load`. */
   by?: "keys" | "bytes" | "requests";
   /** The most slots in a batch. */
   batch?: number;
   /** For the estimates of time: a rate as text, or bytes a second. */
   bandwidth?: Amount;
+  /** Into how many steps of a ramp to cut the change. With `dbCapacity`, the default is the fewest that fit. */
+  steps?: number;
 }
 
 /** The moves, in batches, that make `before` into `after`. With no change given, it rebalances. */

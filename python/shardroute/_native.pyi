@@ -83,14 +83,14 @@ class _ChangeKeywords(TypedDict, total=False):
     load_format: _LoadFormat | None
     hex: bool
     whole_load: bool
-
-class _DiffKeywords(_ChangeKeywords, total=False):
-    fail: Iterable[Node | str] | None
-    list: bool
     qps: float | str | None
     reads_per_request: float | str | None
     hit_rate: float | str | None
     db_capacity: float | str | None
+
+class _DiffKeywords(_ChangeKeywords, total=False):
+    fail: Iterable[Node | str] | None
+    list: bool
     max_moved: float | str | None
     readdressed_keep_data: bool
 
@@ -98,6 +98,7 @@ class _PlanKeywords(_ChangeKeywords, total=False):
     by: Measure | None
     batch: int | None
     bandwidth: int | str | None
+    steps: int | None
 
 class _CheckOptions(TypedDict, total=False):
     skip: Sequence[str] | None

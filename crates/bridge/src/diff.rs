@@ -54,7 +54,7 @@ fn diff_pools(request: &mut Request<'_>) -> Result<String> {
     reply(&diff.run()?)
 }
 
-fn number(field: Field<'_>) -> Result<f64> {
+pub(crate) fn number(field: Field<'_>) -> Result<f64> {
     amount(&field, units::parse_number, || field.value.as_f64().ok_or_else(|| field.unexpected("a number")))
 }
 
@@ -66,7 +66,7 @@ fn limit(field: Field<'_>) -> Result<f64> {
     amount(&field, units::parse_limit, of_number)
 }
 
-fn share(field: Field<'_>) -> Result<f64> {
+pub(crate) fn share(field: Field<'_>) -> Result<f64> {
     let share = field.value.as_f64().filter(|share| (0.0..=1.0).contains(share));
     amount(&field, units::parse_share, || share.ok_or_else(|| field.unexpected("a share such as 0.25 or \"25%\"")))
 }

@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use shardroute::{
-    Edit, PlanRequest, Result,
+    Edit, PlanRequest, Result, limits,
     plan::{Options, Plan},
     units,
     workload::Measure,
@@ -11,6 +11,7 @@ use shardroute::{
 use shardroute_core::document::Field;
 
 use crate::{
+    diff::{number, share},
     load::Load,
     request::{Request, amount, reply},
 };
@@ -18,7 +19,8 @@ use crate::{
 pub(crate) const CALLS: crate::Calls =
     &[("plan", |request| reply(&compute(request)?)), ("plan_read", read), ("plan_script", script)];
 
-/// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch` and `bandwidth`.
+/// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch`, `bandwidth`, `steps` and the
+/// traffic as a diff takes it.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
     let (before, after) = request.sides()?;
     let edit = Edit::read(&mut request.fields)?;
@@ -31,7 +33,18 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
         by: fields.optional("by", |by| by.choice(&Measure::ALL.map(|by| (by.name(), by))))?,
     };
     let load = Load::find(request)?;
-    let plan = PlanRequest { before, after, edit, options, whole_load: request.flag("whole_load")? };
+    let plan = PlanRequest {
+        before,
+        after,
+        edit,
+        options,
+        whole_load: request.flag("whole_load")?,
+        steps: request.fields.optional("steps", |steps| steps.whole(1..=limits::RAMP_STEPS.max as u64))?,
+        qps: request.fields.optional("qps", number)?,
+        hit_rate: request.fields.optional("hit_rate", share)?,
+        reads_per_request: request.fields.optional("reads_per_request", number)?,
+        db_capacity: request.fields.optional("db_capacity", number)?,
+    };
     request.finish()?;
     plan.run_on(|sink| load.map(|load| load.read(sink)).transpose())
 }

@@ -37,14 +37,14 @@ pub use address::variables::read_variables_from;
 pub use cluster::identity::Respelled;
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address,
+    NativeStep, NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address,
 };
 pub use error::{Error, ErrorKind, Result, ServerFault, spell_note};
 pub use key::{
     slot::{Slot, slot, slot_many, slots_into},
     tag::hash_tag,
 };
-pub use placement::{KeyRange, NO_OWNER, RangeOrder, RangeTable};
+pub use placement::{KeyRange, NO_OWNER, RangeOrder, RangeTable, ramp_position, ramp_step};
 pub use router::{
     Edit, Explanation, FoundTag, Group, Groups, OwnedSpan, Router, Span, Step, rebalance, require_owners,
 };

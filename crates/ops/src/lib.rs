@@ -19,6 +19,7 @@ pub mod health;
 pub mod identify;
 pub mod plan;
 mod recording;
+mod steps;
 pub mod units;
 pub mod workload;
 

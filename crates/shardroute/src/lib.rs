@@ -39,10 +39,10 @@
 
 pub use shardroute_core::{
     CountedDiff, DatabaseEffect, Diff, Edit, Error, ErrorKind, Explanation, FORMAT, Flow, FoundTag, Group, Groups,
-    Holding, KeyClass, KeyRange, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NO_OWNER, Node, NodeShare,
-    OutageEffect, OwnedSpan, Promotion, RangeOrder, RangeTable, Result, Router, Slot, Span, State, Step, Topology,
-    Traffic, Weight, cluster, command, diff, document::limits, hash, hash_tag, read_variables_from, schemes, slot,
-    slot_many, slots_into,
+    Holding, KeyClass, KeyRange, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NO_OWNER, NativeStep, Node,
+    NodeShare, OutageEffect, OwnedSpan, Promotion, RangeOrder, RangeTable, Result, Router, Slot, Span, State, Step,
+    Topology, Traffic, Weight, cluster, command, diff, document::limits, hash, hash_tag, read_variables_from, schemes,
+    slot, slot_many, slots_into,
 };
 pub use shardroute_ops::{
     analyze::{self, AnalyzeRequest},

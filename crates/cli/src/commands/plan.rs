@@ -1,19 +1,25 @@
 //! `shardroute plan`
 
-use std::io::Write;
+use std::{io::Write, path::PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
     PlanRequest,
-    plan::Options,
+    plan::{Options, Plan},
     units,
     workload::{Measure, Sink},
 };
 use shardroute_report::{Report, View};
 
 use crate::{
-    input::{edits::EditArgs, load::LoadArgs, sides::SidesArgs, source::check_one_stdin},
-    output::{Output, html::HtmlArgs, json, stderr},
+    input::{
+        edits::EditArgs,
+        load::LoadArgs,
+        sides::SidesArgs,
+        source::check_one_stdin,
+        traffic::{TrafficArgs, over_capacity},
+    },
+    output::{Output, html::HtmlArgs, json, stderr, steps},
     status::{Outcome, Status},
 };
 
@@ -24,11 +30,13 @@ This command changes nothing on any server.
 Examples:
   shardroute plan nodes.conf --add 10.0.0.7:6379,replica=10.0.0.8:6379 --json > plan.json
   shardroute plan nodes.conf --remove 10.0.0.3:6379
+  shardroute plan old.json new.json --steps 10 --out steps
+  shardroute plan old.json new.json --qps 10000 --hit-rate 99% --db-capacity 500
   shardroute plan nodes.conf --load keys.csv --by bytes";
 
 /// Plan the smallest set of moves that makes a change
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("ramp").args(["steps", "db_capacity"]).multiple(true))]
 pub struct Args {
     #[command(flatten)]
     sides: SidesArgs,
@@ -54,6 +62,14 @@ pub struct Args {
     /// For Codis, print a shell script of codis-admin commands
     #[arg(long, conflicts_with = "json")]
     script: bool,
+    /// Make the change in this many equal steps, for clients that route with shardroute. With --db-capacity, the default is the fewest that fit
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// Write the topology of each step to this folder
+    #[arg(long, value_name = "DIR", requires = "ramp")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    traffic: TrafficArgs,
     #[command(flatten)]
     edits: EditArgs,
 }
@@ -70,7 +86,18 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let options = Options { batch: args.batch, bandwidth, by: args.by };
     let edit = args.edits.parse()?;
     let (before, after) = args.sides.load()?;
-    let request = PlanRequest { before, after, edit, options, whole_load: args.load.whole_load };
+    let request = PlanRequest {
+        before,
+        after,
+        edit,
+        options,
+        whole_load: args.load.whole_load,
+        steps: args.steps,
+        qps: args.traffic.qps,
+        hit_rate: args.traffic.hit_rate,
+        reads_per_request: args.traffic.reads_per_request,
+        db_capacity: args.traffic.db_capacity,
+    };
     let before = &request.before;
 
     let mut target = None;
@@ -84,13 +111,25 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         Some(after) => Ok(Report::plan_between(&plan, [before, after], &[])),
         None => Report::plan(&plan, &[]),
     })?;
+    let overload = overload(&plan);
+    let folder = args.out.as_ref().filter(|_| overload.is_none());
+    let files = folder.map(|folder| steps::save(folder, &plan.steps)).transpose()?;
 
     stderr::warnings(before.warnings().iter().map(|warning| format!("before: {warning}")));
     stderr::warnings(&plan.warnings);
-    match script {
+    let written = match script {
         Some(script) => out.write_all(script.as_bytes()),
         None if args.json => json::document_expanding(out, &plan, "moves"),
         None => out.print(View::plan(&plan)),
-    }?;
-    Ok(Status::Success)
+    };
+    let written = written.and_then(|()| out.flush());
+    files.iter().for_each(|files| stderr::note(format_args!("wrote {files}")));
+    overload.iter().for_each(stderr::error);
+    Status::finding_if(overload.is_some()).after(written)
+}
+
+fn overload(plan: &Plan) -> Option<String> {
+    let ramp = plan.ramp.as_ref().filter(|ramp| ramp.fits == Some(false))?;
+    let peak = ramp.reads.iter().flatten().copied().fold(0.0, f64::max);
+    Some(over_capacity(peak, ramp.capacity?) + "; leave --steps out to get the fewest that fit")
 }

@@ -8,3 +8,4 @@ pub mod secrets;
 pub mod sides;
 pub mod source;
 pub mod topology;
+pub mod traffic;

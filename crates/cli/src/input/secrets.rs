@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use clap::{ArgMatches, Command};
 use shardroute::{ErrorKind, Result};
-use shardroute_core::address::credentials::MASK;
+use shardroute_core::address::credentials::{MASK, has_password};
 
 use super::source::Source;
 
@@ -54,6 +54,10 @@ pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<
 }
 
 fn is_login(value: &str) -> bool {
+    // Its password is a reference to a variable.
+    if value.contains("${") && !value.match_indices("://").any(|(at, _)| has_password(&value[at..])) {
+        return false;
+    }
     let value = without_masks(value).to_ascii_lowercase();
     let schemes = ["redis:/", "rediss:/", "valkey:/", "valkeys:/"];
     schemes

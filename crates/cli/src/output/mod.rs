@@ -7,6 +7,7 @@ pub mod html;
 pub mod json;
 pub mod progress;
 pub mod stderr;
+pub mod steps;
 
 use std::{
     fmt::Display,

@@ -101,3 +101,29 @@ fn groups_that_are_named_as_in_a_dashboards_export_have_a_script() {
     let script = feed(&words("plan - --add b:1,name=group-2 --script"), CODIS);
     assert!(script.text().contains("admin --group-add --gid=2 --addr='b:1'\n"));
 }
+
+#[test]
+fn steps_are_written_as_files_that_open_and_replace_no_others() {
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("steps");
+    let out = out.to_str().unwrap();
+    let plan =
+        |steps| run(&["plan", POOL, "--add", "redis3:6379,name=server3", "--steps", steps, "--out", out, "--json"]);
+    let made = plan("10").json();
+    for (number, step) in (1..).zip(made["steps"].as_array().unwrap()) {
+        assert_eq!(run(&["show", &format!("{out}/step-{number:02}.json"), "--json"]).json(), *step);
+    }
+    assert_eq!(fs::read_dir(out).unwrap().count(), 10);
+    plan("10").exits(0);
+    plan("3").refuses(&["--out", "from another plan"]);
+    run(&["plan", POOL, "--remove", "server1", "--out", out]).refuses(&["--steps"]);
+}
+
+#[test]
+fn steps_that_overload_the_database_are_a_finding() {
+    let line = format!("plan {POOL} --add redis3:6379,name=server3 --qps 10000 --hit-rate 99% --db-capacity 1000");
+    assert!(run(&words(&line)).text().contains("Every step fits"));
+    let too_few = run(&words(&format!("{line} --steps 2")));
+    assert!(too_few.exits(1).contains("Not every step fits") && too_few.stderr.contains("above --db-capacity 1,000"));
+    run(&["plan", CLUSTER, "--add", "new:1", "--steps", "3"]).refuses(&["one cluster", "without steps"]);
+}

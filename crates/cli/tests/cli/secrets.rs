@@ -157,3 +157,29 @@ fn a_bad_observation_is_not_quoted() {
         keeps_the_secret(&ran);
     }
 }
+
+#[test]
+fn a_django_password_comes_from_the_environment_and_reaches_no_output() {
+    let document = |password: &str| {
+        let node = |n| json!({"addr": format!("c{n}:6379"), "name": format!("redis://:{password}@c{n}:6379/1")});
+        Saved::new(json!({"scheme": "django-redis", "nodes": [node(1), node(2), node(3)]}).to_string())
+    };
+    let [old, new, literal] = ["${OLD}", "${NEW}", SECRET].map(document);
+    let with_passwords = |args: &[&str]| {
+        let output = crate::run::command(args).env("OLD", "hunter2a").env("NEW", "hunter2b").output().unwrap();
+        let ran = Ran {
+            status: output.status.code().unwrap(),
+            stdout: output.stdout,
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        };
+        keeps_the_secret(&ran);
+        ran
+    };
+    assert_eq!(with_passwords(&["show", old.path(), "--json"]).json()["nodes"][0]["name"], "redis://:${OLD}@c1:6379/1");
+    assert!(with_passwords(&["explain", old.path(), "key", "--json"]).json()["point"].is_null());
+    assert!(with_passwords(&["diff", old.path(), new.path()]).text().contains("a new password"));
+    with_passwords(&["plan", old.path(), new.path(), "--steps", "2", "--json"]).exits(0);
+    with_passwords(&["new", "django-redis", "c1:6379,name=redis://:${OLD}@c1:6379/1"]).exits(0);
+    with_passwords(&["show", literal.path()]).refuses(&["nodes[0].name", "${REDIS_PASSWORD}"]);
+    run(&["show", old.path()]).refuses(&["OLD is not set"]);
+}

@@ -36,7 +36,7 @@ pub(crate) fn hide_as<'a>(addr: &'a str, mask: &str) -> Cow<'a, str> {
 }
 
 /// Whether a URL holds a password itself, as redis-py reads one: what stands alone before the `@` is a user.
-pub(crate) fn has_password(url: &str) -> bool {
+pub fn has_password(url: &str) -> bool {
     secrets(url).into_iter().any(|secret| {
         let is_login = url[secret.end..].starts_with('@');
         let text = &url[secret];

@@ -1,11 +1,11 @@
 //! What a cold change does to the database behind the cache.
 
-use alloc::format;
+use alloc::{format, string::String, vec::Vec};
 
 use serde::Serialize;
 
 use super::Diff;
-use crate::{ErrorKind, Result};
+use crate::{ErrorKind, Result, Topology, document::limits};
 
 /// The traffic that a cache serves.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,8 +43,40 @@ pub struct DatabaseEffect {
     pub capacity: Option<f64>,
     /// Whether `reads_after` is within the capacity.
     pub fits: Option<bool>,
-    /// In how many equal steps the change fits, if the cache warms up after each. Null if in none, or with no capacity.
+    /// In how many steps of a ramp the change fits, if the cache warms up after each. Null if in none, or with no capacity.
     pub steps: Option<u64>,
+    /// Why it fits in no number of steps.
+    pub obstacle: Option<String>,
+    /// If it does not fit at once, the best sequence of changes to the system's own settings that was found, for clients
+    /// that cannot follow a ramp. Empty if none that was tried fits.
+    pub native_steps: Option<Vec<NativeStep>>,
+}
+
+/// One of a sequence of changes to a system's own settings.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct NativeStep {
+    /// What to change, in words.
+    pub change: String,
+    /// The share of reads that it makes cold.
+    pub cold: f64,
+    /// The reads a second that the database gets just after it.
+    pub reads: f64,
+    /// The topology after it.
+    pub topology: Topology,
+}
+
+impl DatabaseEffect {
+    /// The reads that the database gets just after a step that makes this part of the change.
+    pub fn reads_in_step(&self, part: f64) -> f64 {
+        tidy(self.reads_before + self.lasting_reads + part * (self.extra_reads - self.lasting_reads))
+    }
+
+    /// The `obstacle` of a change that needs a longer ramp than there can be.
+    #[doc(hidden)]
+    pub fn too_many_steps() -> String {
+        format!("It would take more than {} steps.", limits::RAMP_STEPS.max)
+    }
 }
 
 impl Diff {
@@ -68,10 +100,17 @@ impl Diff {
         let reads_before = tidy(cache_reads * (1.0 - hit_rate));
         let [extra_reads, lasting_reads] = [self.cold, self.stays_cold].map(|cold| tidy(cache_reads * hit_rate * cold));
         let reads_after = tidy(reads_before + extra_reads);
-        let steps = capacity.and_then(|capacity| {
+        let steps = capacity.map(|capacity| {
             let room = tidy(capacity - reads_before - lasting_reads);
-            let steps = || libm::ceil((extra_reads - lasting_reads) / room - 1e-9).max(2.0) as u64;
-            if reads_after <= capacity { Some(1) } else { (room > 0.0).then(steps) }
+            let steps = libm::ceil((extra_reads - lasting_reads) / room - 1e-9).max(2.0) as u64;
+            match self.ramp_obstacle {
+                _ if reads_after <= capacity => Ok(1),
+                _ if reads_before >= capacity => Err("It has no room today, so no number of steps would do.".into()),
+                _ if room <= 0.0 => Err("No number of steps would do, since keys with no owner do not warm up.".into()),
+                Some(obstacle) => Err(format!("It cannot be made in cold steps, since {obstacle}.")),
+                None if steps > limits::RAMP_STEPS.max as u64 => Err(DatabaseEffect::too_many_steps()),
+                None => Ok(steps),
+            }
         });
         self.database = Some(DatabaseEffect {
             cache_reads,
@@ -83,7 +122,9 @@ impl Diff {
             lasting_reads,
             capacity,
             fits: capacity.map(|capacity| reads_after <= capacity),
-            steps,
+            steps: steps.clone().and_then(Result::ok),
+            obstacle: steps.and_then(Result::err),
+            native_steps: None,
         });
         Ok(())
     }

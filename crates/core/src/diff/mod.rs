@@ -16,7 +16,7 @@ mod sums;
 mod tally;
 
 pub use counted::CountedDiff;
-pub use database::{DatabaseEffect, Traffic};
+pub use database::{DatabaseEffect, NativeStep, Traffic};
 pub use outage::{OutageEffect, Promotion};
 pub(crate) use ranges::pieces as range_pieces;
 pub use result::{Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NodeShare};

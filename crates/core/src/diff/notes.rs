@@ -32,6 +32,7 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
     outage::describe(&mut diff, routers);
     let opens_gap = after.is_cluster() && before.unowned_slots().is_empty() && !after.unowned_slots().is_empty();
     diff.stops_cluster = opens_gap || diff.outage.as_ref().is_some_and(|outage| outage.cluster_down);
+    diff.ramp_obstacle = ramp_obstacle(routers);
     let notes: [Note; _] = [
         needless_moves,
         traps,
@@ -51,6 +52,21 @@ pub(super) fn annotate(mut diff: Diff, routers @ [before, after]: [&Router; 2]) 
         diff.notes.extend(note(&diff, routers));
     }
     diff
+}
+
+/// A ramp picks only a key's server. Whatever else changes for a server that is on both sides changes at once.
+fn ramp_obstacle(routers @ [before, after]: [&Router; 2]) -> Option<&'static str> {
+    let obstacle = if hash_keys(routers).is_some() {
+        return Some("every request gets a new key at once");
+    } else if before.slot_count().is_some() && before.scheme().name == after.scheme().name {
+        "both sides are one cluster, whose slots are migrated together with their keys"
+    } else if loses_database(routers) || protocols(routers).is_some() {
+        "a server that is on both sides changes its database or its protocol for every key at once"
+    } else {
+        return None;
+    };
+    let old: HashSet<_> = before.nodes().iter().filter(|node| node.is_up()).map(|node| &node.addr).collect();
+    after.nodes().iter().any(|node| node.is_up() && old.contains(&node.addr)).then_some(obstacle)
 }
 
 /// The tag rules before and after, if there were tags and the rule changes.

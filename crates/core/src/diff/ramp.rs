@@ -57,11 +57,6 @@ impl<'a> Stretch<'a> {
         to < from
     }
 
-    /// The two ends of the ramp.
-    pub fn ends(&self) -> [&'a Router; 2] {
-        self.ramp.sides.each_ref().map(|side| &side.router)
-    }
-
     /// Exact if the whole change is, since the step at which a key changes over says nothing of its owners.
     pub fn diff(&self) -> Option<Diff> {
         let [from, to, all] = self.progress();
@@ -74,7 +69,7 @@ impl<'a> Stretch<'a> {
                 tally.add(from, to, count * u128::from(part));
             }
         };
-        positions::overlay(self.ends(), &mut add)?;
+        positions::overlay(self.ramp.ends(), &mut add)?;
         Some(tally.finish(Method::Exact))
     }
 }

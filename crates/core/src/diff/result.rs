@@ -89,6 +89,9 @@ pub struct Diff {
     /// left with no owner.
     #[serde(skip)]
     pub stops_cluster: bool,
+    /// Why the change cannot be made by a ramp, if it cannot.
+    #[serde(skip)]
+    pub ramp_obstacle: Option<&'static str>,
 }
 
 /// How a diff's figures were found.

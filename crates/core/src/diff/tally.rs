@@ -99,6 +99,7 @@ impl<'a> Tally<'a> {
             database: None,
             within_limit: None,
             stops_cluster: false,
+            ramp_obstacle: None,
             flows,
             readdresses,
             failovers,

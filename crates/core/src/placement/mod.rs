@@ -29,6 +29,7 @@ pub(crate) use modulo::Modulo;
 pub(crate) use nested::Nested;
 pub(crate) use prefixes::{PrefixRoute, Prefixes};
 pub(crate) use ramp::Ramp;
+pub use ramp::{ramp_position, ramp_step};
 pub use range::{KeyRange, RangeOrder, RangeTable};
 pub(crate) use range::{Ranges, as_number};
 pub(crate) use rehashed::Rehashed;

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{NO_OWNER, Nested, Owner};
-use crate::hash::BATCH;
+use crate::{Router, hash::BATCH};
 
 /// "ramp" in ASCII. No scheme hashes keys with this seed, so the order of the change says nothing of their owners.
 const SEED: u64 = 0x7261_6D70;
@@ -16,7 +16,6 @@ pub(crate) struct Ramp {
     pub step: u64,
     /// At least 1.
     pub steps: u64,
-    /// Another for each level of ramps within ramps, so that each one's steps are equal parts of its own change.
     pub seed: u64,
     /// Each node's fair share, which goes from one side's to the other's as the steps do.
     pub fair_shares: Vec<f64>,
@@ -24,8 +23,7 @@ pub(crate) struct Ramp {
 
 impl Ramp {
     pub fn new(sides: [Nested; 2], step: u64, steps: u64, nodes: usize) -> Self {
-        let inner_seeds = sides.iter().filter_map(|side| side.router.lookup().as_ramp().map(|ramp| ramp.seed + 1));
-        let seed = inner_seeds.max().unwrap_or(SEED);
+        let seed = seed(sides.each_ref().map(|side| &side.router));
         let mut ramp = Self { sides, step, steps, seed, fair_shares: alloc::vec![0.0; nodes] };
         for (side, part) in ramp.sides.iter().zip(ramp.parts()) {
             for (&owner, share) in side.owners.iter().zip(side.router.fair_shares()).filter(|(o, _)| **o != NO_OWNER) {
@@ -45,16 +43,18 @@ impl Ramp {
         [0, self.steps].iter().position(|&end| end == self.step).map(|side| &self.sides[side])
     }
 
-    /// What keeps a key together with others before the change, or else after it.
+    pub fn ends(&self) -> [&Router; 2] {
+        self.sides.each_ref().map(|side| &side.router)
+    }
+
     pub fn tag<'a>(&self, key: &'a [u8]) -> Option<&'a [u8]> {
-        self.sides.iter().find_map(|side| side.router.lookup().tag(key))
+        tag(self.ends(), key)
     }
 
     /// The step at which a key changes over, from 1 to `steps`.
     #[inline]
     pub fn step_of(&self, key: &[u8]) -> u64 {
-        let draw = xxhash_rust::xxh64::xxh64(self.tag(key).unwrap_or(key), self.seed);
-        ((u128::from(draw) * u128::from(self.steps)) >> 64) as u64 + 1
+        ramp_step(position(self.ends(), self.seed, key), self.steps)
     }
 
     #[inline]
@@ -83,4 +83,31 @@ impl Ramp {
             offsets[index].iter().zip(found).for_each(|(&offset, inner)| owners[offset] = side.outer(*inner));
         }
     }
+}
+
+/// Where a key changes over on any ramp between these two.
+pub fn ramp_position(ends: [&Router; 2], key: &[u8]) -> u64 {
+    position(ends, seed(ends), key)
+}
+
+/// The step that holds a position, from 1 to `steps`.
+#[inline]
+pub fn ramp_step(position: u64, steps: u64) -> u64 {
+    ((u128::from(position) * u128::from(steps)) >> 64) as u64 + 1
+}
+
+#[inline]
+fn position(ends: [&Router; 2], seed: u64, key: &[u8]) -> u64 {
+    xxhash_rust::xxh64::xxh64(tag(ends, key).unwrap_or(key), seed)
+}
+
+/// What keeps a key together with others before the change, or else after it.
+#[inline]
+fn tag<'a>(ends: [&Router; 2], key: &'a [u8]) -> Option<&'a [u8]> {
+    ends.iter().find_map(|end| end.lookup().tag(key))
+}
+
+/// Another for each level of ramps within ramps, so that each one's steps are equal parts of its own change.
+fn seed(ends: [&Router; 2]) -> u64 {
+    ends.iter().filter_map(|end| end.lookup().as_ramp().map(|ramp| ramp.seed + 1)).max().unwrap_or(SEED)
 }

@@ -99,7 +99,8 @@ impl Router {
     }
 
     /// Whether its options name its nodes, so that the list of nodes alone places nothing.
-    pub(crate) fn refers_to_nodes(&self) -> bool {
+    #[doc(hidden)]
+    pub fn refers_to_nodes(&self) -> bool {
         matches!(self.lookup(), Lookup::Ranges(_) | Lookup::Layers(_) | Lookup::Prefixes(_) | Lookup::Ramp(_))
     }
 

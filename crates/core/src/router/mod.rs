@@ -234,7 +234,7 @@ impl Router {
     #[doc(hidden)]
     pub fn protocol(&self) -> Option<Protocol> {
         if let Some(ramp) = self.lookup().as_ramp() {
-            let [old, new] = ramp.sides.each_ref().map(|side| side.router.protocol());
+            let [old, new] = ramp.ends().map(Self::protocol);
             return old.filter(|_| old == new);
         }
         let is_redis = || self.topology().option("redis")?.as_bool();

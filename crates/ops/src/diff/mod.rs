@@ -6,12 +6,13 @@ use alloc::{string::String, vec::Vec};
 
 pub use pools::{PoolDiff, PoolsDiff, PoolsDiffRequest};
 use shardroute_core::{
-    CountedDiff, Diff, Edit, Error, ErrorKind, MovedKey, Node, Result, Router, Traffic, diff,
+    CountedDiff, Diff, Edit, Error, ErrorKind, MovedKey, Node, Result, Router, diff,
     workload::{Entry, Measures},
 };
 
 use crate::{
     apply_edit,
+    steps::{self, Sample},
     workload::{LoadSummary, Sink},
 };
 
@@ -91,13 +92,16 @@ impl DiffRequest {
         read: impl FnOnce(&mut DiffCounter<'_>) -> Result<Option<LoadSummary>, E>,
     ) -> Result<Diff, E> {
         let [before, after] = self.resolve()?;
-        let traffic = self.traffic()?;
+        let traffic = steps::traffic(self.qps, self.hit_rate, self.reads_per_request, self.db_capacity)?;
         let mut counter = DiffCounter {
             counted: CountedDiff::new(&before, &after),
             measures: Measures::KEYS,
             list: self.list.then(Vec::new),
+            sample: self.db_capacity.map(|_| Sample::default()),
         };
-        let mut diff = match read(&mut counter)? {
+        let load = read(&mut counter)?;
+        let sample = counter.sample.take().unwrap_or_default();
+        let mut diff = match load {
             Some(load) => counter.finish(load.checked(&before, self.whole_load)?, self.whole_load)?,
             None if self.list => {
                 let error = ErrorKind::InvalidArgument.error("got no keys to list, expected `keys` or `load`");
@@ -110,24 +114,12 @@ impl DiffRequest {
         }
         if let Some(traffic) = traffic {
             diff.estimate_database(traffic)?;
+            steps::advise(&mut diff, [&before, &after], &sample, traffic, self.readdressed_keep_data);
         }
         if let Some(max_moved) = self.max_moved {
             diff.check_limit(max_moved).map_err(|error| error.at_option("max_moved"))?;
         }
         Ok(diff)
-    }
-
-    fn traffic(&self) -> Result<Option<Traffic>> {
-        let missing = |option, message| Err(ErrorKind::InvalidArgument.error(message).at_option(option));
-        match (self.qps, self.hit_rate) {
-            (Some(qps), Some(hit_rate)) => {
-                let reads_per_request = self.reads_per_request.unwrap_or(1.0);
-                Ok(Some(Traffic { qps, reads_per_request, hit_rate, db_capacity: self.db_capacity }))
-            }
-            (None, None) if self.reads_per_request.is_none() && self.db_capacity.is_none() => Ok(None),
-            (None, _) => missing("qps", "missing, expected requests a second, to estimate the database's load"),
-            (_, None) => missing("hit_rate", "missing, expected today's hit rate, such as 0.99"),
-        }
     }
 }
 
@@ -137,6 +129,8 @@ pub struct DiffCounter<'a> {
     counted: CountedDiff<'a>,
     measures: Measures,
     list: Option<Vec<MovedKey>>,
+    /// Kept if the change may have to be cut into steps.
+    sample: Option<Sample>,
 }
 
 impl<'a> DiffCounter<'a> {
@@ -149,6 +143,7 @@ impl<'a> DiffCounter<'a> {
         mut moved: impl FnMut(&'k [u8], [Option<&'a Node>; 2]),
     ) {
         self.measures = measures;
+        self.sample.iter_mut().for_each(|sample| sample.add(rows));
         self.counted.add_load(rows, |key, owners| {
             if let Some(list) = &mut self.list {
                 list.push(MovedKey::new(key, owners));

@@ -84,9 +84,20 @@ impl Plan {
         };
         let before = before.topology().clone();
         let after = after.topology().clone();
-        let warnings = Vec::new();
-        let balance = None;
-        Self { format: FORMAT, summary, warnings, balance, nodes, flows, replacements, batches, before, after }
+        Self {
+            format: FORMAT,
+            summary,
+            warnings: Vec::new(),
+            balance: None,
+            nodes,
+            flows,
+            replacements,
+            batches,
+            ramp: None,
+            steps: Vec::new(),
+            before,
+            after,
+        }
     }
 }
 

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use shardroute_core::{Flow, Node, Result, Router, Topology, workload::Measure};
 
+use super::RampCost;
+
 /// The way from one topology to another: first the `replacements`, then the `batches` in order.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -28,6 +30,13 @@ pub struct Plan {
     pub replacements: Vec<Replacement>,
     /// The slots to move. Empty unless both sides have the same slot scheme.
     pub batches: Vec<Batch>,
+    /// In a plan in steps, what each costs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ramp: Option<RampCost>,
+    /// In a plan in steps, the `ramp` topologies to deploy, in order. The last places keys as `after` does.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
+    pub steps: Vec<Topology>,
     /// The topology that it starts from.
     pub before: Topology,
     /// The topology that it ends with.

@@ -9,6 +9,7 @@ mod file;
 mod load;
 mod packing;
 mod planner;
+mod ramp;
 mod read;
 mod request;
 mod sample;
@@ -20,6 +21,7 @@ mod stretches;
 
 pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
 pub use planner::{Options, Planner, plan};
+pub use ramp::RampCost;
 pub use request::PlanRequest;
 
 use shardroute_core::{Error, ErrorKind};

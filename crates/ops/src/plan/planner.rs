@@ -3,6 +3,7 @@
 use alloc::{format, vec, vec::Vec};
 
 use super::{Plan, assemble::share_slots, figures::Totals, refuse, slot_load::SlotLoad, slots, splits::Sketch};
+use crate::steps::Sample;
 use shardroute_core::{
     Edit, ErrorKind, Result, Router,
     text::quote,
@@ -37,6 +38,8 @@ pub struct Planner {
     has_load: bool,
     coverage: Coverage,
     goal: Goal,
+    /// Kept if the plan is to be cut into steps.
+    pub(super) sample: Option<Sample>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,7 +104,7 @@ impl Planner {
             }
         };
         let coverage = Coverage::new(before.nodes().len());
-        Ok(Self { before: before.clone(), options, has_load: false, coverage, goal })
+        Ok(Self { before: before.clone(), options, has_load: false, coverage, goal, sample: None })
     }
 
     /// The router after the change, where the scheme and not the plan decides it.
@@ -117,6 +120,7 @@ impl Planner {
     /// Takes in part of a workload. With one, it is the load that is balanced, not the count of slots.
     pub fn add(&mut self, entries: &[Entry<'_>]) {
         self.has_load = true;
+        self.sample.iter_mut().for_each(|sample| sample.add(entries));
         let old_owners = self.before.route_indexes(entries);
         for (entry, &owner) in entries.iter().zip(&old_owners) {
             self.coverage.add(&self.before, owner as usize, entry);
@@ -133,7 +137,7 @@ impl Planner {
 
     /// The plan. The same input always gives the same one. A workload that leaves nodes out is refused.
     pub fn finish(self) -> Result<Plan> {
-        let Self { before, options, has_load, coverage, goal } = self;
+        let Self { before, options, has_load, coverage, goal, .. } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
             let message = format!("balancing {} needs a workload, and got none", by.name());
             return Err(ErrorKind::InvalidArgument.error(message).at_option("by"));

@@ -18,7 +18,7 @@ use shardroute_core::{
 impl Plan {
     /// Reads a plan file. Only `before`, `after` and, where slots move, `batches` are needed.
     ///
-    /// Shares, flows and slot counts are worked out again. Warnings and a workload's figures are kept as written.
+    /// Shares, flows and slot counts are worked out again. Warnings, steps and a workload's figures are kept as written.
     ///
     /// ```
     /// let plan = shardroute::plan::Plan::from_json(
@@ -50,6 +50,8 @@ impl Plan {
         let nodes: Vec<PlanNode> = fields.optional("nodes", typed)?.unwrap_or_default();
         let warnings = fields.optional("warnings", typed)?.unwrap_or_default();
         let balance = fields.optional("balance", typed)?;
+        let ramp = fields.optional("ramp", typed)?;
+        let steps = fields.optional("steps", |list| list.list(|step| topology(&step)))?.unwrap_or_default();
         fields.get("flows");
         fields.finish("a plan")?;
 
@@ -62,7 +64,8 @@ impl Plan {
             let message = format!("{old} to {new} has no slots to hand over; expected no batches or replacements");
             return Err(refuse(message));
         }
-        let mut plan = Self { warnings, balance, ..Self::assemble([&before, &start, &after], replacements, batches) };
+        let mut plan =
+            Self { warnings, balance, ramp, steps, ..Self::assemble([&before, &start, &after], replacements, batches) };
         let PlanSummary { keys, bytes, bandwidth, seconds, .. } = summary;
         plan.summary = PlanSummary { keys, bytes, bandwidth, seconds, ..plan.summary };
         for (node, stored) in plan.nodes.iter_mut().zip(nodes).filter(|(node, stored)| node.addr == stored.addr) {
@@ -74,7 +77,11 @@ impl Plan {
 }
 
 fn router(field: &Field<'_>) -> Result<Router> {
-    Topology::from_value(field.value).and_then(Router::new).map_err(|error| field.locate(error))
+    Router::new(topology(field)?).map_err(|error| field.locate(error))
+}
+
+fn topology(field: &Field<'_>) -> Result<Topology> {
+    Topology::from_value(field.value).map_err(|error| field.locate(error))
 }
 
 fn typed<T: DeserializeOwned>(field: Field<'_>) -> Result<T> {

@@ -2,7 +2,7 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{DatabaseEffect, Diff, Flow, Method, NodeShare, OutageEffect, Router, units};
+use shardroute::{DatabaseEffect, Diff, Flow, Method, NativeStep, NodeShare, OutageEffect, Router, units};
 use shardroute_core::text::{list, percent, slot_range};
 
 use super::described;
@@ -172,17 +172,41 @@ fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect) {
     if let Some(capacity) = database.capacity {
         view.add(Block::Verdict(database.fits == Some(true), verdict(database, capacity)));
     }
+    if let Some(steps) = database.native_steps.as_ref().filter(|_| database.steps.is_some()) {
+        add_native_steps(view, steps);
+    }
 }
 
 /// Whether the database can take a change and, if not, what would do.
 fn verdict(database: &DatabaseEffect, capacity: f64) -> String {
     let remedy = match database.steps {
         Some(1) => return format!("That fits its capacity of {}.", rate(capacity)),
-        Some(steps) => format!("It would in {} steps, if the cache warms up after each.", grouped(steps)),
-        None if database.reads_before >= capacity => "It has no room today, so no number of steps would do.".into(),
-        None => "No number of steps would do, since keys with no owner do not warm up.".into(),
+        Some(steps) => format!(
+            "For clients that route with shardroute, it would in {} steps of a ramp, if the cache warms up after each. \
+             `plan` makes them.",
+            grouped(steps)
+        ),
+        None => database.obstacle.clone().unwrap_or_default(),
     };
     format!("That does not fit its capacity of {}. {remedy}", rate(capacity))
+}
+
+fn add_native_steps<'a>(view: &mut View<'a>, steps: &'a [NativeStep]) {
+    let sentence = match steps.len() {
+        0 => "For other clients, none of the native steps that were tried fits: neither changing one node at a time, \
+              nor changing weights by degrees."
+            .into(),
+        count => format!(
+            "For other clients, these {count} native steps fit. Together they make {} of reads cold.",
+            percent(steps.iter().map(|step| step.cold).sum())
+        ),
+    };
+    let table = Table::indexed(steps.len(), move |index| (index as u64 + 1, &steps[index]))
+        .numbers("Step", |(number, _)| grouped(number))
+        .numbers("Cold", |(_, step)| percent(step.cold))
+        .numbers("Database reads", |(_, step)| rate(step.reads))
+        .words("Change", |(_, step)| step.change.clone());
+    view.sentence([Plain.of(sentence)]).table(table.build(steps.len()));
 }
 
 /// The amounts and the bars are shown only in `details`, if that is given.

@@ -5,7 +5,7 @@ use alloc::{format, string::String, vec::Vec};
 use shardroute::{
     Result, Router,
     document::Value,
-    plan::{Balance, Batch, Plan, PlanNode},
+    plan::{Balance, Batch, Plan, PlanNode, RampCost},
     units,
     workload::Measure,
 };
@@ -25,7 +25,7 @@ use crate::{
     palette::Palette,
     table::{Medium, Table},
     view::Block,
-    words::{change, counted, grouped, margin, writer},
+    words::{change, counted, grouped, margin, rate, writer},
 };
 
 const MAX_ROWS: usize = 40;
@@ -41,6 +41,9 @@ impl<'a> View<'a> {
             view.blank_line().sentence([Strong.of(format!("Replace {} with {}", replacement.from, replacement.to))]);
             view.add(Block::Steps { indent: 2, steps: &replacement.steps });
         }
+        if let Some(ramp) = &plan.ramp {
+            add_ramp(&mut view, ramp);
+        }
         add_nodes(&mut view, plan);
         if plan.moves_slots() {
             view.section(Batches, "Batches").table(batches(&plan.batches));
@@ -51,7 +54,10 @@ impl<'a> View<'a> {
             if plan.after.option("tables").is_some() {
                 view.section(Map, "The range tables afterwards").table(ranges(plan));
             }
-            let hint = "Nothing has been changed. --json prints the file for `shardroute migrate`.";
+            let hint = match plan.ramp {
+                Some(_) => "Nothing has been changed on any server. --out DIR writes each step's topology.",
+                None => "Nothing has been changed. --json prints the file for `shardroute migrate`.",
+            };
             view.blank_line().add(Block::Hint(Faint.of(hint)));
         }
         view
@@ -111,7 +117,12 @@ fn headline(plan: &Plan, aside: &str) -> String {
             let noun = if batches == 1 { "batch" } else { "batches" };
             format!("Move {}{aside} in {} {noun}", counted(slots.into(), "slot"), grouped(batches))
         }
-        None => format!("Move {} of the key space", percent(plan.summary.moved)),
+        None if plan.steps.is_empty() => format!("Move {} of the key space", percent(plan.summary.moved)),
+        None => format!(
+            "Move {} of the key space in {}",
+            percent(plan.summary.moved),
+            counted(plan.steps.len() as u64, "step")
+        ),
     }
 }
 
@@ -144,6 +155,23 @@ fn add_summary(view: &mut View<'_>, plan: &Plan) {
     let needed =
         sample.needed.map(|needed| format!(" The sample is too thin: about {} requests are needed.", grouped(needed)));
     view.sentence([Plain.of(basis + &needed.unwrap_or_default())]);
+}
+
+fn add_ramp<'a>(view: &mut View<'a>, ramp: &'a RampCost) {
+    view.section(Batches, "Steps");
+    if let Some((fits, capacity)) = ramp.fits.zip(ramp.capacity) {
+        let verdict = if fits { "Every step fits" } else { "Not every step fits" };
+        view.add(Block::Verdict(fits, format!("{verdict} the database's capacity of {}.", rate(capacity))));
+    }
+    view.sentence([Plain.of(
+        "Deploy each step to every client, and let the cache warm up before the next. Going back a step returns keys to \
+         servers that may still hold their old values, which are then stale.",
+    )]);
+    let table = Table::indexed(ramp.cold.len(), |index| index)
+        .numbers("Step", |index| grouped(index as u64 + 1))
+        .numbers("Cold", |index| percent(ramp.cold[index]))
+        .numbers("Database reads", |index| ramp.reads.as_ref()?.get(index).copied().map(rate));
+    view.table(table.build(MAX_ROWS));
 }
 
 fn add_flows<'a>(view: &mut View<'a>, plan: &'a Plan) {

@@ -19,6 +19,7 @@ use crate::{
         load::LoadArgs,
         sides::SidesArgs,
         source::{Source, check_one_stdin},
+        traffic::{TrafficArgs, over_capacity},
     },
     output::{Output, answers::KeyFormat, flags, html::HtmlArgs, json, stderr},
     status::{Outcome, Status},
@@ -57,7 +58,7 @@ pub struct Args {
     #[arg(long, requires = "counted")]
     hex: bool,
     /// Print each key that moves, as KEY<TAB>FROM<TAB>TO, in place of the summary
-    #[arg(long, requires = "counted")]
+    #[arg(long, requires = "counted", conflicts_with = "qps")]
     list: bool,
     /// Exit with status 1 if more than this share of the keys, such as 25%, would move or become cache misses
     #[arg(long, value_name = "SHARE", value_parser = units::parse_limit)]
@@ -77,23 +78,6 @@ pub struct Args {
     traffic: TrafficArgs,
     #[command(flatten)]
     edits: EditArgs,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Effect on the database")]
-struct TrafficArgs {
-    /// The number of requests per second
-    #[arg(long, value_name = "N", requires = "hit_rate", conflicts_with = "list", value_parser = units::parse_number)]
-    qps: Option<f64>,
-    /// How many cache reads each request makes [default: 1]
-    #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
-    reads_per_request: Option<f64>,
-    /// The current hit rate of the cache, such as 99%
-    #[arg(long, value_name = "SHARE", requires = "qps", value_parser = units::parse_share)]
-    hit_rate: Option<f64>,
-    /// How many reads per second the database can serve in total. Exit with status 1 if the change needs more
-    #[arg(long, value_name = "N", requires = "qps", value_parser = units::parse_number)]
-    db_capacity: Option<f64>,
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
@@ -118,7 +102,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         (false, false) => out.print(View::diff(&diff)),
     };
     let written = written.and_then(|()| out.flush());
-    let findings: Vec<_> = [over_limit(&diff, args.max_moved), over_capacity(&diff)].into_iter().flatten().collect();
+    let findings: Vec<_> = [over_limit(&diff, args.max_moved), overload(&diff)].into_iter().flatten().collect();
     findings.iter().for_each(stderr::error);
     Status::finding_if(!findings.is_empty()).after(written)
 }
@@ -140,11 +124,9 @@ fn over_limit(diff: &Diff, max_moved: Option<f64>) -> Option<String> {
     Some(format!("{cost}, which is above --max-moved {}{advice}", percent(limit)))
 }
 
-fn over_capacity(diff: &Diff) -> Option<String> {
+fn overload(diff: &Diff) -> Option<String> {
     let database = diff.database.as_ref().filter(|database| database.fits == Some(false))?;
-    let reads = words::rate(database.reads_after);
-    let capacity = words::rate(database.capacity?);
-    Some(format!("the database would get {reads} reads a second, which is above --db-capacity {capacity}"))
+    Some(over_capacity(database.reads_after, database.capacity?))
 }
 
 fn request(args: &Args) -> Result<DiffRequest> {
