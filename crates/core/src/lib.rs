@@ -29,6 +29,7 @@ mod lookup;
 mod placement;
 mod router;
 pub mod scheme;
+mod sort;
 pub mod text;
 mod topology;
 pub mod workload;

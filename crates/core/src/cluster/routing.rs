@@ -5,7 +5,7 @@ use alloc::{format, string::String, sync::Arc, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 use super::{Health, Member, View, member::UNKNOWN_HOST};
-use crate::{ErrorKind, Node, Result, Router, Topology, address, router::Alias, text::quote};
+use crate::{ErrorKind, Node, Result, Router, Topology, address, router::Alias, sort::sort_by, text::quote};
 
 impl View {
     /// A router over the masters, sorted by address. A failed master is listed for as long as it owns slots.
@@ -34,13 +34,13 @@ impl View {
                 nodes[index].replicas.push(addrs.of(replica));
             }
         }
-        nodes.iter_mut().for_each(|node| node.replicas.sort());
+        nodes.iter_mut().for_each(|node| sort_by(&mut node.replicas, Ord::cmp));
         if nodes.is_empty() {
             let message = "the reply lists no master; has the cluster been created, and given its slots?";
             return Err(ErrorKind::InvalidTopology.error(message));
         }
         let is_empty = |node: &Node| node.slots.as_ref().is_none_or(Vec::is_empty);
-        nodes.sort_by(|a, b| (&a.addr, is_empty(a)).cmp(&(&b.addr, is_empty(b))));
+        sort_by(&mut nodes, |a, b| (&a.addr, is_empty(a)).cmp(&(&b.addr, is_empty(b))));
         // A server that came back with a new ID shares its address with its old self for a while.
         nodes.dedup_by(|next, kept| next.addr == kept.addr && is_empty(next));
         let aliases = Arc::new(addrs.aliases(self));

@@ -3,6 +3,7 @@
 use alloc::{borrow::Cow, string::String, vec::Vec};
 
 use super::{NO_OWNER, Owner};
+use crate::sort::sort_by;
 
 /// The ranges of the keys that start with one prefix.
 #[derive(Clone, Debug, PartialEq)]
@@ -78,7 +79,7 @@ pub(crate) struct Ranges {
 
 impl Ranges {
     pub fn new(mut tables: Vec<RangeTable>, owners: Vec<Owner>) -> Self {
-        tables.sort_by(|a, b| a.prefix.cmp(&b.prefix));
+        sort_by(&mut tables, |a, b| a.prefix.cmp(&b.prefix));
         let compact = |range: &KeyRange| (range.numbers().0, range.numbers().1, owners[range.node]);
         let numbers =
             |table: &RangeTable| table.ranges.iter().filter(|_| table.by == RangeOrder::Number).map(compact).collect();

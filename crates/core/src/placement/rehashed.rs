@@ -3,7 +3,7 @@
 use alloc::{string::String, vec::Vec};
 
 use super::{NO_OWNER, Owner};
-use crate::{hash::murmur::Murmur3, key::spelling};
+use crate::{hash::murmur::Murmur3, key::spelling, sort::sort_by};
 
 const LANES: usize = 16;
 
@@ -27,7 +27,7 @@ struct Block {
 
 impl Rehashed {
     pub fn new(mut labels: Vec<(String, Owner)>, seed: u32, printed: bool) -> Self {
-        labels.sort();
+        sort_by(&mut labels, Ord::cmp);
         let start = |(label, owner): (String, Owner)| {
             let mut hash = Murmur3::new(seed);
             low_bytes(label.as_bytes(), &mut |bytes| hash.write(bytes));
@@ -41,7 +41,7 @@ impl Rehashed {
             Block { hashes: Murmur3::side_by_side(indexes.map(hash)), indexes, count: some.len() }
         };
         let mut indexes: Vec<_> = (0..nodes.len() as u32).collect();
-        indexes.sort_by_key(|&index| hash(index).phase());
+        sort_by(&mut indexes, |&a, &b| hash(a).phase().cmp(&hash(b).phase()));
         let mut blocks = Vec::new();
         for alike in indexes.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
             alike.chunks(LANES).for_each(|some| blocks.push(block(some)));

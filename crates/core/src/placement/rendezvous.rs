@@ -12,6 +12,7 @@ use core::cmp::Ordering;
 use core::ops::{BitXor, Shr};
 
 use super::{NO_OWNER, Owner};
+use crate::sort::sort_by;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rendezvous {
@@ -50,7 +51,7 @@ impl Rendezvous {
     /// Takes each node's seed, weight and owner. One of weight 0 takes no part.
     pub fn new(nodes: impl IntoIterator<Item = (u64, f64, Owner)>) -> Self {
         let mut nodes: Vec<_> = nodes.into_iter().filter(|&(_, weight, _)| weight > 0.0).collect();
-        nodes.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+        sort_by(&mut nodes, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let class = |nodes: &[(u64, f64, Owner)]| Class {
             weight: nodes[0].1,
             nodes: nodes.iter().map(|&(seed, _, owner)| (seed, owner)).collect(),

@@ -8,6 +8,7 @@ use crate::{
     document::limits,
     lookup::{Hashed, Lookup},
     placement::{Owner, Placement},
+    sort::sort_by,
 };
 
 impl Router {
@@ -112,7 +113,7 @@ fn remove_slot(ranges: &mut Vec<[u16; 2]>, slot: u16) {
 
 fn add_slot(ranges: &mut Vec<[u16; 2]>, slot: u16) {
     ranges.push([slot, slot]);
-    ranges.sort_by(|a, b| a[0].cmp(&b[0]));
+    sort_by(ranges, |a, b| a[0].cmp(&b[0]));
     ranges.dedup_by(|next, kept| {
         let touch = kept[1] + 1 == next[0];
         if touch {

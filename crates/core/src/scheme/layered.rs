@@ -11,6 +11,7 @@ use crate::{
     hash::Hash,
     lookup::Lookup,
     placement::{Layers, Level, MAX_FIELDS, Nested},
+    sort::sort_by,
     text::{self, quote},
 };
 
@@ -99,7 +100,7 @@ impl<'a> Expander<'a> {
             self.spend(then, value.len() / 16)?;
             cases.push((String::from(*value), self.level(then)?));
         }
-        cases.sort_by(|a, b| a.0.cmp(&b.0));
+        sort_by(&mut cases, |a, b| a.0.cmp(&b.0));
         let otherwise = fields.optional("else", |then| self.level(&then))?.unwrap_or(Level::Node(NO_OWNER));
         Ok(Level::Match { field, cases, otherwise: Box::new(otherwise) })
     }

@@ -15,6 +15,7 @@ use crate::{
     key::{locator::Locator, spelling::Spelling},
     lookup::Lookup,
     placement::{Modulo, OnCollision, Placement, Ring},
+    sort::sort_by,
 };
 
 pub(super) const SCHEME: Scheme =
@@ -85,7 +86,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         }
     })?;
     if sort_hosts {
-        members.sort_by(|a, b| host_and_port(a.node).ok().cmp(&host_and_port(b.node).ok()));
+        sort_by(&mut members, |a, b| host_and_port(a.node).ok().cmp(&host_and_port(b.node).ok()));
     }
 
     let placement = if distribution == Distribution::Modula {

@@ -10,6 +10,7 @@ use crate::{
     document::{Field, Fields, Map, Value},
     lookup::Lookup,
     placement::{KeyRange, RangeOrder, RangeTable, Ranges},
+    sort::sort_by,
     text::{quote, text_or_hex},
 };
 
@@ -42,7 +43,7 @@ fn read_table(field: &Field<'_>, directory: &mut Directory) -> Result<RangeTable
     fields.finish("a table")?;
 
     let mut ranges = listed.list(|field| Ok((read_range(&field, by, directory)?, field)))?;
-    ranges.sort_by(|a, b| a.0.start.cmp(&b.0.start));
+    sort_by(&mut ranges, |a, b| a.0.start.cmp(&b.0.start));
     if let Some([(_, earlier), (_, later)]) =
         ranges.array_windows().find(|[a, b]| a.0.end.as_ref().is_none_or(|end| *end > b.0.start))
     {

@@ -1,7 +1,6 @@
 //! What a scheme is built from: its options, and its nodes once they are checked and labelled.
 
 use alloc::{format, string::String, vec::Vec};
-use core::cmp::Ordering;
 
 use hashbrown::HashMap;
 
@@ -223,11 +222,6 @@ impl<'a> Spec<'a> {
         }
         self.options.finish(format_args!("a {} topology", self.scheme.name))
     }
-}
-
-/// Sorts members by their labels. Every scheme shares this one copy of the sort, which is large.
-pub(super) fn sort_by_label(members: &mut [Member<'_>], order: &dyn Fn(&str, &str) -> Ordering) {
-    members.sort_by(|a, b| order(&a.label, &b.label));
 }
 
 fn refuse_duplicates(scheme: &str, members: &[Member<'_>]) -> Result<()> {

@@ -6,7 +6,6 @@ use super::{
     Clues, Guesses, OnFailure, Rules, Scheme, Spec, Weights,
     labels::host_and_port,
     points::{Labels, check_total_weight, single_precision_digests},
-    spec::sort_by_label,
 };
 use crate::{
     ErrorKind, Node, Result,
@@ -18,6 +17,7 @@ use crate::{
     },
     lookup::Lookup,
     placement::{Modulo, OnCollision, Placement, Ring},
+    sort::sort_by,
     text::quote,
 };
 
@@ -58,7 +58,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     let rules = Rules { weights: Weights::Positive(i32::MAX as u64), on_failure, hashes_names: true };
     let mut members = spec.members(rules, &|_, node| label(node))?;
-    sort_by_label(&mut members, &|a, b| (a.len(), a).cmp(&(b.len(), b)));
+    sort_by(&mut members, |a, b| (a.label.len(), &a.label).cmp(&(b.label.len(), &b.label)));
     check_total_weight(&members, u32::MAX.into())?;
 
     let placement = if ketama {

@@ -8,7 +8,7 @@ use super::{
     Clues, Guesses, OnFailure, Protocol, Rules, Scheme, Spec, Trap, Weights,
     labels::by_name,
     points::{Labels, Series, check_total_weight, total_weight},
-    spec::{Member, sort_by_label},
+    spec::Member,
 };
 use crate::{
     Result, address,
@@ -17,6 +17,7 @@ use crate::{
     key::{locator::Locator, tag::TagRule},
     lookup::Lookup,
     placement::{Buckets, NO_OWNER, OnCollision, Owner, Placement, Ring},
+    sort::sort_by,
     text::quote,
 };
 
@@ -123,7 +124,7 @@ fn maglev(spec: &mut Spec<'_>) -> Result<Buckets> {
         return Err(field.unexpected("a prime number"));
     }
     let mut hosts = hosts(spec)?;
-    sort_by_label(&mut hosts, &|a, b| a.cmp(b));
+    sort_by(&mut hosts, |a, b| a.label.cmp(&b.label));
 
     let shares = shares(&hosts);
     let greatest = shares.iter().copied().fold(0.0, f64::max);
