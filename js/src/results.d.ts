@@ -211,11 +211,15 @@ export interface DatabaseEffect {
   hit_rate_before: number;
   /** The part of that for keys with no owner, which miss for as long as they have none. */
   lasting_reads: number;
+  /** If it does not fit at once, the best sequence of changes to the system's own settings that was found, for clients that cannot follow a ramp. Empty if none that was tried fits. */
+  native_steps: NativeStep[] | null;
+  /** Why it fits in no number of steps. */
+  obstacle: string | null;
   /** The reads that it gets just after the change. */
   reads_after: number;
   /** The reads that the database gets today. */
   reads_before: number;
-  /** In how many equal steps the change fits, if the cache warms up after each. Null if in none, or with no capacity. */
+  /** In how many steps of a ramp the change fits, if the cache warms up after each. Null if in none, or with no capacity. */
   steps: number | null;
 }
 
@@ -578,6 +582,18 @@ export interface MovedSpan {
   to: string | null;
 }
 
+/** One of a sequence of changes to a system's own settings. */
+export interface NativeStep {
+  /** What to change, in words. */
+  change: string;
+  /** The share of reads that it makes cold. */
+  cold: number;
+  /** The reads a second that the database gets just after it. */
+  reads: number;
+  /** The topology after it. */
+  topology: Topology;
+}
+
 /** A server that can own keys. */
 export interface NodeInfo {
   /** Its address, as written. */
@@ -717,8 +733,12 @@ export interface Plan {
   format: number;
   /** What each address holds, before and after. */
   nodes: PlanNode[];
+  /** In a plan in steps, what each costs. */
+  ramp?: RampCost;
   /** Masters that hand all their slots to a replica. Moves name the new address. */
   replacements: Replacement[];
+  /** In a plan in steps, the `ramp` topologies to deploy, in order. The last places keys as `after` does. */
+  steps?: Topology[];
   /** The totals. */
   summary: PlanSummary;
   /** What to look at before carrying it out. */
@@ -819,6 +839,18 @@ export interface Promotion {
   replicas: string[];
   /** The share that no server answers for. */
   unreachable: number;
+}
+
+/** What the steps of a plan cost, if no data is copied and the cache warms up after each. */
+export interface RampCost {
+  /** The most that the database can serve, if that was given. */
+  capacity: number | null;
+  /** The share of reads that go cold at each step. */
+  cold: number[];
+  /** Whether every step is within the capacity. */
+  fits: boolean | null;
+  /** Given the traffic, the reads a second that the database gets just after each step. */
+  reads: number[] | null;
 }
 
 /** A cluster's reason for not running a command, and what to do next. */

@@ -43,7 +43,8 @@ const added = new Set();
  */
 export function listNodes(router) {
   const configured = router.nodes.filter((node) => node.state !== "removed");
-  const assigns = ["range", "layered"].includes(router.toJSON().scheme);
+  const { scheme, prefix_routes: prefixRoutes } = router.toJSON();
+  const assigns = ["range", "layered", "ramp"].includes(scheme) || prefixRoutes !== undefined;
   if (JSON.stringify([configured, assigns]) === JSON.stringify([nodes, isAssigned])) return;
   [nodes, isAssigned] = [configured, assigns];
   addButton.disabled = isAssigned;

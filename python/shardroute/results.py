@@ -230,12 +230,16 @@ class DatabaseEffect(TypedDict):
     """The hit rate today."""
     lasting_reads: float
     """The part of that for keys with no owner, which miss for as long as they have none."""
+    native_steps: "list[NativeStep] | None"
+    """If it does not fit at once, the best sequence of changes to the system's own settings that was found, for clients that cannot follow a ramp. Empty if none that was tried fits."""
+    obstacle: str | None
+    """Why it fits in no number of steps."""
     reads_after: float
     """The reads that it gets just after the change."""
     reads_before: float
     """The reads that the database gets today."""
     steps: int | None
-    """In how many equal steps the change fits, if the cache warms up after each. Null if in none, or with no capacity."""
+    """In how many steps of a ramp the change fits, if the cache warms up after each. Null if in none, or with no capacity."""
 
 
 class Diff(TypedDict):
@@ -595,6 +599,19 @@ MovedSpan = TypedDict("MovedSpan", {
 """Part of a range table that goes from one address to another."""
 
 
+class NativeStep(TypedDict):
+    """One of a sequence of changes to a system's own settings."""
+
+    change: str
+    """What to change, in words."""
+    cold: float
+    """The share of reads that it makes cold."""
+    reads: float
+    """The reads a second that the database gets just after it."""
+    topology: "Topology"
+    """The topology after it."""
+
+
 class NodeInfo(TypedDict):
     """A server that can own keys."""
 
@@ -743,8 +760,12 @@ class Plan(TypedDict):
     """The version of the file."""
     nodes: "list[PlanNode]"
     """What each address holds, before and after."""
+    ramp: NotRequired["RampCost"]
+    """In a plan in steps, what each costs."""
     replacements: "list[Replacement]"
     """Masters that hand all their slots to a replica. Moves name the new address."""
+    steps: NotRequired["list[Topology]"]
+    """In a plan in steps, the `ramp` topologies to deploy, in order. The last places keys as `after` does."""
     summary: "PlanSummary"
     """The totals."""
     warnings: list[str]
@@ -848,6 +869,19 @@ class Promotion(TypedDict):
     """The replicas that take over: the first that each failed node lists."""
     unreachable: float
     """The share that no server answers for."""
+
+
+class RampCost(TypedDict):
+    """What the steps of a plan cost, if no data is copied and the cache warms up after each."""
+
+    capacity: float | None
+    """The most that the database can serve, if that was given."""
+    cold: list[float]
+    """The share of reads that go cold at each step."""
+    fits: bool | None
+    """Whether every step is within the capacity."""
+    reads: list[float] | None
+    """Given the traffic, the reads a second that the database gets just after each step."""
 
 
 class Redirect(TypedDict):

@@ -71,7 +71,9 @@ static void dropped_routers_leak_nothing(long count) {
 int main(int argc, char **argv) {
     CHECK(argc == 2 && atol(argv[1]) > 0);
     const char *pools[] = {"twemproxy", "libmemcached", "libketama", "jedis", "modulo", "nginx", "spymemcached", "dalli",
-                           "node-hashring", "uhashring", "pymemcache", "go-redis", "predis", "phpredis", "jump", "rendezvous"};
+                           "node-hashring", "uhashring", "pymemcache", "go-redis", "predis", "phpredis", "jump", "rendezvous",
+                           "mcrouter", "memcached-proxy", "redis-rb", "django-redis", "memjs", "php-memcache",
+                           "python-memcached", "gomemcache"};
     for (size_t i = 0; i < COUNT(pools); i++) {
         char topology[128];
         snprintf(topology, sizeof topology, "{scheme: %s, nodes: ['10.0.0.1:1', '10.0.0.2:1']}", pools[i]);

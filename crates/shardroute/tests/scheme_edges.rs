@@ -167,3 +167,14 @@ fn a_django_user_is_not_hidden_since_the_document_needs_it() {
     let named = router(json!({"scheme": "django-redis", "nodes": [{"addr": "a:1", "name": "redis://app@a:1/1"}]}));
     assert_eq!(named.clone().hide_credentials().to_json(), named.to_json());
 }
+
+#[test]
+fn a_caller_that_goes_to_the_servers_is_refused_where_it_would_find_other_keys() {
+    let proxy = router(common::prefix_routes());
+    assert!(proxy.redis_urls(None).unwrap_err().message().contains("removes the prefix"));
+    assert!(proxy.only_database().is_err());
+    assert_eq!(pool(json!({"scheme": "redis-rb", "db": 3}), 2).only_database().unwrap(), Some(3));
+    let nodes = [1, 2].map(|db| json!({"addr": "a:1", "name": format!("redis://a:1/{db}")}));
+    let two = router(json!({"scheme": "django-redis", "nodes": nodes}));
+    assert!(two.only_database().unwrap_err().message().contains("different databases"));
+}

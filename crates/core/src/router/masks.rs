@@ -125,7 +125,7 @@ struct Found<'a> {
 
 impl<'a> Found<'a> {
     fn scheme(&mut self, name: &str) {
-        self.shows_users |= scheme::find(name).is_ok_and(|scheme| scheme.refuses_passwords);
+        self.shows_users |= scheme::find(name).is_ok_and(|scheme| scheme.names_are_urls);
     }
 
     /// Options may hold whole topologies. Other text may be part of a key, and masking it would change placement.

@@ -13,6 +13,7 @@ use crate::{
         redis_url::{FORMS, RedisUrl},
         variables,
     },
+    lookup::Lookup,
     text::quote,
 };
 
@@ -28,7 +29,36 @@ impl Router {
     /// # Ok::<(), shardroute::Error>(())
     /// ```
     pub fn redis_urls(&self, db: Option<u32>) -> Result<Vec<Option<String>>> {
+        self.require_stored_keys()?;
         Ok(self.urls(db.map(u64::from))?.into_iter().map(|url| url.as_ref().map(ToString::to_string)).collect())
+    }
+
+    /// Refuses a router whose keys are not those that its servers hold, for a caller that goes to the servers itself.
+    #[doc(hidden)]
+    pub fn require_stored_keys(&self) -> Result<()> {
+        if let Lookup::Prefixes(prefixes) = self.lookup()
+            && let Some(route) = prefixes.routes.iter().find(|route| route.remove_prefix && !route.prefix.is_empty())
+        {
+            return Err(ErrorKind::Unsupported.error(format!(
+                "the proxy removes the prefix {}, so its servers hold other keys than it is sent; \
+                 read one of its clusters by name, as a pool",
+                quote(&route.prefix)
+            )));
+        }
+        self.lookup().nested().iter().try_for_each(|nested| nested.router.require_stored_keys())
+    }
+
+    /// The database that holds the keys, if the topology decides it, for a caller that can use only one.
+    #[doc(hidden)]
+    pub fn only_database(&self) -> Result<Option<u64>> {
+        self.require_stored_keys()?;
+        let inner = self.lookup().nested().into_iter().map(|nested| nested.router.only_database());
+        let mut databases = inner.collect::<Result<Vec<_>>>()?.into_iter().flatten().chain(self.database());
+        let first = databases.next();
+        if databases.any(|other| Some(other) != first) || (self.0.scheme.names_are_urls && first.is_none()) {
+            return Err(ErrorKind::Unsupported.error("its nodes use different databases, expected the same one on all"));
+        }
+        Ok(first)
     }
 
     fn urls(&self, chosen: Option<u64>) -> Result<Vec<Option<RedisUrl>>> {

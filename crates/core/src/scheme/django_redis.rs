@@ -16,7 +16,6 @@ pub(super) const SCHEME: Scheme = Scheme {
     protocol: Some(Protocol::Redis),
     popularity: 20,
     guesses,
-    refuses_passwords: true,
     names_are_urls: true,
     traps: &[(
         Trap::Renaming,

@@ -69,11 +69,9 @@ pub struct Scheme {
     pub splits_multi_key_commands: bool,
     /// Whether it sorts its nodes by name, so that the order in which they are listed does not matter.
     pub sorts_nodes: bool,
-    /// Whether it refuses a password in a node, so that the user in a node's name need not be hidden in case it is one.
-    pub(crate) refuses_passwords: bool,
     /// What a diff says when a change within the scheme moves keys for a reason that is easy to miss.
     pub(crate) traps: &'static [(Trap, &'static str)],
-    /// Whether a node's name is the URL that the system connects to.
+    /// Whether a node's name is the URL that the system connects to. It then refuses a password there.
     pub(crate) names_are_urls: bool,
     guesses: fn(&Clues) -> Guesses,
     /// 1 for the commonest. Of two schemes that explain the same keys, `identify` names the commoner first.
@@ -132,7 +130,6 @@ impl Scheme {
             protocol: None,
             splits_multi_key_commands: false,
             sorts_nodes: false,
-            refuses_passwords: false,
             traps: &[],
             names_are_urls: false,
             guesses: |_| Guesses::default(),

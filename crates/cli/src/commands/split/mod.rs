@@ -67,6 +67,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         return Err(ErrorKind::InvalidArgument.error("JSON cannot hold a path that is not UTF-8").at("--out").into());
     }
     let router = args.topology.load()?;
+    router.require_stored_keys()?;
     let mut table = CommandTable::new();
     if let Some(source) = &args.commands {
         extend(&mut table, source).map_err(|error| error.within(source))?;

@@ -159,10 +159,7 @@ fn connect_sides(
 fn database(router: &Router, flag: &str, chosen: Option<u32>) -> Result<Option<u32>> {
     let (own, whose) = match router.slot_count() {
         Some(_) => (Some(0), "a cluster's is"),
-        None => (
-            router.topology().option("redis_db").and_then(|number| number.as_u64()),
-            "the pool's `redis_db`, which is 0 if its file does not say, is",
-        ),
+        None => (router.only_database()?, "the pool's `redis_db` or `db`, which is 0 if its file does not say, is"),
     };
     match (own.map(|own| own as u32), chosen) {
         (Some(own), Some(chosen)) if own != chosen => Err(ErrorKind::InvalidArgument
