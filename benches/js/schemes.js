@@ -4,6 +4,7 @@ import { jumpConsistentHash } from "@subspace/jump-consistent-hash";
 import keySlot from "cluster-key-slot";
 import HashRing from "hashring";
 import murmur3 from "imurmurhash";
+import memjs from "memjs/lib/memjs/utils.js";
 import xxhash from "xxhash-wasm";
 
 import { Router, slot, slotMany } from "../../js/dist/index.js";
@@ -60,6 +61,8 @@ function libraries(addrs) {
   return [
     ["ketama", { scheme: "node-hashring" }, HASHRING, (key) => hashring.get(key)],
     ["jump", {}, `${versioned("@subspace/jump-consistent-hash")}, xxhash-wasm`, jump],
+    // All that the client's `getServer` does. The client itself cannot be bundled for a browser.
+    ["memjs", {}, versioned("memjs"), (key) => addrs[memjs.hashCode(key) % addrs.length]],
   ];
 }
 

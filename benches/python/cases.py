@@ -12,9 +12,12 @@ from typing import Any
 
 import fastcrc
 import jump
+import memcache
 import pylibmc
 import uhashring
 import xxhash
+from django_redis.client import ShardClient
+from django_redis.hash_ring import HashRing
 from pymemcache.client.rendezvous import RendezvousHash
 from redis.crc import key_slot
 
@@ -96,6 +99,19 @@ def libraries(count: int) -> Iterator[Case]:
             peer = "[node['nodename'] for node in ring.range(key, 3)]"
             yield replace(case, name="3 candidates, ketama", peer=peer, call="router.candidates(key, 3)", batch=None)
     yield routing("jump", document("jump", count), package("jump-consistent-hash"), "jump(xxh64(key.encode()), count)")
+
+    # Neither client is given a chance to connect.
+    sharded = ShardClient.__new__(ShardClient)
+    sharded._ring = HashRing([f"redis://{addr}" for addr in addrs])
+    peer = "client.get_server_name(key)"
+    case = routing("django-redis", document("django-redis", count), package("django-redis"), peer, client=sharded)
+    yield replace(case, checked=f"{peer}.removeprefix('redis://')")
+    plain = memcache.Client(addrs)
+    for server in plain.servers:
+        server.socket = object()
+    peer, name = "client._get_server(key.encode())", "python-memcached"
+    case = routing(name, document(name, count), package(name), peer, client=plain)
+    yield replace(case, checked=f"'%s:%d' % {peer}[0].address")
 
 
 def written_by_hand(count: int) -> Iterator[Case]:
