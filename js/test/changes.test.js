@@ -100,3 +100,13 @@ test("notes and advice name options in camel case", () => {
     assert.match(notes.join("\n"), /say so with `wholeLoad`/);
   }
 });
+
+test("a plan in steps gives routers, each of which fits the database", () => {
+  const [before, after] = [4, 5].map((count) => ({ scheme: "libketama", nodes: addresses(count) }));
+  const traffic = { qps: "100k", hitRate: "99%", dbCapacity: 5000 };
+  const { steps } = plan(before, after, traffic);
+  assert.equal(steps.length, diff(before, after, traffic).database.steps);
+  assert.ok(steps.every((step, i) => diff(steps[i - 1] ?? before, step, traffic).database.fits));
+  assert.equal(new Router(steps.at(-1)).fingerprint, new Router(after).fingerprint);
+  assert.equal(readPlan(plan(before, after, { steps: 3 })).steps.length, 3);
+});

@@ -61,3 +61,16 @@ test("shardroute/core keeps to the limits, and works afterwards", () => {
   }
   assert.equal(new core.Router({ scheme: "modulo", nodes: ["é😀:1"] }).route("foo").addr, "é😀:1");
 });
+
+test("both entries take a django-redis password from the environment", () => {
+  const nodes = (login) => [1, 2, 3, 4, 5].map((n) => ({ addr: `c${n}:6379`, name: `redis://${login}@c${n}:6379/1` }));
+  const document = { scheme: "django-redis", nodes: nodes("app:${SHARDROUTE_TEST_PASSWORD}") };
+  assert.throws(() => new core.Router(document), /SHARDROUTE_TEST_PASSWORD is not set/);
+  process.env.SHARDROUTE_TEST_PASSWORD = "hunter%40old";
+  for (const { Router } of [full, core]) {
+    const router = new Router(document);
+    // From django-redis 7.0.0.
+    assert.deepEqual([0, 1, 2, 3, 4, 5].map((n) => router.route(`:1:key${n}`).index), [4, 4, 4, 1, 0, 4]);
+    assert.doesNotMatch(JSON.stringify(router), /hunter/);
+  }
+});

@@ -171,9 +171,20 @@ const SCHEMES: &[Scheme] = &[
     ramp::SCHEME,
 ];
 
+/// The same without their guesses, so that a build that never identifies a scheme leaves out the code for those.
+static FOR_ROUTING: [Scheme; SCHEMES.len()] = {
+    let mut schemes = [SCHEMES[0]; SCHEMES.len()];
+    let mut index = 0;
+    while index < schemes.len() {
+        schemes[index] = Scheme { guesses: |_| Guesses::default(), ..SCHEMES[index] };
+        index += 1;
+    }
+    schemes
+};
+
 /// The name of every scheme.
 pub fn names() -> impl Iterator<Item = &'static str> + Clone {
-    SCHEMES.iter().map(|scheme| scheme.name)
+    FOR_ROUTING.iter().map(|scheme| scheme.name)
 }
 
 /// The topologies that are worth trying for these nodes and keys, the commoner first. Some are invalid, or the same.
@@ -186,12 +197,12 @@ pub fn likely_topologies(nodes: &[Node], keys: &[Vec<u8>]) -> Vec<Topology> {
 
 /// The name of every scheme whose nodes list the slots that they own.
 pub fn names_with_slots() -> impl Iterator<Item = &'static str> {
-    SCHEMES.iter().filter(|scheme| scheme.slots.is_some()).map(|scheme| scheme.name)
+    FOR_ROUTING.iter().filter(|scheme| scheme.slots.is_some()).map(|scheme| scheme.name)
 }
 
 /// The scheme with this name.
 pub fn find(name: &str) -> Result<&'static Scheme> {
-    SCHEMES.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
+    FOR_ROUTING.iter().find(|scheme| scheme.name == name).ok_or_else(|| {
         let message = format!("got {}; {}", text::quote(name), text::expected(name, names()));
         ErrorKind::InvalidTopology.error(message).at("scheme")
     })

@@ -11,7 +11,7 @@ use super::{
     spec::Member,
 };
 use crate::{
-    Result, address,
+    Result,
     document::limits,
     hash::Hash,
     key::{locator::Locator, tag::TagRule},
@@ -67,7 +67,7 @@ fn hosts<'a>(spec: &mut Spec<'a>) -> Result<Vec<Member<'a>>> {
             "only {healthy} of {count} hosts are healthy, so Envoy panics and sends keys to all of them"
         ));
     }
-    let is_ip = |addr: &str| addr.starts_with(['/', '[']) || address::host(addr).parse::<core::net::Ipv4Addr>().is_ok();
+    let is_ip = |addr: &str| addr.starts_with(['/', '[']) || !addr.bytes().any(|byte| byte.is_ascii_alphabetic());
     if let Some(node) = spec.configured().find(|node| node.name.is_none() && !is_ip(&node.addr)) {
         spec.warn(format!(
             "Envoy places a host by its IP address and port, and {} is not one; give that, or its hash_key as `name`",
