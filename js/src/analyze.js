@@ -19,7 +19,7 @@ const PART_OPTIONS = ["parts", "loadFormat", "hex", "pool", "host"];
 export function analysisRequest(router, load, options) {
   const { pool, host } = options;
   let parts = options.parts && toList("parts", options.parts);
-  if (typeof load !== "object" || ArrayBuffer.isView(load) || !load?.[Symbol.iterator]) {
+  if (typeof load !== "object" || ArrayBuffer.isView(load) || !load || !(Symbol.iterator in load)) {
     return { ...options, parts, ...workloadFields(load) };
   }
   let chunk = [];

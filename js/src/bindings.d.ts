@@ -55,7 +55,7 @@ export function router_redis_urls(router: Address, db: number | undefined): stri
 export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;
 export function router_explain(router: Address, key: Uint8Array): string;
-export function call(name: string, request: string, routers: Uint32Array, keys: Address): string;
+export function call(name: string, request: string, routers: Uint32Array, keys: Address, areFiles: boolean): string;
 
 export function table_new(): Address;
 export function table_extend(table: Address, reply: string): number;

@@ -12,10 +12,10 @@ import { isRecord, toJson, toList, wrongType } from "./values.js";
 /**
  * @param {string} name
  * @param {Record<string, Public.TopologySource>} topologies the request's fields that are topologies
- * @param {object} options its other fields, and `keys`, which travel beside it
+ * @param {object} options its other fields, and `keys` or `files`, which travel beside it
  */
 export function callBridge(name, topologies, options) {
-  const { keys, ...request } = toRequest(options);
+  const { keys, files, ...request } = toRequest(options);
   /** @type {BaseRouter[]} */
   const routers = [];
   for (const [field, source] of Object.entries(topologies)) {
@@ -29,7 +29,8 @@ export function callBridge(name, topologies, options) {
     }
   }
   const json = toJson(request);
-  const send = (list = 0) => call(name, json, Uint32Array.from(routers, addressOf), list);
+  const send = (list = 0) => call(name, json, Uint32Array.from(routers, addressOf), list, files !== undefined);
+  if (files !== undefined) return JSON.parse(withCopiedList(/** @type {Public.Key[]} */ (files), send));
   if (keys === undefined) return JSON.parse(guarded(send));
   return JSON.parse(withCopiedList(toList("keys", /** @type {Public.Keys} */ (keys)), send));
 }

@@ -20,7 +20,7 @@ export function changeRequest(before, after, options) {
   if (options !== undefined && !isRecord(options)) throw wrongType("options", options, "an object such as { keys }");
   const { load, ...rest } = options ?? {};
   const workload = workloadFields(/** @type {Public.Workload} */ (load));
-  if (workload.keys && rest.keys !== undefined) {
+  if ((workload.keys || workload.files) && rest.keys !== undefined) {
     throw new ShardrouteError("invalid_argument", "load: got both `keys` and `load`, expected one");
   }
   /** @type {Record<string, Public.TopologySource>} */

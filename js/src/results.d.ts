@@ -11,6 +11,8 @@ export interface Analysis {
   big_tags: HeavyTag[];
   /** The sum of the rows' bytes. */
   bytes: number;
+  /** What is behind each skew, and who holds a large part of the load. */
+  findings: LoadFinding[];
   /** The keys with the most requests, hottest first. */
   hot_keys: HotKey[];
   /** In a slot scheme, the slots with the most requests, or else bytes, or else keys. These are exact. */
@@ -25,18 +27,26 @@ export interface Analysis {
   local_cache: LocalCache[];
   /** Which figures there are. A key list has requests if a key repeats: each line is then one. */
   measures: Measures;
+  /** The same, gathered by the first part in which keys differ, as in `acme:*`. */
+  namespaces: PrefixLoad[];
   /** Each address's load, in the topology's order. */
   nodes: NodeLoad[];
   /** What was left out or estimated. */
   notes: string[];
+  /** The keys with their IDs folded, as in `acme:cart:*`, heaviest first. Each key is under just one. */
+  prefixes: PrefixLoad[];
   /** The sum of the rows' requests. */
   requests: number;
   /** How many rows were read. */
   rows: number;
   /** How uneven each figure is. Empty if the workload leaves nodes out. */
   skew: Skew[];
-  /** The error bound of each list of keys or tags. */
+  /** The error bound of each list of keys, tags or prefixes. */
   top_errors: TopErrors;
+  /** The keys by the time that they have left, shortest first. Empty unless they come from a dump or a scan. */
+  ttls: TtlLoad[];
+  /** The keys by type, biggest first. Empty unless they come from a dump or a scan. */
+  types: TypeLoad[];
   /** The addresses that the workload leaves out. If there are any, the nodes are not ranked. */
   uncovered: string[];
   /** The load that no node owns. With `nodes`, it adds up to the totals. */
@@ -55,6 +65,8 @@ export interface Balance {
   by: Measure;
   /** The slots that outweigh any node's fair share, heaviest first. */
   heavy_slots: HeavySlot[];
+  /** Where slots were balanced by something else, what becomes of their bytes. */
+  memory?: MemoryBalance;
   /** Where requests were balanced, how far their counts can be trusted. */
   sample?: Sampling;
 }
@@ -79,6 +91,8 @@ export interface BigKey {
 
 /** A size for a deployment. */
 export interface Capacity {
+  /** The memory that each copy's fork takes during a snapshot. The instances have room for it. */
+  fork_memory_bytes: number;
   /** The cores of that tier's instances. */
   instance_cores: number;
   /** The memory that each copy needs. */
@@ -194,6 +208,9 @@ export interface CommandRoute {
   /** The slot, if it goes to one node of a slot scheme. */
   slot: number | null;
 }
+
+/** What a finding is about. */
+export type Culprit = "key" | "tag" | "prefix";
 
 /** The database's load just after a change in which no data is copied. Rates are reads a second. */
 export interface DatabaseEffect {
@@ -481,6 +498,22 @@ export interface KeyClass {
   name: string;
 }
 
+/** A key, tag or prefix that stands out. */
+export interface LoadFinding {
+  /** What it is. */
+  kind: Culprit;
+  /** The figure in which it does. */
+  measure: Measure;
+  /** Its name, with U+FFFD for bytes that are not text. */
+  name: string;
+  /** The busiest node, if it accounts for at least half of that node's excess. */
+  overloads: string | null;
+  /** In that case, the busiest node's load over its fair share if it were gone. */
+  ratio_without: number | null;
+  /** Its share of that figure. */
+  share: number;
+}
+
 /** The effect of caching some of the hottest keys in the clients. */
 export interface LocalCache {
   /** The busiest node afterwards. */
@@ -519,6 +552,14 @@ export interface MemberOpenSlot {
   peer: string;
   /** The slot. */
   slot: number;
+}
+
+/** The data on the fullest master. */
+export interface MemoryBalance {
+  /** Its bytes after. */
+  after: number;
+  /** Its bytes before. */
+  before: number;
 }
 
 /** How a diff's figures were found. */
@@ -829,6 +870,26 @@ export interface PoolsDiff {
   within_limit: boolean | null;
 }
 
+/** The load of the keys that match a prefix. */
+export interface PrefixLoad {
+  /** Its part of the same figure as `share` on each node, in the order of `nodes`. */
+  by_node: number[];
+  /** Their bytes. */
+  bytes: number;
+  /** The bytes of its keys that never expire, if that is known. */
+  bytes_without_ttl: number | null;
+  /** Its keys, or null if the workload is a log or repeats keys. */
+  keys: number | null;
+  /** The prefix. `*` stands for an ID or a name, and `**` for keys that are too rare for a prefix of their own. */
+  prefix: string;
+  /** The busiest node's load over its fair share, if these keys moved to servers of their own. */
+  ratio_without: number | null;
+  /** Their requests. */
+  requests: number;
+  /** Its share of the requests, or else the bytes, or else the keys. */
+  share: number;
+}
+
 /** What is left of an outage once replicas have been promoted, and clients have been given their addresses. */
 export interface Promotion {
   /** The share that those replicas take over, with the data already there. */
@@ -991,14 +1052,39 @@ export interface TopErrors {
   big_keys: number;
   /** In bytes. */
   big_tags: number;
-  /** In requests. Like the others, it is at most 1/8192 of the total. */
+  /** In requests. Like the next three, it is at most 1/8192 of the total. */
   hot_keys: number;
   /** In requests, or else keys. */
   hot_tags: number;
+  /** For prefixes and namespaces, in the figure that they are ranked by. It has no fixed bound. */
+  prefixes: number;
 }
 
 /** A topology document. */
 export type Topology = Record<string, unknown>;
+
+/** How long a key has left. */
+export type Ttl = "minute" | "hour" | "day" | "week" | "longer" | "never";
+
+/** The keys that have about the same time left. */
+export interface TtlLoad {
+  /** Their bytes. */
+  bytes: number;
+  /** How many keys have it. */
+  keys: number;
+  /** That time. */
+  ttl: Ttl;
+}
+
+/** The keys of one type. */
+export interface TypeLoad {
+  /** Their bytes. */
+  bytes: number;
+  /** How many keys have it. */
+  keys: number;
+  /** The type. */
+  type: ValueType;
+}
 
 /** The load on keys that no node owns. */
 export interface UnownedLoad {
@@ -1009,6 +1095,9 @@ export interface UnownedLoad {
   /** Their requests. */
   requests: number;
 }
+
+/** What kind of value a key has. */
+export type ValueType = "string" | "list" | "set" | "zset" | "hash" | "stream" | "array" | "module";
 
 /** How an identification came out. */
 export type Verdict = "one" | "several" | "nothing";

@@ -198,8 +198,8 @@ export interface WorkloadRow {
   requests?: number | bigint;
 }
 
-/** Keys or rows; or a whole file's content: a key list, a CSV or TSV with a header, or a `MONITOR` log. */
-export type Workload = Iterable<Key | WorkloadRow> | string | Uint8Array;
+/** Keys or rows; or a whole file's content: anything that `--load` takes, such as an RDB file; or several files. */
+export type Workload = Iterable<Key | WorkloadRow> | string | Uint8Array | { files: Iterable<string | Uint8Array> };
 
 export interface WorkloadOptions {
   /** How to read a file that could be read in two ways, as the command line's `--load-format`. */
@@ -250,6 +250,8 @@ export function diff(before: TopologySource, options: DiffOptions): Results.Diff
 export interface PlanOptions extends ChangeOptions, TrafficOptions {
   /** What to balance, given `load`. */
   by?: "keys" | "bytes" | "requests";
+  /** The most data that a master may end with: a size, or a multiple of its fair share such as "120%". */
+  maxMemory?: Amount;
   /** The most slots in a batch. */
   batch?: number;
   /** For the estimates of time: a rate as text, or bytes a second. */
@@ -300,6 +302,8 @@ export interface Demand {
   copies?: Amount;
   buffer?: Amount;
   overhead?: Amount;
+  /** The share of an instance's data that its fork copies during a snapshot: "25%" by default. */
+  fork?: Amount;
   /** Today's shard count. */
   shards?: Amount;
 }
@@ -313,7 +317,7 @@ export interface ReportOptions {
   /** Up to 100 keys to pin on the map. */
   mark?: Keys;
   /** Draw only these sections. */
-  sections?: readonly ("summary" | "notes" | "database" | "map" | "flows" | "nodes" | "batches" | "keys")[];
+  sections?: readonly ("summary" | "notes" | "database" | "map" | "flows" | "nodes" | "batches" | "keys" | "prefixes")[];
 }
 
 /** Self-contained HTML that draws a topology: its ring or slot map, and each node's share. */

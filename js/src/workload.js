@@ -2,33 +2,27 @@
 
 /** @import * as Public from "./types.js" */
 
-import { ShardrouteError } from "./errors.js";
+import { checkKey } from "./list.js";
 import { withHexBytes } from "./request.js";
 import { isBytes, isRecord, toList, wrongType } from "./values.js";
 
-const decoder = new TextDecoder("utf-8", { fatal: true });
-
 /**
  * @param {Public.Workload | null | undefined} load
- * @returns {{ load?: unknown, keys?: readonly unknown[] }}
+ * @returns {{ load?: unknown, keys?: readonly unknown[], files?: readonly unknown[] }}
  */
 export function workloadFields(load) {
   if (load === undefined || load === null) return {};
   if (typeof load === "string") return { load };
-  if (isBytes(load)) return { load: fileText(load) };
+  if (isBytes(load)) return { files: [load] };
+  if (typeof load === "object" && "files" in load) return { files: fileContents(load.files) };
   const items = toList("load", load);
   // Bare keys need not travel as JSON.
   return items.length === 0 || items.some(isRecord) ? { load: Array.from(items, toRow) } : { keys: items };
 }
 
-/** @param {Uint8Array} bytes */
-function fileText(bytes) {
-  try {
-    return decoder.decode(bytes);
-  } catch {
-    const message = "load: got bytes that are not UTF-8, expected a text file (not UTF-16); give other keys in a list";
-    throw new ShardrouteError("invalid_workload", message);
-  }
+/** @param {Iterable<string | Uint8Array>} files */
+function fileContents(files) {
+  return toList("files", files).map((file, index) => checkKey("files", file, index));
 }
 
 /**

@@ -1,11 +1,13 @@
 // tests/servers/test_js_examples.py also compares these calls with the command line.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 
 import { Router, analyze, analyzePart, capacity, diff, plan, planScript, readPlan, report } from "shardroute";
 
-import { addresses, cluster, failure, modulo } from "./support.js";
+import { addresses, cluster, failure, modulo, root } from "./support.js";
 
 const four = new Router({
   scheme: "redis-cluster",
@@ -109,4 +111,15 @@ test("a plan in steps gives routers, each of which fits the database", () => {
   assert.ok(steps.every((step, i) => diff(steps[i - 1] ?? before, step, traffic).database.fits));
   assert.equal(new Router(steps.at(-1)).fingerprint, new Router(after).fingerprint);
   assert.equal(readPlan(plan(before, after, { steps: 3 })).steps.length, 3);
+});
+
+test("dumps are workloads, alone or together", () => {
+  const sample = (name) => readFileSync(join(root, "tests/samples/rdb", name));
+  const expected = JSON.parse(sample("expected.json"));
+  const names = ["redis-7.0.rdb.gz", "valkey-9.1-importing.rdb"];
+  const counts = names.map((name) => Object.keys(expected[name].keys).length);
+  const files = names.map(sample);
+  assert.equal(analyze(four, files[0]).keys, counts[0]);
+  assert.equal(diff(four, { add: ["new:1"], load: { files } }).keys, counts[0] + counts[1]);
+  assert.throws(() => analyze(four, { files: [files[0], files[1].subarray(0, 99)] }), /files\[1\].*cut short/);
 });

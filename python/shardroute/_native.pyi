@@ -63,7 +63,7 @@ _Topology: TypeAlias = Router | _Document
 _Column: TypeAlias = _ArrowArray | _ArrowStream
 _Paths: TypeAlias = PathLike[str] | PathLike[bytes] | Sequence[PathLike[str]]
 _Load: TypeAlias = str | _Paths | _File | _Column | Iterable[_Key | Mapping[str, object]]
-_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor", "metadump"]
+_LoadFormat: TypeAlias = Literal["keys", "csv", "tsv", "monitor", "metadump", "rdb"]
 
 class _File(Protocol):
     def read(self, size: int, /) -> str | bytes: ...
@@ -96,6 +96,7 @@ class _DiffKeywords(_ChangeKeywords, total=False):
 
 class _PlanKeywords(_ChangeKeywords, total=False):
     by: Measure | None
+    max_memory: int | str | None
     batch: int | None
     bandwidth: int | str | None
     steps: int | None
@@ -108,6 +109,7 @@ class _CapacityOptions(TypedDict, total=False):
     copies: int | None
     buffer: int | str | None
     overhead: int | str | None
+    fork: float | str | None
     shards: int | None
 
 __version__: str

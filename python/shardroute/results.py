@@ -20,6 +20,8 @@ class Analysis(TypedDict):
     """The hash tags with the most bytes."""
     bytes: int
     """The sum of the rows' bytes."""
+    findings: "list[LoadFinding]"
+    """What is behind each skew, and who holds a large part of the load."""
     hot_keys: "list[HotKey]"
     """The keys with the most requests, hottest first."""
     hot_slots: "list[SlotLoad]"
@@ -34,10 +36,14 @@ class Analysis(TypedDict):
     """What caching the hottest keys in the clients would do, if their requests are all reads."""
     measures: "Measures"
     """Which figures there are. A key list has requests if a key repeats: each line is then one."""
+    namespaces: "list[PrefixLoad]"
+    """The same, gathered by the first part in which keys differ, as in `acme:*`."""
     nodes: "list[NodeLoad]"
     """Each address's load, in the topology's order."""
     notes: list[str]
     """What was left out or estimated."""
+    prefixes: "list[PrefixLoad]"
+    """The keys with their IDs folded, as in `acme:cart:*`, heaviest first. Each key is under just one."""
     requests: int
     """The sum of the rows' requests."""
     rows: int
@@ -45,7 +51,11 @@ class Analysis(TypedDict):
     skew: "list[Skew]"
     """How uneven each figure is. Empty if the workload leaves nodes out."""
     top_errors: "TopErrors"
-    """The error bound of each list of keys or tags."""
+    """The error bound of each list of keys, tags or prefixes."""
+    ttls: "list[TtlLoad]"
+    """The keys by the time that they have left, shortest first. Empty unless they come from a dump or a scan."""
+    types: "list[TypeLoad]"
+    """The keys by type, biggest first. Empty unless they come from a dump or a scan."""
     uncovered: list[str]
     """The addresses that the workload leaves out. If there are any, the nodes are not ranked."""
     unowned: "UnownedLoad"
@@ -65,6 +75,8 @@ class Balance(TypedDict):
     """The unit of load."""
     heavy_slots: "list[HeavySlot]"
     """The slots that outweigh any node's fair share, heaviest first."""
+    memory: NotRequired["MemoryBalance"]
+    """Where slots were balanced by something else, what becomes of their bytes."""
     sample: NotRequired["Sampling"]
     """Where requests were balanced, how far their counts can be trusted."""
 
@@ -91,6 +103,8 @@ class BigKey(TypedDict):
 class Capacity(TypedDict):
     """A size for a deployment."""
 
+    fork_memory_bytes: int
+    """The memory that each copy's fork takes during a snapshot. The instances have room for it."""
     instance_cores: int
     """The cores of that tier's instances."""
     instance_memory_bytes: int
@@ -211,6 +225,10 @@ class CommandRoute(TypedDict):
     """Whether it only reads, so that a replica may answer it."""
     slot: int | None
     """The slot, if it goes to one node of a slot scheme."""
+
+
+Culprit: TypeAlias = Literal["key", "tag", "prefix"]
+"""What a finding is about."""
 
 
 class DatabaseEffect(TypedDict):
@@ -509,6 +527,23 @@ class KeyClass(TypedDict):
     """Which keys these are."""
 
 
+class LoadFinding(TypedDict):
+    """A key, tag or prefix that stands out."""
+
+    kind: "Culprit"
+    """What it is."""
+    measure: "Measure"
+    """The figure in which it does."""
+    name: str
+    """Its name, with U+FFFD for bytes that are not text."""
+    overloads: str | None
+    """The busiest node, if it accounts for at least half of that node's excess."""
+    ratio_without: float | None
+    """In that case, the busiest node's load over its fair share if it were gone."""
+    share: float
+    """Its share of that figure."""
+
+
 class LocalCache(TypedDict):
     """The effect of caching some of the hottest keys in the clients."""
 
@@ -552,6 +587,15 @@ class MemberOpenSlot(TypedDict):
     """The ID of the node at the other end."""
     slot: int
     """The slot."""
+
+
+class MemoryBalance(TypedDict):
+    """The data on the fullest master."""
+
+    after: int
+    """Its bytes after."""
+    before: int
+    """Its bytes before."""
 
 
 Method: TypeAlias = Literal["exact", "sampled", "counted"]
@@ -858,6 +902,27 @@ class PoolsDiff(TypedDict):
     """Given a limit, whether every pool is within it."""
 
 
+class PrefixLoad(TypedDict):
+    """The load of the keys that match a prefix."""
+
+    by_node: list[int]
+    """Its part of the same figure as `share` on each node, in the order of `nodes`."""
+    bytes: int
+    """Their bytes."""
+    bytes_without_ttl: int | None
+    """The bytes of its keys that never expire, if that is known."""
+    keys: int | None
+    """Its keys, or null if the workload is a log or repeats keys."""
+    prefix: str
+    """The prefix. `*` stands for an ID or a name, and `**` for keys that are too rare for a prefix of their own."""
+    ratio_without: float | None
+    """The busiest node's load over its fair share, if these keys moved to servers of their own."""
+    requests: int
+    """Their requests."""
+    share: float
+    """Its share of the requests, or else the bytes, or else the keys."""
+
+
 class Promotion(TypedDict):
     """What is left of an outage once replicas have been promoted, and clients have been given their addresses."""
 
@@ -1034,13 +1099,41 @@ class TopErrors(TypedDict):
     big_tags: int
     """In bytes."""
     hot_keys: int
-    """In requests. Like the others, it is at most 1/8192 of the total."""
+    """In requests. Like the next three, it is at most 1/8192 of the total."""
     hot_tags: int
     """In requests, or else keys."""
+    prefixes: int
+    """For prefixes and namespaces, in the figure that they are ranked by. It has no fixed bound."""
 
 
 Topology: TypeAlias = dict[str, Any]
 """A topology document."""
+
+
+Ttl: TypeAlias = Literal["minute", "hour", "day", "week", "longer", "never"]
+"""How long a key has left."""
+
+
+class TtlLoad(TypedDict):
+    """The keys that have about the same time left."""
+
+    bytes: int
+    """Their bytes."""
+    keys: int
+    """How many keys have it."""
+    ttl: "Ttl"
+    """That time."""
+
+
+class TypeLoad(TypedDict):
+    """The keys of one type."""
+
+    bytes: int
+    """Their bytes."""
+    keys: int
+    """How many keys have it."""
+    type: "ValueType"
+    """The type."""
 
 
 class UnownedLoad(TypedDict):
@@ -1052,6 +1145,10 @@ class UnownedLoad(TypedDict):
     """The different keys."""
     requests: int
     """Their requests."""
+
+
+ValueType: TypeAlias = Literal["string", "list", "set", "zset", "hash", "stream", "array", "module"]
+"""What kind of value a key has."""
 
 
 Verdict: TypeAlias = Literal["one", "several", "nothing"]

@@ -7,6 +7,7 @@ import json
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -165,3 +166,14 @@ def test_logs_are_compared_however_they_arrive(tmp_path):
     with pytest.raises(Error, match=r"2\.log spans 2\.0 s"):
         analyze(router, paths)
     assert analyze(router, paths, whole_load=True)["requests"] == 200
+
+
+def test_dumps_are_workloads_alone_or_together():
+    samples = Path(__file__).parents[2] / "tests/samples/rdb"
+    expected = json.loads((samples / "expected.json").read_text())
+    dumps = [samples / "redis-7.0.rdb.gz", samples / "valkey-9.1-importing.rdb"]
+    counts = [len(expected[dump.name]["keys"]) for dump in dumps]
+    assert analyze(CLUSTER, io.BytesIO(dumps[0].read_bytes()))["keys"] == counts[0]
+    assert diff(CLUSTER, add=["new:1"], load=dumps)["keys"] == sum(counts)
+    with pytest.raises(Error, match="cut short"):
+        analyze(CLUSTER, io.BytesIO(dumps[1].read_bytes()[:99]))

@@ -39,7 +39,7 @@ def bash(stage, script):
     with contextlib.ExitStack() as stack:
         keyboard, terminal = (stack.enter_context(os.fdopen(end, "r+b", buffering=0)) for end in pty.openpty())
         keyboard.write(b"yes\n" * (script.count("migrate") + script.count("cleanup")))
-        if " monitor" in script:
+        if " monitor" in script or "--traffic" in script:
             stack.enter_context(stage.traffic())
         return output("bash", "-c", script, cwd=stage.folder, stdin=terminal)
 

@@ -17,7 +17,7 @@ KEYS = [f"user:{number}" for number in range(600)]
 PASSWORD = "hunter2"
 STAGED = re.compile(r"\b(10\.0\.\d\.\d|cache\.example):6379\b")
 ADDRESS = re.compile(r'(?:://(?:\w+@)?|(?=[\w.-]+:(?:6379|11211)\b))([^\s",=]+)')
-CONNECTS = re.compile(r"://|redis-cli|shardroute (migrate|verify|cleanup)")
+CONNECTS = re.compile(r"://|redis-cli|--scan|--traffic|shardroute (migrate|verify|cleanup)")
 
 
 class Stage:
@@ -87,6 +87,10 @@ class Stage:
         def view(number):
             return self.cluster.masters[number].call("CLUSTER", "NODES")
 
+        def dump(number):
+            self.cluster.masters[number].call("SAVE")
+            return (self.cluster.masters[number].folder / "dump.rdb").read_bytes()
+
         return {
             "keys.txt": lambda: "".join(f"{key}\n" for key in KEYS),
             "keys.csv": lambda: "key,bytes,requests\n" + "".join(f"{key},{len(key)}00,1\n" for key in KEYS),
@@ -98,6 +102,7 @@ class Stage:
             "memcached.yml": self.memcached_file,
             "nodes.conf": lambda: (self.cluster.masters[0].folder / "nodes.conf").read_text(),
             **{f"node{number + 1}.txt": lambda number=number: view(number) for number in range(3)},
+            **{f"node{number + 1}.rdb": lambda number=number: dump(number) for number in range(3)},
             "topology.json": lambda: json.dumps(LAYOUT),
             "password.txt": lambda: PASSWORD,
             "ca.pem": lambda: self.secured.tls.ca.read_text(),
@@ -107,7 +112,8 @@ class Stage:
         """Writes the files that this code names."""
         for name, content in self.files().items():
             if re.search(rf"(?<![\w/]){re.escape(name)}", code) and not (self.folder / name).exists():
-                (self.folder / name).write_text(content())
+                data = content()
+                (self.folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
         if "examples/" in code:
             shutil.copytree(ROOT / "examples", self.folder / "examples", dirs_exist_ok=True)
 

@@ -918,6 +918,24 @@ shardroute_status shardroute_call(const char *name,
                                   shardroute_error **error);
 
 /**
+ * Like `shardroute_call`, with the contents of some workload files in place of the request's `load`.
+ *
+ * A file may be anything that `--load` takes, such as an RDB file, plain or gzipped. None is copied, so a large one
+ * can be mapped into memory.
+ *
+ * As for `shardroute_call`. File `i` is `lens[i]` bytes at `files[i]`, and is borrowed for the call.
+ */
+shardroute_status shardroute_call_with_files(const char *name,
+                                             const char *request,
+                                             const shardroute_router *const *routers,
+                                             size_t count,
+                                             const uint8_t *const *files,
+                                             const size_t *lens,
+                                             size_t file_count,
+                                             char **reply,
+                                             shardroute_error **error);
+
+/**
  * Frees a reply of `shardroute_call`. NULL does nothing.
  *
  * `string` still has the length that it came with, and no thread uses it again.

@@ -77,6 +77,20 @@ static void a_workload_is_counted_and_sized(const shardroute_router *cluster) {
     CHECK(NUMBER("shards") == 6);
 }
 
+static void a_dump_is_a_workload(const shardroute_router *cluster) {
+    static uint8_t dump[4096];
+    FILE *file = fopen("tests/samples/rdb/redis-7.0.rdb.gz", "rb");
+    CHECK(file);
+    size_t len = fread(dump, 1, sizeof dump, file);
+    fclose(file);
+    const uint8_t *files[] = {dump};
+    const char *request = "{\"router\": 0}";
+    char *answer;
+    OK(shardroute_call_with_files("analyze", request, &cluster, 1, files, &len, 1, &answer, &error));
+    CHECK(strstr(answer, "\"keys\":22,"));
+    shardroute_string_free(answer);
+}
+
 static void the_higher_epoch_wins_a_merge(void) {
     const char *form = "%040d a:1@2 %s 0 0 1 connected%s\n%040d b:1@2 %s 0 0 %d connected%s\n";
     char stale[256], fresh[256];
@@ -104,6 +118,7 @@ int main(void) {
     observations_reveal_their_scheme();
     a_fifth_master_takes_a_fifth(cluster);
     a_workload_is_counted_and_sized(cluster);
+    a_dump_is_a_workload(cluster);
     the_higher_epoch_wins_a_merge();
     a_check_predicts_an_outage();
     json_decref(reply), shardroute_router_free(cluster);

@@ -33,12 +33,9 @@ pub fn stream(load: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) ->
         file.call_method0("close")?;
         read?.map(|summary| summary.named(&name)).map_err(|error| raise(py, error.within(name)))
     } else if is_list_of_paths(load)? {
-        let mut sink = Alike { sink, measures: None };
         let mut all = LoadSummary::default();
         for path in load.try_iter()? {
-            let summary = stream(&path?, options, &mut sink)?;
-            all.notes.extend(summary.notes);
-            all.logs.extend(summary.logs);
+            all.append(stream(&path?, options, sink)?, None);
         }
         Ok(all)
     } else if load.hasattr("read")? {
@@ -61,22 +58,6 @@ pub fn stream(load: &Bound<'_, PyAny>, options: Options, sink: &mut dyn Sink) ->
 fn is_list_of_paths(load: &Bound<'_, PyAny>) -> PyResult<bool> {
     let is_list = load.is_instance_of::<PyList>() || load.is_instance_of::<PyTuple>();
     Ok(is_list && !load.is_empty()? && load.get_item(0)?.hasattr("__fspath__")?)
-}
-
-/// Refuses files that measure different things.
-struct Alike<'a> {
-    sink: &'a mut dyn Sink,
-    measures: Option<Measures>,
-}
-
-impl Sink for Alike<'_> {
-    fn add_rows(&mut self, rows: &[Entry<'_>], measures: Measures) -> Result<()> {
-        if *self.measures.get_or_insert(measures) != measures {
-            let message = "got other figures than in the first file, expected the same of keys, bytes and requests";
-            return Err(ErrorKind::InvalidWorkload.error(message));
-        }
-        self.sink.add_rows(rows, measures)
-    }
 }
 
 /// The same for an argument that can hold only keys.

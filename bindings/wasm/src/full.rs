@@ -93,18 +93,23 @@ pub unsafe fn router_explain(router: *const Router, key: &[u8]) -> String {
     to_json(&unsafe { &*router }.explain(key))
 }
 
-/// One of the bridge's calls, with JSON in and out.
+/// One of the bridge's calls, with JSON in and out. With `are_files`, the items of `keys` are workload files.
 ///
 /// # Safety
 ///
 /// Each of `routers` is a live address; `keys` is null or a list that has not been freed.
 #[wasm_bindgen]
-pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const List) -> Result<String> {
+pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const List, are_files: bool) -> Result<String> {
     // SAFETY: the caller promises live addresses.
     let routers: Vec<&Router> = routers.iter().map(|&address| unsafe { &*(address as *const Router) }).collect();
     // SAFETY: the caller promises null or a list.
     let keys: Option<Vec<_>> =
         (!keys.is_null()).then(|| unsafe { list::items(keys, 0) }.iter().map(AsRef::as_ref).collect());
-    let inputs = Inputs { routers: &routers, keys: keys.as_deref(), spell_option: Some(camel_case) };
-    Ok(shardroute_bridge::call(name, request, inputs)?)
+    let files = keys.as_deref().filter(|_| are_files);
+    let keys = keys.as_deref().filter(|_| !are_files);
+    Ok(shardroute_bridge::call(
+        name,
+        request,
+        Inputs { routers: &routers, keys, files, spell_option: Some(camel_case) },
+    )?)
 }

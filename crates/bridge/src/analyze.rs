@@ -1,6 +1,6 @@
 //! Workloads and capacity.
 
-use alloc::string::String;
+use alloc::string::{String, ToString};
 
 use shardroute::{
     AnalyzeRequest, CapacityRequest, ErrorKind, Result,
@@ -56,17 +56,23 @@ fn read_part(part: &Field<'_>) -> Result<PartialAnalysis> {
     serde::Deserialize::deserialize(part.value).map_err(|_| part.unexpected("a result of `analyze_part`"))
 }
 
-/// `data` and `qps`. Optionally `copies`, `buffer`, `overhead` and `shards`.
+/// `data` and `qps`. Optionally `copies`, `buffer`, `overhead`, `fork` and `shards`.
 fn capacity(request: &mut Request<'_>) -> Result<String> {
     let fields = &mut request.fields;
     let size = |field: Field<'_>| amount(&field, units::parse_bytes, || field.whole(0..=u64::MAX));
     let count = |field: Field<'_>| amount(&field, units::parse_count, || field.whole(0..=u64::MAX));
+    let percent = |field: Field<'_>| {
+        amount(&field, units::parse_percent, || {
+            units::parse_percent(&field.value.to_string()).map_err(|error| field.locate(error))
+        })
+    };
     let data = size(fields.require("data", "a size, such as \"40GB\"")?)?;
     let default = CapacityRequest::new(data, count(fields.require("qps", "requests a second")?)?);
     let capacity = CapacityRequest {
         copies: fields.optional("copies", count)?.unwrap_or(default.copies),
         buffer: fields.optional("buffer", size)?.unwrap_or(default.buffer),
         overhead: fields.optional("overhead", size)?.unwrap_or(default.overhead),
+        fork_percent: fields.optional("fork", percent)?.unwrap_or(default.fork_percent),
         shards: fields.optional("shards", count)?,
         ..default
     };

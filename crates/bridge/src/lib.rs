@@ -40,6 +40,8 @@ pub struct Inputs<'a> {
     pub keys: Option<&'a [&'a [u8]]>,
     /// How the binding spells an option that a note mentions, unless that is as its field.
     pub spell_option: Option<fn(&str) -> String>,
+    /// The contents of some workload files, which stand in for the request's `load`.
+    pub files: Option<&'a [&'a [u8]]>,
 }
 
 type Call = fn(&mut Request<'_>) -> Result<String>;

@@ -1,6 +1,6 @@
 //! A request's workload.
 
-use alloc::vec::Vec;
+use alloc::{format, vec::Vec};
 
 use shardroute::{
     ErrorKind, Result,
@@ -28,6 +28,7 @@ pub fn refuse_file_options(options: Options) -> Result<()> {
 /// A workload that has yet to be read.
 pub(crate) enum Load<'a> {
     File(Field<'a>, Options),
+    Files(&'a [&'a [u8]], Options),
     /// Each is a key, or has `key` or `key_hex` and any of `bytes` and `requests`.
     Rows(Field<'a>),
     Keys(&'a [&'a [u8]]),
@@ -44,12 +45,17 @@ impl<'a> Load<'a> {
         let keys = request.inputs.keys.map(Self::Keys).or(fields.get("keys").map(Self::Rows));
         let file_or_rows =
             |load: Field<'a>| if load.value.is_string() { Self::File(load, options) } else { Self::Rows(load) };
-        let load = request.stream.map(|stream| Self::Stream(stream, options)).or(fields.get("load").map(file_or_rows));
+        let handed_over = request.stream.map(|stream| Self::Stream(stream, options));
+        let handed_over = handed_over.or(request.inputs.files.map(|files| Self::Files(files, options)));
+        let load = match handed_over {
+            None => fields.get("load").map(file_or_rows),
+            load => load,
+        };
         match (keys, load) {
             (Some(_), Some(_)) => {
                 Err(ErrorKind::InvalidArgument.error("got both `keys` and `load`, expected one").at("load"))
             }
-            (None, load @ Some(Self::File(..) | Self::Stream(..))) => Ok(load),
+            (None, load @ Some(Self::File(..) | Self::Files(..) | Self::Stream(..))) => Ok(load),
             (keys, rows) => refuse_file_options(options).map(|()| keys.or(rows)),
         }
     }
@@ -63,6 +69,7 @@ impl<'a> Load<'a> {
                     workload::read(file.text()?.as_bytes(), options, |rows, measures| sink.add_rows(rows, measures));
                 return read.map(LoadSummary::from).map_err(|error| file.locate(error));
             }
+            Self::Files(files, options) => return read_files(files, options, sink),
             Self::Rows(rows) => read_rows(&rows, sink)?,
             Self::Keys([]) => {
                 return Err(ErrorKind::InvalidArgument.error("got no keys, expected at least one").at("keys"));
@@ -75,6 +82,21 @@ impl<'a> Load<'a> {
         }
         Ok(LoadSummary::default())
     }
+}
+
+fn read_files(files: &[&[u8]], options: Options, sink: &mut dyn Sink) -> Result<LoadSummary> {
+    if files.is_empty() {
+        return Err(ErrorKind::InvalidArgument.error("got no files, expected at least one").at("load"));
+    }
+    let mut all = LoadSummary::default();
+    for (index, file) in files.iter().enumerate() {
+        let label = (files.len() > 1).then(|| format!("files[{index}]"));
+        let name = label.as_deref().unwrap_or("load");
+        let summary = workload::read(file, options, |rows, measures| sink.add_rows(rows, measures));
+        let summary = summary.map_err(|error| error.within(name))?;
+        all.append(LoadSummary::from(summary).named(name), label.as_deref());
+    }
+    Ok(all)
 }
 
 fn read_rows(load: &Field<'_>, sink: &mut dyn Sink) -> Result<()> {

@@ -4,7 +4,7 @@ use alloc::string::String;
 
 use shardroute::{
     Edit, PlanRequest, Result, limits,
-    plan::{Options, Plan},
+    plan::{MaxMemory, Options, Plan},
     units,
     workload::Measure,
 };
@@ -19,8 +19,8 @@ use crate::{
 pub(crate) const CALLS: crate::Calls =
     &[("plan", |request| reply(&compute(request)?)), ("plan_read", read), ("plan_script", script)];
 
-/// `before`, and any of `after`, the fields of an edit, a workload, `by`, `batch`, `bandwidth`, `steps` and the
-/// traffic as a diff takes it.
+/// `before`, and any of `after`, the fields of an edit, a workload, `by`, `max_memory`, `batch`, `bandwidth`,
+/// `steps` and the traffic as a diff takes it.
 pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
     let (before, after) = request.sides()?;
     let edit = Edit::read(&mut request.fields)?;
@@ -32,12 +32,15 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
         bandwidth: fields.optional("bandwidth", bandwidth)?.unwrap_or(default.bandwidth),
         by: fields.optional("by", |by| by.choice(&Measure::ALL.map(|by| (by.name(), by))))?,
     };
+    let max_memory = fields
+        .optional("max_memory", |max| amount(&max, str::parse, || max.whole(0..=u64::MAX).map(MaxMemory::Bytes)))?;
     let load = Load::find(request)?;
     let plan = PlanRequest {
         before,
         after,
         edit,
         options,
+        max_memory,
         whole_load: request.flag("whole_load")?,
         steps: request.fields.optional("steps", |steps| steps.whole(1..=limits::RAMP_STEPS.max as u64))?,
         qps: request.fields.optional("qps", number)?,

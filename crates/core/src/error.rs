@@ -215,7 +215,7 @@ impl Error {
 
 /// Respells the options that a note, a warning or a piece of advice can mention.
 pub fn spell_note(note: &str, spell: impl Fn(&str) -> String) -> String {
-    spell_options(note, &["whole_load", "replace", "host", "by"], spell)
+    spell_options(note, &["whole_load", "replace", "host", "by", "max_memory"], spell)
 }
 
 /// Respells these options wherever a text has one in backticks, alone or with a value as in `load_format=csv`.

@@ -2,10 +2,13 @@
 
 use alloc::{format, string::String};
 
+use crate::workload::rdb;
+
 /// What a file that starts so is, and what would work, if it is one of the usual binary files.
 pub(crate) fn describe(start: &[u8]) -> Option<String> {
     let (found, remedy) = match start {
-        _ if is_rdb(start) => ("an RDB file", "for its keys and sizes, export it as CSV with an RDB tool"),
+        _ if rdb::is_dump(start) => ("an RDB file", "it can be read only as a workload, in its own format"),
+        _ if start.get(257..262) == Some(b"ustar") => ("a tar archive", "unpack it first"),
         [0x1F, 0x8B, ..]
         | [0x28, 0xB5, 0x2F, 0xFD, ..]
         | [0xFD, b'7', b'z', b'X', b'Z', ..]
@@ -19,11 +22,4 @@ pub(crate) fn describe(start: &[u8]) -> Option<String> {
         _ => return None,
     };
     Some(format!("got {found}, expected text; {remedy}"))
-}
-
-/// The name, a version, and then an opcode. Without the opcode, `REDIS0001` could be a key.
-fn is_rdb(start: &[u8]) -> bool {
-    let Some((magic, [0xF0..=0xFF, ..])) = start.split_at_checked(9) else { return false };
-    let version = magic.strip_prefix(b"REDIS").or(magic.strip_prefix(b"VALKEY"));
-    version.is_some_and(|digits| digits.iter().all(u8::is_ascii_digit))
 }

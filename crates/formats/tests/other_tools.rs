@@ -55,7 +55,6 @@ fn reports_and_binary_files_are_never_key_lists() {
     for (name, says) in [
         ("reported/bigkeys.txt", "redis-cli --bigkeys"),
         ("reported/scan-quoted.txt", "--scan --raw"),
-        ("tools/dump.rdb", "an RDB file"),
         ("tools/appendonly.aof", "append-only file"),
         ("tools/hotkeys.txt", "--hotkeys"),
         ("tools/memkeys.txt", "--memkeys"),
@@ -128,6 +127,12 @@ fn a_metadump_gives_keys_and_sizes() {
     assert_eq!(reads(sample("tools/metadump.txt"), &[("user:0", 66), ("a%b", 63)]), "");
     assert!(reads("key=a exp=-1 size=5\n", &[("a", 5)]).contains("cut short"));
     refused("key=a exp=-1 size=5\nkey=b exp=-1 la=17", "line 2");
+}
+
+#[test]
+fn a_dump_is_a_workload_and_never_a_key_list() {
+    assert!(count_keys(sample("tools/dump.rdb")).unwrap_err().contains("an RDB file"));
+    assert!(read_as(sample("tools/dump.rdb"), Some(Format::Keys)).unwrap_err().contains("an RDB file"));
 }
 
 #[test]

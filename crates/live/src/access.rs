@@ -113,6 +113,11 @@ impl Access {
         Self { database, ..self }
     }
 
+    /// For memcached, which must not be sent a Redis password.
+    pub(crate) fn without_login(&self) -> Self {
+        Self { user: None, password: None, database: 0, ..self.clone() }
+    }
+
     pub(crate) fn with_timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
     }

@@ -187,6 +187,18 @@ impl Connection {
         })
     }
 
+    /// Reads bytes as they come, on a connection that has no reply pending. `None` if there are none within `wait`,
+    /// and 0 once the server has closed it.
+    pub(crate) fn read_raw(&mut self, buffer: &mut [u8], wait: Duration) -> Result<Option<usize>> {
+        self.stream()?;
+        match self.transport.allow(wait).read(buffer).map_err(|error| (fault_of(&error), error)) {
+            Ok(count) => Ok(Some(count)),
+            Err((Some(ServerFault::TimedOut), _)) => Ok(None),
+            Err((Some(ServerFault::Closed), _)) => Ok(Some(0)),
+            Err((_, error)) => Err(self.break_off(format!("no reply: {}", tls::with_advice(error)))),
+        }
+    }
+
     /// Runs commands in one round trip, and converts each reply. An error reply is an error of the command `name`.
     pub(crate) fn query_each<T: FromRedisValue>(&mut self, name: &str, commands: &Pipeline) -> Result<Vec<T>> {
         let name = cmd(name);

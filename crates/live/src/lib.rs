@@ -16,10 +16,15 @@ mod access;
 pub mod cluster;
 mod connection;
 pub mod migrate;
+mod pace;
+pub mod parallel;
 mod questions;
 pub mod sample;
+pub mod scan;
+pub mod servers;
 mod socket;
 mod tls;
+pub mod traffic;
 mod transfers;
 mod url;
 

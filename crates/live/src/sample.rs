@@ -1,11 +1,6 @@
 //! A workload from running servers: some of their keys with their sizes, scaled up to all. It only reads.
 
-use std::{
-    collections::BTreeSet,
-    num::NonZeroU64,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{collections::BTreeSet, num::NonZeroU64};
 
 use redis::{Cmd, FromRedisValue, Pipeline, cmd};
 use shardroute::{
@@ -14,12 +9,14 @@ use shardroute::{
 };
 use shardroute_core::ServerFault;
 
-use crate::{Access, Connection, Url, cluster::read_router};
+use crate::{
+    Access, Connection, Url,
+    cluster::read_router,
+    pace::{PAGE, Pace},
+};
 
 /// What a sample has.
-pub const MEASURES: Measures = Measures { keys: true, bytes: true, requests: false };
-/// The most commands in one round trip, and keys in one reply, so that other clients never wait long.
-const PAGE: u64 = 500;
+pub const MEASURES: Measures = Measures::SIZES;
 
 /// How much to ask of the servers.
 #[derive(Clone, Copy, Debug)]
@@ -60,8 +57,7 @@ pub fn sample<E: From<Error>>(
     let mut stood_for = 0u64;
     for server in servers.iter().filter(|server| server.keys > 0) {
         let connection = access.connect(&server.addr)?;
-        let mut sampler =
-            Sampler { connection, rate: options.rate.get(), next: Instant::now(), progress: &mut progress };
+        let mut sampler = Sampler { connection, pace: Pace::new(options.rate), progress: &mut progress };
         let groups = match &server.slots {
             Some(slots) if fraction < 1.0 => sampler.pick_by_slot(slots, fraction)?,
             _ => vec![sampler.scan(server.keys, fraction)?],
@@ -132,7 +128,7 @@ impl Group {
         let total = self.of.unwrap_or(count).max(count);
         let entries = (0..).zip(found).map(|(nth, (key, size))| {
             let keys = total / count + u64::from(nth < total % count);
-            Entry { key, keys, bytes: size.saturating_mul(keys), requests: 0 }
+            Entry { keys, bytes: size.saturating_mul(keys), ..Entry::key(key) }
         });
         entries.collect()
     }
@@ -140,9 +136,7 @@ impl Group {
 
 struct Sampler<'a> {
     connection: Connection,
-    rate: u64,
-    /// When the next commands may be sent.
-    next: Instant,
+    pace: Pace,
     progress: &'a mut dyn FnMut(u64),
 }
 
@@ -154,8 +148,8 @@ impl Sampler<'_> {
         let mut keys = BTreeSet::new();
         let mut cursor = 0u64;
         loop {
-            let count = self.page().min((wanted - keys.len()).max(1));
-            self.wait_turn(1);
+            let count = self.pace.page().min((wanted - keys.len()).max(1));
+            self.pace.wait_turn(1);
             let (next, page): (u64, Vec<Vec<u8>>) =
                 self.connection.query(cmd("SCAN").arg(cursor).arg("COUNT").arg(count))?;
             keys.extend(page);
@@ -181,8 +175,8 @@ impl Sampler<'_> {
     /// Each key's size, or 0 if it has expired or moved since it was listed.
     fn measure(&mut self, groups: &[Group]) -> Result<Vec<u64>> {
         let (keys, mut sizes): (Vec<_>, _) = (groups.iter().flat_map(|group| &group.keys).collect(), Vec::new());
-        for page in keys.chunks(self.page()) {
-            self.wait_turn(page.len());
+        for page in keys.chunks(self.pace.page()) {
+            self.pace.wait_turn(page.len());
             sizes.extend(self.connection.sizes(page)?);
             (self.progress)(page.len() as u64);
         }
@@ -194,25 +188,14 @@ impl Sampler<'_> {
         let mut answers = Vec::new();
         loop {
             let mut page = Pipeline::new();
-            commands.by_ref().take(self.page()).for_each(|command| _ = page.add_command(command));
+            commands.by_ref().take(self.pace.page()).for_each(|command| _ = page.add_command(command));
             if page.is_empty() {
                 return Ok(answers);
             }
-            self.wait_turn(page.len());
+            self.pace.wait_turn(page.len());
             for (command, reply) in page.cmd_iter().zip(self.connection.pipeline(&page)?) {
                 answers.push(self.connection.convert(command, reply)?);
             }
         }
-    }
-
-    /// At a low rate, pages are small enough to go ten times a second.
-    fn page(&self) -> usize {
-        (self.rate / 10).clamp(1, PAGE) as usize
-    }
-
-    /// Time lost to a slow reply is not made up with a burst.
-    fn wait_turn(&mut self, commands: usize) {
-        thread::sleep(self.next.saturating_duration_since(Instant::now()));
-        self.next = Instant::now() + Duration::from_secs_f64(commands as f64 / self.rate as f64);
     }
 }

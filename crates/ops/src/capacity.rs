@@ -25,6 +25,8 @@ pub struct CapacityRequest {
     pub buffer: u64,
     /// Bytes that a shard needs besides, for all its copies together.
     pub overhead: u64,
+    /// The percentage of an instance's data that is copied while a fork writes a snapshot or feeds a new replica.
+    pub fork_percent: u64,
     /// Today's shard count, if there is a deployment already.
     pub shards: Option<u64>,
 }
@@ -33,9 +35,9 @@ pub struct CapacityRequest {
 pub type Demand = CapacityRequest;
 
 impl CapacityRequest {
-    /// With 2 copies, a buffer of 10 GB and an overhead of 2 GB.
+    /// With 2 copies, a buffer of 10 GB, an overhead of 2 GB and 25% for a fork.
     pub const fn new(data: u64, qps: u64) -> Self {
-        Self { data, qps, copies: 2, buffer: 10 * GB, overhead: 2 * GB, shards: None }
+        Self { data, qps, copies: 2, buffer: 10 * GB, overhead: 2 * GB, fork_percent: 25, shards: None }
     }
 
     /// The same as [`capacity`].
@@ -52,6 +54,16 @@ impl CapacityRequest {
         let shard = self.spread().div_ceil(shards.into()) + u128::from(self.overhead);
         let shard = u64::try_from(shard).unwrap_or(u64::MAX);
         (shard, shard.div_ceil(self.copies))
+    }
+
+    /// The bytes that forks copy, in one copy of the data.
+    fn copied(&self) -> u128 {
+        (u128::from(self.data) * u128::from(self.fork_percent)).div_ceil(100)
+    }
+
+    /// The same request during a snapshot, which can use the buffer until the data has grown into it.
+    fn at_peak(&self) -> Self {
+        Self { buffer: self.buffer.max(self.copied() as u64), ..*self }
     }
 
     fn working(&self, shards: u64) -> String {
@@ -76,6 +88,8 @@ pub struct Capacity {
     pub shard_memory_bytes: u64,
     /// The memory that each copy needs.
     pub instance_memory_bytes: u64,
+    /// The memory that each copy's fork takes during a snapshot. The instances have room for it.
+    pub fork_memory_bytes: u64,
     /// How many instances there are: shards times copies.
     pub instances: u64,
     /// The larger of the tiers that the data and the requests call for.
@@ -170,7 +184,8 @@ pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
     let by_qps = CapacityTier::of(request.qps, 50_000, 150_000);
     let tier = by_data.max(by_qps);
     let figures = tier.figures();
-    let shards = shards_to_fit(request, &figures)?;
+    let peak = request.at_peak();
+    let shards = shards_to_fit(&peak, &figures)?;
     let (shard_memory_bytes, instance_memory_bytes) = request.memory(shards);
 
     let data = bytes(request.data);
@@ -182,10 +197,16 @@ pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
         format!("The larger wins: {} shards of {}.", figures.shards, figures.instance()),
         "Memory for a shard, all its copies together, is (data + buffer) x copies / shards + overhead.".into(),
     ];
-    if shards > figures.fewest_shards {
-        working.push(format!("{}: over {size} GB.", request.working(figures.fewest_shards)));
+    if request.fork_percent > 0 {
+        let copied = format!("{}% of the data, or {}", request.fork_percent, bytes(request.copied() as u64));
+        let effect =
+            if peak == *request { "which the buffer has room for" } else { "so that takes the buffer's place" };
+        working.push(format!("During a snapshot, writes make the forks copy {copied}, {effect}."));
     }
-    working.push(format!("{}: fits in {size} GB.", request.working(shards)));
+    if shards > figures.fewest_shards {
+        working.push(format!("{}: over {size} GB.", peak.working(figures.fewest_shards)));
+    }
+    working.push(format!("{}: fits in {size} GB.", peak.working(shards)));
 
     let mut notes = vec!["The tiers are a rule of thumb. Measure with your own commands and value sizes.".into()];
     let instances = shards * request.copies;
@@ -203,6 +224,7 @@ pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
         shards,
         shard_memory_bytes,
         instance_memory_bytes,
+        fork_memory_bytes: request.copied().div_ceil(shards.into()) as u64,
         instances,
         tier,
         instance_cores: figures.cores,
@@ -218,6 +240,10 @@ fn check(request: &CapacityRequest) -> Result<()> {
         if !(1..=max).contains(&count) {
             return Err(ErrorKind::InvalidArgument.error(format!("got {count}, expected 1 to {max}")).at_option(name));
         }
+    }
+    if request.fork_percent > 100 {
+        let message = format!("got {}%, expected 0% to 100%", request.fork_percent);
+        return Err(ErrorKind::InvalidArgument.error(message).at_option("fork"));
     }
     Ok(())
 }
@@ -243,10 +269,9 @@ fn scale_up(request: &CapacityRequest, shards: u64, by_qps: CapacityTier) -> Sca
     let (shard_memory_bytes, instance_memory_bytes) = request.memory(shards);
     let cores = (by_qps.figures().fewest_shards * by_qps.figures().cores).div_ceil(shards);
     let tiers = [CapacityTier::Small, CapacityTier::Medium, CapacityTier::Large];
-    let tier =
-        tiers.into_iter().find(|tier| tier.figures().memory >= instance_memory_bytes && tier.figures().cores >= cores);
-    let need =
-        format!("at today's shard count of {shards}, each needs {} and {cores} cores", bytes(instance_memory_bytes));
+    let (_, peak) = request.at_peak().memory(shards);
+    let tier = tiers.into_iter().find(|tier| tier.figures().memory >= peak && tier.figures().cores >= cores);
+    let need = format!("at today's shard count of {shards}, each needs {} and {cores} cores", bytes(peak));
     let verdict = match tier {
         Some(tier) => {
             let instance = tier.figures().instance();

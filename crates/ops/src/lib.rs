@@ -12,6 +12,7 @@ extern crate alloc;
 extern crate std;
 
 pub mod analyze;
+mod backup;
 pub mod capacity;
 pub mod diff;
 mod edit;

@@ -78,6 +78,11 @@ pub fn parse_share(text: &str) -> Result<f64> {
     share.filter(|&share| share <= 1.0).ok_or_else(|| refuse(text, "a share such as 25% or 0.25"))
 }
 
+/// The same, as a whole percentage, rounded up.
+pub fn parse_percent(text: &str) -> Result<u64> {
+    parse_limit(text).map(|share| libm::ceil(share * 100.0 - 1e-9) as u64)
+}
+
 /// A share that is a limit. A bare `1` is refused: whoever means 1% would get a limit that nothing exceeds.
 ///
 /// ```

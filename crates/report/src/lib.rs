@@ -65,11 +65,13 @@ pub enum Section {
     Batches,
     /// The heaviest keys, tags and slots, or a diff's classes of key.
     Keys,
+    /// A workload's namespaces, prefixes, types and TTLs.
+    Prefixes,
 }
 
 impl Section {
     /// Each section, and its name in requests.
-    pub const WORDS: [(&str, Self); 8] = [
+    pub const WORDS: [(&str, Self); 9] = [
         ("summary", Self::Summary),
         ("notes", Self::Notes),
         ("database", Self::Database),
@@ -78,6 +80,7 @@ impl Section {
         ("nodes", Self::Nodes),
         ("batches", Self::Batches),
         ("keys", Self::Keys),
+        ("prefixes", Self::Prefixes),
     ];
 }
 

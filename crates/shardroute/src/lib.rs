@@ -62,6 +62,6 @@ pub mod document {
 
 /// What is known about the keys that a deployment holds or serves.
 pub mod workload {
-    pub use shardroute_core::workload::{Covers, Entry, Measure, Measures};
-    pub use shardroute_ops::workload::{LoadSummary, Recording, Sink};
+    pub use shardroute_core::workload::{Covers, Detail, Entry, Measure, Measures, Ttl, ValueType};
+    pub use shardroute_ops::workload::{Backup, LoadSummary, Recording, Sink};
 }

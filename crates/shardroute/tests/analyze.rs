@@ -30,7 +30,7 @@ fn count(router: &Router, rows: impl IntoIterator<Item = Row>, measures: Measure
     while rows.peek().is_some() {
         let batch: Vec<_> = rows.by_ref().take(1000).collect();
         let entries =
-            batch.iter().map(|&(ref key, bytes, requests)| Entry { key: key.as_bytes(), keys: 1, bytes, requests });
+            batch.iter().map(|&(ref key, bytes, requests)| Entry { bytes, requests, ..Entry::key(key.as_bytes()) });
         analyzer.add(&entries.collect::<Vec<_>>(), measures).unwrap();
     }
     analyzer
@@ -101,7 +101,7 @@ fn a_part_that_does_not_belong_is_refused() {
     let (before, good) = (analyzer.finish(10).unwrap(), part(&even(), TABLE));
     for (part, says) in [
         (part(&cluster(&[8191, 16383]), TABLE), "another topology"),
-        (part(&even(), Measures::KEYS), "different figures"),
+        (part(&even(), Measures::KEYS), "as earlier in the workload"),
         (PartialAnalysis { state: good.state.replacen("[0,", "[1,", 1), ..good.clone() }, "damaged"),
         (PartialAnalysis { format: 1, ..good }, "format 1"),
     ] {

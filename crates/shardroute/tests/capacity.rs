@@ -22,11 +22,22 @@ fn the_larger_tier_wins_at_each_edge() {
 #[test]
 fn the_count_is_the_first_at_which_each_instance_fits() {
     for (data, copies, overhead) in [(1000, 2, 2), (300, 1, 2), (301, 1, 2), (5000, 3, 40)] {
-        let demand = Demand { copies, overhead: overhead * GB, buffer: 0, ..Demand::new(data * GB, 1) };
+        let demand =
+            Demand { copies, overhead: overhead * GB, buffer: 0, fork_percent: 0, ..Demand::new(data * GB, 1) };
         let shard = |shards: u64| (data * copies) as f64 / shards as f64 + overhead as f64;
         let size = capacity(&demand).unwrap();
         assert_eq!(Some(size.shards), (10..).find(|&shards| shard(shards) / copies as f64 <= 32.0));
         assert!((size.shard_memory_bytes as f64 - shard(size.shards) * 1e9).abs() < 1.01);
+    }
+}
+
+#[test]
+fn an_instance_has_room_for_what_its_fork_copies() {
+    for fork_percent in [25, 60, 100] {
+        let size = capacity(&Demand { fork_percent, buffer: 0, overhead: 0, ..Demand::new(1000 * GB, 1) }).unwrap();
+        let peak = |shards: u64| 1000.0 / shards as f64 * (1.0 + fork_percent as f64 / 100.0);
+        assert_eq!(Some(size.shards), (10..).find(|&shards| peak(shards) <= 32.0));
+        assert!(((size.instance_memory_bytes + size.fork_memory_bytes) as f64 - peak(size.shards) * 1e9).abs() < 3.0);
     }
 }
 

@@ -137,7 +137,7 @@ fn requests_decide_what_goes_cold_where_they_are_known() {
     let (before, after) = (cluster(1), cluster(2));
     // `foo` is in slot 12182, and `bar` in 5061.
     let rows =
-        [(b"foo", 100, 9), (b"bar", 300, 1)].map(|(key, bytes, requests)| Entry { key, keys: 1, bytes, requests });
+        [(b"foo", 100, 9), (b"bar", 300, 1)].map(|(key, bytes, requests)| Entry { bytes, requests, ..Entry::key(key) });
     let (mut counted, mut listed) = (CountedDiff::new(&before, &after), Vec::new());
     counted.add_load(&rows, |key, [_, to]| listed.push((key, to.unwrap().index)));
     assert_eq!(listed, [(&b"foo"[..], 1)]);

@@ -89,3 +89,45 @@ fn keys_and_addresses_the_wrong_way_round_are_refused() {
     (0..20_000).for_each(|n| identifier.observe(b"10.0.0.1:6379", &format!("user:{n}")).unwrap());
     assert!(identifier.identify(None).unwrap_err().message().contains("does the key come first"));
 }
+
+/// The best match for keys that are stored with `prefix`, and placed without it.
+fn infer(secret: &Router, prefix: &str, strays: usize) -> Option<Router> {
+    let mut identifier = Identifier::default();
+    for n in 0..3000 {
+        let key = format!("user:{}", n * 7919);
+        let node = if n < strays { &secret.nodes()[n % 2] } else { secret.route(&key).unwrap() };
+        identifier.observe(format!("{prefix}{key}").as_bytes(), &node.addr).unwrap();
+    }
+    let found = identifier.identify(None).unwrap();
+    (found.verdict != Verdict::Nothing).then(|| Router::new(found.matches[0].topology.clone()).unwrap())
+}
+
+#[test]
+fn weights_and_an_unhashed_prefix_are_inferred() {
+    for (mut document, weights, prefix, strays) in [
+        (json!({"scheme": "libmemcached", "ketama_weighted": true}), &[1, 2, 1][..], "myapp", 0),
+        (json!({"scheme": "libmemcached"}), &[1, 1, 1], "app:", 60),
+        (json!({"scheme": "twemproxy", "hash": "md5"}), &[10, 11, 10], "", 0),
+        (json!({"scheme": "libketama"}), &[1, 5, 2, 2, 3, 1], "", 60),
+        (json!({"scheme": "jedis"}), &[2, 4, 2], "", 0),
+    ] {
+        let node = |(n, weight)| json!({"addr": format!("10.0.0.{n}:11211"), "weight": weight});
+        document["nodes"] = weights.iter().enumerate().map(node).collect();
+        let secret = router(document.clone());
+        let found = infer(&secret, prefix, strays).unwrap_or_else(|| panic!("nothing fits {document}"));
+        for key in (0..3000).map(|n| format!("unseen:{n}")) {
+            let owner = &secret.route(&key).unwrap().addr;
+            assert_eq!(&found.route(&key).unwrap().addr, owner, "{document}");
+            assert_eq!(&found.route(format!("{prefix}{key}")).unwrap().addr, owner, "{document}");
+        }
+    }
+}
+
+#[test]
+fn one_full_server_is_not_explained_by_a_large_weight() {
+    let mut identifier = Identifier::default();
+    for n in 0..3000 {
+        identifier.observe(format!("user:{n}").as_bytes(), if n % 40 == 0 { "a:1" } else { "b:1" }).unwrap();
+    }
+    assert_eq!(identifier.identify(None).unwrap().verdict, Verdict::Nothing);
+}

@@ -1,7 +1,7 @@
 //! Plans that balance a workload.
 
 use shardroute::{
-    Edit, Node, Router, Topology,
+    Edit, Node, PlanRequest, Router, Topology,
     plan::{Options, Plan, Planner},
     workload::{Covers, Entry, Measure},
 };
@@ -24,7 +24,7 @@ fn remove(node: &str) -> Edit {
 fn plan(before: &Router, edit: &Edit, rows: &[Row], by: Measure) -> Plan {
     let mut planner = Planner::new(before, None, edit, Options { by: Some(by), ..Options::default() }).unwrap();
     let entries =
-        rows.iter().map(|&(ref key, bytes, requests)| Entry { key: key.as_bytes(), keys: 1, bytes, requests });
+        rows.iter().map(|&(ref key, bytes, requests)| Entry { bytes, requests, ..Entry::key(key.as_bytes()) });
     planner.add(&entries.collect::<Vec<_>>());
     planner.covers(Covers::EveryNode);
     let plan = planner.finish().unwrap();
@@ -126,4 +126,68 @@ fn split_points_even_out_a_workload_larger_than_the_sketch() {
         assert!(after.route("user:0").is_none() && after.route("name:p").is_none(), "gaps stay gaps");
         assert!(after.route("user:99999999").is_some() && after.route("name:z").is_some());
     }
+}
+
+fn plan_within(before: &Router, edit: Edit, rows: &[Row], max_memory: &str) -> shardroute::Result<Plan> {
+    let options = Options { by: Some(Measure::Requests), ..Options::default() };
+    let max_memory = Some(max_memory.parse()?);
+    let request = PlanRequest { edit, options, max_memory, whole_load: true, ..PlanRequest::new(before.clone()) };
+    request.run_on(|sink| {
+        for &(ref key, bytes, requests) in rows {
+            sink.add(&[Entry { bytes, requests, ..Entry::key(key.as_bytes()) }]);
+        }
+        Ok(Some(Default::default()))
+    })
+}
+
+/// The bytes on the fullest node afterwards, found by routing every key.
+fn fullest_after(plan: &Plan, rows: &[Row]) -> f64 {
+    let as_requests: Vec<_> = rows.iter().map(|(key, bytes, _)| (key.clone(), 0, *bytes)).collect();
+    requests_after(plan, &as_requests).pop().unwrap()
+}
+
+/// Keys of one size, of which those in the first quarter of the slots get 20 times the requests.
+fn hot_quarter() -> Vec<Row> {
+    let row = |key: String| {
+        let requests = if shardroute::slot(&key).get() < 4096 { 20_000 } else { 1000 };
+        (key, 1000, requests)
+    };
+    (0..20_000).map(|n| row(format!("k{n}"))).collect()
+}
+
+#[test]
+fn requests_are_evened_out_within_a_bound_on_memory() {
+    let rows = hot_quarter();
+    let unbounded = plan(&cluster(4), &Edit::default(), &rows, Measure::Requests);
+    assert!(fullest_after(&unbounded, &rows) > 1.2 * 5e6);
+    for (edit, masters) in [(Edit::default(), 4.0), (add(), 5.0), (remove("n1:1"), 3.0)] {
+        let plan = plan_within(&cluster(4), edit, &rows, "105%").unwrap();
+        let fullest = fullest_after(&plan, &rows);
+        assert!(fullest <= 1.05 * 20e6 / masters, "{masters}: {fullest}");
+        assert_eq!(plan.balance.as_ref().unwrap().memory.as_ref().unwrap().after as f64, fullest);
+        let busiest = requests_after(&plan, &rows).pop().unwrap() / total(&rows) * masters;
+        assert!(busiest < 1.03, "{masters}: {busiest}");
+        assert!(plan.summary.ranges_after < Some(60), "{masters}: {:?}", plan.summary);
+        assert!(Plan::from_json(&serde_json::to_string(&plan).unwrap()).is_ok());
+    }
+}
+
+#[test]
+fn the_bound_on_memory_comes_before_evenness() {
+    let mut rows = hot_quarter();
+    rows.push(("hot".into(), 1, 60_000_000));
+    let plan = plan_within(&cluster(4), Edit::default(), &rows, "5.2MB").unwrap();
+    assert!(fullest_after(&plan, &rows) <= 5.2e6);
+    assert!(plan.warnings.iter().any(|warning| warning.contains("max_memory")), "{:?}", plan.warnings);
+}
+
+#[test]
+fn a_bound_on_memory_that_cannot_be_met_is_refused() {
+    let mut rows = hot_quarter();
+    let refusal = |rows: &[Row], max| plan_within(&cluster(4), Edit::default(), rows, max).unwrap_err().to_string();
+    assert!(refusal(&rows, "4MB").contains("16.0 MB in all, and there are 20.0 MB"));
+    assert!(refusal(&rows, "90%").contains("100% or more"));
+    assert!(refusal(&[("a".into(), 0, 1)], "1GB").contains("needs the sizes"));
+    rows.push(("foo".into(), 20_000_000, 1));
+    assert!(refusal(&rows, "150%").contains("slot 12182 alone"));
 }

@@ -25,7 +25,7 @@ fn read_one_node(sink: &mut dyn Sink) -> Result<Option<LoadSummary>, Error> {
     Ok(Some(LoadSummary {
         notes: vec!["A note.".into()],
         covers: Covers::AllBut(vec!["b:1".into()]),
-        logs: Vec::new(),
+        ..LoadSummary::default()
     }))
 }
 

@@ -4,7 +4,11 @@ use shardroute::{AnalyzeRequest, analyze::DEFAULT_TOP};
 use shardroute_report::{Report, View};
 
 use crate::{
-    input::{load::LoadArgs, source::check_one_stdin, topology::TopologyArgs},
+    input::{
+        load::{LoadArgs, Subject},
+        source::check_one_stdin,
+        topology::TopologyArgs,
+    },
     output::{Output, flags, html::HtmlArgs, json},
     status::{Outcome, Status},
 };
@@ -14,12 +18,14 @@ The exit status is 1 if a key has no owner, or if the workload covers only some 
 
 Examples:
   shardroute analyze nutcracker.yml --load keys.csv
+  shardroute analyze redis://10.0.0.1:6379 --scan --traffic 10
+  shardroute analyze nodes.conf --load master1.rdb --load master2.rdb.gz --load master3.rdb
   shardroute analyze nodes.conf --load master1.log --load master2.log --load master3.log
   shardroute analyze nodes.conf --load redis://10.0.0.1:6379";
 
-/// Show how a workload is spread over the nodes, with its hot keys, hot tags and big keys
+/// Show how a workload is spread over the nodes, and the prefixes, tags and keys behind it
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("load", |load| load.required(true)))]
+#[command(after_help = EXAMPLES, mut_group("workload", |workload| workload.required(true)))]
 pub struct Args {
     #[command(flatten)]
     topology: TopologyArgs,
@@ -28,7 +34,7 @@ pub struct Args {
     /// Read the workload's keys as hex
     #[arg(long)]
     hex: bool,
-    /// How many keys, tags and slots to list
+    /// How many prefixes, keys, tags and slots to list
     #[arg(long, value_name = "N", default_value_t = DEFAULT_TOP)]
     top: usize,
     /// Print the result as JSON
@@ -42,10 +48,10 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     check_one_stdin([("TOPOLOGY", Some(&args.topology.source))].into_iter().chain(args.load.inputs()))?;
     let request = AnalyzeRequest { router: args.topology.load()?, top: args.top, whole_load: args.load.whole_load };
     let router = &request.router;
-    let access = &args.topology.options.access;
-    let mut analysis = request.run_on(|analyzer| {
-        args.load.stream(router, access, args.hex, |rows, measures| Ok(analyzer.add(rows, measures)?))
-    })?;
+    let TopologyArgs { source, options } = &args.topology;
+    let subject = Subject { router, source: Some(source), options, hex: args.hex, needs_keys: false };
+    let mut analysis =
+        request.run_on(|analyzer| args.load.stream(subject, |rows, measures| Ok(analyzer.add(rows, measures)?)))?;
     flags::in_notes(&mut analysis.advice);
     args.html.save(|| Ok(Report::analysis(router, &analysis, &[])))?;
     let written = if args.json { json::document(out, &analysis) } else { out.print(View::analysis(&analysis)) };

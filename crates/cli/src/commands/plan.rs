@@ -5,7 +5,7 @@ use std::{io::Write, path::PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shardroute::{
     PlanRequest,
-    plan::{Options, Plan},
+    plan::{MaxMemory, Options, Plan},
     units,
     workload::{Measure, Sink},
 };
@@ -32,7 +32,8 @@ Examples:
   shardroute plan nodes.conf --remove 10.0.0.3:6379
   shardroute plan old.json new.json --steps 10 --out steps
   shardroute plan old.json new.json --qps 10000 --hit-rate 99% --db-capacity 500
-  shardroute plan nodes.conf --load keys.csv --by bytes";
+  shardroute plan nodes.conf --load keys.csv --by bytes
+  shardroute plan redis://10.0.0.1:6379 --scan --traffic 30 --max-memory 120%";
 
 /// Plan the smallest set of moves that makes a change
 #[derive(clap::Args)]
@@ -45,9 +46,12 @@ pub struct Args {
     /// Read the workload's keys as hex
     #[arg(long, requires = "load")]
     hex: bool,
-    /// What to balance. The default is bytes if the workload has sizes, then requests if it has them, then keys
-    #[arg(long, value_name = "MEASURE", requires = "load", value_parser = measures())]
+    /// What to balance. The default is requests with --traffic; otherwise bytes if the workload has sizes, then requests if it has them, then keys
+    #[arg(long, value_name = "MEASURE", requires = "workload", value_parser = measures())]
     by: Option<Measure>,
+    /// The most data that a master may end with: a size such as 12GB, or a multiple of its fair share such as 120%
+    #[arg(long, value_name = "SIZE|SHARE", requires = "workload")]
+    max_memory: Option<MaxMemory>,
     /// The maximum number of slots in a batch
     #[arg(long, value_name = "SLOTS", default_value_t = Options::default().batch)]
     batch: usize,
@@ -83,7 +87,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let sides = [("BEFORE", Some(&args.sides.before)), ("AFTER", args.sides.after.as_ref())];
     check_one_stdin(sides.into_iter().chain(args.load.inputs()))?;
     let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
-    let options = Options { batch: args.batch, bandwidth, by: args.by };
+    let by = args.by.or(args.load.traffic.map(|_| Measure::Requests));
+    let options = Options { batch: args.batch, bandwidth, by };
     let edit = args.edits.parse()?;
     let (before, after) = args.sides.load()?;
     let request = PlanRequest {
@@ -91,6 +96,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         after,
         edit,
         options,
+        max_memory: args.max_memory,
         whole_load: args.load.whole_load,
         steps: args.steps,
         qps: args.traffic.qps,
@@ -103,8 +109,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut target = None;
     let plan = request.run_on(|planner| {
         target = planner.fixed_target().cloned();
-        let access = &args.sides.options.access;
-        args.load.stream(before, access, args.hex, |rows, measures| Ok(planner.add_rows(rows, measures)?))
+        let subject = args.sides.subject(before, target.as_ref(), args.hex);
+        args.load.stream(subject, |rows, measures| Ok(planner.add_rows(rows, measures)?))
     })?;
     let script = args.script.then(|| plan.script()).transpose()?;
     args.html.save(|| match &target {

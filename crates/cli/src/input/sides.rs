@@ -2,7 +2,7 @@
 
 use shardroute::{Result, Router};
 
-use super::{source::Source, topology::ReadOptions};
+use super::{load::Subject, source::Source, topology::ReadOptions};
 
 /// The arguments of a command that takes BEFORE and AFTER.
 #[derive(clap::Args)]
@@ -19,6 +19,12 @@ pub struct SidesArgs {
 }
 
 impl SidesArgs {
+    /// `before`, as the subject of a workload. A slot says nothing of where its keys go under another scheme.
+    pub fn subject<'a>(&'a self, before: &'a Router, after: Option<&Router>, hex: bool) -> Subject<'a> {
+        let needs_keys = after.is_some_and(|after| !after.is_cluster());
+        Subject { router: before, source: Some(&self.before), options: &self.options, hex, needs_keys }
+    }
+
     pub fn load(&self) -> Result<(Router, Option<Router>)> {
         let Self { before, after, options, after_pool } = self;
         let Some(after) = after else { return Ok((options.load(before)?, None)) };

@@ -12,7 +12,7 @@ use shardroute::{Error, ErrorKind, Result, limits::Limit};
 use shardroute_formats::workload::CHUNK;
 
 use super::secrets::masked;
-use crate::{output::stderr, status::Outcome};
+use crate::output::stderr;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Source {
@@ -57,7 +57,7 @@ impl Source {
     }
 
     /// Calls `each` after every read, so that nothing waits for later input.
-    pub fn for_each_chunk(&self, mut each: impl FnMut(&[u8]) -> Outcome<()>) -> Outcome<()> {
+    pub fn for_each_chunk<E: From<Error>>(&self, mut each: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
         let mut reader = self.open()?;
         let mut buffer = vec![0; CHUNK];
         loop {

@@ -1,14 +1,16 @@
 //! `--html FILE`
 
 use std::{
-    fs::{self, File},
-    io::{self, Read, Write},
+    fs::File,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
 use shardroute::{ErrorKind, Result};
 use shardroute_core::text::quote;
 use shardroute_report::Report;
+
+use super::file::replace;
 
 /// How the body of every report opens, and how far into the page that can be.
 const REPORT_MARK: &[u8] = b"<body><div class=\"shardroute ";
@@ -53,27 +55,4 @@ fn holds_other(path: &Path) -> io::Result<bool> {
     File::open(path)?.take(MARK_WITHIN).read_to_end(&mut start)?;
     let is_report = start.starts_with(b"<!doctype html>") && memchr::memmem::find(&start, REPORT_MARK).is_some();
     Ok(!start.is_empty() && !is_report)
-}
-
-/// Writes beside the file and then renames, so that a write that fails leaves the old report whole.
-fn replace(path: &Path, page: &[u8]) -> io::Result<()> {
-    let old = path.metadata().ok();
-    // A pipe or a device has to be written in place.
-    if old.as_ref().is_some_and(|old| !old.is_file()) {
-        return fs::write(path, page);
-    }
-    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-        return Err(io::ErrorKind::PermissionDenied.into());
-    }
-    let target = if old.is_some() { path.canonicalize()? } else { std::path::absolute(path)? };
-    let folder = target.parent().unwrap_or(&target);
-    // Made as any new file is, since a temporary file would be private to its owner.
-    let mut new = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    if let Some(old) = old {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.write_all(page)?;
-    new.as_file().sync_all()?;
-    new.persist(target)?;
-    Ok(())
 }

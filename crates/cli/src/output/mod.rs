@@ -2,6 +2,7 @@
 
 pub mod answers;
 mod buffer;
+pub mod file;
 pub mod flags;
 pub mod html;
 pub mod json;

@@ -23,9 +23,9 @@ impl Progress {
         }
     }
 
-    /// Counts the keys of a live sample.
+    /// Counts the keys of a live sample or a scan.
     pub fn keys() -> Self {
-        Self::new(None, "sampling {spinner:.cyan} {human_pos} keys")
+        Self::new(None, "measuring {spinner:.cyan} {human_pos} keys")
     }
 
     fn new(total: Option<u64>, template: &str) -> Self {

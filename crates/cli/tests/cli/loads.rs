@@ -55,7 +55,8 @@ fn logs_of_clearly_unequal_times_are_refused() {
 #[test]
 fn loads_must_be_of_one_kind_and_each_given_once() {
     let first = log(0, 10, 1.0);
-    with(&["analyze"], &[&first, &Saved::new("key,bytes\na,1\n")]).refuses(&["got keys and bytes, expected requests"]);
+    with(&["analyze"], &[&first, &Saved::new("key,requests\na,1\n")])
+        .refuses(&["got keys and requests, expected requests"]);
     with(&["plan"], &[&first, &first]).refuses(&["twice"]);
     let log = "tests/samples/keys/monitor.txt";
     with(&["plan", "--load", log, "--load", &format!("./{log}")], &[]).refuses(&["twice"]);

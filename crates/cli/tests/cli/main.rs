@@ -13,6 +13,7 @@ mod key_files;
 mod loads;
 mod outage;
 mod plan;
+mod rdb;
 mod run;
 mod secrets;
 mod split;

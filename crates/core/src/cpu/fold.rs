@@ -247,6 +247,38 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     }
 }
 
+/// Shortens a long input to one block with the same reflected CRC of 64 bits, for a table to finish.
+pub struct Condenser {
+    /// The factors that move a register one block along.
+    stride_factors: [u64; 2],
+}
+
+impl Condenser {
+    /// For a polynomial that is written without its top term.
+    pub const fn new(polynomial: u64) -> Self {
+        Self { stride_factors: Folder::<true>::factors(polynomial, 8 * 64) }
+    }
+
+    /// Adds `initial` to the first 8 bytes. A block is four registers, whose multiplications overlap.
+    #[inline(always)]
+    pub fn condense(&self, cpu: Carryless, initial: u64, first: &[u8; 64], later: &[[u8; 64]]) -> [u8; 64] {
+        let mut sums = [cpu.words([initial, 0]), cpu.words([0; 2]), cpu.words([0; 2]), cpu.words([0; 2])];
+        for (sum, &bytes) in sums.iter_mut().zip(first.as_chunks().0) {
+            *sum ^= cpu.bytes(bytes);
+        }
+        for block in later {
+            for (sum, &bytes) in sums.iter_mut().zip(block.as_chunks().0) {
+                *sum = scale(cpu, *sum, self.stride_factors) ^ cpu.bytes(bytes);
+            }
+        }
+        let mut condensed = [0; 64];
+        for (bytes, sum) in condensed.as_chunks_mut::<16>().0.iter_mut().zip(sums) {
+            *bytes = sum.to_array();
+        }
+        condensed
+    }
+}
+
 #[inline(always)]
 fn holds(vector: Vector, byte: Option<u8>) -> bool {
     matches!(byte, Some(byte) if vector.simd_eq(byte).any_true())

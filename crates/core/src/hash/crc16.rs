@@ -56,7 +56,8 @@ pub fn twemproxy(bytes: &[u8]) -> u32 {
 mod plain {
     #[inline]
     pub fn xmodem(bytes: &[u8]) -> u16 {
-        crc16::State::<crc16::XMODEM>::calculate(bytes)
+        const XMODEM: crc::Crc<u16> = crc::Crc::<u16>::new(&crc::CRC_16_XMODEM);
+        XMODEM.checksum(bytes)
     }
 
     #[cfg(any(test, not(feature = "tuned")))]

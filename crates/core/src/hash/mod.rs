@@ -3,6 +3,8 @@
 mod bytewise;
 pub mod crc16;
 pub mod crc32;
+#[doc(hidden)]
+pub mod crc64;
 pub mod fnv;
 pub mod hsieh;
 mod java;

@@ -17,6 +17,8 @@ pub(crate) enum Spelling {
     AsIs,
     /// libmemcached's `hash_with_prefix_key`: the namespace and the key, copied as C strings into a fixed buffer.
     Prefixed(Box<[u8]>),
+    /// Without a prefix that the client adds only after it has hashed the key, if the key has it.
+    Unprefixed(Box<[u8]>),
     /// Dalli's, for CRC-32: `prefix` and the key, with the end replaced by an MD5 if that is too long for memcached.
     Shortened {
         prefix: Box<[u8]>,
@@ -42,6 +44,7 @@ impl Spelling {
                 is_short_and_clear(key, |word| word) || key.is_ascii() || core::str::from_utf8(key).is_ok()
             }
             Self::Shortened { prefix, .. } => prefix.is_empty() && key.len() <= LONGEST_KEY,
+            Self::Unprefixed(prefix) => !key.starts_with(prefix),
             Self::Cleaned => {
                 is_short_and_clear(key, |word| word.wrapping_sub(ONES * 0x21) & !word)
                     || (key.len() <= LONGEST_KEY && key.iter().all(|&byte| byte > b' '))
@@ -59,6 +62,7 @@ impl Spelling {
         match self {
             Self::AsIs => hash.of(key),
             Self::Prefixed(namespace) => prefixed(hash, namespace, key),
+            Self::Unprefixed(prefix) => hash.of(key.strip_prefix(&**prefix).unwrap_or(key)),
             Self::Shortened { prefix, counts_bytes } => shortened(prefix, key, *counts_bytes).into(),
             Self::Cleaned => cleaned(hash, key),
             Self::Salted(salt) if hash == Hash::Crc32ThirtyOne => {
@@ -80,6 +84,7 @@ impl Spelling {
         match self {
             Self::AsIs => "the key is hashed as it is".into(),
             Self::Prefixed(namespace) => format!("{} is hashed in front of the key", quote_bytes(namespace)),
+            Self::Unprefixed(prefix) => format!("the prefix {} is stored, but not hashed", quote_bytes(prefix)),
             Self::Shortened { prefix, .. } => {
                 format!(
                     "{} goes in front, and past {LONGEST_KEY} characters an MD5 replaces the end",
@@ -98,6 +103,7 @@ impl Spelling {
         match self {
             Self::AsIs => "as is".into(),
             Self::Prefixed(namespace) => format!("prefixed {}", hex::encode(namespace)),
+            Self::Unprefixed(prefix) => format!("unprefixed {}", hex::encode(prefix)),
             Self::Shortened { prefix, counts_bytes } => format!("shortened {} {counts_bytes}", hex::encode(prefix)),
             Self::Printed => "printed".into(),
             Self::Repaired => "repaired".into(),

@@ -1,6 +1,6 @@
 //! pymemcache's rendezvous hashing, which hashes the key again behind each node's label.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 use super::{NO_OWNER, Owner};
 use crate::{hash::murmur::Murmur3, key::spelling, sort::sort_by};
@@ -14,6 +14,8 @@ pub(crate) struct Rehashed {
     blocks: Vec<Block>,
     /// Whether a key is hashed as Python prints `bytes`.
     pub printed: bool,
+    /// What is taken off the start of a key that has it.
+    pub stored_prefix: Option<Box<[u8]>>,
 }
 
 /// Nodes whose labels are as long and end alike, as most in a pool do. A short block repeats its last node.
@@ -26,7 +28,7 @@ struct Block {
 }
 
 impl Rehashed {
-    pub fn new(mut labels: Vec<(String, Owner)>, seed: u32, printed: bool) -> Self {
+    pub fn new(mut labels: Vec<(String, Owner)>, seed: u32, printed: bool, stored_prefix: Option<Box<[u8]>>) -> Self {
         sort_by(&mut labels, Ord::cmp);
         let start = |(label, owner): (String, Owner)| {
             let mut hash = Murmur3::new(seed);
@@ -46,7 +48,7 @@ impl Rehashed {
         for alike in indexes.chunk_by(|&a, &b| hash(a).phase() == hash(b).phase()) {
             alike.chunks(LANES).for_each(|some| blocks.push(block(some)));
         }
-        Self { nodes, blocks, printed }
+        Self { nodes, blocks, printed, stored_prefix }
     }
 
     pub fn owner(&self, key: &[u8]) -> Owner {
@@ -81,6 +83,7 @@ impl Rehashed {
 
     #[inline(always)]
     fn score_blocks(&self, key: &[u8], mut visit: impl FnMut(&Block, &[u32; LANES])) {
+        let key = self.stored_prefix.as_deref().and_then(|prefix| key.strip_prefix(prefix)).unwrap_or(key);
         let as_it_is = !self.printed && key.is_ascii();
         crate::cpu::widest(
             #[inline(always)]

@@ -24,6 +24,7 @@ impl Router {
             Lookup::Hashed(hashed) => writer.hashed(hashed),
             Lookup::Rehashed(rehashed) => {
                 writer.piece(if rehashed.printed { "rehashed; printed" } else { "rehashed" });
+                rehashed.stored_prefix.iter().for_each(|prefix| writer.piece(&**prefix));
                 for (hash, owner) in rehashed.nodes() {
                     writer.piece(hash.id().map(u32::to_le_bytes).as_flattened());
                     writer.owner(*owner);

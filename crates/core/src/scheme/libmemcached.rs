@@ -10,7 +10,7 @@ use super::{
     points::{Labels, single_precision_digests},
 };
 use crate::{
-    Node, Result,
+    ErrorKind, Node, Result,
     hash::Hash,
     key::{locator::Locator, spelling::Spelling},
     lookup::Lookup,
@@ -67,9 +67,13 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     spec.optional("ketama_hash", |field| field.choice(HASHES))?;
     let sort_hosts = spec.flag("sort_hosts", false)?;
     let namespace = spec.text("namespace")?.unwrap_or_default();
-    let spelling = match spec.flag("hash_with_prefix_key", false)? {
-        true => Spelling::Prefixed(namespace.into_bytes().into()),
-        false => Spelling::AsIs,
+    let spelling = match (spec.flag("hash_with_prefix_key", false)?, spec.stored_prefix()?) {
+        (true, None) => Spelling::Prefixed(namespace.into_bytes().into()),
+        (false, prefix) => prefix.map_or(Spelling::AsIs, Spelling::Unprefixed),
+        (true, Some(_)) => {
+            let message = "this is for a prefix that is not hashed, and `hash_with_prefix_key` is set; leave one out";
+            return Err(ErrorKind::InvalidTopology.error(message).at("stored_prefix"));
+        }
     };
 
     let weights = match distribution {

@@ -137,6 +137,11 @@ impl<'a> Spec<'a> {
         self.optional(name, |field| field.text().map(String::from))
     }
 
+    /// What the client puts before each key after hashing it. With this, keys can be given as the servers hold them.
+    pub fn stored_prefix(&mut self) -> Result<Option<alloc::boxed::Box<[u8]>>> {
+        Ok(self.text("stored_prefix")?.filter(|prefix| !prefix.is_empty()).map(|prefix| prefix.into_bytes().into()))
+    }
+
     /// Whether the application passes its keys as bytes, where the original treats them differently from text.
     pub fn bytes_keys(&mut self) -> Result<bool> {
         self.choice("key_type", &[("string", false), ("bytes", true)], "string")

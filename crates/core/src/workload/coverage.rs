@@ -50,8 +50,19 @@ impl Coverage {
     /// Counts a row. A bin past the end is for keys with no owner.
     #[inline]
     pub fn add(&mut self, router: &Router, bin: usize, entry: &Entry<'_>) {
+        self.add_unit(bin, xxh64(unit(router, entry.key), 0), entry);
+    }
+
+    /// The same, given the xxHash64 of the row's tag or else its key, which usually saves hashing it again.
+    #[inline]
+    pub fn add_hashed(&mut self, router: &Router, bin: usize, hash: u64, entry: &Entry<'_>) {
+        if clumps(router) { self.add(router, bin, entry) } else { self.add_unit(bin, hash, entry) }
+    }
+
+    #[inline(always)]
+    fn add_unit(&mut self, bin: usize, hash: u64, entry: &Entry<'_>) {
         let Some(lowest) = self.lowest.get_mut(bin) else { return };
-        let hash = xxh64(unit(router, entry.key), 0) as u32;
+        let hash = hash as u32;
         for (lowest, amount) in lowest.iter_mut().zip([entry.keys, entry.bytes, entry.requests]) {
             if amount > 0 {
                 keep_if_low(lowest, hash);
@@ -73,7 +84,7 @@ impl Coverage {
     /// The addresses that the workload leaves out in any of these measures. `bin_of` takes a node's index.
     pub fn uncovered(&self, router: &Router, bin_of: impl Fn(usize) -> usize, measures: &[Measure]) -> Vec<String> {
         match &self.declared {
-            Covers::Unknown => {}
+            Covers::Unknown | Covers::EveryNodeFor(_) => {}
             Covers::EveryNode => return Vec::new(),
             Covers::AllBut(addrs) => return addrs.clone(),
         }
@@ -82,7 +93,7 @@ impl Coverage {
             shares.get_mut(bin_of(node)).into_iter().for_each(|sum| *sum += share);
         }
         let mut left_out = vec![false; shares.len()];
-        for &measure in measures {
+        for &measure in measures.iter().filter(|&&measure| self.declared != Covers::EveryNodeFor(measure)) {
             let units: Vec<_> = self.lowest.iter().map(|lowest| count(&lowest[measure as usize])).collect();
             self.empty_bins(router, &units, &shares).into_iter().for_each(|bin| left_out[bin] = true);
         }
@@ -122,7 +133,7 @@ impl Coverage {
 /// What is wrong with a workload that leaves these addresses out, and what to do about it.
 pub fn describe(uncovered: &[String]) -> String {
     format!(
-        "the workload covers only some nodes, and leaves out {}. A MONITOR log or a sample comes from one server, so \
+        "the workload covers only some nodes, and leaves out {}. A dump, a MONITOR log or a sample comes from one server, so \
          give one for each server. If this is all the load there is, say so with `whole_load`",
         list(uncovered.iter().map(|addr| quote(addr)), "and")
     )
@@ -138,10 +149,16 @@ pub fn error(uncovered: &[String]) -> Error {
 fn unit<'a>(router: &Router, key: &'a [u8]) -> &'a [u8] {
     let Some(hashed) = router.lookup().as_hashed() else { return key };
     let tag = hashed.locator.tag.find(key).unwrap_or(key);
-    // FNV's last two bytes barely reach the top bits, so on a ring `user:100` to `user:199` can share one node.
-    let clumps = matches!(hashed.locator.hash, Hash::Fnv1_64 | Hash::Fnv1a64 | Hash::Fnv1_32 | Hash::Fnv1a32)
-        && matches!(hashed.placement, Placement::Ring(_));
-    if clumps { &tag[..tag.len().saturating_sub(2)] } else { tag }
+    if clumps(router) { &tag[..tag.len().saturating_sub(2)] } else { tag }
+}
+
+/// FNV's last two bytes barely reach the top bits, so on a ring `user:100` to `user:199` can share one node.
+#[inline]
+fn clumps(router: &Router) -> bool {
+    router.lookup().as_hashed().is_some_and(|hashed| {
+        matches!(hashed.locator.hash, Hash::Fnv1_64 | Hash::Fnv1a64 | Hash::Fnv1_32 | Hash::Fnv1a32)
+            && matches!(hashed.placement, Placement::Ring(_))
+    })
 }
 
 #[inline]

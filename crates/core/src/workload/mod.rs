@@ -1,9 +1,11 @@
 //! What is known about the keys that a deployment holds or serves.
 
 pub mod coverage;
+mod detail;
 
 use alloc::{string::String, vec::Vec};
 
+pub use detail::{Detail, Ttl, ValueType};
 use serde::{Deserialize, Serialize};
 
 /// One row of a workload. A key may come in many rows, which add up.
@@ -17,6 +19,8 @@ pub struct Entry<'a> {
     pub bytes: u64,
     /// How many requests they get, or 0 if that is not known.
     pub requests: u64,
+    /// What else is known of it.
+    pub detail: Detail,
 }
 
 impl AsRef<[u8]> for Entry<'_> {
@@ -56,6 +60,8 @@ pub enum Covers {
     Unknown,
     /// All of them, even if some have none of it.
     EveryNode,
+    /// All of them in this measure. In the others, it is not known.
+    EveryNodeFor(Measure),
     /// All but those at these addresses.
     AllBut(Vec<String>),
 }
@@ -75,6 +81,10 @@ pub struct Measures {
 impl Measures {
     /// Those of a plain list of keys.
     pub const KEYS: Self = Self { keys: true, bytes: false, requests: false };
+    /// Those of a dump, a scan or a sample of servers.
+    pub const SIZES: Self = Self { keys: true, bytes: true, requests: false };
+    /// Those of a log of requests.
+    pub const LOG: Self = Self { keys: false, bytes: false, requests: true };
 
     /// Requests if the workload has them, or else bytes, or else keys.
     pub const fn most_informative(self) -> Measure {
@@ -94,6 +104,6 @@ impl Measures {
 impl<'a> Entry<'a> {
     /// One stored key, of which nothing else is known.
     pub const fn key(key: &'a [u8]) -> Self {
-        Self { key, keys: 1, bytes: 0, requests: 0 }
+        Self { key, keys: 1, bytes: 0, requests: 0, detail: Detail::Unknown }
     }
 }

@@ -6,7 +6,7 @@ use shardroute::{Error, Result, limits};
 use shardroute_core::text::quote_bytes;
 
 use super::{
-    Body, CHUNK, Format, Options, invalid,
+    CHUNK, Format, Options, invalid,
     key_list::{KeyLines, refuse_utf16},
     lines::BYTE_ORDER_MARK,
     metadump::{self, Metadump},
@@ -14,6 +14,7 @@ use super::{
     records::{DELIMITERS, Header},
     shapes,
     table::Table,
+    text::Body,
 };
 use crate::binary;
 
@@ -75,6 +76,7 @@ pub(super) fn choose(head: &[u8], options: Options) -> Result<(Body, usize)> {
         (None, _) => recognise(&lines, options)?,
     };
     Ok(match format {
+        Format::Rdb => unreachable!("a dump is not read as lines"),
         Format::Keys => (Body::Keys(KeyLines::new(options.hex, limits::KEY)), 0),
         Format::Monitor => (Body::Monitor(Box::default()), 0),
         Format::Metadump => (Body::Metadump(Metadump::default()), 0),

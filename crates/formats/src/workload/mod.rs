@@ -1,6 +1,7 @@
-//! Workload files: a key list, a CSV or TSV table, a saved `MONITOR` log, or memcached's metadump.
+//! Workload files: a key list, a CSV or TSV table, a saved `MONITOR` log, memcached's metadump, or an RDB file.
+//! Any of them may be gzipped.
 //!
-//! The readers are pushed chunks of any size, and hold no more than a chunk and a line.
+//! The readers are pushed chunks of any size, and hold no more than a chunk and a line or a key.
 //!
 //! ```
 //! use shardroute_formats::workload::{Options, read};
@@ -15,17 +16,21 @@
 //! ```
 
 mod detect;
+mod gzip;
 mod key_list;
 mod lines;
 mod metadump;
 mod monitor;
 mod number;
 mod other_output;
+pub(crate) mod rdb;
 pub(crate) mod records;
 mod rows;
 mod screen;
 mod shapes;
+mod start;
 mod table;
+mod text;
 
 use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::str::FromStr;
@@ -33,13 +38,15 @@ use core::str::FromStr;
 pub(crate) use key_list::refuse_utf16;
 pub use key_list::{KeyList, decode_hex};
 pub(crate) use lines::BYTE_ORDER_MARK;
+pub use metadump::MetadumpItem;
+pub use rows::Rows;
 use shardroute::{
-    Error, ErrorKind, Result, limits,
-    workload::{Entry, LoadSummary, Measures, Recording},
+    Error, ErrorKind, Result,
+    workload::{Backup, Entry, LoadSummary, Measures, Recording},
 };
-use shardroute_core::text::{self, quote};
+use shardroute_core::text::{expected, quote};
 
-use self::{key_list::KeyLines, lines::Lines, metadump::Metadump, monitor::Monitor, table::Table};
+use self::{gzip::Gunzip, rdb::Dump, start::Start, text::Text};
 
 /// The size of chunk to push: a pipe's capacity. A chunk, its keys and their answers all stay in the processor's cache.
 pub const CHUNK: usize = 64 << 10;
@@ -55,6 +62,8 @@ pub enum Format {
     Monitor,
     /// The reply to memcached's `lru_crawler metadump`.
     Metadump,
+    /// A dump of Redis or Valkey.
+    Rdb,
 }
 
 impl FromStr for Format {
@@ -67,9 +76,10 @@ impl FromStr for Format {
             ("tsv", Self::Csv),
             ("monitor", Self::Monitor),
             ("metadump", Self::Metadump),
+            ("rdb", Self::Rdb),
         ];
         formats.iter().find(|format| format.0 == name).map(|format| format.1).ok_or_else(|| {
-            let expected = text::expected(name, formats.map(|format| format.0));
+            let expected = expected(name, formats.map(|format| format.0));
             ErrorKind::InvalidArgument.error(format!("got {}; {expected}", quote(name)))
         })
     }
@@ -95,11 +105,13 @@ pub struct Summary {
     pub notes: Vec<String>,
     /// For a `MONITOR` log, each recording in it.
     pub logs: Vec<Recording>,
+    /// For an RDB file, what tells it from other dumps.
+    pub backup: Option<Backup>,
 }
 
 impl From<Summary> for LoadSummary {
     fn from(summary: Summary) -> Self {
-        Self { notes: summary.notes, logs: summary.logs, ..Self::default() }
+        Self { notes: summary.notes, logs: summary.logs, backups: Vec::from_iter(summary.backup), ..Self::default() }
     }
 }
 
@@ -115,16 +127,18 @@ pub fn read<E: From<Error>>(
 }
 
 /// Reads a workload file as it arrives.
+///
+/// Some errors, such as a wrong checksum, show only at the end. After any error, discard the rows so far.
 pub struct Reader {
-    lines: Lines,
-    parser: Parser,
+    /// `None` is chosen for a file that is not gzipped.
+    packing: Start<Option<Gunzip>>,
+    content: Content,
 }
 
 impl Reader {
     /// Starts at the beginning of a file.
     pub fn new(options: Options) -> Self {
-        let parser = Parser { options, head: Vec::new(), body: None, any_rows: false, padded: None, list_note: None };
-        Self { lines: Lines::new(limits::KEY), parser }
+        Self { packing: Start::new(gzip::MAGIC.len()), content: Content { options, kind: Start::new(rdb::START) } }
     }
 
     /// Takes the next bytes, and calls `each` on batches of the rows that they complete. An error ends the reading.
@@ -133,91 +147,72 @@ impl Reader {
         bytes: &[u8],
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.lines.push(bytes, |lines| self.parser.take(lines, false, &mut each))
+        bytes.chunks(CHUNK).try_for_each(|chunk| self.unpack(chunk, false, &mut each))
     }
 
-    /// Hands over the last rows. A file with none at all is an error, unless it is an idle server's log.
+    /// Whether the bytes so far show it to be an RDB file.
+    pub fn is_rdb(&self) -> bool {
+        matches!(self.content.kind.chosen, Some(Kind::Dump(_)))
+    }
+
+    /// Hands over the last rows. A file with none at all is an error, unless it is a server's dump or log.
     pub fn finish<E: From<Error>>(
         mut self,
         mut each: impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
     ) -> Result<Summary, E> {
-        self.parser.take(self.lines.rest(), true, &mut each)?;
-        let mut summary = match self.parser.body {
-            Some(Body::Table(table)) => table.summary(),
-            Some(Body::Monitor(log)) => log.summary(),
-            Some(Body::Metadump(dump)) => dump.summary(),
-            _ => Summary {
-                measures: Measures::KEYS,
-                notes: Vec::from_iter(self.parser.list_note.map(String::from)),
-                logs: Vec::new(),
-            },
-        };
-        if !self.parser.any_rows && summary.logs.is_empty() {
-            let why: String = summary.notes.iter().map(|note| format!(". {}", note.trim_end_matches('.'))).collect();
-            let expected = "a key list, a table with a header and rows, or a MONITOR log of commands with keys";
-            return Err(invalid(format!("got no keys, expected {expected}{why}")).into());
+        self.unpack(&[], true, &mut each)?;
+        self.packing.chosen.flatten().as_ref().map(Gunzip::finish).transpose()?;
+        self.content.push(&[], true, &mut each)?;
+        match self.content.kind.chosen.expect("the end forces a choice") {
+            Kind::Text(text) => text.finish(each),
+            Kind::Dump(dump) => Ok(dump.summary()?),
         }
-        summary.notes.extend(self.parser.padded);
-        Ok(summary)
+    }
+
+    fn unpack<E: From<Error>>(
+        &mut self,
+        bytes: &[u8],
+        is_last: bool,
+        each: &mut impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
+    ) -> Result<(), E> {
+        match self.packing.push(bytes, is_last, |start| (start == gzip::MAGIC).then(Gunzip::new)) {
+            Some((Some(gunzip), packed)) => gunzip.push(&packed, |plain| self.content.push(plain, false, each)),
+            Some((None, plain)) => self.content.push(&plain, false, each),
+            None => Ok(()),
+        }
     }
 }
 
-struct Parser {
+/// What a file holds once it is unpacked.
+struct Content {
     options: Options,
-    /// The first lines, until there are enough to tell the format.
-    head: Vec<u8>,
-    body: Option<Body>,
-    any_rows: bool,
-    /// A note on the first key with a blank at either end, which an editor may have put there.
-    padded: Option<String>,
-    /// A note on the first lines, in case they are a key list.
-    list_note: Option<&'static str>,
+    kind: Start<Kind>,
 }
 
-enum Body {
-    Keys(KeyLines),
-    Table(Box<Table>),
-    Monitor(Box<Monitor>),
-    Metadump(Metadump),
+enum Kind {
+    Text(Box<Text>),
+    Dump(Box<Dump>),
 }
 
-impl Parser {
-    fn take<E: From<Error>>(
+impl Content {
+    fn push<E: From<Error>>(
         &mut self,
-        lines: &[u8],
-        last: bool,
+        bytes: &[u8],
+        is_last: bool,
         each: &mut impl FnMut(&[Entry<'_>], Measures) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Some(body) = &mut self.body else {
-            self.head.extend(lines);
-            if !last && !detect::is_enough(&self.head) {
-                return Ok(());
-            }
-            let head = core::mem::take(&mut self.head);
-            let (body, start) = detect::choose(&head, self.options)?;
-            self.body = Some(body);
-            self.list_note = detect::note(&head).filter(|_| self.options.format.is_none() && !self.options.hex);
-            return self.take(&head[start..], last, each);
+        let options = self.options;
+        let choose = |start: &[u8]| match options.format.map_or(rdb::is_dump(start), |format| format == Format::Rdb) {
+            true => Kind::Dump(Box::new(Dump::new())),
+            false => Kind::Text(Box::new(Text::new(options))),
         };
-        let mut hand_over = |entries: &[Entry<'_>], measures| {
-            self.any_rows |= !entries.is_empty();
-            if self.padded.is_none() && !self.options.hex {
-                let padded = entries.iter().find(|entry| matches!(entry.key, [b' ' | b'\t', ..] | [.., b' ' | b'\t']));
-                self.padded = padded
-                    .map(|entry| format!("Blanks count as part of a key, as in {}.", text::quote_bytes(entry.key)));
-            }
-            if entries.is_empty() { Ok(()) } else { each(entries, measures) }
-        };
-        match body {
-            Body::Keys(list) => list.read(lines, &mut |keys| {
-                hand_over(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)
-            }),
-            Body::Table(table) => {
-                let measures = table.measures();
-                hand_over(&table.read(lines, last)?.entries(), measures)
-            }
-            Body::Monitor(log) => hand_over(&log.read(lines)?.entries(), monitor::MEASURES),
-            Body::Metadump(dump) => hand_over(&dump.read(lines)?.entries(), metadump::MEASURES),
+        match self.kind.push(bytes, is_last, choose) {
+            Some((Kind::Text(text), bytes)) => text.push(&bytes, each),
+            Some((Kind::Dump(dump), bytes)) => match &dump.read(&bytes)?.entries()[..] {
+                [] => Ok(()),
+                entries => each(entries, Measures::SIZES),
+            },
+            None => Ok(()),
         }
     }
 }

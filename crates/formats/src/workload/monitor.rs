@@ -15,7 +15,6 @@ use shardroute_core::text::{self, quote_bytes};
 
 use super::{Summary, invalid, lines, rows::Rows};
 
-pub(super) const MEASURES: Measures = Measures { keys: false, bytes: false, requests: true };
 /// How many unknown commands are named.
 const MAX_NAMES: usize = 8;
 /// Those of ten digits: from 2001 on.
@@ -150,7 +149,7 @@ impl Monitor {
             (self.cut_short, format!("Line {} is cut short, and is left out.", self.line)),
         ];
         let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
-        Summary { measures: MEASURES, notes, logs: self.ended }
+        Summary { measures: Measures::LOG, notes, logs: self.ended, backup: None }
     }
 }
 

@@ -82,7 +82,7 @@ impl Table {
         if self.columns.has_rounded_sizes {
             self.notes.push("Sizes with a unit are rounded. A kB is read as 1,000 bytes, and a KiB as 1,024.".into());
         }
-        Summary { measures: self.measures(), notes: self.notes, logs: Vec::new() }
+        Summary { measures: self.measures(), notes: self.notes, ..Summary::default() }
     }
 
     /// The rows that these lines complete.

@@ -11,7 +11,7 @@ use shardroute_core::{
 };
 
 /// A node that is less than this far over its fair share is not worth moving data for.
-const TOLERABLE: f64 = 1.05;
+pub(super) const TOLERABLE: f64 = 1.05;
 /// Reading, deleting or migrating a key of this size holds a server up noticeably.
 const BIG_KEY: u64 = 10_000_000;
 

@@ -22,6 +22,9 @@ pub(super) struct Heavy {
     #[serde(with = "as_hex")]
     names: Vec<u8>,
     pub floor: u64,
+    /// At least `MAX_TOP` counters have seen this much.
+    #[serde(skip)]
+    listed: u64,
     /// Places in `counters`, by hash. A summary that has been read back is only merged from, and needs none.
     #[serde(skip)]
     index: HashTable<u32>,
@@ -86,6 +89,14 @@ impl Heavy {
         self.insert(Counter { hash, seen: weight, rows: 1, error: self.floor, bin, length, start: 0 }, name);
     }
 
+    /// Takes all the weight that a name will ever have, so a light one need not be counted at all.
+    #[inline]
+    pub fn add_whole(&mut self, hash: u64, name: &[u8], bin: u32, weight: u64) {
+        if weight > self.listed {
+            self.add(hash, name, bin, weight);
+        }
+    }
+
     #[inline]
     fn find(&mut self, hash: u64) -> Option<&mut Counter> {
         let &offset = self.index.find(hash, |&offset| self.counters[offset as usize].hash == hash)?;
@@ -112,6 +123,7 @@ impl Heavy {
         let (cut, _) = largest(KEPT, Counter::upper_bound);
         let (spared, mut ties) = largest(MAX_TOP, |counter| counter.seen);
         self.floor = self.floor.max(cut);
+        self.listed = spared;
         let mut end = 0;
         self.counters.retain_mut(|counter| {
             let is_tie = counter.seen == spared && ties > 0;
@@ -164,8 +176,12 @@ impl Heavy {
     /// Heaviest first, and then by name.
     pub fn top(&self, count: usize) -> Vec<&Counter> {
         let mut top: Vec<_> = self.counters.iter().collect();
-        top.sort_unstable_by_key(|counter| (Reverse(counter.seen), self.name(counter), counter.hash));
-        top.truncate(count);
+        let order = |counter: &&Counter| (Reverse(counter.seen), self.name(counter), counter.hash);
+        if count < top.len() {
+            top.select_nth_unstable_by_key(count, order);
+            top.truncate(count);
+        }
+        top.sort_unstable_by_key(order);
         top
     }
 

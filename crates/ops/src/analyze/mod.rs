@@ -1,4 +1,4 @@
-//! How a workload falls on a topology: load by node, skew, and the keys, tags and slots behind it.
+//! How a workload falls on a topology: load by node, skew, and the prefixes, keys, tags and slots behind it.
 //!
 //! ```
 //! use shardroute::{Router, analyze::Analyzer, workload::{Entry, Measures}};
@@ -17,15 +17,21 @@ mod chance;
 mod distinct;
 mod heavy;
 mod partial;
+mod pattern;
+mod prefixes;
 mod report;
 mod request;
 mod result;
+mod tenants;
 
 use alloc::{format, string::String, vec, vec::Vec};
 
 pub use partial::PartialAnalysis;
 pub use request::AnalyzeRequest;
-pub use result::{Analysis, BigKey, HeavyTag, HotKey, LocalCache, NodeLoad, Skew, SlotLoad, TopErrors, UnownedLoad};
+pub use result::{
+    Analysis, BigKey, Culprit, Finding, HeavyTag, HotKey, LocalCache, NodeLoad, PrefixLoad, Skew, SlotLoad, TopErrors,
+    TtlLoad, TypeLoad, UnownedLoad,
+};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh64::xxh64;
 
@@ -33,11 +39,12 @@ use self::{
     chance::{Lumps, Unit},
     distinct::Distinct,
     heavy::Heavy,
+    prefixes::{Load, Prefixes},
 };
-use crate::workload::{LoadSummary, Recording};
+use crate::workload::{Backup, LoadSummary, Mix, Recording};
 use shardroute_core::{
-    ErrorKind, NO_OWNER, Result, Router,
-    workload::{Covers, Entry, Measures, coverage::Coverage},
+    ErrorKind, NO_OWNER, Result, Router, slots_into,
+    workload::{Covers, Detail, Entry, Measures, Ttl, ValueType, coverage::Coverage},
 };
 
 /// How long the lists of keys, tags and slots are, unless the user says.
@@ -66,8 +73,8 @@ pub struct Analyzer {
 struct State {
     /// Ascending, with no repeats. A bin is an index here, or one past the end for no owner.
     addrs: Vec<String>,
-    /// Set by the first batch.
-    measures: Option<Measures>,
+    mix: Mix,
+    rows: u64,
     by_bin: Vec<Sums>,
     by_slot: Vec<Sums>,
     /// Of keys, bytes and requests.
@@ -76,16 +83,24 @@ struct State {
     coverage: Coverage,
     hot_keys: Heavy,
     big_keys: Heavy,
-    /// By requests, or by keys where there are none.
+    /// By requests, by keys and by bytes.
     hot_tags: Heavy,
+    crowded_tags: Heavy,
     big_tags: Heavy,
+    prefixes: Prefixes,
+    /// Keys up to an ID inside them, as in `tenant:42:`. By requests; and by bytes, or keys where there are none.
+    hot_heads: Heavy,
+    big_heads: Heavy,
+    /// The keys and bytes of each `ValueType`, and of each `Ttl`.
+    by_type: [[u64; 2]; ValueType::ALL.len()],
+    by_ttl: [[u64; 2]; Ttl::ALL.len()],
     notes: Vec<String>,
     /// They can be compared only once every part is in.
-    #[serde(default)]
     logs: Vec<Recording>,
+    backups: Vec<Backup>,
 }
 
-/// Rows; the keys that they stand for, counting at least one each; bytes; and requests.
+/// The rows whose keys may repeat; the stored keys that all rows stand for; bytes; and requests.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Sums([u64; 4]);
 
@@ -120,7 +135,8 @@ impl Analyzer {
         let bins = router.nodes().iter().map(|node| addrs.binary_search(&node.addr).unwrap_or(addrs.len()) as u32);
         let bins = bins.collect();
         let state = State {
-            measures: None,
+            mix: Mix::default(),
+            rows: 0,
             by_bin: vec![Sums::default(); addrs.len() + 1],
             by_slot: vec![Sums::default(); router.slot_count().unwrap_or(0)],
             coverage: Coverage::new(addrs.len()),
@@ -130,44 +146,81 @@ impl Analyzer {
             hot_keys: Heavy::default(),
             big_keys: Heavy::default(),
             hot_tags: Heavy::default(),
+            crowded_tags: Heavy::default(),
             big_tags: Heavy::default(),
+            prefixes: Prefixes::default(),
+            hot_heads: Heavy::default(),
+            big_heads: Heavy::default(),
+            by_type: Default::default(),
+            by_ttl: Default::default(),
             notes: Vec::new(),
             logs: Vec::new(),
+            backups: Vec::new(),
         };
         Self { router: router.clone(), bins, state }
     }
 
-    /// Counts some more rows. Every batch must have the same measures.
+    /// Counts some more rows. Every batch must have the same measures, but a log of requests can go with sizes.
     pub fn add(&mut self, entries: &[Entry<'_>], measures: Measures) -> Result<()> {
         // Whether a list is a trace of requests shows only once a key repeats, so it is counted as one throughout.
         let is_list = measures == Measures::KEYS;
-        let sums = |row: &Entry<'_>| Sums([1, row.keys.max(1), row.bytes, if is_list { 1 } else { row.requests }]);
-        self.admit(measures, Sums::total(entries.iter().map(sums)))?;
+        let sums = |row: &Entry<'_>| {
+            let may_repeat = row.detail == Detail::Unknown;
+            let keys = if measures.keys { row.keys.max(may_repeat.into()) } else { 0 };
+            Sums([may_repeat.into(), keys, row.bytes, if is_list { 1 } else { row.requests }])
+        };
+        let mut mix = self.state.mix;
+        mix.admit(measures)?;
+        self.require_room(Sums::total(entries.iter().map(sums)))?;
+        let (owners, slots) = self.locate(entries);
         let state = &mut self.state;
-        for (entry, owner) in entries.iter().zip(self.router.route_indexes(entries)) {
-            let key = entry.key;
-            let sums @ Sums([_, keys, bytes, requests]) = sums(entry);
+        state.mix = mix;
+        state.rows += entries.len() as u64;
+        // Slots and patterns have loops of their own, in which the waits for memory overlap (benches/rdb).
+        for (entry, slot) in entries.iter().zip(slots) {
+            slot.into_iter().for_each(|slot| state.by_slot[usize::from(slot)].add(sums(entry)));
+        }
+        let mut patterns = Vec::with_capacity(16 * entries.len());
+        let mut loads = Vec::with_capacity(entries.len());
+        for (entry, owner) in entries.iter().zip(owners) {
+            let sums = sums(entry);
             let bin = self.bins.get(owner as usize).map_or(state.addrs.len() as u32, |&bin| bin);
             state.by_bin[bin as usize].add(sums);
-            state.coverage.add(&self.router, bin as usize, entry);
-            if let Some(slot) = self.router.slot(key) {
-                state.by_slot[usize::from(slot)].add(sums);
-            }
-            let hash = xxh64(key, 0);
-            state.hot_keys.add(hash, key, bin, requests);
-            state.big_keys.add(hash, key, bin, if keys > 1 { bytes / keys } else { bytes });
-            let unit = Unit::new(self.router.tag_of(key).map_or(hash, |tag| {
-                let hash = xxh64(tag, 0);
-                state.hot_tags.add(hash, tag, bin, if measures.requests { requests } else { keys });
-                state.big_tags.add(hash, tag, bin, bytes);
-                hash
-            }));
-            state.distinct.add(hash, bin, unit);
+            let hash = xxh64(entry.key, 0);
+            let tag = self.router.tag_of(entry.key).map(|tag| (tag, xxh64(tag, 0)));
+            let unit_hash = tag.map_or(hash, |(_, hash)| hash);
+            state.coverage.add_hashed(&self.router, bin as usize, unit_hash, entry);
+            let unit = Unit::new(unit_hash);
             if owner != NO_OWNER {
-                state.lumps.iter_mut().zip([keys, bytes, requests]).for_each(|(lumps, load)| lumps.add(unit, load));
+                state.lumps.iter_mut().zip(&sums.0[1..]).for_each(|(lumps, &load)| lumps.add(unit, load));
+            }
+            if entry.detail != Detail::Slot {
+                let row = Row { entry, sums, measures, bin, hash, unit };
+                state.add_key(&row);
+                tag.into_iter().for_each(|(tag, hash)| state.add_tag(&row, tag, hash));
+                let start = patterns.len();
+                pattern::fold(entry.key, &mut patterns).into_iter().for_each(|head| state.add_head(&row, head));
+                loads.push((start..patterns.len(), bin, row.load()));
             }
         }
+        for (pattern, bin, load) in loads {
+            state.prefixes.add(&patterns[pattern], bin, load);
+            state.prefixes.trim(state.by_bin.len());
+        }
         Ok(())
+    }
+
+    /// Each row's owner and, in a slot scheme, its slot.
+    fn locate(&self, entries: &[Entry<'_>]) -> (Vec<i32>, Vec<Option<u16>>) {
+        let Some(owners) = self.router.slot_owners() else { return (self.router.route_indexes(entries), Vec::new()) };
+        let slots: Vec<_> = if self.router.is_cluster() {
+            let mut slots = vec![0; entries.len()];
+            slots_into(entries, &mut slots);
+            slots.into_iter().map(Some).collect()
+        } else {
+            entries.iter().map(|entry| self.router.slot(entry.key)).collect()
+        };
+        (slots.iter().map(|slot| slot.map_or(NO_OWNER, |slot| owners[usize::from(slot)])).collect(), slots)
     }
 
     /// Says which nodes the whole workload was taken from. A part does not carry this.
@@ -184,20 +237,66 @@ impl Analyzer {
         }
     }
 
-    /// Keeps the notes and logs of one piece of the workload, for [`AnalyzeRequest::finish`].
+    /// Keeps the notes, logs and dumps of one piece of the workload, for [`AnalyzeRequest::finish`].
     pub fn add_summary(&mut self, summary: LoadSummary) {
         self.note(summary.notes);
         self.state.logs.extend(summary.logs);
+        self.state.backups.extend(summary.backups);
     }
 
-    /// Checks that more rows, with these measures and sums, can be counted with those so far.
-    fn admit(&mut self, measures: Measures, more: Sums) -> Result<()> {
-        Sums::total(self.state.by_bin.iter().copied().chain([more])).check()?;
-        if *self.state.measures.get_or_insert(measures) != measures {
-            let message =
-                "got parts with different figures, expected each to have the same of keys, bytes and requests";
-            return Err(ErrorKind::InvalidWorkload.error(message));
+    /// Checks that rows with these sums can be counted with those so far.
+    fn require_room(&self, more: Sums) -> Result<()> {
+        Sums::total(self.state.by_bin.iter().copied().chain([more])).check()
+    }
+}
+
+/// A row that names a key, once it has been routed and hashed.
+struct Row<'a> {
+    entry: &'a Entry<'a>,
+    sums: Sums,
+    measures: Measures,
+    bin: u32,
+    hash: u64,
+    unit: Unit,
+}
+
+impl Row<'_> {
+    #[inline]
+    fn load(&self) -> Load {
+        let Sums([_, keys, bytes, requests]) = self.sums;
+        let lasting = if matches!(self.entry.detail, Detail::Stored(_, Ttl::Never)) { bytes } else { 0 };
+        Load([keys, bytes, requests, 1, lasting])
+    }
+}
+
+impl State {
+    #[inline]
+    fn add_key(&mut self, &Row { entry, sums: Sums([_, keys, bytes, requests]), bin, hash, unit, .. }: &Row<'_>) {
+        self.hot_keys.add(hash, entry.key, bin, requests);
+        if let Detail::Stored(value_type, ttl) = entry.detail {
+            self.big_keys.add_whole(hash, entry.key, bin, bytes);
+            for sums in [&mut self.by_type[value_type as usize], &mut self.by_ttl[ttl as usize]] {
+                *sums = [sums[0] + keys, sums[1] + bytes];
+            }
+        } else {
+            self.big_keys.add(hash, entry.key, bin, if keys > 1 { bytes / keys } else { bytes });
+            self.distinct.add(hash, bin, unit);
         }
-        Ok(())
+    }
+
+    fn add_tag(&mut self, row: &Row<'_>, tag: &[u8], hash: u64) {
+        let Sums([_, keys, bytes, requests]) = row.sums;
+        match row.measures.requests {
+            true => self.hot_tags.add(hash, tag, row.bin, requests),
+            false => self.crowded_tags.add(hash, tag, row.bin, keys),
+        }
+        self.big_tags.add(hash, tag, row.bin, bytes);
+    }
+
+    fn add_head(&mut self, row: &Row<'_>, head: &[u8]) {
+        let Sums([_, keys, bytes, _]) = row.sums;
+        let hash = xxh64(head, 0);
+        self.hot_heads.add(hash, head, row.bin, row.entry.requests);
+        self.big_heads.add(hash, head, row.bin, if row.measures.bytes { bytes } else { keys });
     }
 }

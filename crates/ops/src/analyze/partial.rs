@@ -8,7 +8,7 @@ use xxhash_rust::xxh64::xxh64;
 use super::{Analyzer, State, Sums};
 use shardroute_core::{ErrorKind, Result, text::quote};
 
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 
 /// What one worker has counted, to be merged with the others' parts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,10 +34,13 @@ impl Analyzer {
     /// Adds another worker's part. One that was counted against another topology is refused, and changes nothing.
     pub fn merge(&mut self, part: &PartialAnalysis) -> Result<()> {
         let theirs = self.open(part)?;
-        if let Some(measures) = theirs.measures {
-            self.admit(measures, Sums::total(theirs.by_bin.iter().copied()))?;
-        }
+        let mut mix = self.state.mix;
+        mix.merge(theirs.mix)?;
+        self.require_room(Sums::total(theirs.by_bin.iter().copied()))?;
         let ours = &mut self.state;
+        ours.mix = mix;
+        ours.rows = ours.rows.saturating_add(theirs.rows);
+        ours.backups.extend(theirs.backups);
         ours.logs.extend(theirs.logs);
         ours.by_bin.iter_mut().zip(theirs.by_bin).for_each(|(ours, theirs)| ours.add(theirs));
         ours.by_slot.iter_mut().zip(theirs.by_slot).for_each(|(ours, theirs)| ours.add(theirs));
@@ -47,7 +50,14 @@ impl Analyzer {
         ours.hot_keys.merge(&theirs.hot_keys);
         ours.big_keys.merge(&theirs.big_keys);
         ours.hot_tags.merge(&theirs.hot_tags);
+        ours.crowded_tags.merge(&theirs.crowded_tags);
         ours.big_tags.merge(&theirs.big_tags);
+        ours.hot_heads.merge(&theirs.hot_heads);
+        ours.big_heads.merge(&theirs.big_heads);
+        ours.prefixes.merge(&theirs.prefixes, ours.by_bin.len());
+        let details = ours.by_type.iter_mut().chain(&mut ours.by_ttl).flatten();
+        let more = theirs.by_type.iter().chain(&theirs.by_ttl).flatten();
+        details.zip(more).for_each(|(ours, theirs)| *ours = ours.saturating_add(*theirs));
         self.note(theirs.notes);
         Ok(())
     }
@@ -80,8 +90,13 @@ impl Analyzer {
 impl State {
     fn is_sound(&self) -> bool {
         let bins = self.addrs.len() + 1;
-        let summaries = [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.big_tags];
-        self.by_bin.len() == bins && self.distinct.is_sound(bins) && summaries.iter().all(|heavy| heavy.is_sound(bins))
+        let summaries = [&self.hot_keys, &self.big_keys, &self.hot_tags, &self.crowded_tags, &self.big_tags];
+        self.by_bin.len() == bins
+            && self.prefixes.is_sound(bins)
+            && self.hot_heads.is_sound(bins)
+            && self.big_heads.is_sound(bins)
+            && self.distinct.is_sound(bins)
+            && summaries.iter().all(|heavy| heavy.is_sound(bins))
     }
 }
 

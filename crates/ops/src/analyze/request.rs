@@ -13,7 +13,7 @@ use crate::workload::{LoadSummary, Sink};
 pub struct AnalyzeRequest {
     /// The topology.
     pub router: Router,
-    /// How many keys, tags and slots to list: 10 by default.
+    /// How many prefixes, keys, tags and slots to list: 10 by default.
     pub top: usize,
     /// Whether the workload is all the load there is, even if some nodes have none of it.
     pub whole_load: bool,
@@ -39,6 +39,7 @@ impl AnalyzeRequest {
     /// The same, for an analyzer that has been given its rows already.
     pub fn finish(&self, mut analyzer: Analyzer, mut load: LoadSummary) -> Result<Analysis> {
         load.logs.append(&mut analyzer.state.logs);
+        load.backups.append(&mut analyzer.state.backups);
         let load = load.checked(&self.router, self.whole_load)?;
         analyzer.covers(load.covers(self.whole_load));
         analyzer.note(load.notes);

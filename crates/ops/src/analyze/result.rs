@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::Serialize;
 
-use shardroute_core::workload::{Measure, Measures};
+use shardroute_core::workload::{Measure, Measures, Ttl, ValueType};
 
 /// How a workload falls on a topology.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -31,6 +31,16 @@ pub struct Analysis {
     pub uncovered: Vec<String>,
     /// How uneven each figure is. Empty if the workload leaves nodes out.
     pub skew: Vec<Skew>,
+    /// What is behind each skew, and who holds a large part of the load.
+    pub findings: Vec<Finding>,
+    /// The keys with their IDs folded, as in `acme:cart:*`, heaviest first. Each key is under just one.
+    pub prefixes: Vec<PrefixLoad>,
+    /// The same, gathered by the first part in which keys differ, as in `acme:*`.
+    pub namespaces: Vec<PrefixLoad>,
+    /// The keys by type, biggest first. Empty unless they come from a dump or a scan.
+    pub types: Vec<TypeLoad>,
+    /// The keys by the time that they have left, shortest first. Empty unless they come from a dump or a scan.
+    pub ttls: Vec<TtlLoad>,
     /// The keys with the most requests, hottest first.
     pub hot_keys: Vec<HotKey>,
     /// The keys with the most bytes, biggest first.
@@ -41,7 +51,7 @@ pub struct Analysis {
     pub big_tags: Vec<HeavyTag>,
     /// In a slot scheme, the slots with the most requests, or else bytes, or else keys. These are exact.
     pub hot_slots: Vec<SlotLoad>,
-    /// The error bound of each list of keys or tags.
+    /// The error bound of each list of keys, tags or prefixes.
     pub top_errors: TopErrors,
     /// What caching the hottest keys in the clients would do, if their requests are all reads.
     pub local_cache: Vec<LocalCache>,
@@ -96,6 +106,88 @@ pub struct Skew {
     pub p_value: f64,
     /// Whether that is under 1%.
     pub beyond_chance: bool,
+}
+
+/// A key, tag or prefix that stands out.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "LoadFinding"))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The figure in which it does.
+    pub measure: Measure,
+    /// What it is.
+    pub kind: Culprit,
+    /// Its name, with U+FFFD for bytes that are not text.
+    pub name: String,
+    /// Its share of that figure.
+    pub share: f64,
+    /// The busiest node, if it accounts for at least half of that node's excess.
+    pub overloads: Option<String>,
+    /// In that case, the busiest node's load over its fair share if it were gone.
+    pub ratio_without: Option<f64>,
+}
+
+/// What a finding is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Culprit {
+    /// One key.
+    Key,
+    /// The keys with one hash tag.
+    Tag,
+    /// The keys that match a prefix.
+    Prefix,
+}
+
+/// The load of the keys that match a prefix.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PrefixLoad {
+    /// The prefix. `*` stands for an ID or a name, and `**` for keys that are too rare for a prefix of their own.
+    pub prefix: String,
+    /// Its keys, or null if the workload is a log or repeats keys.
+    pub keys: Option<u64>,
+    /// Their bytes.
+    pub bytes: u64,
+    /// Their requests.
+    pub requests: u64,
+    /// Its share of the requests, or else the bytes, or else the keys.
+    pub share: f64,
+    /// The bytes of its keys that never expire, if that is known.
+    pub bytes_without_ttl: Option<u64>,
+    /// Its part of the same figure as `share` on each node, in the order of `nodes`.
+    pub by_node: Vec<u64>,
+    /// The busiest node's load over its fair share, if these keys moved to servers of their own.
+    pub ratio_without: Option<f64>,
+}
+
+/// The keys of one type.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TypeLoad {
+    /// The type.
+    pub r#type: ValueType,
+    /// How many keys have it.
+    pub keys: u64,
+    /// Their bytes.
+    pub bytes: u64,
+}
+
+/// The keys that have about the same time left.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct TtlLoad {
+    /// That time.
+    pub ttl: Ttl,
+    /// How many keys have it.
+    pub keys: u64,
+    /// Their bytes.
+    pub bytes: u64,
 }
 
 /// A key with many requests.
@@ -193,7 +285,7 @@ pub struct SlotLoad {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TopErrors {
-    /// In requests. Like the others, it is at most 1/8192 of the total.
+    /// In requests. Like the next three, it is at most 1/8192 of the total.
     pub hot_keys: u64,
     /// In bytes.
     pub big_keys: u64,
@@ -201,6 +293,8 @@ pub struct TopErrors {
     pub hot_tags: u64,
     /// In bytes.
     pub big_tags: u64,
+    /// For prefixes and namespaces, in the figure that they are ranked by. It has no fixed bound.
+    pub prefixes: u64,
 }
 
 /// The effect of caching some of the hottest keys in the clients.

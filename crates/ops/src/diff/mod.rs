@@ -13,7 +13,7 @@ use shardroute_core::{
 use crate::{
     apply_edit,
     steps::{self, Sample},
-    workload::{LoadSummary, Sink},
+    workload::{LoadSummary, Mix, Sink},
 };
 
 /// Compares a topology with another, or with itself after an edit or a failure.
@@ -95,7 +95,7 @@ impl DiffRequest {
         let traffic = steps::traffic(self.qps, self.hit_rate, self.reads_per_request, self.db_capacity)?;
         let mut counter = DiffCounter {
             counted: CountedDiff::new(&before, &after),
-            measures: Measures::KEYS,
+            mix: Mix::default(),
             list: self.list.then(Vec::new),
             sample: self.db_capacity.map(|_| Sample::default()),
         };
@@ -127,7 +127,7 @@ impl DiffRequest {
 #[derive(Debug)]
 pub struct DiffCounter<'a> {
     counted: CountedDiff<'a>,
-    measures: Measures,
+    mix: Mix,
     list: Option<Vec<MovedKey>>,
     /// Kept if the change may have to be cut into steps.
     sample: Option<Sample>,
@@ -141,8 +141,8 @@ impl<'a> DiffCounter<'a> {
         rows: &'k [Entry<'_>],
         measures: Measures,
         mut moved: impl FnMut(&'k [u8], [Option<&'a Node>; 2]),
-    ) {
-        self.measures = measures;
+    ) -> Result<()> {
+        self.mix.admit(measures)?;
         self.sample.iter_mut().for_each(|sample| sample.add(rows));
         self.counted.add_load(rows, |key, owners| {
             if let Some(list) = &mut self.list {
@@ -150,11 +150,12 @@ impl<'a> DiffCounter<'a> {
             }
             moved(key, owners);
         });
+        Ok(())
     }
 
     fn finish(mut self, load: LoadSummary, whole_load: bool) -> Result<Diff> {
         self.counted.covers(load.covers(whole_load));
-        let mut diff = self.counted.finish_load(self.measures)?;
+        let mut diff = self.counted.finish_load(self.mix.measures().unwrap_or(Measures::KEYS))?;
         diff.notes.extend(load.notes);
         diff.list = self.list;
         Ok(diff)
@@ -163,7 +164,6 @@ impl<'a> DiffCounter<'a> {
 
 impl Sink for DiffCounter<'_> {
     fn add_rows(&mut self, rows: &[Entry<'_>], measures: Measures) -> Result<()> {
-        self.add_rows_with(rows, measures, |_, _| {});
-        Ok(())
+        self.add_rows_with(rows, measures, |_, _| {})
     }
 }

@@ -1,5 +1,6 @@
 //! Which scheme and options explain where keys were seen.
 
+mod infer;
 mod result;
 
 use alloc::{format, string::String, vec, vec::Vec};
@@ -10,7 +11,8 @@ pub use result::{Identification, Match, Verdict};
 use shardroute_core::{
     ErrorKind, Node, Result, Router, Topology, address,
     document::limits,
-    rebalance, scheme,
+    rebalance,
+    scheme::{self, Protocol},
     text::{self, quote},
 };
 
@@ -63,6 +65,10 @@ pub struct Identifier {
     /// For each key, the number that `addrs` gives its address.
     seen_at: Vec<usize>,
     observed: u64,
+    /// How many keys each address has: as many as were observed, unless we were told.
+    counts: Vec<u64>,
+    /// What the servers speak, and the database that the keys are in, if that is known.
+    servers: Option<(Protocol, u32)>,
 }
 
 impl Identifier {
@@ -72,6 +78,8 @@ impl Identifier {
         let addr_index = *self.addrs.entry_ref(addr).or_insert(known);
         limits::NODES.check(self.addrs.len())?;
         self.observed += 1;
+        self.counts.resize(self.addrs.len(), 0);
+        self.counts[addr_index] += 1;
         // Files are often one server's keys after another's, so the first 20,000 would not do.
         let at = (xxhash_rust::xxh64::xxh64(&self.observed.to_le_bytes(), 0) % self.observed) as usize;
         if self.keys.len() < MAX_KEYS {
@@ -82,6 +90,29 @@ impl Identifier {
             self.seen_at[at] = addr_index;
         }
         Ok(())
+    }
+
+    /// Says how many keys an address has in all, once some of them have been observed. Weights are inferred from that.
+    pub fn holds(&mut self, addr: &str, keys: u64) {
+        self.addrs.get(addr).into_iter().for_each(|&index| self.counts[index] = keys);
+    }
+
+    /// Says what the servers speak, which rules some schemes out, and which database the keys are in.
+    #[doc(hidden)]
+    pub fn seen_on(&mut self, protocol: Protocol, database: u32) {
+        self.servers = Some((protocol, database));
+    }
+
+    /// How well the topology that a cluster itself reports explains the observations.
+    #[doc(hidden)]
+    pub fn confirm(&self, router: &Router) -> Identification {
+        let share = if self.keys.is_empty() { 1.0 } else { self.explained(router).0 };
+        let observations = self.keys.len();
+        let summary = format!(
+            "These servers are a Redis Cluster, whose own slot table explains {} of {observations} observations.",
+            text::percent(share)
+        );
+        Identification { verdict: Verdict::One, summary, observations, matches: vec![Match::new(router, share)] }
     }
 
     /// Ranks the schemes. A hint gives the nodes' order, names and weights; without one they are the addresses seen.
@@ -101,32 +132,71 @@ impl Identifier {
         }
         let nodes = self.nodes(hint)?;
         let guesses = hint.cloned().into_iter().chain(scheme::likely_topologies(&nodes, &self.keys));
+        let routers = guesses.filter_map(|guess| self.build(guess));
         let mut tried = HashSet::new();
-        let mut matches = Vec::new();
-        for router in guesses.filter_map(|guess| Router::new(guess).ok()).chain(self.slot_tables(&nodes)) {
-            // Within a scheme, options that change no owner are not worth telling apart.
-            if tried.insert((router.topology().scheme.clone(), router.fingerprint())) {
-                let (share, reordered) = self.explained(&router);
-                matches.extend(
-                    reordered.map(|other| Match::new(&other, self.explained(&other).0)).filter(|m| m.share >= FITS),
-                );
-                matches.push(Match::new(&router, share));
-            }
+        let mut matches = self.matches(routers.chain(self.slot_tables(&nodes)), &mut tried);
+        let plain = matches.iter().map(|each| each.share).fold(0.0, f64::max);
+        let inferred = (plain < 1.0).then(|| self.infer(&nodes, plain)).flatten();
+        if let Some(inferred) = &inferred {
+            let guesses = scheme::likely_topologies(&inferred.weigh(&nodes), &self.keys).into_iter();
+            let guesses = guesses.map(|guess| match &inferred.prefix {
+                Some(prefix) => guess.with(infer::PREFIX_OPTION, prefix.as_str()),
+                None => guess,
+            });
+            matches.extend(self.matches(guesses.filter_map(|guess| self.build(guess)), &mut tried));
         }
         // The sort is stable, and the guesses come with the commoner first.
         matches.sort_by(|a, b| b.share.total_cmp(&a.share));
         let best = matches.first().map_or(0.0, |best| best.share);
         let tied = matches.iter().take_while(|other| other.share == best).count();
-        let verdict = if best < FITS {
+        // If one node has nearly all keys, any scheme that happens to favour it explains most of them.
+        let fits = best >= FITS && 1.0 - best <= (1.0 - self.fullest_share()) / 2.0;
+        let verdict = if !fits {
             Verdict::Nothing
         } else if tied > 1 {
             Verdict::Several
         } else {
             Verdict::One
         };
-        let summary = result::summarise(verdict, &matches[..tied], self.keys.len());
-        matches.truncate(if best < FITS { 0 } else { tied } + RUNNERS_UP);
+        let summary = result::summarise(verdict, &matches[..tied], self.keys.len(), inferred.as_ref());
+        matches.truncate(if fits { tied } else { 0 } + RUNNERS_UP);
         Ok(Identification { verdict, summary, observations: self.keys.len(), matches })
+    }
+
+    /// The share of the observations that sending every key to one node would explain.
+    fn fullest_share(&self) -> f64 {
+        let mut held = vec![0usize; self.addrs.len()];
+        self.seen_at.iter().for_each(|&seen| held[seen] += 1);
+        held.into_iter().max().unwrap_or(0) as f64 / self.keys.len() as f64
+    }
+
+    /// `None` if the scheme refuses the topology, or is for other servers.
+    fn build(&self, topology: Topology) -> Option<Router> {
+        let router = Router::new(topology.clone()).ok()?;
+        let Some((protocol, database)) = self.servers else { return Some(router) };
+        let has_option = router.topology().options.iter().any(|(name, _)| name == "redis");
+        match router.protocol() {
+            Some(known) => (known == protocol).then_some(router),
+            // A proxy for either kind has to be told which it is.
+            None if has_option => {
+                let database = Some(database).filter(|&database| database != 0);
+                Router::new(topology.with("redis", protocol == Protocol::Redis).with("redis_db", database)).ok()
+            }
+            None => Some(router),
+        }
+    }
+
+    /// `tried` has the scheme and fingerprint of each router so far.
+    fn matches(&self, routers: impl Iterator<Item = Router>, tried: &mut HashSet<(String, String)>) -> Vec<Match> {
+        let mut matches = Vec::new();
+        // Within a scheme, options that change no owner are not worth telling apart.
+        for router in routers.filter(|router| tried.insert((router.topology().scheme.clone(), router.fingerprint()))) {
+            let (share, reordered) = self.explained(&router);
+            let reordered = reordered.map(|other| Match::new(&other, self.explained(&other).0));
+            matches.extend(reordered.filter(|other| other.share >= FITS));
+            matches.push(Match::new(&router, share));
+        }
+        matches
     }
 
     fn nodes(&self, hint: Option<&Topology>) -> Result<Vec<Node>> {
@@ -196,8 +266,12 @@ impl Identifier {
         runs.sort_unstable();
         runs.dedup_by_key(|run| run.0);
         let slots_seen = runs.len();
+        // Where one node has nearly all keys, even a random order has few runs.
+        let mut held = vec![0; self.addrs.len()];
+        runs.iter().for_each(|&(_, seen)| held[seen] += 1);
+        let by_chance = slots_seen - held.iter().map(|count| count * count).sum::<usize>() / slots_seen;
         runs.dedup_by_key(|run| run.1);
-        if runs.len() * 8 > slots_seen {
+        if runs.len() * 8 > slots_seen || (runs.len() - 1) * 3 > by_chance {
             return None;
         }
         runs[0].0 = 0;

@@ -4,7 +4,12 @@ use alloc::{format, string::String, vec::Vec};
 
 use serde::Serialize;
 
-use shardroute_core::{Router, Topology, text::percent};
+use shardroute_core::{
+    Router, Topology,
+    text::{percent, quote},
+};
+
+use super::infer::Inferred;
 
 /// The topologies that explain some observations best.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -65,13 +70,22 @@ impl Match {
     }
 }
 
-pub(super) fn summarise(verdict: Verdict, best: &[Match], observations: usize) -> String {
+pub(super) fn summarise(verdict: Verdict, best: &[Match], observations: usize, inferred: Option<&Inferred>) -> String {
     let Some(Match { name, share, topology }) = best.first() else {
         return "Nothing fits: no scheme takes these nodes.".into();
     };
     let explains = format!("{} of {observations} observations", percent(*share));
     let traced = topology.nodes.iter().any(|node| node.slots.is_some());
-    let caveat = if traced { " Its slot ranges are inferred; ask the servers for the real ones." } else { "" };
+    let mut caveat =
+        String::from(if traced { " Its slot ranges are inferred; ask the servers for the real ones." } else { "" });
+    if let Some(Inferred { weights, prefix }) = inferred {
+        if weights.iter().any(|&weight| weight > 1) {
+            let weights: Vec<_> = weights.iter().map(|weight| format!("{weight}")).collect();
+            caveat +=
+                &format!(" The weights {} are inferred; the client may have a multiple of them.", weights.join(":"));
+        }
+        caveat.extend(prefix.iter().map(|prefix| format!(" The prefix {} is stored, but not hashed.", quote(prefix))));
+    }
     match verdict {
         Verdict::One => format!("{name} explains {explains}.{caveat}"),
         Verdict::Several => format!(
@@ -81,7 +95,7 @@ pub(super) fn summarise(verdict: Verdict, best: &[Match], observations: usize) -
         ),
         Verdict::Nothing => format!(
             "Nothing fits: the best, {name}, explains only {explains}. Most schemes hash each node's name or its address \
-             as the client spells it, and use weights: give those as a hint, with every node, and check for a key prefix."
+             as the client spells it: give those as a hint, with every node and any weights."
         ),
     }
 }

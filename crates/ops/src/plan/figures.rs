@@ -5,16 +5,21 @@ use alloc::{format, vec::Vec};
 use hashbrown::HashMap;
 
 use super::{
-    Balance, HeavySlot, Plan,
+    Balance, HeavySlot, MemoryBalance, Plan,
     amounts::Amounts,
     load::{TOLERANCE, best_possible},
+    memory::too_low,
     sample::{Forecast, MAX_MARGIN},
 };
+use crate::units;
 use shardroute_core::{
-    Router,
+    Result, Router,
     text::{self, percent},
     workload::Measure,
 };
+
+/// A master that ends with more than this many times its fair share of the data, and has gained some, gets a warning.
+const CROWDED: f64 = 1.25;
 
 /// The load on each node of the two sides, by index, and what changes address.
 #[derive(Clone, Debug)]
@@ -82,7 +87,7 @@ impl Plan {
         let best = best_possible(heaviest as f64 / totals.all.of(by) as f64, &totals.sides[1].fair_shares());
         let before = totals.peak(0, by);
         let after = totals.peak(1, by);
-        self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new(), sample: None });
+        self.balance = Some(Balance { by, before, after, best, heavy_slots: Vec::new(), sample: None, memory: None });
     }
 
     /// Follows [`add_totals`](Self::add_totals). Turns the peak in a sample into the one to expect of other traffic.
@@ -130,14 +135,37 @@ impl Plan {
         }
     }
 
+    /// Follows [`add_totals`](Self::add_totals). `limits` has the bytes that each node may end with.
+    pub(super) fn add_memory(&mut self, totals: &Totals, limits: Option<&[f64]>) -> Result<()> {
+        let mut ends = totals.sides[1].nodes().iter().zip(&totals.nodes[1]).zip(limits.unwrap_or_default());
+        if let Some(((node, held), _)) = ends.find(|((_, held), limit)| held.bytes as f64 > **limit) {
+            let held = units::bytes(held.bytes);
+            return Err(too_low(&format!("{} would end with {held}, which is more", text::quote(&node.addr))));
+        }
+        let is_other_measure = |balance: &&mut Balance| balance.by != Measure::Bytes && totals.all.bytes > 0;
+        let Some(balance) = self.balance.as_mut().filter(is_other_measure) else { return Ok(()) };
+        let [before, after] = [0, 1].map(|side| totals.nodes[side].iter().map(|node| node.bytes).max().unwrap_or(0));
+        balance.memory = Some(MemoryBalance { before, after });
+        let peak = totals.peak(1, Measure::Bytes);
+        if limits.is_none() && peak > CROWDED && after > before {
+            self.warnings.push(format!(
+                "a master ends with {peak:.2} times its fair share of the data; to limit that, give `max_memory`"
+            ));
+        }
+        Ok(())
+    }
+
     /// Says so if balancing fell short of its goal.
-    pub(super) fn warn_if_uneven(&mut self) {
+    pub(super) fn warn_if_uneven(&mut self, has_memory_limit: bool) {
+        let reason = match has_memory_limit {
+            true => "no more even split was found within `max_memory`",
+            false => "the load comes in too few pieces to find a more even split",
+        };
         if let Some(Balance { by, after, best, .. }) =
             self.balance.as_ref().filter(|b| b.after > b.best * (1.0 + TOLERANCE + 2.0 * b.margin()))
         {
             self.warnings.push(format!(
-                "the busiest node ends with {after:.2} times its fair share of {}, where the ideal is {best:.2}; \
-                 the load comes in too few pieces to find a more even split",
+                "the busiest node ends with {after:.2} times its fair share of {}, where the ideal is {best:.2}; {reason}",
                 by.name()
             ));
         }

@@ -119,6 +119,21 @@ pub struct Balance {
     /// Where requests were balanced, how far their counts can be trusted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sample: Option<Sampling>,
+    /// Where slots were balanced by something else, what becomes of their bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<MemoryBalance>,
+}
+
+/// The data on the fullest master.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct MemoryBalance {
+    /// Its bytes before.
+    pub before: u64,
+    /// Its bytes after.
+    pub after: u64,
 }
 
 /// What a sample of requests can say about a plan.

@@ -7,6 +7,7 @@ mod estimate;
 mod figures;
 mod file;
 mod load;
+mod memory;
 mod packing;
 mod planner;
 mod ramp;
@@ -19,7 +20,8 @@ mod slots;
 mod splits;
 mod stretches;
 
-pub use file::{Balance, Batch, HeavySlot, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
+pub use file::{Balance, Batch, HeavySlot, MemoryBalance, Move, Plan, PlanNode, PlanSummary, Replacement, Sampling};
+pub use memory::MaxMemory;
 pub use planner::{Options, Planner, plan};
 pub use ramp::RampCost;
 pub use request::PlanRequest;

@@ -2,8 +2,10 @@
 
 use alloc::{format, vec, vec::Vec};
 
-use super::{Plan, assemble::share_slots, figures::Totals, refuse, slot_load::SlotLoad, slots, splits::Sketch};
-use crate::steps::Sample;
+use super::{
+    MaxMemory, Plan, assemble::share_slots, figures::Totals, memory, refuse, slot_load::SlotLoad, slots, splits::Sketch,
+};
+use crate::{steps::Sample, workload::Mix};
 use shardroute_core::{
     Edit, ErrorKind, Result, Router,
     text::quote,
@@ -35,7 +37,9 @@ impl Default for Options {
 pub struct Planner {
     before: Router,
     options: Options,
+    max_memory: Option<MaxMemory>,
     has_load: bool,
+    pub(super) mix: Mix,
     coverage: Coverage,
     goal: Goal,
     /// Kept if the plan is to be cut into steps.
@@ -104,12 +108,30 @@ impl Planner {
             }
         };
         let coverage = Coverage::new(before.nodes().len());
-        Ok(Self { before: before.clone(), options, has_load: false, coverage, goal, sample: None })
+        Ok(Self {
+            before: before.clone(),
+            options,
+            max_memory: None,
+            has_load: false,
+            mix: Mix::default(),
+            coverage,
+            goal,
+            sample: None,
+        })
     }
 
     /// The router after the change, where the scheme and not the plan decides it.
     pub fn fixed_target(&self) -> Option<&Router> {
         if let Goal::Keys { after, .. } = &self.goal { Some(after) } else { None }
+    }
+
+    /// Sets the most data that a master may end with. Only a plan that moves slots has a choice in that.
+    pub fn limit_memory(&mut self, max: MaxMemory) -> Result<()> {
+        if !matches!(self.goal, Goal::Slots { .. }) {
+            return Err(memory::too_low("this is for a plan that moves slots, and this one does not; leave it out"));
+        }
+        self.max_memory = Some(max);
+        Ok(())
     }
 
     /// Says which of the nodes before the change the workload was taken from.
@@ -137,7 +159,7 @@ impl Planner {
 
     /// The plan. The same input always gives the same one. A workload that leaves nodes out is refused.
     pub fn finish(self) -> Result<Plan> {
-        let Self { before, options, has_load, coverage, goal, .. } = self;
+        let Self { before, options, max_memory, has_load, coverage, goal, .. } = self;
         if let Some(by) = options.by.filter(|_| !has_load) {
             let message = format!("balancing {} needs a workload, and got none", by.name());
             return Err(ErrorKind::InvalidArgument.error(message).at_option("by"));
@@ -153,7 +175,7 @@ impl Planner {
         match goal {
             Goal::Slots { after, edit, mut load } => {
                 load.read_as_trace(options.by);
-                slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options)
+                slots::plan(&before, after.as_ref(), &edit, has_load.then_some(&load), &options, max_memory)
             }
             Goal::Splits { edit, sketch } if has_load => sketch.plan(&before, &edit, &options),
             Goal::Splits { .. } => {

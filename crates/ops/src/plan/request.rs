@@ -5,7 +5,7 @@ use shardroute_core::{
     workload::{Entry, Measures},
 };
 
-use super::{Options, Plan, Planner, ramp::Ramp};
+use super::{MaxMemory, Options, Plan, Planner, ramp::Ramp};
 use crate::{
     edit::option_at_fault,
     steps::{self, Sample},
@@ -23,6 +23,8 @@ pub struct PlanRequest {
     pub edit: Edit,
     /// The size of a batch, the bandwidth, and what to even out.
     pub options: Options,
+    /// In a slot scheme, the most data that a master may end with. It needs a workload with sizes.
+    pub max_memory: Option<MaxMemory>,
     /// Whether the workload is all the load there is, even if some nodes have none of it.
     pub whole_load: bool,
     /// Into how many steps of a ramp to cut the change. With `db_capacity`, the default is the fewest that fit.
@@ -45,6 +47,7 @@ impl PlanRequest {
             after: None,
             edit: Edit::default(),
             options: Options::default(),
+            max_memory: None,
             whole_load: false,
             steps: None,
             qps: None,
@@ -69,6 +72,7 @@ impl PlanRequest {
             None => error,
         };
         let mut planner = Planner::new(&self.before, self.after.as_ref(), &self.edit, self.options).map_err(locate)?;
+        self.max_memory.map(|max| planner.limit_memory(max)).transpose()?;
         let traffic = steps::traffic(self.qps, self.hit_rate, self.reads_per_request, self.db_capacity)?;
         let ramp = Ramp::new(self.steps, traffic)?;
         planner.sample = ramp.map(|_| Sample::default());
@@ -87,7 +91,8 @@ impl PlanRequest {
 }
 
 impl Sink for Planner {
-    fn add_rows(&mut self, rows: &[Entry<'_>], _: Measures) -> Result<()> {
+    fn add_rows(&mut self, rows: &[Entry<'_>], measures: Measures) -> Result<()> {
+        self.mix.admit(measures)?;
         self.add(rows);
         Ok(())
     }

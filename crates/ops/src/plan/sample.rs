@@ -81,7 +81,12 @@ impl<'a> Sample<'a> {
         }
     }
 
-    fn forecast(&self, owners: Vec<usize>, optimism: f64) -> Fit {
+    /// The share of future requests that each unit can be expected to get.
+    pub fn expected_shares(&self) -> Vec<f64> {
+        estimate::shares(self.problem.owners, self.problem.fair_shares.len(), &self.counts)
+    }
+
+    pub fn forecast(&self, owners: Vec<usize>, optimism: f64) -> Fit {
         Fit { forecast: Forecast { sampling: self.sampling(&owners), optimism }, owners }
     }
 

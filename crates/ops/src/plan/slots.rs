@@ -5,12 +5,13 @@ use alloc::{format, string::String, vec::Vec};
 use hashbrown::HashSet;
 
 use super::{
-    Options, Plan, Replacement,
+    MaxMemory, Options, Plan, Replacement,
     amounts::Amounts,
     assemble::{by_addr, replaced, slot_addrs},
     batches::batches,
     figures::Totals,
     load::Problem,
+    memory::Bounded,
     planner::balances,
     refuse,
     sample::Sample,
@@ -34,6 +35,7 @@ pub(super) fn plan(
     edit: &Edit,
     load: Option<&SlotLoad>,
     options: &Options,
+    max_memory: Option<MaxMemory>,
 ) -> Result<Plan> {
     if let Some(node) = before.nodes().iter().find(|node| node.holds_slots() && node.state == State::Down) {
         return Err(holds_slots_while_down(node));
@@ -48,6 +50,7 @@ pub(super) fn plan(
     }
     let after = respelled.as_ref().map(|after| &after.router);
     let by = load.map(|load| load.slots.iter().copied().sum::<Amounts>().measure(options.by)).transpose()?;
+    let sizes = load.map_or(&[][..], |load| &load.slots);
     let replacements = replacements(before, after, edit)?;
     let start = replaced(before, &replacements)?;
     let balances = after.is_none() && balances(edit);
@@ -65,13 +68,20 @@ pub(super) fn plan(
             let owners = match load.zip(by) {
                 Some((load, by)) => {
                     let problem = Problem::new(&cluster.owners, &cluster.fair_shares, &load.slots, by, RANGE_COST);
+                    let limits = max_memory.map(|max| max.limits(&cluster.fair_shares, &load.slots)).transpose()?;
+                    let bound = |owners, loads: &[f64]| {
+                        let Some(limits) = &limits else { return Ok(owners) };
+                        let Problem { owners: today, fair_shares, .. } = problem;
+                        Bounded { today, fair_shares, loads, slots: &load.slots, limits }.fit(owners)
+                    };
                     if by == Measure::Requests {
                         let sample = Sample::new(&problem, &load.slots, load.burst(), !edit.is_empty());
                         let fit = sample.fit(false);
-                        forecast = Some(fit.forecast);
-                        fit.owners
+                        let owners = bound(fit.owners, &sample.expected_shares())?;
+                        forecast = Some(sample.forecast(owners.clone(), fit.forecast.optimism).forecast);
+                        owners
                     } else {
-                        problem.solve(false)
+                        bound(problem.solve(false), &problem.loads)?
                     }
                 }
                 None => cluster.balanced(),
@@ -80,6 +90,7 @@ pub(super) fn plan(
         }
     };
 
+    let limits = max_memory.map(|max| max.limits(&after.fair_shares(), sizes)).transpose()?;
     let old = slot_addrs(&start);
     let new = slot_addrs(&after);
     check_coverage(&old, &new)?;
@@ -95,8 +106,9 @@ pub(super) fn plan(
         plan.add_totals(&totals, totals.all.measure(Some(by))?, heaviest, options.bandwidth);
         plan.add_forecast(forecast);
         plan.add_slot_figures(slots, &after);
+        plan.add_memory(&totals, limits.as_deref())?;
         if balances {
-            plan.warn_if_uneven();
+            plan.warn_if_uneven(limits.is_some());
         }
     }
     Ok(plan)

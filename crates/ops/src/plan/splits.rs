@@ -126,7 +126,7 @@ impl Sketch {
                 )
             }));
         }
-        plan.warn_if_uneven();
+        plan.warn_if_uneven(false);
         if self.unowned > 0 {
             plan.warnings.push(format!("no range holds {} of the workload's rows, which are left out", self.unowned));
         }

@@ -5,7 +5,7 @@ use core::fmt::Write;
 
 use shardroute::{
     DatabaseEffect,
-    analyze::{Analysis, NodeLoad},
+    analyze::{Analysis, NodeLoad, PrefixLoad},
     workload::Measure,
 };
 use shardroute_core::text::percent;
@@ -69,6 +69,23 @@ pub fn loads(analysis: &Analysis, amounts: fn(&NodeLoad) -> [u64; 3], palette: &
         spread(measure_heading(measure), loads, max, &|amount| writer(measure)(amount as u64), palette)
     });
     html::wrap("<div class=\"spreads\">", charts, "</div>")
+}
+
+/// A bar for each of the heaviest prefixes, cut into its part on each node. Nodes of one colour are drawn as one.
+pub fn prefixes(analysis: &Analysis, prefixes: &[PrefixLoad], palette: &Palette<'_>) -> String {
+    const MAX_BARS: usize = 10;
+    let max = largest(prefixes.iter().map(|prefix| prefix.by_node.iter().sum::<u64>() as f64)).max(1.0);
+    let bar = |prefix: &PrefixLoad| {
+        let mut parts = BTreeMap::<_, f64>::new();
+        for (node, &amount) in analysis.nodes.iter().zip(&prefix.by_node).filter(|(_, amount)| **amount > 0) {
+            *parts.entry(palette.colour(Some(&node.addr))).or_default() += amount as f64;
+        }
+        let parts: String = parts.into_iter().map(|(colour, amount)| html::bar(amount, max, colour)).collect();
+        let name = html::code(&prefix.prefix);
+        format!("<span>{name}</span><b>{}</b><span class=\"stack\">{parts}</span>", percent(prefix.share))
+    };
+    let bars = html::wrap("<div class=\"gauges\">", prefixes.iter().take(MAX_BARS).map(bar), "</div>");
+    if bars.is_empty() { bars } else { bars + &palette.legend(false) }
 }
 
 /// Every node as a column, tallest first, with a line at the mean. `largest` fills the chart.

@@ -10,9 +10,10 @@ use shardroute::{
 };
 use shardroute_core::text::{list, percent};
 
+use super::tenants;
 use crate::{
     Report,
-    Section::{Keys, Map, Nodes, Notes},
+    Section::{Keys, Map, Nodes, Notes, Prefixes},
     Style::{Faint, Plain, Strong, Warning},
     View,
     draw::{charts, map},
@@ -36,9 +37,11 @@ impl<'a> View<'a> {
     pub fn analysis(analysis: &'a Analysis) -> Self {
         let mut view = Self::new();
         view.add(headline(analysis));
+        tenants::add_findings(&mut view, analysis);
         view.section(Nodes, "Load by node").figure(|palette| charts::loads(analysis, amounts, palette));
         view.table(nodes(analysis));
         view.section(Nodes, "Skew").table(skews(analysis));
+        tenants::add_tables(&mut view, analysis);
         add_rankings(&mut view, analysis);
         view.section(Keys, "If clients cached the hottest keys").table(local_cache(analysis)).blank_line();
         for advice in &analysis.advice {
@@ -79,7 +82,7 @@ impl Report {
             notes_heading: "Advice",
             map: (heading, map::one(router, &palette, marks)),
             palette: &palette,
-            order: &[Notes, Nodes, Map, Keys],
+            order: &[Notes, Nodes, Prefixes, Map, Keys],
         };
         page.render(View::analysis(analysis))
     }

@@ -8,6 +8,7 @@ mod identify;
 mod plan;
 mod pools;
 mod split;
+mod tenants;
 mod topology;
 
 use alloc::{format, string::String};

@@ -140,12 +140,16 @@ fn add_summary(view: &mut View<'_>, plan: &Plan) {
     if !data.is_empty() && !plan.is_empty() {
         view.statistic([Plain.of("Data to move: "), Strong.of(data.join(", "))]);
     }
-    let Some(Balance { by, before, after, best, sample, .. }) = &plan.balance else { return };
+    let Some(Balance { by, before, after, best, sample, memory, .. }) = &plan.balance else { return };
     view.sentence([Plain.of(format!(
         "The busiest node has {before:.3} times its fair share of {} before the plan, and {after:.3} times after it. \
          The best possible is {best:.3}.",
         by.name()
     ))]);
+    if let Some(memory) = memory {
+        let [before, after] = [memory.before, memory.after].map(units::bytes);
+        view.sentence([Plain.of(format!("The fullest master holds {before} before the plan, and {after} after it."))]);
+    }
     let Some(sample) = sample else { return };
     let requests = counted(sample.requests, "request");
     let basis = format!(

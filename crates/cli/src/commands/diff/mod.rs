@@ -37,12 +37,26 @@ Examples:
   shardroute diff old.yml new.yml --qps 10000 --reads-per-request 10 --hit-rate 99% --db-capacity 8000
   shardroute diff nodes.conf --fail 10.0.0.1:6379";
 
-const FOR_ONE_POOL: [&str; 12] =
-    ["pool", "after_pool", "fail", "keys", "load", "html", "qps", "add", "remove", "replace", "weight", "set"];
+const FOR_ONE_POOL: [&str; 14] = [
+    "pool",
+    "after_pool",
+    "fail",
+    "keys",
+    "load",
+    "scan",
+    "traffic",
+    "html",
+    "qps",
+    "add",
+    "remove",
+    "replace",
+    "weight",
+    "set",
+];
 
 /// Show what a change would move, from where to where
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("counted").args(["keys", "load"]))]
+#[command(after_help = EXAMPLES, group = clap::ArgGroup::new("counted").args(["keys", "load", "scan", "traffic"]).multiple(true))]
 pub struct Args {
     #[command(flatten)]
     sides: SidesArgs,
@@ -50,7 +64,7 @@ pub struct Args {
     #[arg(long, value_name = "NODE")]
     fail: Vec<String>,
     /// Count the keys in this file, which has one key per line. Use - for standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "workload")]
     keys: Option<Source>,
     #[command(flatten)]
     load: LoadArgs,
@@ -90,7 +104,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut request = request(&args)?;
     let [before, after] = request.resolve()?;
     stderr::warnings(warnings(&before, &after));
-    let mut diff = request.run_on(|counter| count(counter, &before, &args, out))?;
+    let mut diff = request.run_on(|counter| count(counter, [&before, &after], &args, out))?;
     flags::in_notes(&mut diff.notes);
     args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
     let written = match (args.list, args.json) {
@@ -162,21 +176,25 @@ fn warnings(before: &Router, after: &Router) -> Vec<String> {
 /// Streams `--keys` or `--load`, and prints the keys that move if `--list` asks for them.
 fn count(
     counter: &mut DiffCounter<'_>,
-    before: &Router,
+    [before, after]: [&Router; 2],
     args: &Args,
     out: &mut Output,
 ) -> Outcome<Option<LoadSummary>> {
     let format = KeyFormat::new(out, args.json, args.hex);
     let mut add = |rows: &[Entry<'_>], measures| {
         let mut moved = (Vec::new(), Vec::new());
-        counter.add_rows_with(rows, measures, |key, owners| moved.extend(args.list.then_some((key, owners))));
+        counter.add_rows_with(rows, measures, |key, owners| moved.extend(args.list.then_some((key, owners))))?;
         let (keys, owners) = moved;
         format.check(keys.iter().copied())?;
         let written = list::write(out, format, &keys, &owners);
         // A limit is judged on every key, even once the reader has left.
         if args.max_moved.is_some() { Status::Success.after(written).map(drop) } else { Ok(written?) }
     };
-    let Some(source) = &args.keys else { return args.load.stream(before, &args.sides.options.access, args.hex, add) };
+    let Some(source) = &args.keys else {
+        let mut subject = args.sides.subject(before, Some(after), args.hex);
+        subject.needs_keys |= args.list;
+        return args.load.stream(subject, add);
+    };
     read_key_file(source, args.hex, |keys| {
         add(&keys.iter().map(|key| Entry::key(key)).collect::<Vec<_>>(), Measures::KEYS)
     })?;

@@ -31,6 +31,9 @@ impl Explanation {
     }
 
     pub(super) fn rehashed(&mut self, rehashed: &Rehashed, key: &[u8]) {
+        if let Some(prefix) = rehashed.stored_prefix.as_ref().filter(|prefix| key.starts_with(prefix)) {
+            self.step("spelling", Spelling::Unprefixed(prefix.clone()).describe());
+        }
         if rehashed.printed {
             self.step("spelling", Spelling::Printed.describe());
         }
