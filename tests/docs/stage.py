@@ -104,6 +104,7 @@ class Stage:
             **{f"node{number + 1}.txt": lambda number=number: view(number) for number in range(3)},
             **{f"node{number + 1}.rdb": lambda number=number: dump(number) for number in range(3)},
             "topology.json": lambda: json.dumps(LAYOUT),
+            "switch.sh": lambda: 'cp "$1" in-use.yml\n',
             "password.txt": lambda: PASSWORD,
             "ca.pem": lambda: self.secured.tls.ca.read_text(),
         }

@@ -22,6 +22,8 @@ ABSENT = (None, False)
 SCRIPT = "return redis.call('INCRBY', ARGV[1], ARGV[2])"
 # A copy may outlive its original by the time that it spent on the way.
 EXPIRY_MARGIN = 0.5
+# What twemproxy answers when it has lost its connection to a server.
+PROXY_ERRORS = {"Connection reset by peer", "Connection refused", "Broken pipe", "unknown", "Success"}
 UNANSWERED, NOT_SENT = object(), object()
 
 
@@ -92,6 +94,10 @@ class Connections(dict):
             return NOT_SENT
         except redis.ConnectionError:
             return UNANSWERED
+        except redis.ResponseError as error:
+            if str(error) in PROXY_ERRORS:
+                return UNANSWERED
+            raise
 
     def close(self):
         for connection in self.values():

@@ -47,6 +47,27 @@ def test_copies_whose_payloads_differ_are_known_for_the_same_keys(servers, cli, 
     pool.assert_moved()
 
 
+def test_checksums_taken_from_payloads_match_what_a_client_reads(servers, cli, flavour, rng):
+    # The copy works them out from DUMP, and the cleanup reads the values, and refuses unless the two agree.
+    pool = replaced(servers, cli, flavour, "--hash-max-listpack-value", 100_000, count=0)
+    source = pool.source.client()
+    numbers = [sign * (2**bits + step) for bits in (0, 7, 12, 15, 23, 31, 62) for sign in (1, -1) for step in (-1, 0)]
+    texts = [rng.randbytes(size) for size in (0, 63, 64, 125, 126, 4095, 4096, 16_377, 16_378, 16_379, 70_000)]
+    for n, element in enumerate([*numbers, *texts, "007", "a" * 5000]):
+        source.set(f"string:{n}", element)
+        source.rpush(f"list:{n}", "first", element, "last")
+        source.hset(f"hash:{n}", mapping={element: element, "last": 1})
+        source.sadd(f"set:{n}", element, 1)
+        source.zadd(f"zset:{n}", {element: 0.1 * n, "zero": "-0", "top": "inf", "bottom": "-inf", "tiny": 5e-324})
+    source.rpush("long list", *range(10_000))
+    source.sadd("large set", *range(1000))
+    source.hset("large hash", mapping=dict.fromkeys(range(1000), "value"))
+    source.config_resetstat()
+    pool.migrate()
+    assert not {"cmdstat_lrange", "cmdstat_hgetall", "cmdstat_smembers"} & set(info(pool.source, "commandstats"))
+    pool.cleanup()
+
+
 def test_a_vector_set_does_not_conflict_with_its_own_copy(servers, cli, rng):
     pool = replaced(servers, cli, REDIS8, count=0)
     for n in range(200):

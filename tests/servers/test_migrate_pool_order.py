@@ -82,13 +82,14 @@ def test_keys_deleted_after_the_switch_stay_deleted_whatever_is_run(pool):
     pool.assert_moved()
 
 
-def test_shrinking_back_brings_no_deleted_key_back(pool):
+@pytest.mark.parametrize("cleaned_up", [False, True], ids=["copied", "cleaned-up"])
+def test_shrinking_back_brings_no_deleted_key_back(pool, cleaned_up):
     pool.migrate("--copy")
     write_as_a_client_of(pool, pool.after)
     back = pool.reversed()
-    back.changes_nothing("migrate")
     back.changes_nothing("cleanup")
-    pool.cleanup()
+    if cleaned_up:
+        pool.cleanup()
     back.migrate()
     back.cleanup()
     back.assert_moved()

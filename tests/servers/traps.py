@@ -41,6 +41,9 @@ GIVE = Step("give", sent("CLUSTER", "DELSLOTS|DELSLOTSRANGE", r"\d"))
 ASSIGN = Step("assign", sent("CLUSTER", "SETSLOT", r"\d+", "NODE"))
 UNPAUSE = Step("unpause", sent("CLIENT", "UNPAUSE"))
 
+# The end of a live move's hold, and not the lifting of it for our own writes, which follows a WAIT.
+RELEASE = Step("release", b"^" + UNPAUSE.pattern)
+
 START_JOB = Step("start-job", sent("CLUSTER", "MIGRATESLOTS") + b"|" + sent("CLUSTER", "MIGRATION", "IMPORT"))
 RUN_JOB = Step("run-job", sent("CLUSTER", "SYNCSLOTS"))
 END_JOB = Step("end-job", sent("CLUSTER", "SYNCSLOTS", "STREAM-EOF|FAILOVER-GRANTED"), either_way=True)

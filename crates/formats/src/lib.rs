@@ -44,6 +44,7 @@ use format::Format;
 pub use observed::read_observed;
 use shardroute::{ErrorKind, Result, Router};
 pub use text::decode;
+pub use workload::rdb::payload;
 pub use yaml::plain_value;
 
 /// What some formats need besides their text.

@@ -255,7 +255,9 @@ fn fault_of(error: &io::Error) -> Option<ServerFault> {
     match error.kind() {
         io::ErrorKind::TimedOut => Some(ServerFault::TimedOut),
         io::ErrorKind::ConnectionRefused => Some(ServerFault::Refused),
-        io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset => Some(ServerFault::Closed),
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe => {
+            Some(ServerFault::Closed)
+        }
         _ => None,
     }
 }

@@ -40,15 +40,17 @@ pub fn read_in_turns<S: Sync, B: Send, T: Send, E: From<Error>>(
     })
 }
 
-/// Runs `job` on every item, each on a thread of its own.
+/// Runs `job` on every item, each on a thread of its own. It fails only once all have ended.
 pub(crate) fn all_at_once<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     job: impl Fn(I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     thread::scope(|scope| {
         let job = &job;
-        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(move || job(item))).collect();
-        threads.into_iter().map(join).collect()
+        let mut items = items.into_iter();
+        let first = items.next();
+        let threads: Vec<_> = items.map(|item| scope.spawn(move || job(item))).collect();
+        first.map(job).into_iter().chain(threads.into_iter().map(join)).collect()
     })
 }
 

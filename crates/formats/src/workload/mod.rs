@@ -39,6 +39,7 @@ pub(crate) use key_list::refuse_utf16;
 pub use key_list::{KeyList, decode_hex};
 pub(crate) use lines::BYTE_ORDER_MARK;
 pub use metadump::MetadumpItem;
+pub use monitor::MonitorLine;
 pub use rows::Rows;
 use shardroute::{
     Error, ErrorKind, Result,

@@ -153,6 +153,29 @@ impl Monitor {
     }
 }
 
+/// One command that `MONITOR` has shown.
+pub struct MonitorLine {
+    /// The database that it ran in.
+    pub database: u32,
+    /// The address of the client, or `lua` for a script.
+    pub client: String,
+    /// The command's name and arguments.
+    pub args: Vec<Vec<u8>>,
+}
+
+impl MonitorLine {
+    /// `None` for any other text.
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        let command = Command::of(line)?;
+        let (database, client) = str::from_utf8(command.client).ok()?.split_once(' ')?;
+        let mut decoded = Vec::new();
+        let mut ends = vec![0];
+        unquote(command.quoted, &mut decoded, &mut ends)?;
+        let args = ends.array_windows().map(|&[start, end]| decoded[start..end].to_vec()).collect();
+        Some(Self { database: database.parse().ok()?, client: client.into(), args })
+    }
+}
+
 /// The parts of a line that holds a command.
 pub(super) struct Command<'a> {
     time: Duration,

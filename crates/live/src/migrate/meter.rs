@@ -11,7 +11,8 @@ use super::{
 };
 
 pub(super) struct Meter<'a> {
-    activity: &'static str,
+    /// With none, no progress is shown.
+    activity: Option<&'static str>,
     total: Weight,
     done: Cell<Weight>,
     throttle: Throttle,
@@ -21,7 +22,17 @@ pub(super) struct Meter<'a> {
 impl<'a> Meter<'a> {
     /// A `total` with no keys is one that is not known.
     pub fn new(activity: &'static str, total: Weight, observer: &'a dyn Observer) -> Self {
-        Self { activity, total, done: Cell::default(), throttle: Throttle::new(None), observer }
+        Self { activity: Some(activity), total, ..Self::silent(observer) }
+    }
+
+    pub fn silent(observer: &'a dyn Observer) -> Self {
+        Self {
+            activity: None,
+            total: Weight::default(),
+            done: Cell::default(),
+            throttle: Throttle::new(None),
+            observer,
+        }
     }
 
     pub fn with_bandwidth(self, bandwidth: Option<u64>) -> Self {
@@ -37,10 +48,10 @@ impl Pace for Meter<'_> {
     fn advance(&self, step: Weight) -> Result<()> {
         let done: Weight = [self.done.get(), step].into_iter().sum();
         self.done.set(done);
-        if step.keys > 0 {
+        if let Some(activity) = self.activity.filter(|_| step.keys > 0) {
             let share = share(&[(done.keys, self.total.keys), (done.bytes, self.total.bytes)]);
             let Weight { keys, bytes } = done;
-            self.observer.progress(&Progress { activity: self.activity, share, slots: None, keys, bytes });
+            self.observer.progress(&Progress { activity, share, keys, bytes, ..Progress::default() });
         }
         self.throttle.pay(step.bytes, self.observer);
         self.observer.check_interrupt()

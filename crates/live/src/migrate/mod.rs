@@ -19,8 +19,8 @@ use std::{
 
 pub use cluster::ClusterOptions;
 pub use engine::pool::OnConflict;
-pub use pool::{PoolMode, PoolOptions};
-pub use report::{KeyList, ListedKey, Observer, Progress, Report, Verification};
+pub use pool::{PoolMode, PoolOptions, Switch};
+pub use report::{Clients, KeyList, Lag, ListedKey, Observer, Progress, Report, Verification};
 use shardroute::{ErrorKind, Result, Router, plan::Plan};
 use shardroute_core::scheme;
 
@@ -56,6 +56,8 @@ impl Migration {
     pub fn prepare(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
         Ok(Self(if is_within_cluster(plan, options)? {
             Box::new(cluster::Resharding::prepare(plan, access, options, observer)?)
+        } else if let Some(PoolMode::Live(switch)) = &options.pool.mode {
+            Box::new(pool::Live::prepare(plan, access, options, switch.clone(), observer)?)
         } else {
             Box::new(pool::Copying::prepare(plan, access, options, observer)?)
         }))
@@ -114,17 +116,14 @@ pub fn verify_topology(
 
 /// Whether the plan moves a cluster's slots, and not a pool's keys. Fails if it cannot be carried out at all.
 fn is_within_cluster(plan: &Plan, options: &Options) -> Result<bool> {
-    let decline = |reason: &str| Err(ErrorKind::Unsupported.error(reason));
     let before = scheme::find(&plan.before.scheme)?;
     let after = scheme::find(&plan.after.scheme)?;
     if before.has_dashboard || after.has_dashboard {
-        return decline("Codis's dashboard has to move its slots; see `shardroute plan --script`");
+        return Err(
+            ErrorKind::Unsupported.error("Codis's dashboard has to move its slots; see `shardroute plan --script`")
+        );
     }
-    match (before.is_cluster, after.is_cluster) {
-        (true, true) => options.pool.refuse_for_cluster().map(|()| true),
-        (true, false) => decline("moving keys out of a Redis Cluster is not supported"),
-        (false, _) => Ok(false),
-    }
+    if before.is_cluster && after.is_cluster { options.pool.refuse_for_cluster().map(|()| true) } else { Ok(false) }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,8 +1,11 @@
 //! What a migration says as it goes, and at its end.
 
+use std::{fmt, time::Duration};
+
 use serde::Serialize;
 use shardroute::{ErrorKind, Result};
 use shardroute_core::text::{quote, text_or_hex};
+use shardroute_report::words::counted;
 
 /// Hears how a migration is going, and can stop it. It may be called from several threads.
 pub trait Observer: Sync {
@@ -37,6 +40,35 @@ pub struct Progress {
     pub keys: u64,
     /// The memory that they take, or 0 if they are not being read.
     pub bytes: u64,
+    /// How far a live migration is behind its clients.
+    pub lag: Option<Lag>,
+}
+
+/// One pass of a live migration over the keys that clients had changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lag {
+    /// How many there were.
+    pub keys: u64,
+    /// How long it took to copy them.
+    pub time: Duration,
+}
+
+impl fmt::Display for Lag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the lag is {} and {} ms", counted(self.keys, "key"), self.time.as_millis())
+    }
+}
+
+/// Where a live migration has left the clients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Clients {
+    /// The switch was never begun.
+    NotSwitched,
+    /// The switch was begun, and failed.
+    Unknown,
+    /// The switch succeeded.
+    Switched,
 }
 
 /// What one run did.
@@ -67,6 +99,19 @@ pub struct Report {
     pub strays: KeyList,
     /// Keys that the new topology gives to no node. They were left where they are.
     pub unowned: KeyList,
+    /// Where a live migration has left the clients.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clients: Option<Clients>,
+    /// How long it last held writes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub held_seconds: Option<f64>,
+    /// How much of that the switch itself took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switch_seconds: Option<f64>,
+    /// Old copies that clients changed after the switch. The new servers lack those writes.
+    pub stragglers: KeyList,
+    /// The addresses of clients that were then seen to use old copies.
+    pub old_clients: Vec<String>,
 }
 
 /// What `verify` found.

@@ -22,7 +22,8 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     step: StepArgs,
-    /// Delete the copies on the new servers instead. Use this if clients are staying on the old topology
+    /// Delete the copies on the new servers instead. Use this if clients are staying on the old topology, or have gone
+    /// back to it
     #[arg(long, help_heading = POOLS)]
     abandon: bool,
     /// Delete the copies even if clients have changed them. Those changes are lost

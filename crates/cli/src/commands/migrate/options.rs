@@ -1,6 +1,6 @@
 //! The options of `migrate`, and those that it shares with `verify` and `cleanup`.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use shardroute::Result;
@@ -9,9 +9,12 @@ use shardroute_live::{
     migrate::{ClusterOptions, OnConflict, Options, PoolMode, PoolOptions},
 };
 
+use super::switch::{Command, Operator};
 use crate::input::live::{AccessArgs, seconds};
 
 pub const POOLS: &str = "Client-sharded pools";
+/// It has to be long enough for a proxy to restart.
+const LIVE_MAX_PAUSE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Redis Cluster")]
@@ -23,23 +26,34 @@ pub struct ClusterArgs {
     #[arg(long, value_name = "SLOTS", default_value_t = ClusterOptions::WINDOW)]
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..=1024))]
     window: usize,
-    /// The longest time for which writes to a source are paused while it hands those slots over
-    #[arg(long, value_name = "SECONDS", default_value = "3", value_parser = seconds)]
-    max_pause: Duration,
 }
 
 impl ClusterArgs {
-    pub fn options(&self) -> ClusterOptions {
-        ClusterOptions { classic: self.classic, window: self.window, max_pause: self.max_pause }
+    pub fn options(&self, max_pause: Option<Duration>) -> ClusterOptions {
+        let max_pause = max_pause.unwrap_or(ClusterOptions::default().max_pause);
+        ClusterOptions { classic: self.classic, window: self.window, max_pause }
     }
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = POOLS)]
+#[command(group = clap::ArgGroup::new("overwrites").args(["on_conflict", "live", "back"]).multiple(true))]
 pub struct PoolArgs {
     /// Copy the keys while clients are not writing, and delete nothing from the old servers. This is the default
     #[arg(long)]
     copy: bool,
+    /// Copy the keys while clients go on writing, and hold their writes only while they are switched
+    #[arg(long, conflicts_with_all = ["copy", "cache", "on_conflict", "skip_tracking"])]
+    live: bool,
+    /// The shell command that switches every client to the new topology. Without it, --live asks at the terminal
+    #[arg(long, value_name = "COMMAND", requires = "live", value_parser = not_blank)]
+    switch: Option<String>,
+    /// How long to watch, after the switch, for clients that still write to the old copies
+    #[arg(long, value_name = "SECONDS", default_value = "3", requires = "live", value_parser = seconds)]
+    watch: Duration,
+    /// Go from the plan's new topology to its old one, with the writes that clients have made since they switched
+    #[arg(long)]
+    back: bool,
     /// Move the keys after clients have switched to the new topology. Clients get a miss for a key until it has
     /// moved. If a client has already written the key on its new server, that value is kept
     #[arg(long, conflicts_with = "copy")]
@@ -47,9 +61,9 @@ pub struct PoolArgs {
     /// Which value to use when a key differs between its old and new servers. By default, both are left as they are
     #[arg(long, value_name = "SIDE", value_parser = sides())]
     on_conflict: Option<OnConflict>,
-    /// Apply --on-conflict even to keys that have changed on the other side since an earlier copy. Those changes
-    /// are lost
-    #[arg(long, requires = "on_conflict", conflicts_with = "cache")]
+    /// With --on-conflict, --live or --back, overwrite even the keys that have changed on the other side since an
+    /// earlier copy. Those changes are lost
+    #[arg(long, requires = "overwrites", conflicts_with = "cache")]
     discard_changes: bool,
     /// Continue even if many keys are on servers that do not own them in either topology. Those keys are not moved
     #[arg(long)]
@@ -60,9 +74,21 @@ pub struct PoolArgs {
 }
 
 impl PoolArgs {
-    pub fn add_to(&self, options: PoolOptions) -> PoolOptions {
+    fn mode(&self) -> Option<PoolMode> {
+        match &self.switch {
+            Some(command) => Some(PoolMode::Live(Arc::new(Command(command.clone())))),
+            None if self.live => Some(PoolMode::Live(Arc::new(Operator::default()))),
+            None if self.cache => Some(PoolMode::Cache),
+            None => self.copy.then_some(PoolMode::Copy),
+        }
+    }
+
+    pub fn add_to(&self, options: PoolOptions, max_pause: Option<Duration>) -> PoolOptions {
         PoolOptions {
-            mode: self.cache.then_some(PoolMode::Cache).or(self.copy.then_some(PoolMode::Copy)),
+            mode: self.mode(),
+            back: self.back,
+            max_pause: max_pause.unwrap_or(LIVE_MAX_PAUSE),
+            watch: self.watch,
             on_conflict: self.on_conflict,
             discard_changes: self.discard_changes,
             allow_strays: self.allow_strays,
@@ -93,6 +119,11 @@ impl ServerArgs {
         let pool = PoolOptions { database: self.db, target_access, ..PoolOptions::default() };
         Ok(Options { allow_eviction: self.allow_eviction, pool, ..Options::default() })
     }
+}
+
+/// An unset shell variable would otherwise count as a switch that has succeeded.
+fn not_blank(command: &str) -> Result<String, &'static str> {
+    if command.trim().is_empty() { Err("expected a command") } else { Ok(command.into()) }
 }
 
 fn sides() -> impl TypedValueParser<Value = OnConflict> {

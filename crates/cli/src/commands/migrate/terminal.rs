@@ -103,7 +103,7 @@ impl Observer for Terminal {
         let line = describe(progress, &first, started.elapsed().as_secs_f64());
         if io::stderr().is_terminal() {
             let bar = state.bar.get_or_insert_with(new_bar);
-            bar.set_position((progress.share.unwrap_or(0.0) * BAR_STEPS as f64) as u64);
+            bar.set_position((progress.share.or(progress.lag.map(|_| 1.0)).unwrap_or(0.0) * BAR_STEPS as f64) as u64);
             bar.set_message(line);
         } else if state.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
             state.last_line = Some(Instant::now());
@@ -123,6 +123,9 @@ fn new_bar() -> ProgressBar {
 
 /// Rates are taken over the `seconds` since the `first` report.
 fn describe(now: &Progress, first: &Progress, seconds: f64) -> String {
+    if let Some(lag) = now.lag {
+        return format!("{}: {lag}", now.activity);
+    }
     let mut parts = Vec::new();
     parts.extend(now.slots.map(|(done, all)| format!("{} of {}", grouped(done), counted(all, "slot"))));
     parts.push(counted(now.keys, "key"));

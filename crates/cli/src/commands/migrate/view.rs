@@ -25,6 +25,10 @@ pub fn report(out: &mut Output, report: &Report, verb: &str) -> io::Result<()> {
     };
     let outcome = if report.finished { "Finished" } else { "Stopped part-way" };
     writeln!(out, "{outcome}: {done} in {}", units::duration(report.seconds))?;
+    keys_that_are(out, &report.stragglers, "written on their old server after the switch")?;
+    if !report.old_clients.is_empty() {
+        writeln!(out, "\nClients that still use the old copies: {}", escape::prose(&report.old_clients.join(", ")))?;
+    }
     keys_that_are(out, &report.conflicts, "in conflict, left as they are")?;
     keys_that_are(out, &report.unowned, &format!("{UNOWNED}, left in place"))?;
     keys_that_are(out, &report.strays, &format!("{STRAYS}, left in place"))

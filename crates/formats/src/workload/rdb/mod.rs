@@ -6,6 +6,7 @@ mod input;
 mod layout;
 mod lzf;
 mod memory;
+pub mod payload;
 mod records;
 mod value;
 

@@ -73,6 +73,7 @@ impl Tally {
         let Weight { keys, bytes } = [self.moved, self.in_flight].into_iter().sum();
         let counts = [(self.slots, self.all_slots), (keys, self.estimate.keys), (bytes, self.estimate.bytes)];
         Progress {
+            lag: None,
             activity: "moving",
             share: meter::share(&counts),
             slots: Some((self.slots, self.all_slots)),

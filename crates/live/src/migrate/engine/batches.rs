@@ -139,8 +139,16 @@ pub struct Batches<'a> {
 }
 
 impl<'a> Batches<'a> {
+    pub fn new(keys: &'a [Key], sizes: Vec<u64>) -> Self {
+        Self { keys, sizes, taken: 0 }
+    }
+
     pub fn measure(server: &mut impl Store, keys: &'a [Key]) -> Result<Self> {
-        Ok(Self { keys, sizes: server.sizes(keys)?, taken: 0 })
+        Ok(Self::new(keys, server.sizes(keys)?))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.taken == self.keys.len()
     }
 
     /// Allows for the keys being larger on another server, from which they will be read too.
@@ -155,20 +163,40 @@ impl<'a> Batches<'a> {
     ///
     /// Fails if any of them has evicted a key, so the call that returns `None` also checks the last batch.
     pub fn next(&mut self, sources: &[Memory], target: Option<&Memory>, burst: u64) -> Result<Option<Batch<'a>>> {
-        sources.iter().chain(target).try_for_each(Memory::require_no_eviction)?;
         let keys = &self.keys[self.taken..];
         let sizes = &self.sizes[self.taken..];
-        let Some(first) = keys.first() else { return Ok(None) };
-        sources.iter().try_for_each(|source| source.require_readable(first, sizes[0]))?;
-        target.map(|target| target.require_writable(first, sizes[0])).transpose()?;
-
-        let headroom = sources.iter().map(Memory::readable).chain(target.map(Memory::writable)).min();
-        let max_bytes = MAX_BATCH_BYTES.min(headroom.unwrap_or(u64::MAX) / 2);
-        let sizes = portion(sizes, MAX_BATCH_KEYS, max_bytes, |size| size + OVERHEAD_PER_KEY);
-        let sizes = portion(sizes, MAX_BATCH_KEYS, burst, |&size| size);
-        self.taken += sizes.len();
-        Ok(Some(Batch { keys: &keys[..sizes.len()], bytes: sizes.iter().sum() }))
+        let Some(first) = keys.first() else {
+            return sources.iter().chain(target).try_for_each(Memory::require_no_eviction).map(|()| None);
+        };
+        let len = batch_len(first, sizes, sources, target, Limits { keys: MAX_BATCH_KEYS, burst })?;
+        self.taken += len;
+        Ok(Some(Batch { keys: &keys[..len], bytes: sizes[..len].iter().sum() }))
     }
+}
+
+/// The most that a batch may have, however much memory the servers have free.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub keys: usize,
+    pub burst: u64,
+}
+
+/// How many keys of these sizes make the next batch. Fails if the `first` does not fit, or a server has evicted a key.
+pub fn batch_len(
+    first: &[u8],
+    sizes: &[u64],
+    sources: &[Memory],
+    target: Option<&Memory>,
+    limits: Limits,
+) -> Result<usize> {
+    sources.iter().chain(target).try_for_each(Memory::require_no_eviction)?;
+    sources.iter().try_for_each(|source| source.require_readable(first, sizes[0]))?;
+    target.map(|target| target.require_writable(first, sizes[0])).transpose()?;
+
+    let headroom = sources.iter().map(Memory::readable).chain(target.map(Memory::writable)).min();
+    let max_bytes = MAX_BATCH_BYTES.min(headroom.unwrap_or(u64::MAX) / 2);
+    let sizes = portion(sizes, limits.keys, max_bytes, |size| size + OVERHEAD_PER_KEY);
+    Ok(portion(sizes, limits.keys, limits.burst, |&size| size).len())
 }
 
 /// The longest start of `items` that keeps to both limits, but never less than one item.
@@ -203,7 +231,7 @@ mod tests {
         let keys = vec![b"key".to_vec(); 100];
         let first = |evicts, size| {
             let source = Memory { used: 1_000_000, max: Some(1_500_000), evicts, ..Memory::default() };
-            let mut batches = Batches { keys: &keys, sizes: vec![size; 100], taken: 0 };
+            let mut batches = Batches::new(&keys, vec![size; 100]);
             batches.next(&[source], None, u64::MAX).ok().flatten().map(|batch| batch.keys.len())
         };
         assert_eq!([first(false, 10_000), first(true, 10_000), first(true, 400_000)], [Some(100), Some(14), None]);

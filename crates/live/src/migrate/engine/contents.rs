@@ -3,6 +3,8 @@
 //! Payloads will not do for that: a hash table's order differs from one process to the next, and an encoding from one
 //! version to the next.
 
+use std::borrow::Cow;
+
 use xxhash_rust::xxh64::xxh64;
 
 /// Two deadlines that are this close are the same one, and a key this close to its deadline may be gone at any moment.
@@ -34,7 +36,7 @@ impl Digest {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Contents {
     /// As `TYPE` gives it.
-    pub kind: String,
+    pub kind: Cow<'static, str>,
     /// Of the whole value, except for the `expiring_fields`.
     pub value: Digest,
     /// Of a stream's last ID, groups, consumers and pending entries.
@@ -50,9 +52,14 @@ impl Contents {
         self.kind == "stream"
     }
 
+    /// Puts the key's deadline on a clock that is `skew` ahead. A copy keeps its fields' deadlines as they are.
+    pub fn shift_deadline(&mut self, skew: i64) {
+        self.deadline = self.deadline.map(|deadline| deadline + skew);
+    }
+
     /// The digest and the deadline of each part of the key that can expire by itself.
     pub fn parts(&self, key: &[u8]) -> impl Iterator<Item = (Digest, Option<i64>)> {
-        let name = Digest::of(key).then(&self.kind);
+        let name = Digest::of(key).then(&*self.kind);
         let value = (name.then_digest(self.value).then_digest(self.stream_state), self.deadline);
         let fields = self.expiring_fields.iter().map(move |&(field, deadline)| {
             (name.then_digest(field), Some(deadline.min(self.deadline.unwrap_or(i64::MAX))))

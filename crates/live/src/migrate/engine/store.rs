@@ -81,16 +81,18 @@ pub trait Pace {
 
 /// What to add to one of the source's deadlines to get the same moment on the target's clock.
 pub fn clock_skew(source: &impl Store, target: &impl Store) -> i64 {
-    let skew = target.clock_offset() - source.clock_offset();
+    skew_between(source.clock_offset(), target.clock_offset())
+}
+
+/// The same, given their [`Store::clock_offset`]s.
+pub fn skew_between(source_offset: i64, target_offset: i64) -> i64 {
+    let skew = target_offset - source_offset;
     if skew.abs() > CLOCK_TOLERANCE_MS { skew } else { 0 }
 }
 
 /// What became of a batch.
 #[derive(Debug, Default)]
 pub struct Copied {
-    pub written: u64,
-    /// The keys that the target already had, and kept.
-    pub existing: Vec<Key>,
     /// The keys that the source no longer has.
     pub gone: Vec<Key>,
     /// The keys that can change without client tracking reporting it.
@@ -100,17 +102,6 @@ pub struct Copied {
 /// Copies a batch with `DUMP` and `RESTORE`. Unlike `MIGRATE`, that never leaves the source waiting for the target.
 pub fn copy<S: Store>(source: &mut S, target: &mut S, batch: Batch, replace: bool) -> Result<Copied> {
     let usages = source.usages(batch.keys)?;
-    copy_with_usages(source, target, batch, usages, replace)
-}
-
-/// The same, for a caller that reads the keys itself before they are copied.
-pub fn copy_with_usages<S: Store>(
-    source: &mut S,
-    target: &mut S,
-    batch: Batch,
-    usages: Vec<Option<Usage>>,
-    replace: bool,
-) -> Result<Copied> {
     let mut entries = source.dump(batch)?;
     let skew = clock_skew(source, target);
     let mut gone = Vec::new();
@@ -123,8 +114,7 @@ pub fn copy_with_usages<S: Store>(
         entry.deadline = entry.deadline.map(|deadline| deadline + skew);
         entry.usage = usage;
     }
-    let existing = target.restore(&entries, replace)?;
-    let written = (entries.len() - existing.len()) as u64;
+    target.restore(&entries, replace)?;
     let untracked = entries.into_iter().filter(|entry| !entry.is_tracked).map(|entry| entry.key).collect();
-    Ok(Copied { written, existing, gone, untracked })
+    Ok(Copied { gone, untracked })
 }

@@ -17,7 +17,7 @@ use crate::{
         Observer, Options, Verification,
         engine::{
             Store,
-            pool::{Census, Pool},
+            pool::{Census, Inventory, Pool},
         },
         meter::Meter,
         server::{Intake, RECORD, Session, probe, slots::count_strays},
@@ -28,7 +28,37 @@ use crate::{
 /// A small pool is checked in a millisecond or two, which would be too short a time to notice a writer in.
 const MIN_WATCH: Duration = Duration::from_millis(200);
 
+pub(super) const GOING_BACK: &str =
+    "this is the way back, so \"old\" below means the plan's new topology, and \"new\" its old one";
+
+/// The checks that come before any keys are copied. The moving keys are added to the `inventory`, if there is one.
+pub(super) fn check_copy(
+    pool: &mut Pool<Session>,
+    options: &Options,
+    inventory: Option<&mut Inventory>,
+    observer: &dyn Observer,
+) -> Result<Census> {
+    pool.turn_records();
+    pool.require_copyable()?;
+    require_cluster_as_planned(pool, observer)?;
+    let census = take_census(pool, inventory, observer)?;
+    if !options.pool.allow_strays {
+        pool.require_keys_fit_plan(&census)?;
+    }
+    require_readable_payloads(pool, &census)?;
+    pool.require_room(&census)?;
+    if !census.routes.is_empty() {
+        observer.note("each new owner can read its sources' payloads");
+    }
+    if !census.routes.is_empty() && !options.allow_eviction {
+        observer.note("each new owner has the memory for its part, and no server has to evict a key");
+    }
+    warn_of_other_databases(pool, "stay behind; --db picks another database", observer);
+    Ok(census)
+}
+
 pub(super) fn require_cluster_as_planned(pool: &mut Pool<Session>, observer: &dyn Observer) -> Result<()> {
+    let Some(cluster) = [&pool.before, &pool.after].into_iter().find(|side| side.is_cluster()) else { return Ok(()) };
     for server in pool.servers.iter_mut().filter(|server| server.is_in_cluster()) {
         let addr = server.addr().to_owned();
         let refuse = |problem: String| Err(ErrorKind::Unsafe.error(problem).at(&addr));
@@ -40,8 +70,7 @@ pub(super) fn require_cluster_as_planned(pool: &mut Pool<Session>, observer: &dy
         if !own.open_slots.is_empty() {
             return refuse("it has a slot migration open; finish that first".into());
         }
-        let planned =
-            |slot| pool.after.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|node| node.addr == addr));
+        let planned = |slot| cluster.router.owner(slot).is_ok_and(|owner| owner.is_some_and(|node| node.addr == addr));
         let owned = own.slot_set();
         if let Some(slot) = (0..Slot::COUNT as u16).find(|&slot| planned(slot) != owned.contains(slot)) {
             let (plan, cluster) = if planned(slot) { ("gives", "does not own") } else { ("does not give", "owns") };
@@ -52,17 +81,21 @@ pub(super) fn require_cluster_as_planned(pool: &mut Pool<Session>, observer: &dy
             ));
         }
     }
-    if pool.after.is_cluster() {
-        observer.note("the cluster is up, has the plan's slots, and has no migration open");
-    }
+    observer.note("the cluster is up, has the plan's slots, and has no migration open");
     Ok(())
 }
 
 /// Refuses a key that its new owner could not take.
-pub(super) fn take_census(pool: &mut Pool<Session>, observer: &dyn Observer) -> Result<Census> {
+fn take_census(
+    pool: &mut Pool<Session>,
+    mut inventory: Option<&mut Inventory>,
+    observer: &dyn Observer,
+) -> Result<Census> {
     let mut intakes = BTreeMap::new();
-    pool.take_census(&Meter::new("scanning", all_keys(pool), observer), |[source, target], keys, sizes| {
-        let intake = match intakes.entry((source.addr().to_owned(), target.addr().to_owned())) {
+    pool.take_census(&Meter::new("scanning", all_keys(pool), observer), |pool, route, keys, sizes| {
+        inventory.as_mut().map(|inventory| inventory.add(route[0], keys, sizes)).transpose()?;
+        let [source, target] = pool.ends(route[0], route[1]);
+        let intake = match intakes.entry(route) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(Intake::between(&mut source.connection, &mut target.connection)?),
         };
@@ -70,7 +103,7 @@ pub(super) fn take_census(pool: &mut Pool<Session>, observer: &dyn Observer) -> 
     })
 }
 
-pub(super) fn require_readable_payloads(pool: &mut Pool<Session>, census: &Census) -> Result<()> {
+fn require_readable_payloads(pool: &mut Pool<Session>, census: &Census) -> Result<()> {
     for &(source, target) in census.routes.keys() {
         let [source, target] = pool.ends(source, target);
         if let Some(payload) = probe::payload(&mut source.connection)? {
@@ -96,10 +129,14 @@ pub(super) fn watch_for_writers(
         observer.warn("without client tracking, a writer is noticed only by reading each key a second time");
         return Ok(());
     }
-    thread::sleep(MIN_WATCH.saturating_sub(tracked_since.elapsed()));
+    wait_for_writers(tracked_since);
     require_none()?;
     observer.note("no client wrote to the keys in question during these checks");
     Ok(())
+}
+
+pub(super) fn wait_for_writers(tracked_since: Instant) {
+    thread::sleep(MIN_WATCH.saturating_sub(tracked_since.elapsed()));
 }
 
 /// `fate` ends the sentence about those keys.

@@ -1,12 +1,12 @@
 //! `migrate`, for a pool.
 
-use std::time::Instant;
+use std::{mem, time::Instant};
 
 use shardroute::{ErrorKind, Result, plan::Plan, units};
 use shardroute_report::words::counted;
 
 use super::{
-    PoolMode, checks,
+    checks,
     servers::{self, Purpose},
 };
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
         Job, Observer, OnConflict, Options, Report,
         engine::{
             Weight,
-            pool::{Census, Phase, Pool, Resolution},
+            pool::{Census, Inventory, Phase, Pool, Resolution},
         },
         meter::Meter,
         server::Session,
@@ -25,32 +25,23 @@ use crate::{
 pub(in crate::migrate) struct Copying {
     pool: Pool<Session>,
     census: Census,
+    inventory: Inventory,
     options: Options,
     resolution: Resolution,
 }
 
 impl Copying {
     pub fn prepare(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
-        let is_cache = options.pool.mode == Some(PoolMode::Cache);
+        let is_cache = options.pool.is_cache();
         let purpose = if is_cache { Purpose::MoveCache } else { Purpose::Copy };
         let mut pool = servers::connect(plan.routers()?.into(), access, options, purpose, observer)?;
         let tracked_since = Instant::now();
-        pool.require_copyable()?;
-        checks::require_cluster_as_planned(&mut pool, observer)?;
-        let census = checks::take_census(&mut pool, observer)?;
-        if !options.pool.allow_strays {
-            pool.require_keys_fit_plan(&census)?;
-        }
-        checks::require_readable_payloads(&mut pool, &census)?;
-        pool.require_room(&census)?;
-        if !census.routes.is_empty() {
-            observer.note("each new owner can read its sources' payloads");
-        }
-        if !census.routes.is_empty() && !options.allow_eviction {
-            observer.note("each new owner has the memory for its part, and no server has to evict a key");
-        }
-        checks::warn_of_other_databases(&pool, "stay behind; --db picks another database", observer);
-        let mut resolution = options.pool.resolution();
+        let mut inventory = Inventory::default();
+        let census = checks::check_copy(&mut pool, options, (!is_cache).then_some(&mut inventory), observer)?;
+        // Clients have been using the side that the keys now leave, so its values are the ones to keep.
+        let is_catching_up = pool.is_reversal() && pool.phase().is_some() && !is_cache;
+        let winner = options.pool.on_conflict.or(is_catching_up.then_some(OnConflict::Source));
+        let mut resolution = Resolution { winner, discard_changes: options.pool.discard_changes };
         if is_cache {
             pool.require_never_copied(&census)?;
         } else {
@@ -59,11 +50,11 @@ impl Copying {
             resolution =
                 pool.check_resolution(&census, resolution, &Meter::new("checking", census.copied(), observer))?;
         }
-        Ok(Self { pool, census, options: options.clone(), resolution })
+        Ok(Self { pool, census, inventory, options: options.clone(), resolution })
     }
 
     fn is_cache(&self) -> bool {
-        self.options.pool.mode == Some(PoolMode::Cache)
+        self.options.pool.is_cache()
     }
 
     fn only_compares(&self) -> bool {
@@ -80,7 +71,13 @@ impl Copying {
         }
         let activity = if self.only_compares() { "comparing" } else { "copying" };
         let recheck = Meter::new("reading again", Weight::default(), observer);
-        self.pool.copy(&self.census, self.resolution, [&meter(activity), &recheck], report)
+        self.pool.copy(
+            &self.census,
+            mem::take(&mut self.inventory),
+            self.resolution,
+            [&meter(activity), &recheck],
+            report,
+        )
     }
 }
 
@@ -96,6 +93,10 @@ impl Job for Copying {
             _ if self.is_cache() => format!(
                 "This moves {keys} behind clients that have switched. A key misses until it has moved, and one that \
                  they have deleted can come back."
+            ),
+            Some(OnConflict::Source) if self.pool.is_reversal() => format!(
+                "This copies {keys} to the servers that clients left, with every change made since. Keep writes \
+                 stopped until it has finished, and then switch the clients."
             ),
             Some(OnConflict::Source) if was_copied => format!(
                 "This copies {keys} again, and makes the new copies match the old. Clients must not have switched."
@@ -126,13 +127,14 @@ impl Job for Copying {
         report.next = match &outcome {
             Ok(()) if self.pool.phase() != Some(Phase::Copied) => None,
             Ok(()) => {
-                Some("Switch every client to the new topology. Then `shardroute cleanup` deletes the old copies.")
+                let topology = if self.pool.is_going_back() { "back to the plan's old" } else { "to the new" };
+                let cleanup = self.pool.commands().cleanup;
+                Some(format!("Switch every client {topology} topology. Then `{cleanup}` deletes the old copies."))
             }
-            Err(_) if self.is_cache() => Some("Run the same command again to move the rest."),
-            Err(_) if report.conflicts.count > 0 => Some("Nothing was deleted from the old servers."),
-            Err(_) => Some("Nothing was deleted from the old servers. Run the same command again to resume."),
-        }
-        .map(String::from);
+            Err(_) if self.is_cache() => Some("Run the same command again to move the rest.".into()),
+            Err(_) if report.conflicts.count > 0 => Some("Nothing was deleted from the old servers.".into()),
+            Err(_) => Some("Nothing was deleted from the old servers. Run the same command again to resume.".into()),
+        };
         outcome?;
         if report.unowned.count > 0 {
             report.next = Some("Give them an owner, or delete them, before clients switch.".into());

@@ -34,14 +34,17 @@ impl Deleting {
     pub fn prepare(plan: &Plan, access: &Access, options: &Options, observer: &dyn Observer) -> Result<Self> {
         let mut pool = servers::connect(plan.routers()?.into(), access, options, Purpose::Delete, observer)?;
         let tracked_since = Instant::now();
+        let side = pool.choose_copies(options.pool.abandon);
+        if pool.is_going_back() {
+            observer.note(checks::GOING_BACK);
+        }
         pool.require_no_other_plan()?;
         checks::require_cluster_as_planned(&mut pool, observer)?;
         if pool.phase().is_none() {
             checks::warn_of_other_databases(&pool, "were not looked at; --db picks another database", observer);
         }
         let scanning = Meter::new("scanning", servers::all_keys(&pool), observer);
-        let census = pool.take_census(&scanning, |_, _, _| Ok(()))?;
-        let side = if options.pool.abandon { Copies::New } else { Copies::Old };
+        let census = pool.take_census(&scanning, |_, _, _, _| Ok(()))?;
         let copies = match side {
             Copies::Old => census.moving(),
             Copies::New => census.copied(),

@@ -1,26 +1,33 @@
-//! The commands for a client-sharded pool, whose keys go to another pool or into a Redis Cluster.
+//! The commands for a client-sharded pool, whose keys go to another pool, into a Redis Cluster or out of one.
 //!
 //! These connect, check, and put things into words. The protocols are in [`engine::pool`](super::engine::pool).
 
 mod checks;
 mod copying;
 mod deleting;
+mod live;
 mod servers;
+mod switching;
+
+use std::{sync::Arc, time::Duration};
 
 use shardroute::{ErrorKind, Result, Router};
 
 use self::servers::Purpose;
-pub(super) use self::{copying::Copying, deleting::Deleting};
-use super::{Observer, OnConflict, Options, Verification, engine::pool::Resolution, meter::Meter};
+pub use self::switching::Switch;
+pub(super) use self::{copying::Copying, deleting::Deleting, live::Live};
+use super::{Observer, OnConflict, Options, Verification, meter::Meter};
 use crate::Access;
 
 /// What the clients are doing while keys move.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 pub enum PoolMode {
     /// They have stopped writing, and will switch afterwards. The old servers keep their keys until the cleanup.
     Copy,
     /// They have switched already, and can bear misses.
     Cache,
+    /// They go on writing, until this switches them.
+    Live(Arc<dyn Switch>),
 }
 
 /// How to move a pool's keys.
@@ -28,6 +35,12 @@ pub enum PoolMode {
 pub struct PoolOptions {
     /// With none, the keys are copied.
     pub mode: Option<PoolMode>,
+    /// Whether the keys go from the plan's new topology to its old one.
+    pub back: bool,
+    /// The longest time for which a live migration holds writes.
+    pub max_pause: Duration,
+    /// How long it then watches for clients that have not switched.
+    pub watch: Duration,
     /// Which value stays, of a key that differs between its servers. With none, both do.
     pub on_conflict: Option<OnConflict>,
     /// The pool's database, where its topology does not say.
@@ -45,15 +58,21 @@ pub struct PoolOptions {
 }
 
 impl PoolOptions {
-    fn resolution(&self) -> Resolution {
-        Resolution { winner: self.on_conflict, discard_changes: self.discard_changes }
+    fn is_cache(&self) -> bool {
+        matches!(self.mode, Some(PoolMode::Cache))
     }
 
     /// Ignoring one of these could do what the user meant to prevent.
     pub(super) fn refuse_for_cluster(&self) -> Result<()> {
+        if self.back {
+            let message = "this plan moves slots within a cluster, and --back is for pools; to undo it, make a new \
+                           plan from the cluster's URL";
+            return Err(ErrorKind::InvalidArgument.error(message));
+        }
         let given = [
-            (self.mode == Some(PoolMode::Copy), "--copy"),
-            (self.mode == Some(PoolMode::Cache), "--cache"),
+            (matches!(self.mode, Some(PoolMode::Copy)), "--copy"),
+            (matches!(self.mode, Some(PoolMode::Live(_))), "--live"),
+            (self.is_cache(), "--cache"),
             (self.on_conflict.is_some(), "--on-conflict"),
             (self.database.is_some(), "--db"),
             (self.target_access.is_some(), "--target"),
@@ -76,11 +95,16 @@ pub(super) fn verify(
 ) -> Result<Verification> {
     let mut pool = servers::connect(routers, access, options, Purpose::Read, observer)?;
     checks::warn_of_other_databases(&pool, "were not looked at", observer);
-    if !pool.before.is_cluster() {
+    let is_one_cluster = pool.before.is_cluster() && pool.after.is_cluster();
+    if !is_one_cluster {
+        if pool.has_opposite_records() {
+            pool.go_back();
+            observer.note(checks::GOING_BACK);
+        }
         checks::require_cluster_as_planned(&mut pool, observer)?;
     }
     let mut found = pool.verify(&Meter::new("verifying", servers::all_keys(&pool), observer))?;
-    if pool.before.is_cluster() {
+    if is_one_cluster {
         checks::count_hidden_keys(&mut pool, &mut found)?;
     }
     Ok(found.concluded())

@@ -9,6 +9,7 @@ use shardroute_core::scheme::Protocol;
 use shardroute_core::text::quote;
 use shardroute_report::words::counted;
 
+use super::checks::GOING_BACK;
 use crate::{
     Access,
     cluster::read_own_view,
@@ -18,7 +19,7 @@ use crate::{
             Store, Weight,
             pool::{Pool, ServerId, Side},
         },
-        server::{Info, Need, RECORD, RunLock, Session, require_allowed, slots::key_in_slot},
+        server::{Info, Need, RECORD, RunLock, Session, TO_HOLD, require_allowed, slots::key_in_slot},
     },
 };
 
@@ -31,6 +32,7 @@ const TO_WRITE: &[Need] =
 pub(super) enum Purpose {
     Read,
     Copy,
+    Follow,
     MoveCache,
     Delete,
 }
@@ -49,38 +51,66 @@ pub(super) fn connect(
     purpose: Purpose,
     observer: &dyn Observer,
 ) -> Result<Pool<Session>> {
-    let (mut servers, sides) = connect_sides(routers, access, options, observer)?;
+    let (mut servers, sides) = connect_sides(routers, access, options, purpose, observer)?;
     for server in &servers {
         server.info.memory(options.allow_eviction).require_working_room()?;
     }
     let lock = RunLock::new();
     if purpose != Purpose::Read {
-        let shared_sides = Arc::new(sides.clone());
-        for (id, server) in servers.iter_mut().enumerate() {
+        for server in &mut servers {
             require_allowed(&mut server.connection, &[TO_READ, TO_WRITE].concat())?;
             server.lock(&lock)?;
-            let tracks_old = purpose == Purpose::Copy || (purpose == Purpose::Delete && !options.pool.abandon);
-            let tracks_new = purpose == Purpose::Copy || (purpose == Purpose::Delete && options.pool.abandon);
-            let is_tracked = (tracks_old && sides[0].has(id)) || (tracks_new && sides[1].has(id));
-            if is_tracked && !options.pool.skip_tracking {
-                let sides = shared_sides.clone();
-                let is_guarded = move |key: &[u8]| match [0, 1].map(|side| sides[side].owner(key) == Some(id)) {
-                    [true, false] => tracks_old,
-                    [false, true] => tracks_new,
-                    _ => false,
-                };
-                server.start_tracking(Box::new(is_guarded)).map_err(without_tracking)?;
-            }
         }
-        for (node, id) in sides[1].router.nodes().iter().zip(&sides[1].servers) {
-            id.filter(|_| purpose != Purpose::Delete).map(|id| require_replicas(&servers[id], node)).transpose()?;
-        }
-        observer.note(&format!(
-            "all {} are masters that allow the commands we need",
-            counted(servers.len() as u64, "server")
-        ));
     }
-    Pool::new(servers, sides, lock.run)
+    let mut pool = Pool::new(servers, sides, lock.run)?;
+    if purpose == Purpose::Read {
+        return Ok(pool);
+    }
+    if options.pool.back {
+        pool.go_back();
+        observer.note(GOING_BACK);
+    }
+    match purpose {
+        Purpose::Follow => prepare_to_follow(&mut pool)?,
+        _ if options.pool.skip_tracking => {}
+        Purpose::Copy => track(&mut pool, [true, true]).map_err(without_tracking)?,
+        Purpose::Delete => track(&mut pool, [!options.pool.abandon, options.pool.abandon]).map_err(without_tracking)?,
+        Purpose::Read | Purpose::MoveCache => {}
+    }
+    for (node, id) in pool.after.router.nodes().iter().zip(&pool.after.servers) {
+        id.filter(|_| purpose != Purpose::Delete).map(|id| require_replicas(&pool.servers[id], node)).transpose()?;
+    }
+    let servers = counted(pool.servers.len() as u64, "server");
+    observer.note(&format!("all {servers} are masters that allow the commands we need"));
+    Ok(pool)
+}
+
+/// From here on, the servers report changes to the old copies, to the new ones, or to both.
+pub(super) fn track(pool: &mut Pool<Session>, [tracks_old, tracks_new]: [bool; 2]) -> Result<()> {
+    let sides = Arc::new([pool.before.clone(), pool.after.clone()]);
+    for (id, server) in pool.servers.iter_mut().enumerate() {
+        if (tracks_old && sides[0].has(id)) || (tracks_new && sides[1].has(id)) {
+            let sides = sides.clone();
+            let is_guarded = move |key: &[u8]| match [0, 1].map(|side| sides[side].owner(key) == Some(id)) {
+                [true, false] => tracks_old,
+                [false, true] => tracks_new,
+                _ => false,
+            };
+            server.start_tracking(Box::new(is_guarded))?;
+        }
+    }
+    Ok(())
+}
+
+fn prepare_to_follow(pool: &mut Pool<Session>) -> Result<()> {
+    let needs = [TO_HOLD, &[("HELLO", "3"), ("CLIENT TRACKING", "ON BCAST")]].concat();
+    for id in pool.ids().filter(|&id| pool.before.has(id)) {
+        require_allowed(&mut pool.servers[id].connection, &needs).map_err(|error| {
+            let message = format!("{}. Without --live, a copy needs none of those", error.message());
+            error.kind().error(message).at(pool.servers[id].addr())
+        })?;
+    }
+    track(pool, [false, true])
 }
 
 fn without_tracking(error: Error) -> Error {
@@ -110,6 +140,7 @@ fn connect_sides(
     routers: [Router; 2],
     access: &Access,
     options: &Options,
+    purpose: Purpose,
     observer: &dyn Observer,
 ) -> Result<(Vec<Session>, [Side; 2])> {
     let may_evict = options.allow_eviction;
@@ -125,12 +156,13 @@ fn connect_sides(
     let mut side = |router: Router, is_source: bool| {
         let database = if is_source { old_database } else { new_database };
         let is_cluster = router.slot_count().is_some();
+        // Only `verify` looks at a cluster's master that has no slots, since it should have no keys.
+        let skips_empty_masters = is_cluster && !(is_source && purpose == Purpose::Read);
         let mut ids = Vec::new();
         for node in router.nodes() {
             let known = servers.iter().position(|server| server.info.addr == node.addr);
             let id = match known {
-                // A cluster's master with no slots owns no key, and has nowhere to keep a record.
-                _ if !node.is_up() || (is_cluster && !is_source && !node.holds_slots()) => None,
+                _ if !node.is_up() || (skips_empty_masters && !node.holds_slots()) => None,
                 Some(id) => Some(id),
                 None => {
                     let access = options.target_access.as_ref().filter(|_| !is_source).unwrap_or(access);

@@ -2,9 +2,10 @@
 
 use redis::{Cmd, Value};
 use shardroute::Result;
+use shardroute_formats::payload::{self, Kind};
 
 use super::{Session, on_key};
-use crate::migrate::engine::{Batch, Contents, Digest};
+use crate::migrate::engine::{Batch, Contents, Digest, Entry};
 
 /// What `TYPE` gives for keys that need no module, and for no key.
 pub(super) const CORE_TYPES: &[&str] = &["string", "list", "set", "zset", "hash", "stream", "array", "none"];
@@ -37,11 +38,12 @@ impl Session {
                 ("hash", _) => add_fields(&mut contents, items(value), &mut field_deadlines),
                 ("stream", _) => (contents.value, contents.stream_state) = stream(value),
                 ("vectorset", _) => contents.value = self.vectors(key, items(value))?,
-                _ => contents.value = digest(value),
+                ("string" | "list", _) => contents.value = digest(value),
+                _ => contents.value = Digest::of(payload::without_footer(bytes_of(value))),
             }
             // `deadlines` gives 1 for a key that has gone.
             let exists = kind != "none" && deadline != Some(1);
-            all.push(exists.then_some(Contents { kind, ..contents }));
+            all.push(exists.then_some(Contents { kind: kind.into(), ..contents }));
         }
         Ok(all)
     }
@@ -86,6 +88,27 @@ impl Session {
     }
 }
 
+/// The same [`Contents`] as a client would read, worked out from a payload. That saves the source three commands a key.
+pub(super) fn contents_in(entry: &Entry) -> Option<Contents> {
+    let mut value = Digest::default();
+    // The first half of a hash's or a sorted set's pair.
+    let mut first = None;
+    let kind = payload::read(&entry.payload, |kind, element| {
+        value = match (kind, first.take()) {
+            (Kind::String, _) => Digest::of(element),
+            (Kind::List, _) => value.then_digest(Digest::of(element)),
+            (Kind::Set, _) => value.plus(Digest::of(element)),
+            (Kind::Hash, Some(field)) => value.plus(ordered([field, Digest::of(element)])),
+            (Kind::SortedSet, Some(member)) => value.plus(scored(member, element)),
+            (Kind::Hash | Kind::SortedSet, None) => {
+                first = Some(Digest::of(element));
+                value
+            }
+        }
+    })?;
+    Some(Contents { kind: kind.name().into(), value, deadline: entry.deadline, ..Contents::default() })
+}
+
 /// What `HPEXPIRETIME` gives for a field that is no longer there.
 const GONE: i64 = -2;
 
@@ -116,13 +139,15 @@ fn add_fields(contents: &mut Contents, pairs: &[Value], deadlines: &mut impl Ite
     contents.expiring_fields.sort_unstable();
 }
 
-/// Scores count as numbers, since versions print the same one differently.
 fn scores(pairs: &[Value]) -> Digest {
-    let score = |text: &Value| str::from_utf8(bytes_of(text)).ok().and_then(|text| text.parse::<f64>().ok());
+    unordered(pairs.as_chunks().0.iter().map(|[member, score]| scored(digest(member), bytes_of(score))))
+}
+
+/// Scores count as numbers, since versions print the same one differently.
+fn scored(member: Digest, score: &[u8]) -> Digest {
+    let score = str::from_utf8(score).ok().and_then(|text| text.parse::<f64>().ok());
     // Adding zero turns -0 into 0, as a small sorted set does.
-    let member =
-        |[member, text]: &[Value; 2]| digest(member).then((score(text).unwrap_or(f64::NAN) + 0.0).to_le_bytes());
-    unordered(pairs.as_chunks().0.iter().map(member))
+    member.then((score.unwrap_or(f64::NAN) + 0.0).to_le_bytes())
 }
 
 /// A stream's entries, and its state. The rest of what `XINFO` says varies with the version, or with time.

@@ -17,6 +17,13 @@ pub struct Info {
     fields: HashMap<String, String>,
 }
 
+/// How much a server has removed by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Removals {
+    pub keys: u64,
+    pub fields: Option<u64>,
+}
+
 impl Info {
     /// Reads one section; `default` has all but the command counts.
     pub fn read(connection: &mut Connection, section: &str) -> Result<Self> {
@@ -39,7 +46,7 @@ impl Info {
     }
 
     /// For each field that starts with `prefix`, the rest of its name and the first number in its `a=1,b=2` value.
-    fn counts<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, u64)> {
+    pub fn counts<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a str, u64)> {
         self.fields.iter().filter_map(move |(name, value)| {
             Some((name.strip_prefix(prefix)?, value.split(['=', ',']).nth(1)?.parse().ok()?))
         })
@@ -89,6 +96,15 @@ impl Info {
     /// How many hash fields have expired, on a server that gives fields their own deadlines.
     pub fn expired_fields(&self) -> Option<u64> {
         ["expired_subkeys", "expired_fields"].iter().find_map(|name| self.text(name).parse().ok())
+    }
+
+    pub fn removals(&self) -> Removals {
+        Removals { keys: self.number("expired_keys") + self.number("evicted_keys"), fields: self.expired_fields() }
+    }
+
+    /// Whether any key of this database has a TTL. It needs the section `keyspace`.
+    pub fn has_expiring_keys(&self, database: u32) -> bool {
+        !self.text(&format!("db{database}")).split(',').any(|field| field == "expires=0")
     }
 
     /// From Valkey 8, a master's replicas carry out `CLUSTER SETSLOT` before it does.

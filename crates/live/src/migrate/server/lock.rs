@@ -15,6 +15,7 @@ use std::{
 use redis::{Value, cmd};
 use shardroute::{ErrorKind, Result};
 
+use super::clients::{Client, list_clients};
 use crate::{Connection, migrate::waiting::patiently};
 
 const ANOTHER_RUN: &str = "another run of shardroute is at work on it";
@@ -59,25 +60,20 @@ impl RunLock {
     fn wait_for_others(&self, connection: &mut Connection, prefix: &str) -> Result<()> {
         let started = Instant::now();
         loop {
-            let Value::BulkString(clients) = connection.call(cmd("CLIENT").arg("LIST"))? else { return Ok(()) };
-            let clients = String::from_utf8_lossy(&clients);
+            let clients = list_clients(connection, &[])?.unwrap_or_default();
             let is_other =
-                |client: &&str| field(client, "name").strip_prefix(prefix).is_some_and(|run| run != self.run);
-            let Some(other) = clients.lines().find(is_other) else { return Ok(()) };
+                |client: &&Client| client.field("name").strip_prefix(prefix).is_some_and(|run| run != self.run);
+            let Some(other) = clients.iter().find(is_other) else { return Ok(()) };
             if started.elapsed() > GRACE {
                 let message = format!(
                     "{ANOTHER_RUN}, from {}. Wait for that run, or end it. If its \
                      machine is gone, end its connections with CLIENT KILL ID {}",
-                    field(other, "addr"),
-                    field(other, "id"),
+                    other.field("addr"),
+                    other.field("id"),
                 );
                 return Err(ErrorKind::Unsafe.error(message).at(connection.addr()));
             }
             thread::sleep(GRACE / 50);
         }
     }
-}
-
-fn field<'a>(client: &'a str, name: &str) -> &'a str {
-    client.split(' ').find_map(|field| field.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default()
 }

@@ -1,6 +1,8 @@
 //! Real servers, behind the engine's traits.
 
+mod clients;
 mod contents;
+mod hold;
 mod info;
 mod intake;
 mod lock;
@@ -20,16 +22,19 @@ use std::{
 use redis::{Cmd, FromRedisValue, Pipeline, Value, cmd};
 use shardroute::Result;
 
+use self::{
+    hold::Hold,
+    info::Removals,
+    packed::Packed,
+    tracking::{Filter, Tracker},
+};
 pub(super) use self::{
+    hold::TO_HOLD,
     info::Info,
     intake::Intake,
     lock::RunLock,
     permissions::{Need, require_allowed},
     pool::RECORD,
-};
-use self::{
-    packed::Packed,
-    tracking::{Filter, Tracker},
 };
 use super::engine::Key;
 use crate::{Access, Connection};
@@ -60,8 +65,9 @@ pub(super) struct Session {
     lock_subscription: Option<Connection>,
     /// What we have written since we last asked the tracker, which reports our writes like any other.
     own_writes: HashSet<Key>,
-    /// Its count of expired hash fields, at the last two times that we asked who had written.
-    expired_fields: [Option<u64>; 2],
+    /// Its counts, at the last two times that we asked who had written.
+    removals: [Removals; 2],
+    hold: Option<Hold>,
     /// The key that holds a pool's record. A cluster's master with no slots has nowhere to keep one.
     pub record_key: Option<String>,
     cluster: slots::ClusterState,
@@ -90,7 +96,8 @@ impl Session {
             tracker: None,
             lock_subscription: None,
             own_writes: HashSet::new(),
-            expired_fields: [info.expired_fields(); 2],
+            removals: [info.removals(); 2],
+            hold: None,
             info,
             record_key: Some(RECORD.into()),
             cluster: slots::ClusterState::default(),
@@ -112,18 +119,26 @@ impl Session {
 
     /// From here on, changes to the keys that pass the filter are reported.
     pub fn start_tracking(&mut self, filter: Filter) -> Result<()> {
+        self.reset_removals()?;
         self.tracker = Some(Tracker::start(self.access.connect(self.connection.addr())?, filter)?);
+        Ok(())
+    }
+
+    /// For a moment at which we have heard of every key that it has removed so far.
+    fn reset_removals(&mut self) -> Result<()> {
+        self.removals = [Info::read(&mut self.connection, "stats")?.removals(); 2];
         Ok(())
     }
 
     /// Runs commands that each name a key, with time to spare for `bytes` of data, and returns their replies.
     fn on_keys(&mut self, commands: impl IntoIterator<Item = Cmd>, bytes: u64) -> Result<Vec<Value>> {
-        self.on_items(commands, bytes, |packed, command| packed.add_command(&command))
+        let commands = self.pack(commands, |packed, command| packed.add_command(&command));
+        self.run(&commands, bytes)
     }
 
     /// The same, for one command that is run on each key, with `options` after the key.
     fn call_each(&mut self, name: &str, keys: &[impl AsRef<[u8]>], options: &[&str], bytes: u64) -> Result<Vec<Value>> {
-        self.on_items(keys, bytes, |packed, key| packed.add(name, |command| command.arg(key.as_ref()).arg(options)))
+        self.run(&self.pack_each(name, keys, options), bytes)
     }
 
     /// Runs one command on each key, and converts the replies.
@@ -132,12 +147,11 @@ impl Session {
         self.convert_all(name, replies)
     }
 
-    fn on_items<T>(
-        &mut self,
-        items: impl IntoIterator<Item = T>,
-        bytes: u64,
-        add_command: impl Fn(&mut Packed, T),
-    ) -> Result<Vec<Value>> {
+    fn pack_each(&self, name: &str, keys: &[impl AsRef<[u8]>], options: &[&str]) -> Packed {
+        self.pack(keys, |packed, key| packed.add(name, |command| command.arg(key.as_ref()).arg(options)))
+    }
+
+    fn pack<T>(&self, items: impl IntoIterator<Item = T>, add_command: impl Fn(&mut Packed, T)) -> Packed {
         let mut packed = Packed::default();
         for item in items {
             if self.asking {
@@ -145,8 +159,21 @@ impl Session {
             }
             add_command(&mut packed, item);
         }
-        let replies = self.slowly(&packed, bytes)?;
-        Ok(if self.asking { replies.into_iter().skip(1).step_by(2).collect() } else { replies })
+        packed
+    }
+
+    /// Runs what [`pack`](Self::pack) has made.
+    fn run(&mut self, commands: &Packed, bytes: u64) -> Result<Vec<Value>> {
+        self.slowly(commands, bytes).map(|replies| self.without_asking(replies))
+    }
+
+    /// The same, for commands that write.
+    fn run_writes(&mut self, commands: &Packed) -> Result<Vec<Value>> {
+        self.write(commands, 0).map(|replies| self.without_asking(replies))
+    }
+
+    fn without_asking(&self, replies: Vec<Value>) -> Vec<Value> {
+        if self.asking { replies.into_iter().skip(1).step_by(2).collect() } else { replies }
     }
 
     fn convert_all<T: FromRedisValue>(&self, name: &str, replies: Vec<Value>) -> Result<Vec<T>> {
@@ -159,8 +186,13 @@ impl Session {
             return Ok(Vec::new());
         }
         self.connection.set_timeout(self.patience(bytes));
-        let sent = self.connection.send(&commands.bytes);
-        let replies = sent.and_then(|()| (0..commands.count).map(|_| self.connection.receive()).collect());
+        self.connection.send(&commands.bytes)?;
+        self.receive_slowly(commands.count, bytes)
+    }
+
+    fn receive_slowly(&mut self, count: usize, bytes: u64) -> Result<Vec<Value>> {
+        self.connection.set_timeout(self.patience(bytes));
+        let replies = (0..count).map(|_| self.connection.receive()).collect();
         self.connection.set_timeout(self.access.timeout());
         replies
     }
@@ -171,11 +203,11 @@ impl Session {
 
     /// Sets our own small keys, each to the value and options in `arguments`.
     pub fn set_own(&mut self, keys: &[impl AsRef<[u8]>], arguments: &[&str]) -> Result<()> {
-        let mut replies = self.call_each("SET", keys, arguments, 0)?;
+        let mut replies = self.run_writes(&self.pack_each("SET", keys, arguments))?;
         if replies.iter().any(|reply| matches!(reply, Value::ServerError(error) if error.code() == "OOM")) {
             let script =
                 |key: &_| cmd("EVAL").arg(SET_WHEN_FULL).arg(1).arg(AsRef::<[u8]>::as_ref(key)).arg(arguments).take();
-            replies = self.on_keys(keys.iter().map(script), 0)?;
+            replies = self.run_writes(&self.pack(keys, |packed, key| packed.add_command(&script(key))))?;
         }
         self.convert_all::<()>("SET", replies).map(drop)
     }

@@ -5,10 +5,13 @@ use std::time::Duration;
 use redis::{cmd, pipe};
 use shardroute::{ErrorKind, Result};
 
-use super::{Info, Session, is_own_key};
-use crate::migrate::engine::{
-    Batch, Contents, Key, Store,
-    pool::{PoolServer, Record},
+use super::{Info, Session, contents::contents_in, is_own_key};
+use crate::{
+    migrate::engine::{
+        Batch, Contents, Entry, Key, Store,
+        pool::{PoolServer, Record, Written},
+    },
+    parallel::all_at_once,
 };
 
 /// The key of a plan's record. In a cluster, a hash tag follows.
@@ -18,6 +21,21 @@ const SCAN_COUNT: usize = 1000;
 const KEEP_ALIVE: Duration = Duration::from_millis(400);
 
 impl PoolServer for Session {
+    fn each<J: Send, T: Send>(
+        jobs: Vec<(&mut Self, J)>,
+        work: impl Fn(&mut Self, J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        all_at_once(jobs, |(server, job)| work(server, job))
+    }
+
+    fn contents_in(entry: &Entry) -> Option<Contents> {
+        contents_in(entry)
+    }
+
+    fn evicts_by_usage(&self) -> bool {
+        ["lru", "lfu"].iter().any(|measure| self.info.text("maxmemory_policy").ends_with(measure))
+    }
+
     fn now(&self) -> i64 {
         self.server_time()
     }
@@ -48,27 +66,33 @@ impl PoolServer for Session {
     }
 
     /// Tracking names no database, and reports expiry like any other change.
-    fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>> {
+    fn find_written(&mut self, changed: &[Key]) -> Result<Written> {
+        let mut written = Written::default();
+        if changed.is_empty() {
+            return Ok(written);
+        }
         let info = Info::read(&mut self.connection, "default")?;
-        // A field's expiry is counted before we hear of it, so the count is compared with the last but one.
-        let fields_expired = info.expired_fields() != self.expired_fields[0];
-        self.expired_fields = [self.expired_fields[1], info.expired_fields()];
-        let own_database = self.access.database();
+        // A removal is counted before we hear of it, so the counts are compared with the last but one.
+        let [earlier, last] = self.removals;
+        self.removals = [last, info.removals()];
+        let fields_expired = info.removals().fields != earlier.fields;
+        let others: Vec<_> = info.databases().into_keys().filter(|&database| database != self.database()).collect();
+        let are_deleted = info.removals() == earlier && others.is_empty() && !self.has_other_databases;
         for changed in changed.chunks(SCAN_COUNT) {
             let kinds = changed.iter().zip(self.on_each_key::<String>("TYPE", changed)?);
-            let written = kinds.filter(|(_, kind)| kind != "none" && !(fields_expired && kind == "hash"));
-            let mut written: Vec<_> = written.map(|(key, _)| key).collect();
-            for database in info.databases().into_keys().filter(|&database| database != own_database) {
+            let (gone, existing): (Vec<_>, Vec<_>) = kinds.partition(|(_, kind)| kind == "none");
+            written.deleted.extend(gone.into_iter().filter(|_| are_deleted).map(|(key, _)| key.clone()));
+            let existing = existing.into_iter().filter(|(_, kind)| !(fields_expired && kind == "hash"));
+            let mut existing: Vec<_> = existing.map(|(key, _)| key.clone()).collect();
+            for database in &others {
                 self.connection.query::<()>(cmd("SELECT").arg(database))?;
-                let mut has_namesake = self.on_each_key::<bool>("EXISTS", &written)?.into_iter();
-                self.connection.query::<()>(cmd("SELECT").arg(own_database))?;
-                written.retain(|_| has_namesake.next() == Some(false));
+                let mut has_namesake = self.on_each_key::<bool>("EXISTS", &existing)?.into_iter();
+                self.connection.query::<()>(cmd("SELECT").arg(self.access.database()))?;
+                existing.retain(|_| has_namesake.next() == Some(false));
             }
-            if let Some(&key) = written.first() {
-                return Ok(Some(key.clone()));
-            }
+            written.existing.append(&mut existing);
         }
-        Ok(None)
+        Ok(written)
     }
 
     fn record(&mut self) -> Result<Option<Record>> {
@@ -83,9 +107,13 @@ impl PoolServer for Session {
     fn set_record(&mut self, record: Option<&Record>) -> Result<()> {
         let Some(key) = self.record_key.clone() else { return Ok(()) };
         match record {
-            Some(record) => self.set_own(&[key], &[&serde_json::to_string(record).expect("a record is plain data")]),
+            Some(record) => self.set_own(&[key], &[&to_json(record)]),
             None => self.connection.query(cmd("UNLINK").arg(key)),
         }
+    }
+
+    fn replace_record(&mut self, record: &Record) -> Result<()> {
+        self.set_own(self.record_key.clone().as_slice(), &[&to_json(record), "XX"])
     }
 
     fn watch(&mut self, keys: &[Key]) -> Result<()> {
@@ -96,7 +124,7 @@ impl PoolServer for Session {
     }
 
     fn unlink_watched(&mut self, keys: &[Key]) -> Result<bool> {
-        // A cluster has no transaction across slots. Its keys are deleted only when a plan is abandoned.
+        // A cluster has no transaction across slots.
         if self.is_in_cluster() {
             return self.unlink(keys).map(|()| true);
         }
@@ -104,6 +132,10 @@ impl PoolServer for Session {
         keys.iter().filter(|_| is_done).for_each(|key| self.note_own_write(key));
         Ok(is_done)
     }
+}
+
+fn to_json(record: &Record) -> String {
+    serde_json::to_string(record).expect("a record is plain data")
 }
 
 impl Session {

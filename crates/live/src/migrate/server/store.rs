@@ -64,7 +64,8 @@ impl Store for Session {
     fn dump(&mut self, batch: Batch) -> Result<Vec<Entry>> {
         let replies = self.call_each("DUMP", batch.keys, &[], batch.bytes)?;
         let payloads: Vec<Option<Vec<u8>>> = self.convert_all("DUMP", replies)?;
-        let deadlines = self.deadlines(batch.keys)?;
+        let deadlines =
+            if self.may_have_deadlines()? { self.deadlines(batch.keys)? } else { vec![None; batch.keys.len()] };
         let mut entries = Vec::with_capacity(payloads.len());
         for ((key, payload), deadline) in batch.keys.iter().zip(payloads).zip(deadlines) {
             let Some(payload) = payload else { continue };
@@ -91,7 +92,7 @@ impl Store for Session {
         let bytes = entries.iter().map(|entry| entry.payload.len() as u64 * 8).sum();
         self.unconfirmed_bytes += bytes;
         self.add_relabelling(&mut commands);
-        let replies = self.slowly(&commands, bytes)?;
+        let replies = self.write(&commands, bytes)?;
         if replies[entries.len()..].contains(&Value::Int(1)) {
             return Err(lost_copies(self.addr()));
         }
@@ -110,7 +111,8 @@ impl Store for Session {
 
     fn unlink(&mut self, keys: &[Key]) -> Result<()> {
         keys.iter().for_each(|key| self.note_own_write(key));
-        self.on_each_key::<()>("UNLINK", keys).map(drop)
+        let replies = self.run_writes(&self.pack_each("UNLINK", keys, &[]))?;
+        self.convert_all::<()>("UNLINK", replies).map(drop)
     }
 
     fn wait_for_replicas(&mut self) -> Result<()> {
@@ -145,6 +147,14 @@ impl Store for Session {
 }
 
 impl Session {
+    /// One question can save one for each key. A key that has expired since it was dumped is reported by tracking.
+    fn may_have_deadlines(&mut self) -> Result<bool> {
+        if self.tracker.is_none() || self.is_in_cluster() || self.info.has_expiring_keys(self.database()) {
+            return Ok(true);
+        }
+        Ok(Info::read(&mut self.connection, "keyspace")?.has_expiring_keys(self.database()))
+    }
+
     pub(super) fn note_own_write(&mut self, key: &Key) {
         if self.tracker.is_some() {
             self.own_writes.insert(key.clone());

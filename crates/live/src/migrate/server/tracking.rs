@@ -57,7 +57,7 @@ impl Tracker {
         listener.drain();
         if let Some(failure) = &listener.failure {
             let message = format!("we lost track of its writes: {}", failure.message());
-            return Err(ErrorKind::Io.error(message).at(listener.connection.addr()));
+            return Err(ErrorKind::Io.error(message).at(listener.connection.addr()).with_fault(failure.fault()));
         }
         Ok(Changes { keys: listener.changed.drain().collect(), flushed: std::mem::take(&mut listener.flushed) })
     }

@@ -4,7 +4,9 @@
 //! test at once. The model leaves out what Redis loses by itself: a client's write always reaches the replica.
 
 mod cluster;
+mod live;
 mod pool;
+mod pool_server;
 
 use std::{
     cell::RefCell,
@@ -108,8 +110,12 @@ impl<W: World> Link<W> {
         work(&mut world)
     }
 
+    fn change<T>(&self, work: impl FnOnce(&mut W) -> T) -> Result<T> {
+        self.exchange(|world| Ok(work(world)))
+    }
+
     fn on_shard<T>(&self, work: impl FnOnce(&mut Shard) -> T) -> Result<T> {
-        self.exchange(|world| Ok(work(world.shard(self.shard))))
+        self.change(|world| work(world.shard(self.shard)))
     }
 
     fn on_keys<'k, T>(&self, keys: impl IntoIterator<Item = &'k Key>, work: impl FnOnce(&mut Shard) -> T) -> Result<T> {

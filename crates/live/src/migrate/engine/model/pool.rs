@@ -1,25 +1,24 @@
 //! A modulo pool grows from two servers to three, under an operator who runs the commands in any order.
 
-use std::{cell::RefCell, collections::BTreeMap, rc::Rc, sync::LazyLock};
+use std::{cell::RefCell, collections::BTreeMap, rc::Rc};
 
 use fastrand::Rng;
-use shardroute::{Result, Router};
+use shardroute::Result;
 
-use super::{Link, STREAM, Shard, SmallBatches, World, set};
+use super::{
+    Shard, SmallBatches, World,
+    pool_server::{PoolWorld, connect, keys, owner},
+    set,
+};
 use crate::migrate::{
     Report,
     engine::{
-        Batch, Contents, Digest, Key,
-        pool::{Copies, OnConflict, Phase, Pool, PoolServer, Record, Resolution, Side},
+        Key,
+        pool::{Copies, Inventory, OnConflict, Phase, Resolution},
     },
 };
 
 const NEW_SERVER: usize = 2;
-
-static ROUTERS: LazyLock<[Router; 2]> = LazyLock::new(|| {
-    [r#""a:1", "b:1""#, r#""a:1", "b:1", "c:1""#]
-        .map(|nodes| Router::from_json(&format!(r#"{{"scheme": "modulo", "nodes": [{nodes}]}}"#)).unwrap())
-});
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Action {
@@ -72,14 +71,6 @@ struct Deployment {
 }
 
 type Shared = Rc<RefCell<Deployment>>;
-
-fn keys() -> Vec<Key> {
-    (0..10).map(|number| format!("{}{number}", if number < 3 { "stream" } else { "key" }).into()).collect()
-}
-
-fn owner(key: &[u8], is_new: bool) -> usize {
-    ROUTERS[usize::from(is_new)].route_index(key).unwrap()
-}
 
 impl Deployment {
     fn new(seed: u64, story: String, faults: &[(usize, Fault)]) -> Shared {
@@ -190,92 +181,37 @@ impl World for Deployment {
     }
 }
 
-impl PoolServer for Link<Deployment> {
-    fn now(&self) -> i64 {
-        0
+impl PoolWorld for Deployment {
+    fn watch(&mut self) {
+        self.written.clear();
     }
 
-    /// The cursor counts the pages, each of which has the keys that end in some of the digits.
-    fn scan(&mut self, cursor: u64, only_streams: bool) -> Result<(u64, Vec<Key>)> {
-        let is_listed =
-            |key: &&Key| u64::from(key[key.len() - 1] % 2) == cursor && (!only_streams || key.starts_with(STREAM));
-        self.on_shard(|shard| ((cursor + 1) % 2, shard.data.keys.keys().filter(is_listed).cloned().collect()))
-    }
-
-    fn contents(&mut self, batch: Batch) -> Result<Vec<Option<Contents>>> {
-        let contents = |key: &Key, &value: &u64| Contents {
-            kind: if key.starts_with(STREAM) { "stream" } else { "string" }.into(),
-            value: Digest(value),
-            ..Contents::default()
-        };
-        self.on_shard(|shard| batch.keys.iter().map(|key| Some(contents(key, shard.data.keys.get(key)?))).collect())
-    }
-
-    fn is_tracked(&self) -> bool {
+    fn unlink_watched(&mut self, shard: usize, keys: &[Key]) -> bool {
+        // The real WATCH misses a change to a stream's groups, so one in that last instant is left out of the model.
+        let is_watched = |key: &Key| keys.contains(key) && owner(key, self.has_switched) == shard;
+        if self.written.iter().any(is_watched) {
+            return false;
+        }
+        self.is_cleaning |= keys.iter().any(|key| owner(key, false) == shard);
+        self.shards[shard].data.keys.retain(|key, _| !keys.contains(key));
         true
     }
-
-    fn tracks_every_change(&self, contents: &Contents) -> bool {
-        !contents.is_stream()
-    }
-
-    fn keep_alive(&mut self) -> Result<()> {
-        Ok(())
-    }
-
-    fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>> {
-        self.on_shard(|shard| changed.iter().find(|key| shard.data.keys.contains_key(*key)).cloned())
-    }
-
-    fn record(&mut self) -> Result<Option<Record>> {
-        self.on_shard(|shard| shard.data.record.clone())
-    }
-
-    fn set_record(&mut self, record: Option<&Record>) -> Result<()> {
-        self.on_shard(|shard| shard.data.record = record.cloned())
-    }
-
-    fn watch(&mut self, _: &[Key]) -> Result<()> {
-        self.exchange(|deployment| {
-            deployment.written.clear();
-            Ok(())
-        })
-    }
-
-    fn unlink_watched(&mut self, keys: &[Key]) -> Result<bool> {
-        self.exchange(|deployment| {
-            // The real WATCH misses a change to a stream's groups, so one in that last instant is left out of the model.
-            let is_watched = |key: &Key| keys.contains(key) && owner(key, deployment.has_switched) == self.shard;
-            if deployment.written.iter().any(is_watched) {
-                return Ok(false);
-            }
-            deployment.is_cleaning |= keys.iter().any(|key| owner(key, false) == self.shard);
-            deployment.shards[self.shard].data.keys.retain(|key, _| !keys.contains(key));
-            Ok(true)
-        })
-    }
-}
-
-fn connect(world: &Shared) -> Result<Pool<Link<Deployment>>> {
-    let servers = (0..3).map(|shard| Link::open(world, shard)).collect();
-    let sides = ROUTERS.clone().map(|router| Side { servers: (0..router.nodes().len()).map(Some).collect(), router });
-    let run = world.borrow().steps.to_string();
-    Pool::new(servers, sides, run)
 }
 
 fn migrate(world: &Shared, winner: Option<OnConflict>) -> Result<()> {
     let resolution = Resolution { winner, discard_changes: false };
     let mut pool = connect(world)?;
     pool.require_copyable()?;
-    let census = pool.take_census(&SmallBatches, |_, _, _| Ok(()))?;
+    let mut inventory = Inventory::default();
+    let census = pool.take_census(&SmallBatches, |_, [source, _], keys, sizes| inventory.add(source, keys, sizes))?;
     pool.require_no_writers(resolution)?;
     let resolution = pool.check_resolution(&census, resolution, &SmallBatches)?;
-    pool.copy(&census, resolution, [&SmallBatches; 2], &mut Report::default())
+    pool.copy(&census, inventory, resolution, [&SmallBatches; 2], &mut Report::default())
 }
 
 fn cleanup(world: &Shared, copies: Copies) -> Result<()> {
     let mut pool = connect(world)?;
-    let census = pool.take_census(&SmallBatches, |_, _, _| Ok(()))?;
+    let census = pool.take_census(&SmallBatches, |_, _, _, _| Ok(()))?;
     pool.require_deletable(copies, &census, false, &SmallBatches)?;
     pool.delete(copies, &census, &SmallBatches, &mut Report::default())
 }

@@ -1,12 +1,12 @@
 //! Looking at the name and size of every key, before anything is changed.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, mem};
 
 use shardroute::{ErrorKind, Result};
 use shardroute_core::text::percent;
 use shardroute_report::words::counted;
 
-use super::{Pool, PoolServer, ServerId};
+use super::{Page, Pool, PoolServer, ServerId, in_parallel};
 use crate::migrate::{
     KeyList,
     engine::{Key, Pace, Weight},
@@ -31,6 +31,17 @@ pub struct Route {
     pub largest: (u64, Key),
     /// The memory of the keys that the new owner does not have yet.
     pub uncopied_bytes: u64,
+}
+
+impl Route {
+    fn add(&mut self, keys: &[Key], sizes: &[u64]) {
+        for (key, &bytes) in keys.iter().zip(sizes) {
+            self.weight += Weight { keys: 1, bytes };
+            if bytes > self.largest.0 {
+                self.largest = (bytes, key.clone());
+            }
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -65,31 +76,33 @@ impl Census {
 }
 
 impl<S: PoolServer> Pool<S> {
-    /// `inspect` is given each page of old copies, with their old and new owner and their sizes.
+    /// Scans all the servers at once. `inspect` is given each page of old copies, with their route and their sizes.
     pub fn take_census(
         &mut self,
         pace: &dyn Pace,
-        mut inspect: impl FnMut([&mut S; 2], &[Key], &[u64]) -> Result<()>,
+        mut inspect: impl FnMut(&mut Self, [ServerId; 2], &[Key], &[u64]) -> Result<()>,
     ) -> Result<Census> {
-        let mut census = Census::default();
+        let mut census = Census { servers: self.ids().map(|_| Holdings::default()).collect(), ..Census::default() };
         let mut copied_bytes: BTreeMap<_, u64> = BTreeMap::new();
-        for server in self.ids() {
-            let addr = self.servers[server].addr().to_owned();
-            let mut holdings = Holdings::default();
-            self.for_each_page(server, |pool, page| {
-                for (&target, keys) in &page.leaving {
-                    let sizes = pool.servers[server].sizes(keys)?;
-                    inspect(pool.ends(server, target), keys, &sizes)?;
-                    let route = census.routes.entry((server, target)).or_default();
-                    for (key, &bytes) in keys.iter().zip(&sizes) {
-                        route.weight += Weight { keys: 1, bytes };
-                        if bytes > route.largest.0 {
-                            route.largest = (bytes, key.clone());
-                        }
-                    }
+        let mut cursors: Vec<_> = self.ids().map(|server| (server, 0)).collect();
+        while !cursors.is_empty() {
+            let sides = [&self.before, &self.after];
+            let pages = in_parallel(&mut self.servers, mem::take(&mut cursors), |id, server, cursor| {
+                let (next, keys) = server.scan(cursor, false)?;
+                let page = Page::sort(sides, id, keys);
+                let sizes = page.leaving.values().map(|keys| server.sizes(keys)).collect::<Result<Vec<_>>>()?;
+                Ok((next, page, sizes))
+            })?;
+            for (server, (next, page, sizes)) in pages {
+                cursors.extend((next != 0).then_some((server, next)));
+                for ((&target, keys), sizes) in page.leaving.iter().zip(sizes) {
+                    inspect(self, [server, target], keys, &sizes)?;
+                    census.routes.entry((server, target)).or_default().add(keys, &sizes);
                 }
+                let addr = self.servers[server].addr().to_owned();
+                let holdings = &mut census.servers[server];
                 for (&source, keys) in &page.arriving {
-                    for (key, size) in keys.iter().zip(pool.servers[source].sizes(keys)?) {
+                    for (key, size) in keys.iter().zip(self.servers[source].sizes(keys)?) {
                         *copied_bytes.entry((source, server)).or_default() += size;
                         if size > 0 { holdings.copies += 1 } else { holdings.extra.push(key, &addr) }
                     }
@@ -100,9 +113,9 @@ impl<S: PoolServer> Pool<S> {
                 }
                 page.unowned.iter().for_each(|key| census.unowned.push(key, &addr));
                 holdings.keys += page.len;
-                pace.advance(Weight { keys: page.len, bytes: 0 })
-            })?;
-            census.servers.push(holdings);
+                pace.advance(Weight { keys: page.len, bytes: 0 })?;
+            }
+            self.keep_alive()?;
         }
         for (ends, route) in &mut census.routes {
             route.uncopied_bytes = route.weight.bytes.saturating_sub(copied_bytes.get(ends).copied().unwrap_or(0));

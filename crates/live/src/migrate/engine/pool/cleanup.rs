@@ -27,6 +27,17 @@ fn guard(copies: Copies) -> Guard {
 }
 
 impl<S: PoolServer> Pool<S> {
+    /// Says which copies a cleanup deletes: those on the plan's old servers, or with `abandon`, those on its new ones.
+    ///
+    /// If the servers have gone back, so does the pool, and the plan's new servers are then the ones with old copies.
+    pub fn choose_copies(&mut self, abandon: bool) -> Copies {
+        if self.has_opposite_records() {
+            self.go_back();
+            self.turn_records();
+        }
+        if abandon == self.is_going_back { Copies::Old } else { Copies::New }
+    }
+
     /// Refuses unless the copies can go. `discard_changes` accepts the loss of what clients have written to them.
     pub fn require_deletable(
         &mut self,
@@ -39,6 +50,9 @@ impl<S: PoolServer> Pool<S> {
         match copies {
             Copies::Old => self.require_finished_copy(census)?,
             Copies::New => self.require_old_copies_whole(discard_changes)?,
+        }
+        if copies == Copies::New && self.is_going_back {
+            self.require_unused_way_back(pace)?;
         }
         self.require_no_writers_to(copies)?;
         match copies {
@@ -53,9 +67,23 @@ impl<S: PoolServer> Pool<S> {
         self.look_everywhere(guard(copies))
     }
 
+    /// `cleanup` is the usual last step. After going back it would delete the copies that clients use.
+    fn require_unused_way_back(&mut self, pace: &dyn Pace) -> Result<()> {
+        for server in self.ids() {
+            if self.phase_of(server) != Some(Phase::Copied) || self.match_old_copies(server, pace)?.is_none() {
+                return Ok(());
+            }
+        }
+        Err(ErrorKind::Unsafe.error(
+            "these servers have gone back to the old topology, and this would delete the copies that its clients use. \
+             Run `shardroute cleanup --abandon`, which deletes the copies on the new servers",
+        ))
+    }
+
     fn require_finished_copy(&self, census: &Census) -> Result<()> {
         if self.phase() == Some(Phase::Copying) {
-            return Err(ErrorKind::Unsafe.error("the copy has not finished; run `shardroute migrate` first"));
+            let migrate = self.commands().migrate;
+            return Err(ErrorKind::Unsafe.error(format!("the copy has not finished; run `{migrate}` first")));
         }
         for &(_, target) in census.routes.keys() {
             let problem = match self.phase_of(target) {
@@ -107,9 +135,10 @@ impl<S: PoolServer> Pool<S> {
             } else {
                 "its old copies have changed since they were copied"
             };
+            let migrate = self.commands().migrate;
             let message = format!(
                 "{problem}, so deleting them could lose writes. If clients have not switched, stop them and run \
-                 `shardroute migrate --on-conflict source`. If they have, `shardroute verify` lists the keys that \
+                 `{migrate} --on-conflict source`. If they have, `shardroute verify` lists the keys that \
                  differ, and --discard-changes deletes the old copies anyway"
             );
             return Err(ErrorKind::Unsafe.error(message).at(self.servers[source].addr()));
@@ -182,7 +211,7 @@ impl<S: PoolServer> Pool<S> {
             })?;
         }
         self.require_no_writers_to(copies)?;
-        self.servers.iter_mut().try_for_each(S::wait_for_replicas)?;
+        self.wait_for_replicas()?;
         self.remove_records()
     }
 
@@ -214,7 +243,7 @@ impl<S: PoolServer> Pool<S> {
             let contents = self.servers[server].existing_contents(batch)?;
             self.look_before_batch([server, keeper], guard)?;
             if let Some(key) = self.find_untracked_change(server, &contents) {
-                return Err(self.writer(server, key, guard));
+                return Err(self.writer(server, key, guard.advice));
             }
 
             // A run that resumes has to know what should be left, whether or not this deletion gets done.

@@ -1,20 +1,25 @@
 //! Copying the moving keys to their new owners, while no client writes to them. No old copy is ever changed.
 
-use std::slice;
+use std::{
+    collections::{BTreeMap, HashSet},
+    slice,
+};
 
 use shardroute::{Error, ErrorKind, Result};
 use shardroute_report::words::counted;
 
 use super::{
-    Census, Copies, Phase, Pool, PoolServer, ServerId,
+    Census, Commands, Copies, Inventory, Phase, Pool, PoolServer, ServerId,
     compare::Verdict,
     record::ExtraKeys,
-    seal::{Among, Seal},
+    rounds::{Carrier, Item, Transfer},
+    seal::{Among, Seal, Seals},
+    values::{Value, dump_opaque_again, dump_values, read_opaque},
     writers::Guard,
 };
 use crate::migrate::{
     Report,
-    engine::{Batch, Key, Pace, Weight, batches::Batches, store::copy_with_usages},
+    engine::{Batch, Contents, Key, Pace, Weight},
 };
 
 /// Which value stays, of a key that differs between its old and its new server.
@@ -57,18 +62,61 @@ struct Copying<'a> {
     policies: Vec<Policy>,
     pace: &'a dyn Pace,
     report: &'a mut Report,
-    old_seals: Vec<Seal>,
-    new_seals: Vec<Seal>,
+    seals: Seals,
     /// Tracking misses what consumer groups do, so the streams are read again at the end.
     stream_seals: Vec<Seal>,
+}
+
+/// Writes the keys that a new owner is to be given.
+struct Restorer {
+    adds_missing: Vec<bool>,
+    replaces: bool,
+}
+
+struct Receipt {
+    source: ServerId,
+    key: Key,
+    size: u64,
+    contents: Contents,
+    is_written: bool,
+}
+
+impl Carrier for Restorer {
+    type Receipt = Vec<Receipt>;
+
+    fn read<S: PoolServer>(&self, source: &mut S, batch: Batch) -> Result<Vec<Option<Value>>> {
+        let mut values = dump_values(source, batch)?;
+        read_opaque(source, &mut values, batch.bytes)?;
+        dump_opaque_again(source, &mut values, batch.bytes)?;
+        Ok(values)
+    }
+
+    fn writes_to(&self, target: ServerId) -> bool {
+        self.adds_missing[target]
+    }
+
+    fn write<S: PoolServer>(&self, id: ServerId, target: &mut S, items: Vec<Item>) -> Result<Vec<Receipt>> {
+        let is_written = self.writes_to(id);
+        let split = |Item { source, key, size, value }| {
+            let Value { entry, contents, .. } = value?;
+            Some((entry, Receipt { source, key, size, contents: contents?, is_written }))
+        };
+        let (entries, mut receipts): (Vec<_>, Vec<_>) = items.into_iter().filter_map(split).unzip();
+        if is_written {
+            let existing: HashSet<_> = target.restore(&entries, self.replaces)?.into_iter().collect();
+            receipts.iter_mut().for_each(|receipt| receipt.is_written = !existing.contains(&receipt.key));
+        }
+        Ok(receipts)
+    }
 }
 
 impl<S: PoolServer> Pool<S> {
     pub fn require_copyable(&self) -> Result<()> {
         self.require_no_other_plan()?;
         if self.phase() >= Some(Phase::Cleaning) {
+            let cleanup = self.commands().cleanup;
             let message =
-                "this plan's old copies are being deleted, so nothing can be copied; run `shardroute cleanup`";
+                format!("this plan's old copies are being deleted, so nothing can be copied; run `{cleanup}`");
             return Err(ErrorKind::Unsafe.error(message));
         }
         Ok(())
@@ -85,11 +133,8 @@ impl<S: PoolServer> Pool<S> {
             return self.require_unused_targets(census).map(|()| resolution);
         }
         for target in self.ids() {
-            if self.has_whole_copy(target, census) && !self.has_unchanged_new_copies(target, pace)? {
-                let message = "its new copies differ from what was last copied, so clients may have switched. If \
-                               they have, run `shardroute cleanup`. If they have not, add --discard-changes, which \
-                               overwrites those changes; `shardroute verify` lists the keys that differ";
-                return Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()));
+            if self.has_whole_copy(target, census) {
+                self.require_no_switched_clients(target, pace)?;
             }
         }
         for server in self.ids() {
@@ -98,6 +143,26 @@ impl<S: PoolServer> Pool<S> {
             }
         }
         Ok(Resolution::default())
+    }
+
+    pub(super) fn require_no_switched_clients(&mut self, target: ServerId, pace: &dyn Pace) -> Result<()> {
+        if self.has_unchanged_new_copies(target, pace)? {
+            return Ok(());
+        }
+        let cleanup = self.commands().cleanup;
+        let problem = match self.has_turned {
+            true => {
+                "its copies have changed since clients left it, so some client has not switched, or has come back. \
+                     Copying to it would overwrite those writes. To do that all the same, add --discard-changes"
+                    .into()
+            }
+            false => format!(
+                "its new copies differ from what was last copied, so clients may have switched. If they have, run \
+                 `{cleanup}`. If they have not, add --discard-changes, which overwrites those changes"
+            ),
+        };
+        let message = format!("{problem}; `shardroute verify` lists the keys that differ");
+        Err(ErrorKind::Unsafe.error(message).at(self.servers[target].addr()))
     }
 
     /// After a cleanup no record is left, but the new owners still show that they are in use.
@@ -120,8 +185,9 @@ impl<S: PoolServer> Pool<S> {
 
     fn copy_guard(&self, resolution: Resolution) -> Guard {
         let advice = match self.phase() {
+            _ if self.is_reversal() => "Stop all writes first, or use --live",
             Some(Phase::Copied) => "The copy has finished; once every client has switched, run `shardroute cleanup`",
-            _ => "Stop all writes first, or use --cache if every client has switched and can bear misses",
+            _ => "Stop all writes first, or use --live. Use --cache if every client has switched and can bear misses",
         };
         Guard { old_copies: true, new_copies: resolution.winner != Some(OnConflict::Target), deletions: true, advice }
     }
@@ -141,6 +207,7 @@ impl<S: PoolServer> Pool<S> {
     pub fn copy(
         &mut self,
         census: &Census,
+        inventory: Inventory,
         resolution: Resolution,
         [pace, recheck]: [&dyn Pace; 2],
         report: &mut Report,
@@ -151,38 +218,30 @@ impl<S: PoolServer> Pool<S> {
         let was_copied = self.ids().any(|server| self.has_whole_copy(server, census));
         let extra_keys: Vec<_> = self.ids().map(|server| self.classify_extra_keys(server, census)).collect();
         let policies = self.ids().map(|server| self.policy(server, extra_keys[server], census, resolution)).collect();
-        let seals: Vec<_> = self.servers.iter().map(|server| Seal::new(server.now())).collect();
+        let seals = Seals::new(&self.servers);
         let mut copying = Copying {
             resolution,
             guard: self.copy_guard(resolution),
             policies,
             pace,
             report,
-            old_seals: seals.clone(),
-            new_seals: seals.clone(),
-            stream_seals: seals,
+            stream_seals: seals.old.clone(),
+            seals,
         };
         self.start_records(&copying.policies, &extra_keys)?;
 
         for target in self.ids().filter(|&target| census.servers[target].extra.count > 0) {
             self.settle_extra_keys(target, &mut copying)?;
         }
-        for source in self.sources() {
-            self.for_each_page(source, |pool, page| {
-                page.leaving
-                    .iter()
-                    .try_for_each(|(&target, keys)| pool.copy_keys([source, target], keys, &mut copying))?;
-                pace.advance(Weight::default())
-            })?;
-        }
+        self.copy_inventory(inventory, &mut copying)?;
         self.require_unchanged(&copying, recheck)?;
         if copying.report.conflicts.count > 0 {
-            return Err(conflicts(copying.report.conflicts.count, was_copied, resolution.winner));
+            return Err(conflicts(copying.report.conflicts.count, was_copied, resolution.winner, self.commands()));
         }
         self.finish(&copying, &extra_keys)
     }
 
-    fn classify_extra_keys(&self, target: ServerId, census: &Census) -> ExtraKeys {
+    pub(super) fn classify_extra_keys(&self, target: ServerId, census: &Census) -> ExtraKeys {
         let has_lost_source = self.sources().into_iter().any(|source| self.records[source].is_none());
         match self.records[target].as_ref().map(|record| record.extra_keys) {
             recorded if census.servers[target].extra.count == 0 => recorded.unwrap_or(ExtraKeys::Copies),
@@ -243,51 +302,26 @@ impl<S: PoolServer> Pool<S> {
         })
     }
 
-    fn copy_keys(&mut self, route: [ServerId; 2], keys: &[Key], copying: &mut Copying) -> Result<()> {
-        let mut batches = Batches::measure(&mut self.servers[route[0]], keys)?;
-        loop {
-            let [source, target] = self.ends(route[0], route[1]);
-            let target_memory = target.memory()?;
-            let written_to = Some(&target_memory).filter(|_| copying.policies[route[1]].adds_missing);
-            let Some(batch) = batches.next(&[source.memory()?], written_to, copying.pace.burst())? else {
-                return Ok(());
-            };
-            self.look_before_batch(route, copying.guard)?;
-            let uncopied = self.copy_batch(route, batch, copying)?;
-            self.find_conflicts(route, &uncopied, copying)?;
-            copying.pace.advance(batch.weight())?;
+    fn copy_inventory(&mut self, inventory: Inventory, copying: &mut Copying) -> Result<()> {
+        let restorer = Restorer {
+            adds_missing: copying.policies.iter().map(|policy| policy.adds_missing).collect(),
+            replaces: copying.resolution.winner == Some(OnConflict::Source),
+        };
+        let mut inventory = inventory.into_reader()?;
+        let mut transfer = Transfer::new(self.servers.len());
+        inventory.fill(&mut transfer.queues)?;
+        while !transfer.is_empty() {
+            let round = self.run_round(&mut transfer, &restorer, copying.pace)?;
+            let unwritten = copying.take_receipts(round.receipts);
+            self.judge_all(round.looks, copying.guard)?;
+            unwritten.iter().try_for_each(|(&route, keys)| self.find_conflicts(route, keys, copying))?;
+            copying.pace.advance(round.weight)?;
+            inventory.fill(&mut transfer.queues)?;
         }
-    }
-
-    /// Returns the keys that were not written.
-    fn copy_batch(&mut self, [from, to]: [ServerId; 2], batch: Batch, copying: &mut Copying) -> Result<Vec<Key>> {
-        let [source, target] = self.ends(from, to);
-        let usages = source.usages(batch.keys)?;
-        // What is sealed is read first, so that a change which the copy misses also breaks the seal.
-        let mut sealed = source.existing_contents(batch)?;
-        let mut uncopied = batch.keys.to_vec();
-        if copying.policies[to].adds_missing {
-            let replace = copying.resolution.winner == Some(OnConflict::Source);
-            let copied = copy_with_usages(source, target, batch, usages, replace)?;
-            copying.report.keys += copied.written;
-            copying.report.bytes += batch.bytes * copied.written / batch.keys.len() as u64;
-            sealed.retain(|(key, _)| !copied.gone.contains(key));
-            uncopied = copied.existing;
-        }
-        for (key, contents) in sealed {
-            copying.old_seals[from].add(key, &contents);
-            copying.new_seals[to].add(key, &contents);
-            if contents.is_stream() {
-                copying.stream_seals[from].add(key, &contents);
-            }
-        }
-        Ok(uncopied)
+        Ok(())
     }
 
     fn find_conflicts(&mut self, route: [ServerId; 2], keys: &[Key], copying: &mut Copying) -> Result<()> {
-        if keys.is_empty() {
-            return Ok(());
-        }
         let addr = self.servers[route[0]].addr().to_owned();
         let target_wins = copying.resolution.winner == Some(OnConflict::Target);
         // The old copy may be the only one that there has ever been.
@@ -305,7 +339,7 @@ impl<S: PoolServer> Pool<S> {
             let (among, seal, what) = match self.servers[source].is_tracked() {
                 true if copying.stream_seals[source].is_empty() => continue,
                 true => (Among::Streams, &copying.stream_seals[source], "a moving stream, or its consumer groups,"),
-                false => (Among::AllKeys, &copying.old_seals[source], "a moving key"),
+                false => (Among::AllKeys, &copying.seals.old[source], "a moving key"),
             };
             if self.match_seal(source, Copies::Old, among, slice::from_ref(seal), pace)?.is_none() {
                 let message = format!("a client is writing: {what} changed during the copy. {}", copying.guard.advice);
@@ -326,20 +360,42 @@ impl<S: PoolServer> Pool<S> {
             self.commit_record(server, |record| {
                 record.phase = Phase::Copied;
                 record.extra_keys = if is_exact { ExtraKeys::Copies } else { extra_keys[server] };
-                record.old_copies = vec![copying.old_seals[server].clone()];
-                record.new_copies = Some(copying.new_seals[server].clone());
+                copying.seals.write_into(server, record);
             })?;
         }
         Ok(())
     }
 }
 
-fn conflicts(count: u64, was_copied: bool, winner: Option<OnConflict>) -> Error {
+impl Copying<'_> {
+    /// Seals and counts what was read. Returns the keys that were not written, by their route.
+    fn take_receipts(&mut self, receipts: Vec<(ServerId, Vec<Receipt>)>) -> BTreeMap<[ServerId; 2], Vec<Key>> {
+        let mut unwritten: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (target, receipts) in receipts {
+            for Receipt { source, key, size, contents, is_written } in receipts {
+                let route = [source, target];
+                self.seals.add(route, &key, &contents);
+                if contents.is_stream() {
+                    self.stream_seals[source].add(&key, &self.seals.on_source(route, &contents));
+                }
+                if is_written {
+                    self.report.keys += 1;
+                    self.report.bytes += size;
+                } else {
+                    unwritten.entry(route).or_default().push(key);
+                }
+            }
+        }
+        unwritten
+    }
+}
+
+fn conflicts(count: u64, was_copied: bool, winner: Option<OnConflict>, Commands { cleanup, .. }: Commands) -> Error {
     let keys = counted(count, "key");
     ErrorKind::Unsafe.error(match winner {
         None if was_copied => format!(
             "the new servers already have most of the keys, and differ from the old in {keys}, which were left as \
-             they are. If clients have switched, run `shardroute cleanup`. If they have not, run again with \
+             they are. If clients have switched, run `{cleanup}`. If they have not, run again with \
              --on-conflict source, which makes the new copies match the old"
         ),
         None => format!(

@@ -3,13 +3,20 @@
 //! A key *moves* if its owner in the new topology differs from that in the old. It then has an *old copy* on the one,
 //! and a *new copy* on the other. Every server keeps a [`Record`] of how far the plan has come.
 
+mod backlog;
 mod cache;
 mod census;
 mod cleanup;
 mod compare;
 mod copy;
+mod follow;
+mod inventory;
+mod mirror;
 mod record;
+mod rounds;
 mod seal;
+mod switch;
+mod values;
 mod writers;
 
 use std::collections::BTreeMap;
@@ -17,11 +24,16 @@ use std::collections::BTreeMap;
 use shardroute::{Result, Router};
 
 pub use self::{
+    backlog::{LargeKeys, cannot_catch_up},
     census::Census,
     copy::{OnConflict, Resolution},
-    record::{Phase, Record},
+    follow::Follower,
+    inventory::Inventory,
+    record::{Commands, Phase, Record},
+    switch::{LiveServer, UntrackedCommands, Writes},
+    writers::Written,
 };
-use super::{Batch, Contents, Key, Store};
+use super::{Batch, Contents, Entry, Key, Store};
 
 /// An index into a pool's servers. Addresses that reach the same server have the same one.
 pub type ServerId = usize;
@@ -32,7 +44,19 @@ pub enum Copies {
     New,
 }
 
-pub trait PoolServer: Store {
+pub trait PoolServer: Store + Sized {
+    /// Does a job on each of these servers, at the same time if it can. It fails only once all have ended.
+    fn each<J: Send, T: Send>(
+        jobs: Vec<(&mut Self, J)>,
+        work: impl Fn(&mut Self, J) -> Result<T> + Sync,
+    ) -> Result<Vec<T>>;
+
+    /// The contents of a dumped key, if its payload shows them.
+    fn contents_in(entry: &Entry) -> Option<Contents>;
+
+    /// Whether its eviction policy goes by when, or how often, keys are used.
+    fn evicts_by_usage(&self) -> bool;
+
     /// The time on its clock, in Unix milliseconds.
     fn now(&self) -> i64;
 
@@ -55,12 +79,15 @@ pub trait PoolServer: Store {
     /// Keeps the server from closing our connection as idle.
     fn keep_alive(&mut self) -> Result<()>;
 
-    /// One of these changed keys that a client has certainly written, in this database.
-    fn find_written(&mut self, changed: &[Key]) -> Result<Option<Key>>;
+    /// Those of these changed keys that a client has certainly written or deleted, in this database.
+    fn find_written(&mut self, changed: &[Key]) -> Result<Written>;
 
     fn record(&mut self) -> Result<Option<Record>>;
 
     fn set_record(&mut self, record: Option<&Record>) -> Result<()>;
+
+    /// Does nothing if the server has no record.
+    fn replace_record(&mut self, record: &Record) -> Result<()>;
 
     fn watch(&mut self, keys: &[Key]) -> Result<()>;
 
@@ -76,7 +103,7 @@ pub struct Side {
 }
 
 impl Side {
-    fn owners(&self, keys: &[Key]) -> impl Iterator<Item = Option<ServerId>> {
+    fn owners<K: AsRef<[u8]>>(&self, keys: &[K]) -> impl Iterator<Item = Option<ServerId>> + use<'_, K> {
         self.router.route_indexes(keys).into_iter().map(|index| *self.servers.get(index as usize)?)
     }
 
@@ -97,8 +124,12 @@ pub struct Pool<S> {
     pub servers: Vec<S>,
     pub before: Side,
     pub after: Side,
-    /// Names the plan in the records.
-    plan: String,
+    /// What the records call the plan from `before` to `after`, and the one in the other direction.
+    plans: [String; 2],
+    /// Whether `before` is the plan's new topology, and `after` its old one.
+    is_going_back: bool,
+    /// Whether the records were written for the other direction, and are being read the other way round.
+    has_turned: bool,
     /// Names this run in the records that it writes.
     run: String,
     /// Each server's record, as we last read or wrote it.
@@ -125,6 +156,24 @@ struct Page {
 }
 
 impl Page {
+    fn sort([before, after]: [&Side; 2], found_on: ServerId, mut keys: Vec<Key>) -> Self {
+        // SCAN and tracking may both give a key twice.
+        keys.sort_unstable();
+        keys.dedup();
+        let owners = before.owners(&keys).zip(after.owners(&keys));
+        let mut page = Self { len: keys.len() as u64, ..Self::default() };
+        for (key, (old, new)) in keys.into_iter().zip(owners) {
+            match (old == Some(found_on), new == Some(found_on), old, new) {
+                (true, true, ..) | (false, true, None, _) => {}
+                (false, true, Some(old), _) => page.arriving.entry(old).or_default().push(key),
+                (true, false, _, Some(new)) => page.leaving.entry(new).or_default().push(key),
+                (true, false, _, None) => page.unowned.push(key),
+                (false, false, ..) => page.strays.push(key),
+            }
+        }
+        page
+    }
+
     /// Those copies, by the server that has the other one.
     fn into_copies(self, copies: Copies) -> BTreeMap<ServerId, Vec<Key>> {
         if copies == Copies::Old { self.leaving } else { self.arriving }
@@ -134,8 +183,20 @@ impl Page {
 impl<S: PoolServer> Pool<S> {
     pub fn new(mut servers: Vec<S>, [before, after]: [Side; 2], run: String) -> Result<Self> {
         let records = servers.iter_mut().map(S::record).collect::<Result<_>>()?;
-        let plan = format!("{} to {}", before.router.fingerprint(), after.router.fingerprint());
-        Ok(Self { servers, before, after, plan, run, records, matched_seals: BTreeMap::new(), batches: 0 })
+        let plans = [[&before, &after], [&after, &before]]
+            .map(|sides| sides.map(|side| side.router.fingerprint().to_string()).join(" to "));
+        Ok(Self {
+            servers,
+            before,
+            after,
+            plans,
+            is_going_back: false,
+            has_turned: false,
+            run,
+            records,
+            matched_seals: BTreeMap::new(),
+            batches: 0,
+        })
     }
 
     pub fn ids(&self) -> std::ops::Range<ServerId> {
@@ -160,22 +221,21 @@ impl<S: PoolServer> Pool<S> {
         Ok(keys.into_iter().zip(sizes).filter(|(_, size)| *size > 0).map(|(key, _)| key).collect())
     }
 
-    fn sort(&self, found_on: ServerId, mut keys: Vec<Key>) -> Page {
-        // SCAN and tracking may both give a key twice.
-        keys.sort_unstable();
-        keys.dedup();
-        let owners: Vec<_> = self.before.owners(&keys).zip(self.after.owners(&keys)).collect();
-        let mut page = Page { len: keys.len() as u64, ..Page::default() };
-        for (key, (old, new)) in keys.into_iter().zip(owners) {
-            match (old == Some(found_on), new == Some(found_on), old, new) {
-                (true, true, ..) | (false, true, None, _) => {}
-                (false, true, Some(old), _) => page.arriving.entry(old).or_default().push(key),
-                (true, false, _, Some(new)) => page.leaving.entry(new).or_default().push(key),
-                (true, false, _, None) => page.unowned.push(key),
-                (false, false, ..) => page.strays.push(key),
-            }
-        }
-        page
+    fn sort(&self, found_on: ServerId, keys: Vec<Key>) -> Page {
+        Page::sort([&self.before, &self.after], found_on, keys)
+    }
+
+    /// Does the same on each of these servers, at the same time. They must be in order.
+    fn on_servers(
+        &mut self,
+        ids: impl IntoIterator<Item = ServerId>,
+        work: impl Fn(&mut S) -> Result<()> + Sync,
+    ) -> Result<()> {
+        in_parallel(&mut self.servers, ids.into_iter().map(|id| (id, ())), |_, server, ()| work(server)).map(drop)
+    }
+
+    pub fn wait_for_replicas(&mut self) -> Result<()> {
+        self.on_servers(self.ids(), S::wait_for_replicas)
     }
 
     fn for_each_page(&mut self, server: ServerId, work: impl FnMut(&mut Self, Page) -> Result<()>) -> Result<()> {
@@ -200,4 +260,19 @@ impl<S: PoolServer> Pool<S> {
             cursor = next;
         }
     }
+}
+
+/// Does each job on its server, all at the same time. Jobs come in order of server.
+fn in_parallel<S: PoolServer, J: Send, T: Send>(
+    servers: &mut [S],
+    jobs: impl IntoIterator<Item = (ServerId, J)>,
+    work: impl Fn(ServerId, &mut S, J) -> Result<T> + Sync,
+) -> Result<Vec<(ServerId, T)>> {
+    let mut servers = servers.iter_mut().enumerate();
+    let with_server = |(id, job)| {
+        let (_, server) = servers.find(|&(other, _)| other == id).expect("jobs come in order of server");
+        (server, (id, job))
+    };
+    let jobs = jobs.into_iter().map(with_server).collect();
+    S::each(jobs, |server, (id, job)| Ok((id, work(id, server, job)?)))
 }

@@ -3,10 +3,12 @@
 //! It is a key beside the data, so it is replicated, saved and lost along with the data. A new server whose record says
 //! that the copy has finished therefore has that copy.
 
+use std::mem;
+
 use serde::{Deserialize, Serialize};
 use shardroute::{ErrorKind, Result};
 
-use super::{Pool, PoolServer, ServerId, seal::Seal};
+use super::{Pool, PoolServer, ServerId, in_parallel, seal::Seal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -42,10 +44,75 @@ pub struct Record {
     pub(super) new_copies: Option<Seal>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Commands {
+    pub migrate: &'static str,
+    /// The one that deletes the copies on the side that clients have left.
+    pub cleanup: &'static str,
+    /// The one that migrates in the other direction.
+    pub reverse: &'static str,
+}
+
+impl Record {
+    /// A finished copy leaves both sides equal, so its record also stands for a finished copy in the other direction.
+    fn turned(self, [plan, opposite]: &[String; 2]) -> Self {
+        if self.plan != *opposite || self.phase != Phase::Copied {
+            return self;
+        }
+        Self {
+            plan: plan.clone(),
+            extra_keys: ExtraKeys::Copies,
+            old_copies: self.new_copies.into_iter().collect(),
+            new_copies: self.old_copies.into_iter().next(),
+            ..self
+        }
+    }
+}
+
 impl<S: PoolServer> Pool<S> {
+    /// Makes the plan's new topology the one that keys leave, and its old topology the one that they go to.
+    pub fn go_back(&mut self) {
+        mem::swap(&mut self.before, &mut self.after);
+        self.plans.reverse();
+        self.is_going_back = true;
+    }
+
+    pub fn is_going_back(&self) -> bool {
+        self.is_going_back
+    }
+
+    /// Whether the last migration of these servers was between the same topologies, in the other direction.
+    pub fn has_opposite_records(&self) -> bool {
+        self.plans[0] != self.plans[1] && self.records.iter().flatten().any(|record| record.plan == self.plans[1])
+    }
+
+    /// Whether keys are going to servers that clients have left, so that what those servers have is out of date.
+    pub fn is_reversal(&self) -> bool {
+        self.has_turned || self.is_going_back
+    }
+
+    /// Lets a copy follow a finished one in the other direction.
+    pub fn turn_records(&mut self) {
+        self.has_turned = self.has_opposite_records();
+        self.records = mem::take(&mut self.records).into_iter().map(|record| self.as_read(record)).collect();
+    }
+
+    fn as_read(&self, stored: Option<Record>) -> Option<Record> {
+        stored.map(|record| if self.has_turned { record.turned(&self.plans) } else { record })
+    }
+
+    /// The commands that go on in this direction, for a message.
+    pub fn commands(&self) -> Commands {
+        let [forward, back] = ["shardroute migrate", "shardroute migrate --back"];
+        match self.is_going_back {
+            false => Commands { migrate: forward, cleanup: "shardroute cleanup", reverse: back },
+            true => Commands { migrate: back, cleanup: "shardroute cleanup --abandon", reverse: forward },
+        }
+    }
+
     /// The latest phase that any server has recorded for this plan.
     pub fn phase(&self) -> Option<Phase> {
-        self.records.iter().flatten().filter(|record| record.plan == self.plan).map(|record| record.phase).max()
+        self.records.iter().flatten().filter(|record| record.plan == self.plans[0]).map(|record| record.phase).max()
     }
 
     pub(super) fn phase_of(&self, server: ServerId) -> Option<Phase> {
@@ -55,16 +122,29 @@ impl<S: PoolServer> Pool<S> {
     /// The copies that another plan has left would come back to life under this one.
     pub fn require_no_other_plan(&self) -> Result<()> {
         for (server, record) in self.servers.iter().zip(&self.records) {
-            if let Some(record) = record.as_ref().filter(|record| record.plan != self.plan) {
-                let message = format!(
+            let Some(record) = record.as_ref().filter(|record| record.plan != self.plans[0]) else { continue };
+            let message = match (record.plan == self.plans[1], self.is_going_back, record.phase) {
+                (true, true, Phase::Copying) => "the copy to the new topology has not finished, so clients have not \
+                    switched, and there is nothing to go back from. `shardroute cleanup --abandon` deletes the copies"
+                    .into(),
+                (true, true, _) => {
+                    "the cleanup has begun; finish it with `shardroute cleanup`, and then go back".into()
+                }
+                (true, false, Phase::Copying) => "it is part-way back to the old topology. Finish that with \
+                    `shardroute migrate --back`, or stay on the new topology with `shardroute cleanup`"
+                    .into(),
+                (true, false, _) => {
+                    "it has gone back to the old topology; run `shardroute cleanup --abandon` first".into()
+                }
+                (false, ..) => format!(
                     "it is in the middle of another plan, from the topology with the fingerprint {}. Finish that plan \
                      with `shardroute cleanup`, or drop it with `shardroute cleanup --abandon`. If its file is lost, \
                      delete the key shardroute:migration on each server, and `shardroute verify TOPOLOGY` finds \
                      the copies that it left",
                     record.plan
-                );
-                return Err(ErrorKind::Unsafe.error(message).at(server.addr()));
-            }
+                ),
+            };
+            return Err(ErrorKind::Unsafe.error(message).at(server.addr()));
         }
         Ok(())
     }
@@ -77,8 +157,27 @@ impl<S: PoolServer> Pool<S> {
 
     pub(super) fn update_record(&mut self, server: ServerId, change: impl FnOnce(&mut Record)) -> Result<()> {
         self.require_same_record(server)?;
+        let record = self.changed_record(server, change);
+        self.servers[server].set_record(Some(&record))?;
+        self.records[server] = Some(record);
+        Ok(())
+    }
+
+    /// Changes every server's record at once. One that has gone stays gone, for the next look to notice.
+    pub(super) fn update_records(&mut self, change: impl Fn(ServerId, &mut Record)) -> Result<()> {
+        let jobs: Vec<_> = self.ids().map(|id| (id, self.changed_record(id, |record| change(id, record)))).collect();
+        let jobs = jobs.into_iter().zip(&mut self.records).map(|((id, changed), known)| (id, (changed, known)));
+        in_parallel(&mut self.servers, jobs, |_, server, (changed, known)| {
+            server.replace_record(&changed)?;
+            *known = Some(changed);
+            Ok(())
+        })
+        .map(drop)
+    }
+
+    fn changed_record(&self, server: ServerId, change: impl FnOnce(&mut Record)) -> Record {
         let mut record = self.records[server].clone().unwrap_or_else(|| Record {
-            plan: self.plan.clone(),
+            plan: self.plans[0].clone(),
             run: String::new(),
             phase: Phase::Copying,
             extra_keys: ExtraKeys::Copies,
@@ -87,9 +186,7 @@ impl<S: PoolServer> Pool<S> {
         });
         record.run.clone_from(&self.run);
         change(&mut record);
-        self.servers[server].set_record(Some(&record))?;
-        self.records[server] = Some(record);
-        Ok(())
+        record
     }
 
     pub(super) fn set_phase(&mut self, phase: Phase) -> Result<()> {
@@ -108,9 +205,14 @@ impl<S: PoolServer> Pool<S> {
         Ok(())
     }
 
-    /// This is also how `FLUSHDB` and `SWAPDB` are noticed.
-    pub(super) fn require_same_record(&mut self, server: ServerId) -> Result<()> {
-        let problem = match self.servers[server].record()? {
+    fn require_same_record(&mut self, server: ServerId) -> Result<()> {
+        let stored = self.servers[server].record()?;
+        self.require_record(server, stored)
+    }
+
+    /// Fails unless this is what we last read or wrote. That is also how `FLUSHDB` and `SWAPDB` are noticed.
+    pub(super) fn require_record(&self, server: ServerId, stored: Option<Record>) -> Result<()> {
+        let problem = match self.as_read(stored) {
             found if found == self.records[server] => return Ok(()),
             Some(_) => "another run of shardroute has taken over",
             None => "the record of this migration has gone from it, as after FLUSHDB, SWAPDB or another run's cleanup",

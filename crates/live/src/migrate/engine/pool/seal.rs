@@ -4,13 +4,18 @@
 //! was written to. A seal can: it is a sum of one side's digests. Keys and fields go on expiring, so there is a sum for
 //! each span of deadlines. A span that has begun can only be counted.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+};
 
 use serde::{Deserialize, Serialize};
 use shardroute::Result;
 
-use super::{Copies, Pool, PoolServer, ServerId};
-use crate::migrate::engine::{Contents, Digest, Pace, Weight, batches::Batches, contents::EXPIRY_TOLERANCE_MS};
+use super::{Copies, Pool, PoolServer, Record, ServerId};
+use crate::migrate::engine::{
+    Contents, Digest, Pace, Weight, batches::Batches, contents::EXPIRY_TOLERANCE_MS, store::skew_between,
+};
 
 /// A span of deadlines is at most a sixteenth as long as it is far from the start, or else about a second.
 const SIGNIFICANT_BITS: u32 = 5;
@@ -79,6 +84,51 @@ impl Seal {
         let has_not_grown =
             |(start, (count, _)): (&u64, &(i64, u64))| self.spans.get(start).is_some_and(|span| *count <= span.0);
         self.spans.range(future..).eq(later.spans.range(future..)) && later.spans.range(..future).all(has_not_grown)
+    }
+}
+
+/// The seals that a copy builds up. Each list has an entry for each server.
+pub struct Seals {
+    pub old: Vec<Seal>,
+    new: Vec<Seal>,
+    clock_offsets: Vec<i64>,
+}
+
+impl Seals {
+    pub fn new(servers: &[impl PoolServer]) -> Self {
+        let seals: Vec<_> = servers.iter().map(|server| Seal::new(server.now())).collect();
+        let clock_offsets = servers.iter().map(|server| server.clock_offset()).collect();
+        Self { old: seals.clone(), new: seals, clock_offsets }
+    }
+
+    /// Adds a key that both ends of the route have. Its `contents` are as the new owner has them.
+    pub fn add(&mut self, route: [ServerId; 2], key: &[u8], contents: &Contents) {
+        self.change(route, key, contents, 1);
+    }
+
+    pub fn remove(&mut self, route: [ServerId; 2], key: &[u8], contents: &Contents) {
+        self.change(route, key, contents, -1);
+    }
+
+    fn change(&mut self, route: [ServerId; 2], key: &[u8], contents: &Contents, sign: i64) {
+        self.new[route[1]].change(key, contents, sign);
+        let old = self.on_source(route, contents);
+        self.old[route[0]].change(key, &old, sign);
+    }
+
+    /// The contents of a new copy, as its old owner has them.
+    pub fn on_source<'a>(&self, [source, target]: [ServerId; 2], contents: &'a Contents) -> Cow<'a, Contents> {
+        let mut contents = Cow::Borrowed(contents);
+        match skew_between(self.clock_offsets[source], self.clock_offsets[target]) {
+            0 => {}
+            skew => contents.to_mut().shift_deadline(-skew),
+        }
+        contents
+    }
+
+    pub fn write_into(&self, server: ServerId, record: &mut Record) {
+        record.old_copies = vec![self.old[server].clone()];
+        record.new_copies = Some(self.new[server].clone());
     }
 }
 

@@ -3,7 +3,8 @@
 use shardroute::{Error, ErrorKind, Result};
 use shardroute_core::text::quote_bytes;
 
-use super::{Pool, PoolServer, ServerId, compare::Verdict, record::ExtraKeys};
+use super::{Pool, PoolServer, Record, ServerId, compare::Verdict, in_parallel, record::ExtraKeys};
+use crate::migrate::engine::Key;
 
 /// The two ends of a batch are looked at every time, and all the servers once in this many batches.
 const BATCHES_BETWEEN_ROUNDS: usize = 32;
@@ -19,6 +20,31 @@ pub struct Guard {
     pub advice: &'static str,
 }
 
+/// What has happened on a server since the last look.
+pub struct Look {
+    pub changed: Vec<Key>,
+    pub record: Option<Record>,
+}
+
+impl Look {
+    pub fn at(server: &mut impl PoolServer) -> Result<Self> {
+        Ok(Self { changed: server.changes()?.keys, record: server.record()? })
+    }
+}
+
+/// Keys that clients have certainly changed. Any other change may be expiry, eviction or a namesake's.
+#[derive(Debug, Default)]
+pub struct Written {
+    pub existing: Vec<Key>,
+    pub deleted: Vec<Key>,
+}
+
+impl Written {
+    pub fn into_keys(self) -> impl Iterator<Item = Key> {
+        self.existing.into_iter().chain(self.deleted)
+    }
+}
+
 impl<S: PoolServer> Pool<S> {
     pub(super) fn look_before_batch(&mut self, ends: [ServerId; 2], guard: Guard) -> Result<()> {
         self.batches += 1;
@@ -26,21 +52,35 @@ impl<S: PoolServer> Pool<S> {
             return self.look_everywhere(guard);
         }
         self.keep_alive()?;
-        ends.into_iter().try_for_each(|server| self.look_at(server, guard))
+        for server in ends {
+            let look = Look::at(&mut self.servers[server])?;
+            self.judge(server, look, guard)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn look_at_all(&mut self) -> Result<Vec<Look>> {
+        let jobs = self.ids().map(|server| (server, ()));
+        let looks = in_parallel(&mut self.servers, jobs, |_, server, ()| Look::at(server))?;
+        Ok(looks.into_iter().map(|(_, look)| look).collect())
     }
 
     pub(super) fn look_everywhere(&mut self, guard: Guard) -> Result<()> {
-        self.ids().try_for_each(|server| self.look_at(server, guard))
+        let looks = self.look_at_all()?;
+        self.judge_all(looks, guard)
+    }
+
+    pub(super) fn judge_all(&mut self, looks: Vec<Look>, guard: Guard) -> Result<()> {
+        looks.into_iter().enumerate().try_for_each(|(server, look)| self.judge(server, look, guard))
     }
 
     /// Fails if a client has written to a guarded copy since the last look, or if the server has lost our record.
-    pub(super) fn look_at(&mut self, server: ServerId, guard: Guard) -> Result<()> {
-        let changes = self.servers[server].changes()?;
-        self.require_same_record(server)?;
-        let page = self.sort(server, changes.keys);
+    fn judge(&mut self, server: ServerId, look: Look, guard: Guard) -> Result<()> {
+        self.require_record(server, look.record)?;
+        let page = self.sort(server, look.changed);
         for (target, keys) in page.leaving.into_iter().filter(|_| guard.old_copies) {
-            if let Some(key) = self.servers[server].find_written(&keys)? {
-                return Err(self.writer(server, &key, guard));
+            if let Some(key) = self.servers[server].find_written(&keys)?.existing.first() {
+                return Err(self.writer(server, key, guard.advice));
             }
             // The rest have been deleted, have expired, or have a namesake in another database.
             if guard.deletions {
@@ -50,7 +90,7 @@ impl<S: PoolServer> Pool<S> {
                         changed = Some(key.to_vec());
                     }
                 })?;
-                changed.map_or(Ok(()), |key| Err(self.writer(server, &key, guard)))?;
+                changed.map_or(Ok(()), |key| Err(self.writer(server, &key, guard.advice)))?;
             }
         }
         for (source, mut keys) in page.arriving.into_iter().filter(|_| guard.new_copies) {
@@ -58,17 +98,16 @@ impl<S: PoolServer> Pool<S> {
             if self.records[server].as_ref().is_none_or(|record| record.extra_keys != ExtraKeys::Copies) {
                 keys = self.keep_existing(source, keys)?;
             }
-            if let Some(key) = self.servers[server].find_written(&keys)? {
-                return Err(self.writer(server, &key, guard));
+            if let Some(key) = self.servers[server].find_written(&keys)?.existing.first() {
+                return Err(self.writer(server, key, guard.advice));
             }
         }
         Ok(())
     }
 
-    pub(super) fn writer(&self, server: ServerId, key: &[u8], guard: Guard) -> Error {
+    pub(super) fn writer(&self, server: ServerId, key: &[u8], advice: &str) -> Error {
         let topology = if self.before.owner(key) == Some(server) { "old" } else { "new" };
-        let message =
-            format!("a client is writing to {}, by the {topology} topology. {}", quote_bytes(key), guard.advice);
+        let message = format!("a client is writing to {}, by the {topology} topology. {advice}", quote_bytes(key));
         ErrorKind::Unsafe.error(message).at(self.servers[server].addr())
     }
 }
