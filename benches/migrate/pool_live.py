@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests" / "servers"))
 from live_pools import Switch  # type: ignore[import-not-found]
 from pool_copy import KEYS, resp, strings, write_plan
 from processes import Servers, wait_for  # type: ignore[import-not-found]
