@@ -57,14 +57,15 @@ def redis_py(router: Router, master: Any, plain: Any, keys: list[str]) -> None:
     name = f"redis-py {version('redis')}"
     ours = ShardedRedis(router)
     cluster = redis.RedisCluster(master.host, master.port)
-    unsharded = redis.Redis(plain.host, plain.port)
-    for write in ours.mset, cluster.mset_nonatomic, unsharded.mset:
+    for write in ours.mset, cluster.mset_nonatomic, plain.client().mset:
         write(dict.fromkeys(keys, VALUE))
     key = keys[0]
     nonatomic = f"{name} RedisCluster.mget_nonatomic"
     contest("mget, 1,000 keys", lambda: ours.mget(keys), nonatomic, lambda: cluster.mget_nonatomic(keys))
     contest("mget, 10 keys", lambda: ours.mget(keys[:10]), nonatomic, lambda: cluster.mget_nonatomic(keys[:10]))
     contest("get", lambda: ours.get(key), f"{name} RedisCluster", lambda: cluster.get(key))
+    # The same server on both sides, since the scheduler may treat two processes differently.
+    unsharded = ours.client_for(key)
     contest("get, beside one server", lambda: ours.get(key), f"{name} Redis", lambda: unsharded.get(key))
     contest(
         "pipeline, 1,000 gets",

@@ -56,7 +56,9 @@ for (const some of [keys, keys.slice(0, 10)]) {
   });
 }
 await contest("get", () => redis.get(keys[0]), { Cluster: () => cluster.get(keys[0]) });
-await contest("get, beside one server", () => redis.get(keys[0]), { Redis: () => unsharded.get(keys[0]) });
+// The same server on both sides, since the scheduler may treat two processes differently.
+const owner = redis.clientFor(keys[0]);
+await contest("get, beside one server", () => redis.get(keys[0]), { Redis: () => owner.get(keys[0]) });
 const gets = keys.map((key) => ["get", key]);
 await contest("pipeline, 1,000 gets, beside one server", () => redis.pipeline(gets).exec(), {
   Redis: () => unsharded.pipeline(gets).exec(),
