@@ -42,7 +42,7 @@ def main() -> None:
         compare(work, keys, "gomemcache", {}, [work / "gomemcache"])
         compare(work, keys, "php-memcache", {}, ["php", php])
         compare(work, keys, "php-memcache, standard", {"hash_strategy": "standard"}, standard)
-        compare(work, keys, "distributed.rb", {"version": "4"}, ["ruby", HERE / "redis.rb"])
+        compare(work, keys, "redis-rb", {"version": "4"}, ["ruby", HERE / "distributed.rb"])
 
 
 if __name__ == "__main__":

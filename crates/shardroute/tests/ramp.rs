@@ -122,3 +122,12 @@ fn the_step_can_be_edited_and_the_nodes_cannot() {
     document["step"] = 5.into();
     assert_eq!(build(&document).unwrap_err().to_string(), "step: got 5, expected a whole number from 0 to 4");
 }
+
+#[test]
+fn ramps_nest_only_in_a_few_others() {
+    let wrap = |inner| json!({"scheme": "ramp", "before": inner, "after": pool("jump", 2), "step": 1, "steps": 2});
+    let four = (0..4).fold(pool("modulo", 2), |inner, _| wrap(inner));
+    assert_eq!(build(&wrap(four.clone())).unwrap_err().kind(), shardroute::ErrorKind::Limit);
+    let layered = json!({"scheme": "layered", "fields": ["key"], "route": {"topology": router(four).topology()}});
+    assert!(build(&layered).unwrap_err().message().contains("holds others"));
+}

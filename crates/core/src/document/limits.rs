@@ -33,6 +33,8 @@ pub const MAGLEV_TURNS: Limit =
 pub const PREFIX_ROUTES: Limit = Limit { max: 1 << 12, unit: "prefix routes" };
 /// Steps in a ramp.
 pub const RAMP_STEPS: Limit = Limit { max: 1000, unit: "steps in a ramp" };
+/// Ramps within ramps. A node that is down has each level built twice.
+pub const RAMP_DEPTH: Limit = Limit { max: 4, unit: "levels of ramps" };
 /// Bytes in a key or RESP value, where we have to hold a copy.
 pub const KEY: Limit = Limit { max: 512 << 20, unit: "bytes in a key or value" };
 

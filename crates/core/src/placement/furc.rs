@@ -110,3 +110,42 @@ impl WeightedFurc {
         self.nodes.iter().for_each(|&(owner, limit)| add(owner, picks * accepted(limit) + still_picking / count));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::vec::Vec;
+
+    use super::*;
+
+    /// One bit at a time, as mcrouter reads them.
+    fn plain(position: u64, buckets: usize) -> usize {
+        let next = |word: &u64| Some(murmur::murmur64a(&word.to_le_bytes(), murmur::MCROUTER_SEED));
+        let words: Vec<_> = core::iter::successors(Some(position), next).take(200).collect();
+        let bit = |offset: u32| (words[offset as usize / 64] >> (offset % 64)) as usize & 1;
+        let mut depth = buckets.next_power_of_two().ilog2();
+        let mut offset = depth;
+        for _ in 0..MAX_TRIES {
+            while depth > 0 && bit(offset) == 0 {
+                depth -= 1;
+                offset = depth;
+            }
+            let bucket =
+                (1..depth).fold(depth.min(1) as usize, |bucket, step| 2 * bucket + bit(offset + step * STRIDE));
+            if bucket < buckets {
+                return bucket;
+            }
+            offset += depth * STRIDE;
+        }
+        0
+    }
+
+    #[test]
+    fn it_agrees_with_a_plain_walk_for_pools_of_any_size() {
+        let mut rng = fastrand::Rng::with_seed(8);
+        for buckets in (1..40).chain([129, 1025, 32_769, 65_536]) {
+            for position in (0..8).chain((0..500).map(|_| rng.u64(..))) {
+                assert_eq!(furc(position, buckets), plain(position, buckets), "{position} {buckets}");
+            }
+        }
+    }
+}

@@ -33,6 +33,11 @@ impl Ramp {
         ramp
     }
 
+    /// 1 if neither side is a ramp.
+    pub fn depth(&self) -> u64 {
+        self.seed - SEED + 1
+    }
+
     /// The share of all keys that each side places.
     pub fn parts(&self) -> [f64; 2] {
         [self.steps - self.step, self.step].map(|steps| steps as f64 / self.steps as f64)

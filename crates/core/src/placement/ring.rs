@@ -1,6 +1,7 @@
 //! A ring of points: a position belongs to the node of the next point.
 
 use alloc::{vec, vec::Vec};
+use core::fmt;
 
 use super::{NO_OWNER, Owner};
 
@@ -62,7 +63,7 @@ pub(crate) enum Search {
     AtOrBelow,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Ring<P> {
     /// Where each arc ends, which for a search at or above is at its point. Ascending with no repeats, and then `WINDOW` copies of the largest number.
     points: Vec<P>,
@@ -76,6 +77,13 @@ pub(crate) struct Ring<P> {
     pub rivals: Option<[Owner; 2]>,
     /// Whether its labels hold a secret. A point would then let a reader test guesses at it, so none may be shown.
     pub is_secret: bool,
+}
+
+/// Without the points, which may be secret.
+impl<P> fmt::Debug for Ring<P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ring").field("points", &(self.points.len() - WINDOW)).finish_non_exhaustive()
+    }
 }
 
 impl<P: Point> Ring<P> {

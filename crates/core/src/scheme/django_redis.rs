@@ -63,12 +63,10 @@ fn guesses(_: &Clues) -> Guesses {
 /// The message shows neither field, in case the password is one that would not be hidden.
 fn refuse_password(node: &Node) -> Result<()> {
     let name = node.name.as_deref().unwrap_or_default();
-    let Some(field) = [("addr", &*node.addr), ("name", name)]
-        .iter()
-        .find(|(_, text)| credentials::has_password(text))
-        .map(|found| found.0)
-    else {
-        return Ok(());
+    let field = match [&node.addr, name].map(credentials::has_password) {
+        [true, _] => "addr",
+        [_, true] => "name",
+        _ => return Ok(()),
     };
     let message = "got a password, which a document must not hold; put the LOCATION in `name` with a reference in its \
                    place, as in redis://:${REDIS_PASSWORD}@host:6379/1, and set that environment variable";

@@ -112,6 +112,11 @@ impl<'a> Expander<'a> {
                 field.error("got a layered topology inside another, expected any other scheme; nest its levels")
             );
         }
+        if topology.scheme == "ramp" || topology.option("prefix_routes").is_some() {
+            return Err(
+                field.error("got a topology that holds others, expected one pool; a ramp can hold two layered ones")
+            );
+        }
         let mut owners = Vec::new();
         for node in &mut topology.nodes {
             node.addr = self.fill(&node.addr, field)?;

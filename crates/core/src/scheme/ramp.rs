@@ -24,5 +24,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let sides: [_; 2] = sides.try_into().expect("one for each topology");
     let [old, new] = sides.each_ref().map(|side| side.router.database());
     spec.database = old.filter(|_| old == new);
-    Ok(Lookup::Ramp(Ramp::new(sides, step, steps, spec.nodes.len() + spec.appended.len())))
+    let ramp = Ramp::new(sides, step, steps, spec.nodes.len() + spec.appended.len());
+    limits::RAMP_DEPTH.check(ramp.depth())?;
+    Ok(Lookup::Ramp(ramp))
 }

@@ -55,15 +55,14 @@ impl Ramp {
     pub fn add_to(self, plan: &mut Plan, routers @ [before, after]: [&Router; 2], sample: &Sample) -> Result<()> {
         let mut diff = sample.diff(before, after);
         if let Some(obstacle) = diff.ramp_obstacle {
-            if plan.moves_slots() {
+            if plan.moves_slots() || self.traffic.is_some() {
                 return Err(refuse(format!("a ramp cannot make this change, since {obstacle}; plan it without steps")));
             }
             plan.warnings.push(format!("the steps do not spread the whole change, since {obstacle}"));
         }
-        if diff.needs_keys && self.traffic.is_some() {
-            let message = "what this change moves depends on what your keys look like, so the database's load needs real \
-                           keys; give some with `load`";
-            return Err(ErrorKind::InvalidArgument.error(message).mentioning(&["load"]));
+        if diff.needs_keys {
+            let cause = "what this change moves depends on what your keys look like";
+            plan.warnings.push(format!("{cause}; give a workload for each step's real cost"));
         }
         let crossings = Crossings::new(routers, sample);
         if let Some(traffic) = self.traffic {
@@ -71,9 +70,8 @@ impl Ramp {
             count_steps(&mut diff, &crossings);
         }
         let database = diff.database.as_ref();
-        let chosen = self.steps.filter(|_| diff.ramp_obstacle.is_none() || database.is_none());
-        let Some(steps) = chosen.or(database.and_then(|database| database.steps)) else {
-            let obstacle = database.and_then(|database| database.obstacle.as_deref()).or(diff.ramp_obstacle);
+        let Some(steps) = self.steps.or(database.and_then(|database| database.steps)) else {
+            let obstacle = database.and_then(|database| database.obstacle.as_deref());
             return Err(refuse(format!("no ramp fits the database. {}", obstacle.unwrap_or_default())));
         };
 

@@ -193,9 +193,7 @@ fn verdict(database: &DatabaseEffect, capacity: f64) -> String {
 
 fn add_native_steps<'a>(view: &mut View<'a>, steps: &'a [NativeStep]) {
     let sentence = match steps.len() {
-        0 => "For other clients, none of the native steps that were tried fits: neither changing one node at a time, \
-              nor changing weights by degrees."
-            .into(),
+        0 => "For other clients, the search for native steps found none that fits.".into(),
         count => format!(
             "For other clients, these {count} native steps fit. Together they make {} of reads cold.",
             percent(steps.iter().map(|step| step.cold).sum())
