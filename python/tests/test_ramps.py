@@ -13,7 +13,7 @@ def pool(scheme, count):
 
 
 def test_a_plan_in_steps_gives_routers_that_each_fit():
-    before, after = pool("python-memcached", 4), pool("rendezvous", 5)
+    before, after = pool("python-memcached", 4), pool("jump", 5)
     steps = [Router(step) for step in plan(before, after, **TRAFFIC)["steps"]]
     assert len(steps) == diff(before, after, **TRAFFIC)["database"]["steps"]
     assert steps[-1].fingerprint == after.fingerprint

@@ -72,10 +72,13 @@ impl Server {
 
 /// Each server that owns keys in a topology, once.
 pub fn of(access: &Access, router: &Router) -> Result<Vec<Server>> {
-    let database = router.topology().option("redis_db").and_then(|database| database.as_u64());
+    let database = router.only_database()?;
     let access = access.clone().with_database(database.map_or(access.database(), |database| database as u32));
     let mut addrs = HashSet::new();
-    let owners = router.nodes().iter().zip(router.shares()).filter(|(_, share)| *share > 0.0);
+    // Where keys are placed by what they say, a node with no share of ordinary keys still has its own.
+    let is_by_content = router.refers_to_nodes() && router.scheme().name != "ramp";
+    let owns_keys = |node: &Node, share: f64| share > 0.0 || (is_by_content && node.is_up());
+    let owners = router.nodes().iter().zip(router.shares()).filter(|&(node, share)| owns_keys(node, share));
     let nodes = owners.map(|(node, _)| node).filter(|node| addrs.insert(&node.addr));
     let mut servers = all_at_once(nodes, |node| Server::find(&access, node, router.protocol()))?;
     let mut seen = HashSet::new();

@@ -90,7 +90,7 @@ fn from_file(args: &Args, source: &Source) -> Result<Identification> {
 fn from_servers(args: &Args) -> Result<Identification> {
     let (request, urls) = read_servers(args)?;
     let nodes = request.hint.iter().flat_map(|hint| &hint.nodes).filter(|node| node.is_up());
-    let database = request.hint.as_ref().and_then(|hint| hint.option("redis_db")?.as_u64());
+    let database = request.hint.as_ref().and_then(|hint| hint.option("redis_db").or(hint.option("db"))?.as_u64());
     let mut found = Vec::new();
     for (index, node) in nodes.enumerate() {
         let mut access = args.options.access.access(urls.get(index).and_then(Option::as_ref))?;
