@@ -37,7 +37,7 @@ if (!existsSync(join(root, PACKAGE))) {
 
 // A browser hashes a script after it has made every line end a line feed.
 const loader = read("playground/src/loader.js").replaceAll("\r\n", "\n");
-const examples = EXAMPLES.map(({ title, path, keys }) => ({ title, text: read(path), keys }));
+const examples = EXAMPLES.map(({ title, path, keys }) => ({ title, file: posix.basename(path), text: read(path), keys }));
 /** @type {Record<string, string>} */
 const parts = {
   hash: createHash("sha256").update(loader).digest("base64"),

@@ -14,6 +14,7 @@ export const EXAMPLES = [
     path: "tests/samples/cluster/healthy-redis7.nodes.txt",
     keys: ["foo", "bar", "{user:7}:profile"],
   },
+  { title: "Envoy: ring hash", path: "playground/examples/envoy.yaml", keys: PLAIN },
   { title: "Rendezvous, with weights", path: "playground/examples/rendezvous.yaml", keys: ["foo", "bar", "cart:7"] },
   { title: "Jedis: ShardedJedis", path: "playground/examples/jedis.yaml", keys: PLAIN },
   { title: "Modulo", path: "playground/examples/modulo.yaml", keys: PLAIN },
@@ -23,4 +24,5 @@ export const EXAMPLES = [
     path: "examples/pinned-tenant.yaml",
     keys: ["acme:cart:7", "globex:session:9f3a", "globex:cart:7"],
   },
+  { title: "A ramp, in ten steps", path: "playground/examples/ramp.yaml", keys: PLAIN },
 ];

@@ -7,7 +7,7 @@ import { join } from "node:path";
 
 import { buildSync } from "esbuild";
 
-import { launchChromium } from "../../js/test/chromium.js";
+import { launchChromium } from "../../js/test/browsers.js";
 
 const [bundle] = buildSync({
   absWorkingDir: import.meta.dirname,

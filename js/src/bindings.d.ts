@@ -54,6 +54,7 @@ export function router_warnings(router: Address): string;
 export function router_redis_urls(router: Address, db: number | undefined): string;
 export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;
+export function router_hide_credentials(router: Address, before: Address): Address;
 export function router_explain(router: Address, key: Uint8Array): string;
 export function call(name: string, request: string, routers: Uint32Array, keys: Address, areFiles: boolean): string;
 

@@ -2,13 +2,14 @@
 
 /** @import * as Public from "./types.js" */
 
-import { BaseRouter, derive, withAddress } from "./base-router.js";
+import { BaseRouter, addressOf, derive, withAddress } from "./base-router.js";
 import {
   pool_names,
   router_edit,
   router_explain,
   router_fingerprint,
   router_from_replies,
+  router_hide_credentials,
   router_parse,
   router_redis_urls,
   router_warnings,
@@ -149,5 +150,12 @@ export class Router extends BaseRouter {
     if (!isRecord(/** @type {unknown} */ (edits))) throw wrongType("edits", edits, "an object such as { add: [...] }");
     const request = toJson(toRequest(edits));
     return derive(this, (address) => router_edit(address, request));
+  }
+
+  /** @param {Public.Router} [before] */
+  hideCredentials(before) {
+    if (before !== undefined && !(before instanceof Router)) throw wrongType("before", before, "a Router");
+    const hidden = withAddress(this, (address) => router_hide_credentials(address, before ? addressOf(before) : 0));
+    return new Router(new Handle(hidden));
   }
 }

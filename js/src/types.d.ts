@@ -100,6 +100,12 @@ export class Router extends CoreRouter {
   edit(edits: Edits): this;
 
   /**
+   * The same placement, with `***` for the credentials in its addresses and in those of routers derived from it.
+   * To compare two routers, pass the first one's result as `before`, so that both show a node in the same way.
+   */
+  hideCredentials(before?: Router): Router;
+
+  /**
    * Where a command goes, given its name and arguments.
    *
    * @example
@@ -314,6 +320,8 @@ export function capacity(demand: Demand): Results.Capacity;
 export interface ReportOptions {
   /** Give a whole page, not a fragment for a page of your own. */
   page?: boolean;
+  /** Where the topology came from, such as the name of its file. The report says so. */
+  source?: string;
   /** Up to 100 keys to pin on the map. */
   mark?: Keys;
   /** Draw only these sections. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { launchChromium, serve } from "./chromium.js";
+import { launchChromium, serve } from "./browsers.js";
 import { root, vectorFiles } from "./support.js";
 
 test("Chromium loads the package with no bundler", async (t) => {

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
-import { launchChromium, serve } from "./chromium.js";
+import { launchChromium, serve } from "./browsers.js";
 import { root, sample } from "./support.js";
 
 const project = mkdtempSync(join(tmpdir(), "shardroute-"));

@@ -141,3 +141,14 @@ test("bad topologies are errors that say where, and the module still works", () 
   for (const nest of ["[", '{"a":', "- ", "a: {"]) assert.throws(() => Router.parse(nest.repeat(1e5)), ShardrouteError);
   assert.equal(new Router(halfCovered).route("bar").addr, "a:1");
 });
+
+test("a router that hides credentials places keys as before, and can be compared with another", () => {
+  const pool = (...users) => new Router({ scheme: "libketama", nodes: users.map((user) => `${user}@proxy:1`) });
+  const written = pool("ann:secret", "bob:secret");
+  const hidden = written.hideCredentials();
+  assert.deepEqual(hidden.nodes.map(String), ["***@proxy:1", "***2@proxy:1"]);
+  assert.ok(keys.every((key) => hidden.route(key).index === written.route(key).index));
+  assert.doesNotMatch(JSON.stringify(hidden.edit({ add: ["eve:secret@new:1"] })), /secret/);
+  assert.equal(diff(hidden, pool("bob:secret", "ann:secret").hideCredentials(hidden)).moved, 0);
+  assert.throws(() => written.hideCredentials("text"), TypeError);
+});

@@ -2,7 +2,8 @@
 
 /** @import { Explanation, Router } from "shardroute" */
 
-import { byId, make, showError } from "./dom.js";
+import { byId, make, say, showError } from "./dom.js";
+import { workspace } from "./workspace.js";
 
 // As many as a report pins.
 const MOST_KEYS = 100;
@@ -19,18 +20,21 @@ export function readKeys() {
   const keys = toKeys(text.value);
   const excess = `got ${keys.length} keys, expected at most ${MOST_KEYS}; the rest are left out`;
   showError("keys", keys.length > MOST_KEYS ? excess : "");
+  const spaced = keys.findIndex((key) => key !== key.trim());
+  say("spaces", spaced < 0 ? "" : `Key ${spaced + 1} starts or ends with a space, which is part of the key.`);
   return keys.slice(0, MOST_KEYS);
 }
 
-/** @param {string[]} keys */
-export function replaceKeys(keys) {
-  text.value = keys.join("\n");
+/** Shows the workspace's keys. */
+export function showKeys() {
+  text.value = workspace.keys;
   chosen = 0;
 }
 
 /** @param {() => void} onChange */
 export function watchKeys(onChange) {
   text.addEventListener("input", () => {
+    workspace.keys = text.value;
     // The key that is being typed.
     chosen = Math.max(toKeys(text.value.slice(0, text.selectionStart + 1)).length - 1, 0);
     onChange();
@@ -50,10 +54,19 @@ export function explainKeys(keys, sides) {
     const radio = make("input", { type: "radio", name: "key", checked: at === chosen });
     radio.addEventListener("change", () => showSteps(explained[(chosen = at)]));
     const moves = after && before.node?.addr !== after.node?.addr ? [" ", make("em", {}, "moves")] : [];
-    return make("label", {}, radio, make("code", {}, keys[at]), ...moves);
+    return make("label", {}, radio, make("code", {}, withEdgesMarked(keys[at])), ...moves);
   });
   byId("choices", HTMLElement).replaceChildren(...choices);
   showSteps(explained[chosen]);
+}
+
+/**
+ * As a report shows a key.
+ * @param {string} key
+ */
+function withEdgesMarked(key) {
+  const middle = key.trim();
+  return middle.padStart(key.trimEnd().length, "␣").padEnd(key.length, "␣");
 }
 
 /** @param {Explanation[]} sides */

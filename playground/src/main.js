@@ -1,91 +1,110 @@
 // Draws the result afresh whenever an input changes.
 
-/** @import { Router } from "shardroute" */
+/** @import { Change } from "./changes.js" */
+/** @import { Result } from "./result.js" */
+/** @import { Side } from "./sides.js" */
 
-import { ShardrouteError, report } from "shardroute";
+import { Router, ShardrouteError } from "shardroute";
 
-import { byId, make, say, showError } from "./dom.js";
-import { explainKeys, readKeys, replaceKeys, watchKeys } from "./keys.js";
-import { listNodes, readChanges, undoChanges, watchNodes } from "./nodes.js";
-import { readBaseline, readTopology, watchTopology } from "./topology.js";
+import { findCulprit, labelOf, sortChanges, toEdits } from "./changes.js";
+import { byId, make, say } from "./dom.js";
+import { clearExport, watchExports } from "./exports.js";
+import { explainKeys, readKeys, showKeys, watchKeys } from "./keys.js";
+import { readLink } from "./link.js";
+import { listNodes, showNodesError, showUnapplied, watchNodes } from "./nodes.js";
+import { drawReport, makeResult } from "./result.js";
+import { freeRouters } from "./routers.js";
+import { pickPool, readSides } from "./sides.js";
+import { isBlank, offerPools, showTopology, showTopologyError, watchTopology } from "./topology.js";
+import { keepWorkspace, openWorkspace, watchWorkspaces, workspace } from "./workspace.js";
 
 // Long enough for fast typing to be drawn once.
 const PAUSE_MS = 100;
 
-const result = byId("result", HTMLElement);
+const region = byId("result", HTMLElement);
 const drawings = byId("drawings", HTMLElement);
+const map = byId("map", HTMLElement);
 
 /**
- * The routers of one drawing. The collector cannot see how large they are, so they are freed after it.
- * @type {Set<Router>}
+ * Nothing while the inputs cannot be drawn.
+ * @type {Result | undefined}
  */
-const routers = new Set();
+let result;
+
+let timer = 0;
 
 /**
- * @template {Router | null} T
- * @param {T} router
- */
-function held(router) {
-  if (router) routers.add(router);
-  return router;
-}
-
-/**
- * Runs a step, and shows any error in it beside the input that caused it.
+ * Runs a step, and hands the message of any error in the user's input to `onError`.
  * @template T
- * @param {"topology" | "nodes"} input
  * @param {() => T} step
+ * @param {(message: string) => void} onError
  */
-function attempt(input, step) {
+function attempt(step, onError) {
   try {
-    const value = step();
-    showError(input);
-    return value;
+    return step();
   } catch (error) {
     if (!(error instanceof ShardrouteError)) throw error;
-    showError(input, error.message);
+    onError(error.message);
     return undefined;
   }
 }
 
-/** @param {Router} router */
-function applyChanges(router) {
-  const { fail, ...edits } = readChanges();
-  const edited = Object.keys(edits).length > 0 ? held(router.edit(edits)) : router;
-  return fail ? held(edited.without(fail)) : edited;
+/** The sides that the text describes, and the changes to its pool. Nothing if the text is blank. */
+function readTopology() {
+  if (isBlank()) return offerPools([], "");
+  const names = Router.pools(workspace.source.content);
+  const { pool, changes } = pickPool(workspace, names);
+  offerPools(names, pool);
+  const sides = readSides(workspace, names, pool);
+  const { router } = sides[sides.length - 1];
+  const { applied, waiting } = sortChanges(router, changes);
+  const others = [...workspace.changes].filter(([name, made]) => name !== pool && made.length > 0);
+  listNodes(router, changes);
+  showUnapplied(
+    waiting,
+    others.map(([name]) => name),
+  );
+  return { sides, changes: applied };
 }
 
 /**
- * @param {Router} before
- * @param {Router} after
- * @param {string[]} keys
+ * @param {Side[]} sides
+ * @param {Change[]} changes
+ * @param {string} message
  */
-function draw(before, after, keys) {
-  const options = { mark: keys };
-  const map = byId("map", HTMLElement);
+function blameChange(sides, changes, message) {
+  const { router } = sides[sides.length - 1];
+  const labels = [...router.nodes.map(labelOf), ...toEdits(changes).add.map(() => "the new node")];
+  showNodesError({ message, culprit: findCulprit(router, changes, message), labels });
+}
+
+/** @param {Result} drawn */
+function draw(drawn) {
+  const { before, after, keys } = drawn;
   // A report escapes all that came from the user.
-  map.innerHTML = before === after ? report("show", after, options) : report("diff", before, after, options);
+  map.innerHTML = drawReport(drawn);
   // The steps go below the keys, so what follows the map moves down. Asking for it apart would compute a diff twice.
   const rest = map.querySelectorAll("section:has(.maps) ~ section");
   byId("details", HTMLElement).replaceChildren(make("div", { className: "shardroute" }, ...rest));
   explainKeys(keys, before === after ? [after] : [before, after]);
-  return map.querySelector("h1")?.textContent ?? "";
+  return drawn;
 }
 
-/** Draws the inputs and gives the finding, or nothing if they cannot be drawn. */
+/** Draws the inputs and gives the result, or nothing if they cannot be drawn. */
 function drawInputs() {
   const keys = readKeys();
-  const router = attempt("topology", () => held(readTopology()));
-  byId("nodes", HTMLFieldSetElement).disabled = !router;
-  byId("compare", HTMLInputElement).disabled = !router && !byId("compare", HTMLInputElement).checked;
-  drawings.hidden = router === null;
-  if (!router) {
-    showError("nodes");
-    return undefined;
-  }
-  listNodes(router);
-  const before = attempt("topology", () => held(readBaseline()) ?? router);
-  return before && attempt("nodes", () => draw(before, applyChanges(router), keys));
+  const read = attempt(readTopology, showTopologyError);
+  if (read || isBlank()) showTopologyError();
+  byId("nodes", HTMLFieldSetElement).disabled = !read;
+  drawings.hidden = isBlank();
+  if (!read) return void showNodesError();
+  const { sides, changes } = read;
+  const drawn = attempt(
+    () => draw(makeResult(sides, changes, keys)),
+    (message) => blameChange(sides, changes, message),
+  );
+  if (drawn) showNodesError();
+  return drawn;
 }
 
 /**
@@ -100,32 +119,55 @@ function showFinding(finding) {
 }
 
 function update() {
+  clearTimeout(timer);
+  result = undefined;
+  freeRouters();
+  clearExport();
   try {
-    const finding = drawInputs();
+    result = drawInputs();
     const notice = drawings.hidden
       ? "Paste a topology, or pick an example."
       : "An input has an error, so this is out of date.";
-    say("notice", finding ? "" : notice);
-    showFinding(finding);
-    drawings.inert = !finding;
+    say("notice", result ? "" : notice);
+    showFinding(result && map.querySelector("h1")?.textContent);
+    drawings.inert = !result;
   } finally {
-    for (const router of routers) router.free();
-    routers.clear();
-    result.ariaBusy = "false";
+    region.ariaBusy = "false";
   }
 }
 
-let timer = 0;
-
 function updateSoon() {
-  result.ariaBusy = "true";
+  region.ariaBusy = "true";
   clearTimeout(timer);
   timer = window.setTimeout(update, PAUSE_MS);
 }
 
-watchKeys(updateSoon);
-watchNodes(updateSoon);
-watchTopology(updateSoon, (keys) => {
-  if (keys) replaceKeys(keys);
-  undoChanges();
+function onEdit() {
+  keepWorkspace();
+  updateSoon();
+}
+
+function openLink() {
+  say("link-error", "");
+  const linked = attempt(
+    () => readLink(location.hash),
+    (message) => say("link-error", message),
+  );
+  if (linked) openWorkspace(linked);
+}
+
+watchKeys(onEdit);
+watchNodes(onEdit);
+// The rows would go on writing to the changes of the old pool or workspace until the next update, so it is made at once.
+watchTopology(onEdit, update);
+watchWorkspaces(() => {
+  showTopology();
+  showKeys();
+  update();
 });
+watchExports(() => {
+  if (region.ariaBusy === "true") update();
+  return result;
+});
+addEventListener("hashchange", openLink);
+openLink();

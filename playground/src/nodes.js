@@ -1,15 +1,11 @@
-// The list of nodes, and the changes made in it.
+// The list of nodes, whose rows show the changes and write to them.
 
-/** @import { Edits, Node, NodeSpec, Router } from "shardroute" */
+/** @import { Node, Router } from "shardroute" */
+/** @import { Addition, Alteration, Change } from "./changes.js" */
 
-import { ShardrouteError } from "shardroute";
-
-import { byId, make, say } from "./dom.js";
+import { configuredNodes, labelOf } from "./changes.js";
+import { byId, make, say, showError } from "./dom.js";
 import { suggestNode } from "./suggest.js";
-
-/** @typedef {{ element: HTMLElement, weight: HTMLInputElement }} Row */
-/** @typedef {Row & { state: HTMLSelectElement }} ListedRow */
-/** @typedef {Row & { addr: HTMLInputElement, name: HTMLInputElement }} AddedRow */
 
 const MOST_ROWS = 100;
 const MOST_WITHOUT_FILTER = 8;
@@ -25,133 +21,160 @@ const addButton = byId("add", HTMLButtonElement);
 /** @type {readonly Node[]} */
 let nodes = [];
 
-/** Whether ranges or layers give out the keys, so that a node can fail here, but only the text can change it. */
+/** Whether the options give out the keys, so that a node can fail here, but only the text can change it. */
 let isAssigned = false;
 
 /**
- * The rows hold the changes. Each is made when it is first shown, and kept while the filter hides it.
- * @type {Map<Node, ListedRow>}
+ * The workspace's own list, for the pool on show.
+ * @type {Change[]}
  */
-const listed = new Map();
-
-/** @type {Set<AddedRow>} */
-const added = new Set();
+let changes = [];
 
 /**
- * Lists a router's nodes. Changes are kept if they are the same nodes as before.
- * @param {Router} router
+ * The rows on show, by addition or by a node's label.
+ * @type {Map<Addition | string, HTMLElement>}
  */
-export function listNodes(router) {
-  const configured = router.nodes.filter((node) => node.state !== "removed");
-  const { scheme, prefix_routes: prefixRoutes } = router.toJSON();
-  const assigns = ["range", "layered", "ramp"].includes(scheme) || prefixRoutes !== undefined;
-  if (JSON.stringify([configured, assigns]) === JSON.stringify([nodes, isAssigned])) return;
-  [nodes, isAssigned] = [configured, assigns];
+const rows = new Map();
+
+let onChange = () => {};
+
+/**
+ * Lists a router's nodes with their changes. The rows stay if they are the same, since one may be in use.
+ * @param {Router} router
+ * @param {Change[]} made
+ */
+export function listNodes(router, made) {
+  const configured = configuredNodes(router);
+  const { scheme, prefix_routes: routes } = router.toJSON();
+  const assigns = ["range", "layered", "ramp"].includes(scheme) || Boolean(routes);
+  if (made === changes && JSON.stringify([configured, assigns]) === JSON.stringify([nodes, isAssigned])) return;
+  if (made !== changes || configured.length <= MOST_WITHOUT_FILTER) filter.value = "";
+  nodes = configured;
+  isAssigned = assigns;
+  changes = made;
   addButton.disabled = isAssigned;
   say("hint", HINTS[Number(isAssigned)]);
   filter.hidden = nodes.length <= MOST_WITHOUT_FILTER;
-  filter.value = "";
-  undoChanges();
-}
-
-export function undoChanges() {
-  listed.clear();
-  added.clear();
-  byId("added", HTMLElement).replaceChildren();
   showRows();
 }
 
 /**
- * The changes that are not empty, as `diff` takes them.
- * @returns {Edits & { fail?: Node[] }}
+ * Says which changes are kept but are not in the result.
+ * @param {Alteration[]} waiting those whose node is not in the text
+ * @param {string[]} pools the other pools that have changes
  */
-export function readChanges() {
-  const rows = Array.from(listed, ([node, row]) => ({ node, ...row }));
-  /** @param {string} word */
-  const turned = (word) => rows.filter(({ node, state }) => state.value === word && node.state !== word);
-  const weights = rows.flatMap(({ node, state, weight }) => {
-    const value = state.value === "removed" ? undefined : readWeight(weight);
-    return value === undefined || value === node.weight ? [] : [[node.name ?? node.addr, value]];
-  });
-  const changes = {
-    add: Array.from(added, readAdded),
-    remove: turned("removed").map(({ node }) => node),
-    fail: turned("down").map(({ node }) => node),
-  };
-  return Object.fromEntries([
-    ...Object.entries(changes).filter(([, list]) => list.length > 0),
-    ...(weights.length > 0 ? [["weights", Object.fromEntries(weights)]] : []),
-  ]);
+export function showUnapplied(waiting, pools) {
+  const missing = waiting.map(({ node }) => `Your change to ${node} is kept, but the text has no such node.`);
+  const elsewhere = pools.map((pool) => `Your changes to ${pool ? `the pool ${pool}` : "an earlier text"} are kept.`);
+  say("unapplied", [...missing, ...elsewhere].join(" "));
 }
 
-/** @param {() => void} onChange */
-export function watchNodes(onChange) {
+/**
+ * Shows an error and marks the row that caused it, or with none clears both.
+ * @param {{ message: string, culprit?: Change, labels: string[] }} [error] `labels` has each node's, by index
+ */
+export function showNodesError(error) {
+  const culprit = error?.culprit;
+  const marked = culprit && rows.get("node" in culprit ? culprit.node : culprit);
+  const isNew = marked && !marked.ariaInvalid;
+  for (const row of rows.values()) row.ariaInvalid = row === marked ? "true" : null;
+  if (!error) return showError("nodes");
+  const subject = culprit && ("node" in culprit ? culprit.node : "The new node");
+  // The row takes the place of the path, which is into a document that the user has not seen.
+  const problem = error.message
+    .replace(/^(nodes\[\d+\][.\w]*|add|remove|weights): /, "")
+    .replace(/nodes\[(\d+)\]/g, (path, index) => error.labels[index] ?? path);
+  showError("nodes", subject ? `${subject}: ${problem}` : problem);
+  if (isNew) marked.scrollIntoView({ block: "nearest" });
+}
+
+/** @param {() => void} onEdit */
+export function watchNodes(onEdit) {
+  onChange = onEdit;
   panel.addEventListener("input", (event) => (event.target === filter ? showRows() : onChange()));
   byId("reset", HTMLElement).addEventListener("click", () => {
-    undoChanges();
+    changes.length = 0;
+    showRows();
     onChange();
   });
   addButton.addEventListener("click", () => {
-    const row = addedRow(suggestNode(nodes, Array.from(added, readLabels)), onChange);
-    added.add(row);
-    byId("added", HTMLElement).append(row.element);
+    changes.push(suggestNode(nodes, additions()));
+    showRows();
     onChange();
   });
 }
+
+const additions = () => changes.filter((change) => "addr" in change);
+
+/** @param {string} label */
+const alterationOf = (label) => changes.filter((change) => "node" in change).find(({ node }) => node === label);
 
 function showRows() {
   const wanted = filter.value.trim().toLowerCase();
   const found = nodes.filter(({ addr, name }) => `${addr} ${name ?? ""}`.toLowerCase().includes(wanted));
-  const rows = found.slice(0, MOST_ROWS).map((node) => listed.get(node) ?? listedRow(node));
-  byId("listed", HTMLElement).replaceChildren(...rows.map((row) => row.element));
-  say("unlisted", rows.length < nodes.length ? `Showing ${rows.length} of ${nodes.length} nodes.` : "");
+  const shown = found.slice(0, MOST_ROWS);
+  rows.clear();
+  byId("added", HTMLElement).replaceChildren(...additions().map(addedRow));
+  byId("listed", HTMLElement).replaceChildren(...shown.map(listedRow));
+  say("unlisted", shown.length < nodes.length ? `Showing ${shown.length} of ${nodes.length} nodes.` : "");
 }
 
 /** @param {Node} node */
 function listedRow(node) {
-  const weight = weightInput(node.weight, node.addr);
+  const label = labelOf(node);
+  const change = alterationOf(label);
+  const weight = weightInput(change?.weight ?? node.weight, node.addr);
   // A blank leaves the weight as it was.
-  weight.placeholder = weight.value;
+  weight.placeholder = String(node.weight ?? "");
   weight.disabled = isAssigned;
   const states = node.state === "up" ? ["up", "down", "removed"] : ["down", "removed"];
   const state = make("select", { ariaLabel: `State of ${node.addr}` }, ...states.map((word) => new Option(word)));
   state.options[states.length - 1].disabled = isAssigned;
+  state.value = change?.state ?? node.state;
   const name = make("small", {}, node.name === node.addr ? "" : (node.name ?? ""));
-  const label = make("span", { className: "label", title: node.addr }, make("code", {}, node.addr), " ", name);
-  const row = { element: make("li", { className: "row" }, label, weight, state), weight, state };
-  listed.set(node, row);
+  const words = make("span", { className: "label", title: node.addr }, make("code", {}, node.addr), " ", name);
+  const row = make("li", { className: "row" }, words, weight, state);
+  row.addEventListener("input", () => {
+    const value = readWeight(weight);
+    alter({
+      node: label,
+      weight: value === node.weight ? undefined : value,
+      state: state.value === node.state ? undefined : state.value,
+    });
+  });
+  rows.set(label, row);
   return row;
 }
 
 /**
- * @param {NodeSpec} node
- * @param {() => void} onChange
+ * Puts a change in the place of any earlier one to the same node.
+ * @param {Alteration} change
  */
-function addedRow(node, onChange) {
+function alter(change) {
+  const earlier = alterationOf(change.node);
+  if (earlier) changes.splice(changes.indexOf(earlier), 1);
+  if (change.weight !== undefined || change.state) changes.push(change);
+}
+
+/** @param {Addition} node */
+function addedRow(node) {
   const plain = { spellcheck: false, autocapitalize: "off" };
   const addr = make("input", { ...plain, value: node.addr, placeholder: "address", ariaLabel: "New node's address" });
   const name = make("input", { ...plain, value: node.name ?? "", placeholder: "name", ariaLabel: "New node's name" });
   const weight = weightInput(node.weight, "the new node");
   const cancel = make("button", { type: "button", ariaLabel: "Cancel the new node" }, "Cancel");
-  const element = make("li", { className: "row" }, make("span", { className: "pair" }, addr, name), weight, cancel);
-  const row = { element, addr, name, weight };
+  const row = make("li", { className: "row" }, make("span", { className: "pair" }, addr, name), weight, cancel);
+  row.addEventListener("input", () => {
+    Object.assign(node, { addr: addr.value.trim(), name: name.value.trim() || undefined, weight: readWeight(weight) });
+  });
   cancel.addEventListener("click", () => {
-    added.delete(row);
-    element.remove();
+    changes.splice(changes.indexOf(node), 1);
+    showRows();
     addButton.focus();
     onChange();
   });
+  rows.set(node, row);
   return row;
-}
-
-/** @param {AddedRow} row */
-function readLabels({ addr, name }) {
-  return { addr: addr.value.trim(), name: name.value.trim() || undefined };
-}
-
-/** @param {AddedRow} row */
-function readAdded(row) {
-  return { ...readLabels(row), weight: readWeight(row.weight) };
 }
 
 /**
@@ -159,12 +182,14 @@ function readAdded(row) {
  * @param {string} owner
  */
 function weightInput(weight, owner) {
-  const value = String(weight ?? "");
+  const value = Number.isFinite(weight) ? String(weight) : "";
   return make("input", { type: "number", min: "0", step: "any", value, ariaLabel: `Weight of ${owner}` });
 }
 
-/** @param {HTMLInputElement} input */
+/**
+ * Nothing for a blank, and NaN for text that is not a number.
+ * @param {HTMLInputElement} input
+ */
 function readWeight(input) {
-  if (input.validity.badInput) throw new ShardrouteError("invalid_edit", `${input.ariaLabel}: expected a number`);
-  return input.value === "" ? undefined : input.valueAsNumber;
+  return input.value === "" && !input.validity.badInput ? undefined : input.valueAsNumber;
 }

@@ -1,11 +1,12 @@
 // A likely next node, so that one click shows what growing the pool would move.
 
-/** @import { Node, NodeSpec } from "shardroute" */
+/** @import { Node } from "shardroute" */
+/** @import { Addition } from "./changes.js" */
 
 /**
  * @param {readonly Node[]} nodes
- * @param {readonly NodeSpec[]} added
- * @returns {NodeSpec}
+ * @param {readonly Addition[]} added
+ * @returns {Addition}
  */
 export function suggestNode(nodes, added) {
   const last = nodes[nodes.length - 1];

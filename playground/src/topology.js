@@ -1,135 +1,107 @@
-// The topology's text: examples, files and pools.
-
-import { Router } from "shardroute";
+// The topology's text, its files and its pools.
 
 import { byId, showError } from "./dom.js";
-
-/** @typedef {{ title: string, text: string, keys: string[] }} Example */
+import { markLine, numberLines, selectMarkedLine } from "./lines.js";
+import { openWorkspace, workspace } from "./workspace.js";
 
 // A text box stalls on much more.
 const LARGEST_FILE = 8 * 2 ** 20;
 
 const text = byId("topology", HTMLTextAreaElement);
-const example = byId("example", HTMLSelectElement);
 const picker = byId("file", HTMLInputElement);
 const pools = byId("pools", HTMLElement);
 const pool = byId("pool", HTMLSelectElement);
 const compare = byId("compare", HTMLInputElement);
 
-/**
- * A file as it was read, until its text is edited. A text box changes line ends, and hides a wrong encoding.
- * @type {Uint8Array | null}
- */
-let fileBytes = null;
+/** Whether the text has just been pasted or opened. Selecting a line while the user types would have them overwrite it. */
+let isFresh = false;
 
-/**
- * The topology as it was when `compare` was ticked.
- * @type {{ source: string | Uint8Array, pool?: string } | null}
- */
-let baseline = null;
+export const isBlank = () => !text.value.trim();
 
-const source = () => fileBytes ?? text.value;
-const chosenPool = () => (pools.hidden ? undefined : pool.value);
-
-/** The router that the text describes, or null if it is blank. It throws if the text is wrong. */
-export function readTopology() {
-  /** @type {string[]} */
-  let names = [];
-  try {
-    if (!text.value.trim()) return null;
-    names = Router.pools(source());
-  } finally {
-    offerPools(names);
-  }
-  return Router.parse(source(), { pool: chosenPool() });
+/** Shows the workspace's text. */
+export function showTopology() {
+  const { content } = workspace.source;
+  text.value = typeof content === "string" ? content : new TextDecoder().decode(content);
+  text.scrollTo(0, 0);
+  numberLines();
+  compare.checked = workspace.baseline !== null;
+  offerPools([], "");
 }
 
-/** The router to compare it with, if there is one. */
-export function readBaseline() {
-  return baseline && Router.parse(baseline.source, { pool: baseline.pool });
+/** Shows an error in the text, or with none clears it. */
+export function showTopologyError(message = "") {
+  showError("topology", message);
+  markLine(message);
+  if (isFresh) selectMarkedLine();
+  isFresh = false;
+  compare.disabled = !compare.checked && (message !== "" || isBlank());
 }
 
-/** @param {string[]} names */
-function offerPools(names) {
+/**
+ * @param {string[]} names
+ * @param {string} chosen
+ */
+export function offerPools(names, chosen) {
   pools.hidden = names.length < 2;
-  if (!pools.hidden && names.join("\n") !== Array.from(pool.options, (option) => option.value).join("\n")) {
-    const chosen = pool.value;
-    pool.replaceChildren();
-    for (const name of names) pool.add(new Option(name, name, false, name === chosen));
+  if (names.join("\n") !== Array.from(pool.options, (option) => option.value).join("\n")) {
+    pool.replaceChildren(...names.map((name) => new Option(name, name)));
   }
+  pool.value = chosen;
 }
 
 /**
- * @param {() => void} onChange
- * @param {(keys?: string[]) => void} onReplace called for another file or example, with the example's keys
+ * @param {() => void} onEdit
+ * @param {() => void} onPick called for another pool
  */
-export function watchTopology(onChange, onReplace) {
-  /** @type {Example[]} */
-  const examples = JSON.parse(byId("examples", HTMLScriptElement).text);
-  const own = new Option("Pick an example…", "");
-  own.disabled = true;
-  example.append(own, ...examples.map(({ title }) => new Option(title)));
-
-  /**
-   * @param {string | Uint8Array} content
-   * @param {Example} [chosen]
-   */
-  function replace(content, chosen) {
-    fileBytes = typeof content === "string" ? null : content;
-    text.value = typeof content === "string" ? content : new TextDecoder().decode(content);
-    text.scrollTo(0, 0);
-    example.value = chosen?.title ?? "";
-    onReplace(chosen?.keys);
-    onChange();
-  }
-
-  /** @param {Example} chosen */
-  function showExample(chosen) {
-    [baseline, compare.checked] = [null, false];
-    replace(chosen.text, chosen);
-  }
-
-  /** @param {File | undefined} file */
-  async function open(file) {
-    if (!file) return;
-    if (file.size > LARGEST_FILE) {
-      const limit = `${LARGEST_FILE / 2 ** 20} MiB`;
-      showError("topology", `${file.name}: got ${file.size} bytes, expected at most ${limit}; use the command line`);
-      return;
-    }
-    await file.arrayBuffer().then(
-      (content) => replace(new Uint8Array(content)),
-      (error) => showError("topology", `${file.name}: ${error.message}`),
-    );
-  }
-
-  text.addEventListener("input", () => {
-    [fileBytes, example.value] = [null, ""];
-    onChange();
+export function watchTopology(onEdit, onPick) {
+  text.addEventListener("input", (event) => {
+    const { data } = /** @type {InputEvent} */ (event);
+    isFresh = data?.includes("\n") ?? false;
+    workspace.source = { content: text.value };
+    if (data?.length === text.value.length) workspace.title = "Your topology";
+    numberLines();
+    onEdit();
   });
-  example.addEventListener("change", () => showExample(examples[example.selectedIndex - 1]));
-  pools.addEventListener("input", onChange);
+  pool.addEventListener("input", () => {
+    workspace.pool = pool.value;
+    onPick();
+  });
   compare.addEventListener("change", () => {
-    baseline = compare.checked ? { source: source(), pool: chosenPool() } : null;
-    onChange();
+    workspace.baseline = compare.checked ? workspace.source : null;
+    onEdit();
   });
   byId("open", HTMLElement).addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => open(picker.files?.[0]).then(() => (picker.value = "")));
-  watchDrops(open);
-  showExample(examples[0]);
+  watchDrops();
 }
 
-/**
- * Takes a file dropped anywhere, which the browser would otherwise leave the page for.
- * @param {(file: File | undefined) => void} open
- */
-function watchDrops(open) {
+/** @param {File | undefined} file */
+async function open(file) {
+  if (!file) return;
+  if (file.size > LARGEST_FILE) {
+    const limit = `${LARGEST_FILE / 2 ** 20} MiB`;
+    showError("topology", `${file.name}: got ${file.size} bytes, expected at most ${limit}; use the command line`);
+    return;
+  }
+  await file.arrayBuffer().then(
+    (content) => {
+      const { baseline, pool: picked, keys } = workspace;
+      const source = { content: new Uint8Array(content), file: file.name };
+      isFresh = true;
+      openWorkspace({ title: file.name, source, baseline, pool: picked, keys, changes: new Map() });
+    },
+    (error) => showError("topology", `${file.name}: ${error.message}`),
+  );
+}
+
+/** Takes a file dropped anywhere, which the browser would otherwise leave the page for. */
+function watchDrops() {
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {
     addEventListener(type, (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
       text.classList.toggle("target", type === "dragover");
-      if (type === "drop") open(event.dataTransfer.files[0]);
+      if (type === "drop") void open(event.dataTransfer.files[0]);
     });
   }
 }

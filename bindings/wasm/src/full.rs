@@ -49,6 +49,22 @@ pub unsafe fn router_edit(router: *const Router, request: &str) -> Result<*mut R
     Ok(export(shardroute_bridge::edit(unsafe { &*router }, request)?))
 }
 
+/// A router that hides its credentials, as `before` does if that is not null.
+///
+/// # Safety
+///
+/// `router` is live, and `before` is live or null.
+#[wasm_bindgen]
+pub unsafe fn router_hide_credentials(router: *const Router, before: *const Router) -> *mut Router {
+    // SAFETY: the caller promises a live address.
+    let router = unsafe { &*router }.clone();
+    // SAFETY: the caller promises a live address or null.
+    export(match unsafe { before.as_ref() } {
+        Some(before) => router.hide_credentials_like(before),
+        None => router.hide_credentials(),
+    })
+}
+
 /// The router's warnings, as JSON.
 ///
 /// # Safety

@@ -20,14 +20,18 @@ type Draw = fn(&mut Request<'_>, &[&[u8]]) -> Result<Report>;
 
 const KINDS: [(&str, Draw); 4] = [("show", of_router), ("diff", of_diff), ("plan", of_plan), ("analyze", of_analysis)];
 
-/// `of`, and the request of the call that it names. Optionally `mark`, `sections` and `page`.
+/// `of`, and the request of the call that it names. Optionally `source`, `mark`, `sections` and `page`.
 fn report(request: &mut Request<'_>) -> Result<String> {
     let fields = &mut request.fields;
     let draw = fields.require("of", "show, diff, plan or analyze")?.choice(&KINDS)?;
     let marks = fields.optional("mark", read_marks)?.unwrap_or_default();
     let sections = fields.optional("sections", |list| list.list(|section| section.choice(&Section::WORDS)))?;
+    let source = request.text("source")?;
     let is_page = request.flag("page")?;
     let mut report = draw(request, &marks.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    if let Some(source) = source {
+        report = report.read_from(source);
+    }
     if let Some(sections) = sections {
         report = report.only(&sections);
     }

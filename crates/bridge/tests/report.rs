@@ -90,7 +90,7 @@ fn no_drawing_holds_a_password() {
         for router in [cluster, json!({"scheme": "libketama", "nodes": [addr]})] {
             for request in [
                 json!({"of": "show", "router": router}),
-                json!({"of": "analyze", "router": router, "load": ["foo"]}),
+                json!({"of": "analyze", "router": router, "load": ["foo"], "page": true}),
                 json!({"of": "diff", "before": router, "add": ["redis://:S3CRET@b:1"]}),
                 json!({"of": "plan", "before": router, "add": ["redis://:S3CRET@b:1"]}),
                 json!({"of": "plan", "before": router, "replace": {addr: "redis://:S3CRET@b:1"}}),
@@ -100,4 +100,58 @@ fn no_drawing_holds_a_password() {
             }
         }
     }
+}
+
+/// The text of the part of a page that has this heading, with a space for each tag.
+fn part(page: &str, heading: &str) -> String {
+    let markup = page.split_once(&format!("<h2>{heading}</h2>")).unwrap().1.split_once("</section>").unwrap().0;
+    let texts = markup.split('<').map(|piece| piece.split_once('>').map_or("", |(_, text)| text.trim()));
+    texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_diff_of_two_texts_says_how_they_differ() {
+    let pool = |hash, servers| format!("alpha:\n  hash: {hash}\n  servers: {servers}\n");
+    let before = pool("md5", r#"["a:1:1 one", "b:1:1 two", "c:1:1 three", "d:1:1 four", "d:1:1 five", "e:1:1 six"]"#);
+    let after = pool("crc16", r#"["b:1:3 two", "x:1:1 one", "c:1:1 trois", "d:1:1 five", "y:1:2 new", "e:1:1 six"]"#);
+    let page = drawn(json!({"of": "diff", "before": before, "after": after, "fail": ["six"], "source": "<a>.yml"}));
+    assert_eq!(
+        part(&page, "What changes"),
+        "Node Change hash: md5 → crc16 The nodes are listed in another order d:1 Removed (name four, weight 1) \
+         b:1 weight: 1 → 3 x:1 Replaces a:1 c:1 name: three → trois y:1 Added (name new, weight 2) e:1 Goes down"
+    );
+    assert!(page.contains("<dd>&#60;a&#62;.yml</dd><dt>Pool</dt><dd>alpha</dd>"));
+}
+
+#[test]
+fn a_cluster_diff_lists_the_slots_that_move_or_fail_over() {
+    let nodes = json!([
+        {"addr": "a:1", "slots": [[0, 99], [16000, 16383]], "replicas": ["a:2"]},
+        {"addr": "b:1", "slots": [[100, 7999]]},
+        {"addr": "c:1", "slots": [[8000, 15999]]},
+    ]);
+    let page = drawn(json!({"of": "diff", "before": {"scheme": "redis-cluster", "nodes": nodes}, "fail": ["a:1"]}));
+    assert_eq!(part(&page, "Slots that fail over"), "Slots Count From To 0-99 100 a:1 a:2 16000-16383 384 a:1 a:2");
+    assert_eq!(part(&page, "What changes"), "Node Change a:1 Goes down a:2 Promoted from replica to master");
+
+    let page = drawn(json!({"of": "diff", "before": cluster(), "add": ["b:1"]}));
+    assert_eq!(part(&page, "Slots that change hands"), "Slots Count From To 8192-16383 8,192 a:1 b:1");
+}
+
+#[test]
+fn an_overload_is_not_preceded_by_word_that_nothing_goes_cold() {
+    let request =
+        json!({"of": "diff", "before": cluster(), "add": ["b:1"], "qps": 100, "hit_rate": 1, "db_capacity": 1});
+    let page = drawn(request);
+    let (above, _) = page.split_once("does not fit its capacity").unwrap();
+    assert!(above.contains("reassigned without migrating their keys") && !above.contains("<h2>Notes"));
+}
+
+#[test]
+fn an_analysis_names_its_busiest_node() {
+    let pool = json!({"scheme": "modulo", "nodes": ["a:1", "b:1"]});
+    let request = json!({"router": pool, "load": [{"key": "foo", "requests": 9}], "whole_load": true});
+    let busiest = call("analyze", &request).unwrap()["skew"][0]["busiest"].as_str().unwrap().to_owned();
+    let page = drawn(json!({"of": "analyze", "router": pool, "load": request["load"], "whole_load": true}));
+    assert!(page.contains(&format!("<h1>The busiest node, {busiest}, has 2.00×")));
 }

@@ -98,13 +98,13 @@ impl<'a> Format<'a> {
     }
 
     /// The names that `pool` can pick from.
-    pub fn pools(self) -> Result<Vec<String>> {
+    pub fn pools(&self) -> Result<Vec<String>> {
         Ok(match self {
-            Self::ConfigMap(files) => configmap::choices(&files),
-            Self::Nginx(upstreams) => upstreams.into_iter().map(|upstream| upstream.name).collect(),
-            Self::Nutcracker(yaml) => nutcracker::pools(&yaml)?.iter().map(|pool| pool.key.clone()).collect(),
-            Self::Envoy(config) => envoy::choices(&config)?,
-            Self::Mcrouter(config) => mcrouter::choices(&config)?,
+            Self::ConfigMap(files) => configmap::choices(files),
+            Self::Nginx(upstreams) => upstreams.iter().map(|upstream| upstream.name.clone()).collect(),
+            Self::Nutcracker(yaml) => nutcracker::pools(yaml)?.iter().map(|pool| pool.key.clone()).collect(),
+            Self::Envoy(config) => envoy::choices(config)?,
+            Self::Mcrouter(config) => mcrouter::choices(config)?,
             _ => Vec::new(),
         })
     }

@@ -60,7 +60,10 @@ pub struct ParseOptions<'a> {
 /// export, an nginx.conf, an Envoy or mcrouter configuration, a libketama server file, or a Kubernetes ConfigMap that
 /// holds one of them.
 pub fn parse(bytes: &[u8], options: &ParseOptions<'_>) -> Result<Router> {
-    Format::of(bytes)?.router(options)
+    let format = Format::of(bytes)?;
+    let only_pool = || format.pools().ok().filter(|names| names.len() == 1)?.pop();
+    let pool = options.pool.map(String::from).or_else(only_pool);
+    Ok(format.router(options)?.with_pool(pool))
 }
 
 /// The names that `pool` can pick from, in the file's order. There are none in a format that holds one topology.

@@ -40,9 +40,17 @@ pub fn code(text: &str) -> String {
 pub fn key(bytes: &[u8], truncated: bool) -> String {
     let ellipsis = if truncated { "…" } else { "" };
     match str::from_utf8(bytes) {
-        Ok(text) => code(&format!("{text}{ellipsis}")),
+        Ok(text) => format!("<code>{}</code>", with_edges_marked(&value(&format!("{text}{ellipsis}")))),
         Err(_) => format!("<small>hex</small> {}", code(&(hex::encode(bytes) + ellipsis))),
     }
+}
+
+/// Spaces at either end of a key are part of it, and could not be seen.
+fn with_edges_marked(markup: &str) -> String {
+    let (start, rest) = markup.split_at(markup.len() - markup.trim_start().len());
+    let (middle, end) = rest.split_at(rest.trim_end().len());
+    let marks = |spaces: &str| wrap("<span class=space title=space>", spaces.chars().map(|_| "␣".into()), "</span>");
+    marks(start) + middle + &marks(end)
 }
 
 pub fn caption(text: &str) -> String {

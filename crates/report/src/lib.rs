@@ -17,8 +17,10 @@
 
 extern crate alloc;
 
+mod changes;
 mod draw;
 pub mod escape;
+mod grid;
 mod html;
 mod page;
 mod palette;
@@ -41,7 +43,10 @@ const PAGE_STYLE: &str = "html{color-scheme:light dark}body{margin:0;background:
 /// A result, drawn.
 #[derive(Clone, Debug)]
 pub struct Report {
+    /// As markup.
     title: String,
+    /// What it is about, such as the file and the pool, each after its label.
+    inputs: Vec<(&'static str, String)>,
     /// The markup of each section, in order.
     sections: Vec<(Section, String)>,
 }
@@ -49,7 +54,7 @@ pub struct Report {
 /// A part of a report, which can be embedded without the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
-    /// The title and the main figures.
+    /// The title, the main figures, the inputs and what was changed.
     Summary,
     /// Warnings, notes and advice.
     Notes,
@@ -85,6 +90,18 @@ impl Section {
 }
 
 impl Report {
+    /// Says where the topology came from, such as the name of its file. It is shown as it is given.
+    pub fn read_from(mut self, source: &str) -> Self {
+        self.inputs.insert(0, ("Topology", source.into()));
+        self
+    }
+
+    /// Says where the workload came from.
+    pub fn counted_from(mut self, source: &str) -> Self {
+        self.inputs.push(("Workload", source.into()));
+        self
+    }
+
     /// Keeps only these sections.
     pub fn only(mut self, sections: &[Section]) -> Self {
         self.sections.retain(|(section, _)| sections.contains(section));
@@ -95,8 +112,18 @@ impl Report {
     pub fn fragment(&self) -> String {
         // Notebooks would otherwise typeset what lies between two dollar signs in a key.
         let mut html = format!("<div class=\"shardroute tex2jax_ignore mathjax_ignore\"><style>{STYLE}</style>\n");
-        html.extend(self.sections.iter().flat_map(|(_, markup)| [markup, "\n"]));
+        let mut sections = self.sections.iter().peekable();
+        if let Some((_, header)) = sections.next_if(|(section, _)| *section == Section::Summary) {
+            html += &format!("<header>{header}{}</header>\n", self.inputs());
+        }
+        html.extend(sections.flat_map(|(_, markup)| [markup, "\n"]));
         html + "</div>"
+    }
+
+    fn inputs(&self) -> String {
+        let inputs = self.inputs.iter().filter(|(_, text)| !text.is_empty());
+        let inputs = inputs.map(|(label, text)| format!("<dt>{label}</dt><dd>{}</dd>", Text(text)));
+        html::wrap("<dl class=\"about\">", inputs, "</dl>")
     }
 
     /// A whole page.
@@ -106,7 +133,7 @@ impl Report {
              <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
              <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
              <title>{}</title><style>{PAGE_STYLE}</style></head>\n<body>{}</body></html>\n",
-            Text(&self.title),
+            self.title,
             self.fragment()
         )
     }

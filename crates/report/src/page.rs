@@ -6,22 +6,18 @@ use shardroute::Router;
 use shardroute_core::address::credentials::hide;
 
 use crate::{
-    Report, Section,
+    Report, Section, changes, grid,
     html::{self, Text},
     palette::Palette,
-    table::{Cell, Kind, Medium, Table},
     view::{Block, Span, Style, View},
-    words::grouped,
 };
 
-/// A long table folds after this many rows.
-const UNFOLDED_ROWS: usize = 12;
 const MAX_NOTES: usize = 1000;
 
 /// What a page has besides its view.
 pub struct Page<'a> {
     pub kind: &'static str,
-    /// The routers whose addresses the page may hold. Their credentials are hidden.
+    /// One router, or those before and after a change. The credentials in their addresses are hidden.
     pub routers: &'a [&'a Router],
     pub title: String,
     pub subtitle: String,
@@ -38,10 +34,15 @@ pub struct Page<'a> {
 impl Page<'_> {
     pub fn render(self, mut view: View<'_>) -> Report {
         let notes = notes(&view);
+        let inputs = pools(self.routers).into_iter().chain(inputs(&view)).collect();
         let summary = self.summary(view.parts.remove(0).blocks);
         let (map_heading, map) = self.map;
         let mut sections =
             vec![(Section::Notes, section(self.notes_heading, notes)), (Section::Map, section(&map_heading, map))];
+        if let [before, after] = self.routers {
+            let changes = grid::draw(&changes::table(before, after), self.palette);
+            sections.push((Section::Summary, section("What changes", changes)));
+        }
         for part in view.parts {
             let markup = part.blocks.into_iter().map(|each| block(each, self.palette)).collect();
             sections.push((part.section, section(part.heading, markup)));
@@ -49,10 +50,13 @@ impl Page<'_> {
         sections.retain(|(_, markup)| !markup.is_empty());
         sections.sort_by_key(|(section, _)| self.order.iter().position(|other| other == section));
         sections.insert(0, (Section::Summary, summary));
+        let mut title = format!("{}", Text(&self.title));
         for (written, shown) in credentials(self.routers).iter().rev() {
-            sections.iter_mut().for_each(|(_, markup)| *markup = markup.replace(written, shown));
+            for markup in sections.iter_mut().map(|(_, markup)| markup).chain([&mut title]) {
+                *markup = markup.replace(written, shown);
+            }
         }
-        Report { title: self.title, sections }
+        Report { title, inputs, sections }
     }
 
     fn summary(&self, blocks: Vec<Block<'_>>) -> String {
@@ -64,7 +68,7 @@ impl Page<'_> {
         };
         let statistics = statistics.into_iter().map(|each| block(each, self.palette));
         format!(
-            "<header><p class=\"kind\">{}</p><h1>{}</h1>{}{others}{}</header>",
+            "<p class=\"kind\">{}</p><h1>{}</h1>{}{others}{}",
             self.kind,
             Text(&self.title),
             html::caption(&self.subtitle),
@@ -86,6 +90,19 @@ fn credentials(routers: &[&Router]) -> BTreeSet<(String, String)> {
         (head(addr), head(&shown))
     });
     heads.collect()
+}
+
+fn pools(routers: &[&Router]) -> Option<(&'static str, String)> {
+    let mut pools: Vec<_> = routers.iter().filter_map(|router| router.origin().pool.as_deref()).collect();
+    pools.dedup();
+    (!pools.is_empty()).then(|| ("Pool", pools.join(" → ")))
+}
+
+fn inputs(view: &View<'_>) -> impl Iterator<Item = (&'static str, String)> {
+    view.parts.iter().flat_map(|part| &part.blocks).filter_map(|block| match block {
+        Block::Input(label, text) => Some((*label, text.clone())),
+        _ => None,
+    })
 }
 
 fn notes(view: &View<'_>) -> String {
@@ -110,9 +127,10 @@ fn block(block: Block<'_>, palette: &Palette<'_>) -> String {
             html::caption(&facts.join(" · "))
         }
         Block::Steps { steps, .. } => html::wrap("<ol>", steps.iter().map(|step| list_item(step)), "</ol>"),
-        Block::Table(rows) => table(&rows, palette),
+        Block::Table(rows) => grid::draw(&rows, palette),
         Block::Figure(draw) => draw(palette),
-        Block::Note(_) | Block::Advice(_) | Block::Headline(_) | Block::Hint(_) | Block::BlankLine => String::new(),
+        Block::Note(_) | Block::Advice(_) | Block::Input(..) => String::new(),
+        Block::Headline(_) | Block::Hint(_) | Block::BlankLine => String::new(),
     }
 }
 
@@ -130,64 +148,5 @@ fn styled(span: &Span) -> String {
         Style::Plain => text,
         Style::Faint => html::wrap("<span class=faint>", [text], "</span>"),
         _ => html::wrap("<b>", [text], "</b>"),
-    }
-}
-
-/// Whether there are too many rows to list at a glance. Folding away a row or two would save nothing.
-pub fn is_many(rows: usize) -> bool {
-    rows > UNFOLDED_ROWS + 4
-}
-
-/// A long table folds.
-pub fn table(table: &Table<'_>, palette: &Palette<'_>) -> String {
-    let rows = table.rows(table.max_page_rows, is_many(table.len));
-    let part = |rows: &[Vec<Cell<'_>>], with_bars: bool| {
-        let mut used = table.used_columns(rows, Medium::Page);
-        used.retain(|&index| with_bars || table.columns[index].kind != Kind::Bars);
-        let line = |tag: &str, markup: &dyn Fn(usize) -> String| {
-            let cells =
-                used.iter().map(|&index| format!("<{tag}{}>{}", class(table.columns[index].kind), markup(index)));
-            html::wrap("<tr>", cells, "\n")
-        };
-        let head = line("th", &|index| table.columns[index].heading.into());
-        let body = rows.iter().map(|row| line("td", &|index| cell(row, index, palette)));
-        html::wrap(&format!("<div class=\"scroll\"><table><thead>{head}<tbody>"), body, "</table></div>")
-    };
-    if !is_many(table.len) {
-        return part(&rows, true);
-    }
-    let (unfolded, folded) = rows.split_at(UNFOLDED_ROWS);
-    let mut label = format!("{} more", grouped(folded.len() as u64));
-    if table.len > rows.len() {
-        label += &format!(" of {}; the JSON has them all", grouped((table.len - UNFOLDED_ROWS) as u64));
-    }
-    format!("{}<details><summary>{label}</summary>{}</details>", part(unfolded, true), part(folded, false))
-}
-
-fn class(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Words => "",
-        Kind::Numbers => " class=n",
-        Kind::Extras => " class=x",
-        Kind::Bars => " class=b",
-    }
-}
-
-fn cell(row: &[Cell<'_>], index: usize, palette: &Palette<'_>) -> String {
-    let colour = || {
-        let owner = row.iter().rev().find_map(|cell| if let Cell::Owner(addr) = cell { Some(*addr) } else { None });
-        owner.map_or("was", |owner| palette.colour(owner))
-    };
-    match row[index] {
-        Cell::Text(Span { ref text, style: Style::Warning }) => html::wrap("<b>", [html::value(text)], "</b>"),
-        Cell::Text(ref span) => html::value(&span.text),
-        Cell::Value(ref bytes, truncated) => html::key(bytes, truncated),
-        Cell::Pinned(number, key) => format!("<b class=\"number\">{number}</b>{}", html::key(key, false)),
-        Cell::Owner(addr) => palette.label(addr),
-        Cell::Bar(amount, max) => html::bar(amount, max, colour()),
-        Cell::BarPair([before, after], max) => {
-            let max = max[0].max(max[1]);
-            html::bar(before, max, "was") + &html::bar(after, max, colour())
-        }
     }
 }

@@ -29,6 +29,8 @@ pub enum Kind {
     Words,
     /// Aligned to the right.
     Numbers,
+    /// Words that a page may wrap.
+    Prose,
     /// Words that a narrow page leaves out.
     Extras,
     /// A page leaves these out where it is narrow, and from folded rows.

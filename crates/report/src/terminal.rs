@@ -48,7 +48,7 @@ impl Terminal {
                 (1..).zip(steps).map(|(number, step)| self.line(&[marker(number), Plain.of(step)])).collect()
             }
             Block::Table(table) => self.table(&table),
-            Block::Figure(_) => String::new(),
+            Block::Figure(_) | Block::Input(..) => String::new(),
             Block::BlankLine => "\n".into(),
         }
     }

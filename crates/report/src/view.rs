@@ -43,6 +43,8 @@ pub(crate) enum Block<'a> {
         label_width: usize,
         facts: Vec<(&'static str, Span)>,
     },
+    /// Something that the result assumes, after its label. Only a page shows it, since a terminal has the command.
+    Input(&'static str, String),
     Steps {
         indent: usize,
         steps: &'a [String],

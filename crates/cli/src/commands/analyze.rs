@@ -53,7 +53,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let mut analysis =
         request.run_on(|analyzer| args.load.stream(subject, |rows, measures| Ok(analyzer.add(rows, measures)?)))?;
     flags::in_notes(&mut analysis.advice);
-    args.html.save(|| Ok(Report::analysis(router, &analysis, &[])))?;
+    args.html.save([&args.topology.source], &args.load.labels(), || Ok(Report::analysis(router, &analysis, &[])))?;
     let written = if args.json { json::document(out, &analysis) } else { out.print(View::analysis(&analysis)) };
     Status::finding_if(analysis.unowned.keys > 0 || !analysis.uncovered.is_empty()).after(written)
 }

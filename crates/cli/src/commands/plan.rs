@@ -113,7 +113,7 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         args.load.stream(subject, |rows, measures| Ok(planner.add_rows(rows, measures)?))
     })?;
     let script = args.script.then(|| plan.script()).transpose()?;
-    args.html.save(|| match &target {
+    args.html.save(args.sides.sources(), &args.load.labels(), || match &target {
         Some(after) => Ok(Report::plan_between(&plan, [before, after], &[])),
         None => Report::plan(&plan, &[]),
     })?;

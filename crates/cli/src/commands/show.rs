@@ -36,8 +36,9 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
     let edit = args.edits.parse()?;
-    let router = shardroute::apply_edit(args.topology.load()?, &edit)?;
-    args.html.save(|| Ok(Report::topology(&router, &[])))?;
+    let original = args.topology.load()?;
+    let router = shardroute::apply_edit(original.clone(), &edit)?;
+    args.html.save([&args.topology.source], &[], || Ok(Report::edited_topology(&original, &router, &[])))?;
     match (args.fingerprint, args.json) {
         (true, true) => json::document(out, &serde_json::json!({"fingerprint": router.fingerprint()}))?,
         (true, false) => writeln!(out, "{}", router.fingerprint())?,

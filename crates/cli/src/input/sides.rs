@@ -25,6 +25,10 @@ impl SidesArgs {
         Subject { router: before, source: Some(&self.before), options: &self.options, hex, needs_keys }
     }
 
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        [&self.before].into_iter().chain(&self.after)
+    }
+
     pub fn load(&self) -> Result<(Router, Option<Router>)> {
         let Self { before, after, options, after_pool } = self;
         let Some(after) = after else { return Ok((options.load(before)?, None)) };

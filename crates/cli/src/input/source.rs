@@ -10,6 +10,7 @@ use std::{
 
 use shardroute::{Error, ErrorKind, Result, limits::Limit};
 use shardroute_formats::workload::CHUNK;
+use shardroute_live::Url;
 
 use super::secrets::masked;
 use crate::output::stderr;
@@ -75,6 +76,14 @@ impl Source {
         match self {
             Self::File(path) => path.canonicalize().map_or_else(|_| self.clone(), Self::File),
             Self::Stdin => Self::Stdin,
+        }
+    }
+
+    /// What a report calls it. A URL that can be read keeps its server, and loses its credentials.
+    pub fn label(&self) -> String {
+        match self {
+            Self::File(text) if let Ok(url) = Url::parse(&text.to_string_lossy()) => url.to_string(),
+            _ => self.to_string(),
         }
     }
 

@@ -11,6 +11,7 @@ use shardroute_core::text::quote;
 use shardroute_report::Report;
 
 use super::file::replace;
+use crate::input::source::Source;
 
 /// How the body of every report opens, and how far into the page that can be.
 const REPORT_MARK: &[u8] = b"<body><div class=\"shardroute ";
@@ -25,8 +26,13 @@ pub struct HtmlArgs {
 }
 
 impl HtmlArgs {
-    /// Draws the page and saves it, if one was asked for.
-    pub fn save(&self, draw: impl FnOnce() -> Result<Report>) -> Result<()> {
+    /// Draws the page, names its inputs on it, and saves it, if one was asked for.
+    pub fn save<'a>(
+        &self,
+        topologies: impl IntoIterator<Item = &'a Source>,
+        workloads: &[String],
+        draw: impl FnOnce() -> Result<Report>,
+    ) -> Result<()> {
         let Some(path) = &self.html else { return Ok(()) };
         let refuse = |problem: &str| {
             ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(&path.to_string_lossy()))).at("--html")
@@ -38,7 +44,9 @@ impl HtmlArgs {
         if !is_named_as_page(path) && holds_other(path).map_err(|error| refuse(&format!("cannot be read: {error}")))? {
             return Err(refuse("holds something that is not a report; expected a new file, or one named .html"));
         }
-        replace(path, draw()?.page().as_bytes()).map_err(|error| refuse(&format!("cannot be written: {error}")))
+        let topologies: Vec<_> = topologies.into_iter().map(Source::label).collect();
+        let report = draw()?.read_from(&topologies.join(" → ")).counted_from(&workloads.join(", "));
+        replace(path, report.page().as_bytes()).map_err(|error| refuse(&format!("cannot be written: {error}")))
     }
 }
 

@@ -1,4 +1,4 @@
-//! What `--html` may overwrite.
+//! What `--html` may overwrite, and what the command adds to a page.
 
 use std::fs;
 
@@ -46,4 +46,26 @@ fn a_report_keeps_its_link_and_its_permissions() {
     assert!(link.is_symlink());
     assert!(fs::read_to_string(&report).unwrap().contains("redis1:6379"));
     assert_eq!(report.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+/// The page that a command writes, whatever its exit status.
+fn page(arguments: &[&str]) -> String {
+    let report = Saved::new("");
+    run(&[arguments, &["--html", report.path()]].concat());
+    fs::read_to_string(report.path()).unwrap()
+}
+
+#[test]
+fn a_report_names_its_inputs() {
+    let keys = Saved::new("foo\nbar\n");
+    let traffic = ["--qps", "10000", "--reads-per-request", "3", "--hit-rate", "99%"];
+    let diff = page(&[&["diff", POOL, "--set", "hash=md5", "--keys", keys.path()], &traffic[..]].concat());
+    let assumed = "10,000 requests a second, 3 cache reads for each and a hit rate of 99.00%";
+    for words in [&format!("<dd>{POOL}<"), "<dd>alpha<", keys.path(), assumed, "hash: crc16 → md5"] {
+        assert!(diff.contains(words), "{words}");
+    }
+    for command in ["show", "plan"] {
+        let page = page(&[command, POOL, "--add", "redis9:6379,name=server9"]);
+        assert!(page.contains(POOL) && page.contains("<dd>alpha<") && page.contains("Added (name server9)"));
+    }
 }

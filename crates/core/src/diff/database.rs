@@ -50,6 +50,9 @@ pub struct DatabaseEffect {
     /// If it does not fit at once, the best sequence of changes to the system's own settings that was found, for clients
     /// that cannot follow a ramp. Empty if none that was tried fits.
     pub native_steps: Option<Vec<NativeStep>>,
+    /// The traffic that these figures assume.
+    #[serde(skip)]
+    pub traffic: Traffic,
 }
 
 /// One of a sequence of changes to a system's own settings.
@@ -125,6 +128,7 @@ impl Diff {
             steps: steps.clone().and_then(Result::ok),
             obstacle: steps.and_then(Result::err),
             native_steps: None,
+            traffic,
         });
         Ok(())
     }

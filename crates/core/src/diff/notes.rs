@@ -256,7 +256,9 @@ fn coverage(diff: &Diff, [_, after]: [&Router; 2]) -> Option<String> {
 
 fn carried(diff: &Diff, _: [&Router; 2]) -> Option<String> {
     let migrates = diff.slots.iter().any(|slots| slots.from.is_some() && slots.to.is_some());
-    migrates.then(|| "Slots take their keys along when they are migrated, and then nothing goes cold.".into())
+    migrates.then(|| {
+        "A migration takes each slot's keys along. Keys go cold only if their slots are reassigned without one.".into()
+    })
 }
 
 fn listen(_: &Diff, routers: [&Router; 2]) -> Option<String> {

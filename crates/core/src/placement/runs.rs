@@ -38,6 +38,11 @@ impl Runs {
         self.runs.len()
     }
 
+    /// The last position and the owner of each run in one period.
+    pub fn into_ends(self) -> Vec<(u64, Owner)> {
+        self.runs
+    }
+
     /// The first and last position and the owner of each run in one period.
     pub fn iter(&self) -> impl Iterator<Item = (u64, u64, Owner)> + Clone {
         self.runs.iter().scan(0, |next, &(last, owner)| {

@@ -54,8 +54,10 @@ impl Router {
     /// Derives a router from the addresses as they are written, which a scheme may hash, and then hides them again.
     pub(super) fn derive(&self, change: impl FnOnce(&Self) -> Result<Self>) -> Result<Self> {
         let origin = self.origin();
-        let changed =
-            change(self.as_written())?.with_failed(origin.failed.clone()).with_hash_key(origin.hash_key.clone());
+        let changed = change(self.as_written())?
+            .with_pool(origin.pool.clone())
+            .with_failed(origin.failed.clone())
+            .with_hash_key(origin.hash_key.clone());
         Ok(match &self.0.hidden {
             Some(hidden) => (hidden.hide)(changed, &hidden.masks),
             None => changed,

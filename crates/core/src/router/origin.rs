@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Alias, Router};
 
-/// It is not part of the document, and an edit keeps only `failed` and `hash_key`.
+/// It is not part of the document, and an edit keeps only `pool`, `failed` and `hash_key`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Origin {
+    /// The name of the pool, in a format that has pools.
+    pub pool: Option<String>,
     /// Where clients reach a proxy's pool.
     pub listen: Option<String>,
     /// The addresses at which one node stands for several masters.
@@ -35,6 +37,13 @@ impl Router {
     /// Says what a proxy makes each request's key from, so that a diff can tell when the keys themselves change.
     pub fn with_hash_key(mut self, hash_key: Option<String>) -> Self {
         Arc::make_mut(&mut self.0).origin.hash_key = hash_key;
+        self
+    }
+
+    /// Says which pool of its file this is, so that a report can name it.
+    #[doc(hidden)]
+    pub fn with_pool(mut self, pool: Option<String>) -> Self {
+        Arc::make_mut(&mut self.0).origin.pool = pool;
         self
     }
 

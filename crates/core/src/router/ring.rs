@@ -24,10 +24,10 @@ impl Router {
         Some((u128::from(position) % self.ring_size()?) as u64)
     }
 
-    /// The whole ring in order: each arc's first and last position, and its owner's index or [`NO_OWNER`](crate::NO_OWNER).
+    /// The whole ring in order: each arc's last position, and its owner's index or [`NO_OWNER`](crate::NO_OWNER).
     #[doc(hidden)]
-    pub fn ring_arcs(&self) -> Option<Vec<(u64, u64, i32)>> {
+    pub fn ring_arcs(&self) -> Option<Vec<(u64, i32)>> {
         self.ring_size()?;
-        Some(self.lookup().as_hashed()?.runs()?.iter().collect())
+        Some(self.lookup().as_hashed()?.runs()?.into_ends())
     }
 }

@@ -3,6 +3,7 @@
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 use core::fmt::Write;
 
+use super::pins;
 use crate::{
     html::{Text, value},
     palette::Palette,
@@ -46,6 +47,27 @@ impl<'a> Band<'a> {
         Self { runs: runs.collect(), pins: Vec::new() }
     }
 
+    /// Takes where each run ends, and its owner. A ring can have millions, so only what would be seen is kept: the runs
+    /// of an owner that stands out, and the steps that other runs fill.
+    pub fn from_ends(
+        ends: impl Iterator<Item = (f64, i32)>,
+        addr: impl Fn(i32) -> Option<&'a str>,
+        stands_out: impl Fn(i32) -> bool,
+    ) -> Self {
+        let mut runs = Vec::new();
+        let mut start = 0.0;
+        for (end, owner) in ends {
+            if stands_out(owner) {
+                runs.push(Run { start, end, owner: addr(owner) });
+            } else if step(start) < step(end) {
+                let [start, end] = [start, end].map(|at| f64::from(step(at)) / STEPS);
+                runs.push(Run { start, end, owner: addr(owner) });
+            }
+            start = end;
+        }
+        Self { runs, pins: Vec::new() }
+    }
+
     pub fn has_unowned(&self) -> bool {
         self.runs.iter().any(|run| run.owner.is_none())
     }
@@ -58,7 +80,7 @@ impl<'a> Band<'a> {
         for run in &self.runs {
             let is_grey = palette.is_grey(run.owner);
             let colour = if is_grey && plain_greys { crate::palette::GREY } else { palette.colour(run.owner) };
-            let [first, end] = [run.start, run.end].map(|at| (at * STEPS + 0.5) as u32);
+            let [first, end] = [run.start, run.end].map(step);
             let end = if is_scarce && !is_grey { end.max(first + thinnest) } else { end };
             let name = Some(run.owner.unwrap_or("no owner"));
             let layer = layers.entry((!is_grey, colour)).or_insert(Layer { colour, name, runs: Vec::new() });
@@ -90,21 +112,13 @@ impl<'a> Band<'a> {
             );
         }
         svg += "</g>";
-        for (number, at) in &self.pins {
-            let turn = at * 360.0;
-            _ = write!(
-                svg,
-                "<g class=\"pin\" transform=\"rotate({turn:.2})\"><path d=\"M0-64V-100\"/>\
-                 <g transform=\"translate(0 -104)rotate(-{turn:.2})\"><circle r=\"8\"/><text y=\"3.5\">{number}</text></g></g>"
-            );
-        }
-        let reach = if self.pins.is_empty() { 100 } else { 114 };
+        let (pins, reach) = pins::around_ring(&self.pins);
         let caption = Text(caption);
         let figure = Text(figure);
         let label = Text(label);
         format!(
             "<figure class=\"ring\"><figcaption>{caption}</figcaption>\
-             <svg viewBox=\"-{reach} -{reach} {0} {0}\" role=\"img\" aria-label=\"{caption}: {figure} {label}\">{svg}\
+             <svg viewBox=\"-{reach} -{reach} {0} {0}\" role=\"img\" aria-label=\"{caption}: {figure} {label}\">{svg}{pins}\
              <text class=\"figure\" y=\"2\">{figure}</text><text y=\"20\">{label}</text></svg></figure>",
             2 * reach
         )
@@ -124,7 +138,6 @@ impl<'a> Band<'a> {
             let name = value(run.owner.unwrap_or("no owner"));
             _ = write!(words, "<span style=\"left:{left:.2}%;width:{width:.2}%\">{name}</span>");
         }
-        words.extend(self.pins.iter().map(|(number, at)| format!("<b style=\"left:{:.2}%\">{number}</b>", at * 100.0)));
         // The labels at the two ends keep inside the strip.
         let ticks = ticks.iter().map(|(at, tick)| {
             let shift = if *at <= 0.0 {
@@ -137,12 +150,18 @@ impl<'a> Band<'a> {
             format!("<span style=\"left:{:.2}%;translate:-{shift}%\">{}</span>", at * 100.0, Text(tick))
         });
         format!(
-            "<figure class=\"strip\"><figcaption>{0}</figcaption><div class=\"band\"><svg viewBox=\"0 0 {STEPS} 2\" \
+            "<figure class=\"strip\"><figcaption>{0}</figcaption>{2}<div class=\"band\"><svg viewBox=\"0 0 {STEPS} 2\" \
              preserveAspectRatio=\"none\" role=\"img\" aria-label=\"{0}\">{svg}</svg>{words}</div>{1}</figure>",
             Text(caption),
-            crate::html::wrap("<div class=\"axis\">", ticks, "</div>")
+            crate::html::wrap("<div class=\"axis\">", ticks, "</div>"),
+            pins::above_strip(&self.pins)
         )
     }
+}
+
+/// The nearest step to a share of the band.
+fn step(at: f64) -> u32 {
+    (at * STEPS + 0.5) as u32
 }
 
 impl Layer<'_> {

@@ -11,8 +11,8 @@ use shardroute::{
 use shardroute_core::text::percent;
 
 use crate::{
+    grid::is_many,
     html::{self, Text},
-    page::is_many,
     palette::{GREY, Palette},
     table::largest,
     words::{grouped, measure_heading, rate, writer},

@@ -10,7 +10,7 @@ use super::{
     ranges,
 };
 use crate::{
-    page,
+    grid,
     palette::Palette,
     table::{Cell, Kind::Extras, Table},
     words::{counted, grouped},
@@ -58,7 +58,7 @@ fn draw(sides: &[(&str, &Router)], mut moving: Vec<Handover<'_>>, palette: &Pale
     let is_mixed = heading(&[sides[0].1]) != heading(&[sides[sides.len() - 1].1]);
     for (at, &(name, router)) in sides.iter().enumerate().filter(|(_, side)| side.1.range_tables().is_none()) {
         let is_last = at + 1 == sides.len() && moving.is_empty();
-        let band = Band { pins: pins(router, marks), ..band(router) };
+        let band = Band { pins: pins(router, marks), ..band(router, palette) };
         has_unowned |= band.has_unowned();
         let nodes = router.nodes().iter().filter(|node| node.is_up()).count() as u64;
         html += &match router.ring_size() {
@@ -94,17 +94,17 @@ fn size(router: &Router) -> Option<f64> {
     router.slot_count().map(|slots| slots as f64).or(router.ring_size().map(|size| size as f64))
 }
 
-fn band(router: &Router) -> Band<'_> {
+fn band<'a>(router: &'a Router, palette: &Palette<'_>) -> Band<'a> {
     let addr = |owner: i32| router.node(owner).map(|node| node.addr.as_str());
     let total = size(router).unwrap_or(1.0);
     if let Some(slots) = router.slot_owners() {
         return Band::from_sizes(slots.chunk_by(|a, b| a == b).map(|run| (run.len() as f64, addr(run[0]))), total);
     }
     if let Some(arcs) = router.ring_arcs() {
-        return Band::from_sizes(
-            arcs.into_iter().map(|(first, last, owner)| ((last - first) as f64 + 1.0, addr(owner))),
-            total,
-        );
+        let is_picked: Vec<_> = router.nodes().iter().map(|node| palette.picked.contains(&&*node.addr)).collect();
+        let stands_out = |owner| usize::try_from(owner).map_or(true, |index| is_picked[index]);
+        let ends = arcs.into_iter().map(|(last, owner)| ((last as f64 + 1.0) / total, owner));
+        return Band::from_ends(ends, addr, stands_out);
     }
     let shares = router.shares();
     let unowned = Some(1.0 - shares.iter().sum::<f64>()).filter(|&rest| rest > 1e-9).map(|rest| (rest, None));
@@ -136,5 +136,5 @@ fn marked(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -> 
         .column(Extras, "Slot", |index| slot(index).map(|slot| format!("{slot}")))
         .words(if sides.len() > 1 { "Before" } else { "Node" }, |index| owner(0, index))
         .words("After", |index| owner(1, index));
-    page::table(&table.build(usize::MAX), palette)
+    grid::draw(&table.build(usize::MAX), palette)
 }

@@ -4,4 +4,5 @@ mod band;
 pub mod charts;
 pub mod flows;
 pub mod map;
+mod pins;
 mod ranges;

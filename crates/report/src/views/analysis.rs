@@ -58,7 +58,12 @@ impl Report {
         let main = analysis.measures.most_informative() as usize;
         let palette = Palette::new(analysis.nodes.iter().map(|node| (node.addr.as_str(), amounts(node)[main] as f64)));
         let title = match analysis.skew.iter().max_by(|a, b| a.ratio.total_cmp(&b.ratio)) {
-            Some(skew) => format!("The busiest node has {:.2}× its fair share of {}", skew.ratio, skew.measure.name()),
+            Some(skew) => format!(
+                "The busiest node, {}, has {:.2}× its fair share of {}",
+                skew.busiest,
+                skew.ratio,
+                skew.measure.name()
+            ),
             None if analysis.uncovered.is_empty() => "No node owns this workload".into(),
             None => "This workload covers only some nodes".into(),
         };

@@ -1,8 +1,8 @@
 //! A diff.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use shardroute::{DatabaseEffect, Diff, Flow, Method, NativeStep, NodeShare, OutageEffect, Router, units};
+use shardroute::{DatabaseEffect, Diff, Flow, Method, NativeStep, NodeShare, OutageEffect, Router, Traffic, units};
 use shardroute_core::text::{list, percent, slot_range};
 
 use super::described;
@@ -30,7 +30,7 @@ impl<'a> View<'a> {
         let mut view = Self::new();
         add_summary(&mut view, diff);
         if let Some(database) = &diff.database {
-            add_database(&mut view, database);
+            add_database(&mut view, database, diff);
         }
         view.section(Flows, "Flows").figure(|palette| flows::draw(&diff.flows, palette));
         let flows = |heading, flows| flow_table(heading, flows, None, MAX_ROWS);
@@ -81,9 +81,11 @@ impl Report {
             notes_heading: "Notes",
             map: map::change([before, after], map::handovers(diff), &palette, marks),
             palette: &palette,
-            order: &[Notes, Database, Map, Flows, Nodes, Keys],
+            order: &[Database, Notes, Map, Flows, Nodes, Keys],
         };
-        page.render(View::diff(diff))
+        let mut view = View::diff(diff);
+        view.section(Map, "Slots that fail over").table(slot_table(failed_over_slots([before, after], diff)));
+        page.render(view)
     }
 }
 
@@ -155,8 +157,12 @@ fn aftermath(outage: &OutageEffect, subject: &str) -> Vec<String> {
     stops.into_iter().chain(promotion).collect()
 }
 
-fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect) {
+fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect, diff: &Diff) {
     view.section(Database, "The database, just after a cold change").blank_line();
+    view.add(Block::Input("Traffic", traffic(&database.traffic)));
+    if diff.slots.iter().any(|run| run.from.is_some() && run.to.is_some()) {
+        view.sentence([Plain.of("These figures are for slots that are reassigned without migrating their keys.")]);
+    }
     let [before, after] = [database.hit_rate_before, database.hit_rate_after].map(percent);
     view.sentence([Plain.of(format!("Just after a cold change, the hit rate goes from {before} to {after}."))]);
     view.sentence([
@@ -175,6 +181,18 @@ fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect) {
     if let Some(steps) = database.native_steps.as_ref().filter(|_| database.steps.is_some()) {
         add_native_steps(view, steps);
     }
+}
+
+/// `10,000 requests a second, 10 cache reads for each, and a hit rate of 99.00%`.
+fn traffic(traffic: &Traffic) -> String {
+    let Traffic { qps, reads_per_request: reads, hit_rate, db_capacity } = *traffic;
+    let capacity = db_capacity.map(|reads| format!("a database that can serve {} reads a second", rate(reads)));
+    let figures = [
+        format!("{} requests a second", rate(qps)),
+        format!("{reads} cache {} for each", if reads == 1.0 { "read" } else { "reads" }),
+        format!("a hit rate of {}", percent(hit_rate)),
+    ];
+    list(figures.into_iter().chain(capacity), "and")
 }
 
 /// Whether the database can take a change and, if not, what would do.
@@ -247,14 +265,35 @@ fn add_nodes<'a>(view: &mut View<'a>, nodes: &'a [NodeShare]) {
     view.table(table.build(MAX_ROWS));
 }
 
+/// A first and a last slot, and their owners before and after.
+type SlotRun<'a> = ([u16; 2], [Option<&'a str>; 2]);
+
+fn slot_table(runs: Vec<SlotRun<'_>>) -> Table<'_> {
+    Table::indexed(runs.len(), move |index| runs[index])
+        .words("Slots", |(range, _)| slot_range(range))
+        .numbers("Count", |([first, last], _)| grouped(u64::from(last - first) + 1))
+        .owner("From", |(_, [from, _])| from)
+        .owner("To", |(_, [_, to])| to)
+        .build(MAX_ROWS)
+}
+
+/// A diff lists only the slots that move, since those that fail over keep their data.
+fn failed_over_slots<'a>(routers: [&'a Router; 2], diff: &Diff) -> Vec<SlotRun<'a>> {
+    let [Some(before), Some(after)] = routers.map(Router::slot_owners) else { return Vec::new() };
+    let failovers: BTreeSet<_> = diff.failovers.iter().map(|flow| [flow.from.as_deref(), flow.to.as_deref()]).collect();
+    let addr = |side: usize, owner| routers[side].node(owner).map(|node| node.addr.as_str());
+    let slots: Vec<_> = (0..).zip(before.iter().zip(after)).collect();
+    let runs = slots.chunk_by(|a, b| a.1 == b.1).map(|run| {
+        let (first, (&from, &to)) = run[0];
+        ([first, run[run.len() - 1].0], [addr(0, from), addr(1, to)])
+    });
+    runs.filter(|(_, owners)| failovers.contains(owners)).collect()
+}
+
 /// The slots or spans that change hands. Arcs are only counted, since their positions mean little to a reader.
 pub fn add_handovers<'a>(view: &mut View<'a>, diff: &'a Diff) {
-    let slots = Table::of(&diff.slots)
-        .words("Slots", |run| slot_range([run.first, run.last]))
-        .numbers("Count", |run| grouped(u64::from(run.last - run.first) + 1))
-        .owner("From", |run| run.from.as_deref())
-        .owner("To", |run| run.to.as_deref());
-    view.section(Map, "Slots that change hands").table(slots.build(MAX_ROWS));
+    let slots = diff.slots.iter().map(|run| ([run.first, run.last], [run.from.as_deref(), run.to.as_deref()]));
+    view.section(Map, "Slots that change hands").table(slot_table(slots.collect()));
     let spans = Table::of(&diff.spans)
         .words("Span", |moved| Plain.of(&moved.span))
         .owner("From", |moved| moved.from.as_deref())

@@ -13,9 +13,13 @@ mod topology;
 
 use alloc::{format, string::String};
 
-use shardroute::Router;
+use shardroute::{Node, Router};
 
 use crate::words::counted;
+
+pub fn configured(router: &Router) -> impl Iterator<Item = &Node> {
+    router.nodes().iter().filter(|node| node.is_configured())
+}
 
 /// `twemproxy, 3 nodes`.
 fn described(router: &Router) -> String {

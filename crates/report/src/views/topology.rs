@@ -9,6 +9,7 @@ use alloc::{
 use shardroute::{Node, Router, State, document::Value};
 use shardroute_core::{address::is_node_id, text::percent};
 
+use super::configured;
 use crate::{
     Report,
     Section::{Map, Nodes, Notes},
@@ -38,6 +39,11 @@ impl<'a> View<'a> {
 impl Report {
     /// A topology, with these keys marked on its map.
     pub fn topology(router: &Router, marks: &[&[u8]]) -> Self {
+        Self::edited_topology(router, router, marks)
+    }
+
+    /// The same, with a list of how it differs from the one that it was edited from.
+    pub fn edited_topology(original: &Router, router: &Router, marks: &[&[u8]]) -> Self {
         let shares = router.shares();
         let fair_shares = router.fair_shares();
         let share = |node: &Node| shares[node.index];
@@ -55,7 +61,7 @@ impl Report {
         view.notes(Plain, router.warnings());
         let page = Page {
             kind: "Topology",
-            routers: &[router],
+            routers: &[original, router],
             title: super::described(router),
             subtitle: String::new(),
             tiles: &[
@@ -78,10 +84,6 @@ fn topology(router: &Router, shares: Vec<f64>) -> View<'_> {
     let amounts = configured(router).map(|node| (node.addr.as_str(), shares[node.index])).collect();
     view.section(Nodes, "Nodes").figure(|palette| charts::shares(amounts, palette)).table(nodes(router, shares));
     view
-}
-
-fn configured(router: &Router) -> impl Iterator<Item = &Node> {
-    router.nodes().iter().filter(|node| node.is_configured())
 }
 
 fn facts(router: &Router) -> Block<'_> {

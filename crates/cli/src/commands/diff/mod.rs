@@ -106,7 +106,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     stderr::warnings(warnings(&before, &after));
     let mut diff = request.run_on(|counter| count(counter, [&before, &after], &args, out))?;
     flags::in_notes(&mut diff.notes);
-    args.html.save(|| Ok(Report::diff(&before, &after, &diff, &[])))?;
+    let workloads: Vec<_> = args.keys.iter().map(Source::label).chain(args.load.labels()).collect();
+    args.html.save(args.sides.sources(), &workloads, || Ok(Report::diff(&before, &after, &diff, &[])))?;
     let written = match (args.list, args.json) {
         (true, _) => {
             diff.notes.iter().for_each(stderr::note);

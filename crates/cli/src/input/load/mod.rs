@@ -75,6 +75,13 @@ impl LoadArgs {
         self.sources.iter().map(|source| ("--load", Some(source)))
     }
 
+    /// What a report calls each part of the workload.
+    pub fn labels(&self) -> Vec<String> {
+        let scan = self.scan.then(|| "a scan of the servers".into());
+        let traffic = self.traffic.map(|time| format!("the servers' traffic over {} s", time.as_secs_f64()));
+        self.sources.iter().map(Source::label).chain(scan).chain(traffic).collect()
+    }
+
     /// Whether any workload is given.
     pub fn is_given(&self) -> bool {
         !self.sources.is_empty() || self.scan || self.traffic.is_some()

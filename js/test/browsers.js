@@ -1,18 +1,25 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { delimiter, join } from "node:path";
 
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-export function launchChromium() {
-  const paths = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) =>
-    process.env.PATH.split(delimiter).map((directory) => join(directory, name)),
-  );
-  const executablePath = paths.find((path) => existsSync(path)) ?? assert.fail("these tests need chromium on PATH");
-  return chromium.launch({ executablePath });
+function findProgram(...names) {
+  const paths = names.flatMap((name) => process.env.PATH.split(delimiter).map((directory) => join(directory, name)));
+  return paths.find((path) => existsSync(path)) ?? assert.fail(`these tests need ${names[0]} on PATH`);
+}
+
+export function launchChromium(options) {
+  return chromium.launch({ ...options, executablePath: findProgram("chromium", "chromium-browser", "google-chrome") });
+}
+
+/** Stock Firefox, over WebDriver BiDi. From 1.65 on, Playwright sends a command that Firefox ESR 153 does not have. */
+export function launchFirefox(options) {
+  return firefox.launch({ ...options, channel: "moz-firefox", executablePath: findProgram("firefox-esr", "firefox") });
 }
 
 /** Serves a folder on loopback until the test ends, and gives its URL, at which there is an empty page. */
@@ -30,4 +37,9 @@ export async function serve(t, folder) {
   t.after(() => server.close());
   await once(server, "listening");
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** The words on the paper, if the page were printed. */
+export async function printedText(page) {
+  return execFileSync("pdftotext", ["-layout", "-", "-"], { input: await page.pdf(), encoding: "utf8" });
 }
