@@ -29,7 +29,8 @@ def data_memory(server, write):
     def used():
         return server.client().info("memory")["used_memory"]
 
-    used()
+    # Valkey keeps this reply once it has been asked for it.
+    server.client().command()
     before = used()
     with server.client() as client:
         write(client)
@@ -128,6 +129,7 @@ def test_a_master_and_its_replica_are_not_counted_twice(servers, cli):
     master.call("SET", "only", 1)
     replica.call("REPLICAOF", master.host, master.port)
     wait_for(lambda: replica.client().dbsize(), "the replica to sync")
+    wait_for(lambda: not master.client().info("persistence")["rdb_bgsave_in_progress"], "the master's fork to end")
     assert "same replication ID" in analyze(cli, save(master), save(replica), status=2)
 
 
