@@ -6,7 +6,9 @@ import resource
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests/servers"))
 
@@ -16,7 +18,7 @@ from processes import Flavour, Servers  # type: ignore[import-not-found]
 ROUNDS = 5
 STRINGS = 3_000_000
 MIXED = 100_000
-WRITERS = {
+WRITERS: dict[str, Callable[[Any], None]] = {
     f"{STRINGS:,} small strings": lambda client: write_strings(
         client, STRINGS, "string.format('t%02d:user:%d', n % 40, n)", "redis.sha1hex(n):sub(1, 8 + n % 25)"
     ),
