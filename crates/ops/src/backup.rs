@@ -25,7 +25,7 @@ pub struct Backup {
 
 impl Backup {
     /// Counts one of its keys.
-    #[inline]
+    #[inline(always)]
     pub fn add_key(&mut self, database: u64, key: &[u8]) {
         let hash = crc32(key) ^ (database as u32).reverse_bits();
         if self.lowest.get(SAMPLED - 1).is_none_or(|&highest| hash < highest)

@@ -51,6 +51,8 @@ use shardroute_core::{
 pub const DEFAULT_TOP: usize = 10;
 /// The longest that those lists can be.
 pub const MAX_TOP: usize = 1000;
+/// How many rows are counted at once. With more, their scratch space is paged in anew for every batch (benches/rdb).
+const BATCH: usize = 256;
 
 fn check_top(top: usize) -> Result<()> {
     if (1..=MAX_TOP).contains(&top) {
@@ -106,8 +108,23 @@ struct Sums([u64; 4]);
 
 impl Sums {
     #[inline]
+    fn of(row: &Entry<'_>, measures: Measures) -> Self {
+        let may_repeat = row.detail == Detail::Unknown;
+        let keys = if measures.keys { row.keys.max(may_repeat.into()) } else { 0 };
+        // Whether a list is a trace of requests shows only once a key repeats, so it is counted as one throughout.
+        let requests = if measures == Measures::KEYS { 1 } else { row.requests };
+        Self([may_repeat.into(), keys, row.bytes, requests])
+    }
+
+    #[inline]
     fn add(&mut self, other: Self) {
         self.0 = core::array::from_fn(|at| self.0[at].saturating_add(other.0[at]));
+    }
+
+    /// For a row that `require_room` has passed.
+    #[inline]
+    fn add_row(&mut self, row: Self) {
+        self.0 = core::array::from_fn(|at| self.0[at].wrapping_add(row.0[at]));
     }
 
     fn total(all: impl IntoIterator<Item = Self>) -> Self {
@@ -162,37 +179,37 @@ impl Analyzer {
 
     /// Counts some more rows. Every batch must have the same measures, but a log of requests can go with sizes.
     pub fn add(&mut self, entries: &[Entry<'_>], measures: Measures) -> Result<()> {
-        // Whether a list is a trace of requests shows only once a key repeats, so it is counted as one throughout.
-        let is_list = measures == Measures::KEYS;
-        let sums = |row: &Entry<'_>| {
-            let may_repeat = row.detail == Detail::Unknown;
-            let keys = if measures.keys { row.keys.max(may_repeat.into()) } else { 0 };
-            Sums([may_repeat.into(), keys, row.bytes, if is_list { 1 } else { row.requests }])
-        };
         let mut mix = self.state.mix;
         mix.admit(measures)?;
-        self.require_room(Sums::total(entries.iter().map(sums)))?;
+        self.require_room(Sums::total(entries.iter().map(|row| Sums::of(row, measures))))?;
+        self.state.mix = mix;
+        self.state.rows += entries.len() as u64;
+        entries.chunks(BATCH).for_each(|batch| self.count(batch, measures));
+        Ok(())
+    }
+
+    fn count(&mut self, entries: &[Entry<'_>], measures: Measures) {
+        let sums = |row| Sums::of(row, measures);
         let (owners, slots) = self.locate(entries);
         let state = &mut self.state;
-        state.mix = mix;
-        state.rows += entries.len() as u64;
         // Slots and patterns have loops of their own, in which the waits for memory overlap (benches/rdb).
         for (entry, slot) in entries.iter().zip(slots) {
-            slot.into_iter().for_each(|slot| state.by_slot[usize::from(slot)].add(sums(entry)));
+            slot.into_iter().for_each(|slot| state.by_slot[usize::from(slot)].add_row(sums(entry)));
         }
         let mut patterns = Vec::with_capacity(16 * entries.len());
         let mut loads = Vec::with_capacity(entries.len());
         for (entry, owner) in entries.iter().zip(owners) {
             let sums = sums(entry);
             let bin = self.bins.get(owner as usize).map_or(state.addrs.len() as u32, |&bin| bin);
-            state.by_bin[bin as usize].add(sums);
+            state.by_bin[bin as usize].add_row(sums);
             let hash = xxh64(entry.key, 0);
             let tag = self.router.tag_of(entry.key).map(|tag| (tag, xxh64(tag, 0)));
             let unit_hash = tag.map_or(hash, |(_, hash)| hash);
             state.coverage.add_hashed(&self.router, bin as usize, unit_hash, entry);
             let unit = Unit::new(unit_hash);
             if owner != NO_OWNER {
-                state.lumps.iter_mut().zip(&sums.0[1..]).for_each(|(lumps, &load)| lumps.add(unit, load));
+                let loaded = state.lumps.iter_mut().zip(&sums.0[1..]).filter(|(_, load)| **load > 0);
+                loaded.for_each(|(lumps, &load)| lumps.add(unit, load));
             }
             if entry.detail != Detail::Slot {
                 let row = Row { entry, sums, measures, bin, hash, unit };
@@ -207,7 +224,6 @@ impl Analyzer {
             state.prefixes.add(&patterns[pattern], bin, load);
             state.prefixes.trim(state.by_bin.len());
         }
-        Ok(())
     }
 
     /// Each row's owner and, in a slot scheme, its slot.

@@ -62,7 +62,7 @@ pub(super) struct Prefixes {
 struct Counter(u32, u32, u32, Load);
 
 impl Prefixes {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, pattern: &[u8], bin: u32, load: Load) {
         let hash = self.hasher.hash_one((bin, pattern));
         match self.index.find(hash, |&at| self.name(at) == (bin, pattern)) {
@@ -77,6 +77,7 @@ impl Prefixes {
         (bin, &self.patterns[start as usize..end as usize])
     }
 
+    #[cold]
     fn insert(&mut self, hash: u64, pattern: &[u8], bin: u32, load: Load) {
         let at = self.counters.len() as u32;
         let start = self.patterns.len() as u32;
