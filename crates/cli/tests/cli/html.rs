@@ -64,6 +64,8 @@ fn a_report_names_its_inputs() {
     for words in [&format!("<dd>{POOL}<"), "<dd>alpha<", keys.path(), assumed, "hash: crc16 → md5"] {
         assert!(diff.contains(words), "{words}");
     }
+    let ramp = page(&[&["plan", POOL, "--set", "hash=md5", "--steps", "4"], &traffic[..]].concat());
+    assert!(ramp.contains(assumed));
     for command in ["show", "plan"] {
         let page = page(&[command, POOL, "--add", "redis9:6379,name=server9"]);
         assert!(page.contains(POOL) && page.contains("<dd>alpha<") && page.contains("Added (name server9)"));

@@ -25,6 +25,9 @@ pub struct RampCost {
     pub capacity: Option<f64>,
     /// Whether every step is within the capacity.
     pub fits: Option<bool>,
+    /// The traffic that these figures assume. A plan's file does not keep it.
+    #[serde(skip)]
+    pub traffic: Option<Traffic>,
 }
 
 /// How to cut a plan into steps.
@@ -81,7 +84,13 @@ impl Ramp {
             database.map(|database| parts.iter().map(|&part| database.reads_in_step(part)).collect());
         let capacity = database.and_then(|database| database.capacity);
         let fits = reads.as_ref().zip(capacity).map(|(reads, capacity)| reads.iter().all(|&reads| reads <= capacity));
-        plan.ramp = Some(RampCost { cold: parts.iter().map(|part| part * diff.cold).collect(), reads, capacity, fits });
+        plan.ramp = Some(RampCost {
+            traffic: self.traffic,
+            cold: parts.iter().map(|part| part * diff.cold).collect(),
+            reads,
+            capacity,
+            fits,
+        });
         Ok(())
     }
 }

@@ -159,7 +159,7 @@ fn aftermath(outage: &OutageEffect, subject: &str) -> Vec<String> {
 
 fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect, diff: &Diff) {
     view.section(Database, "The database, just after a cold change").blank_line();
-    view.add(Block::Input("Traffic", traffic(&database.traffic)));
+    view.add(traffic(&database.traffic));
     if diff.slots.iter().any(|run| run.from.is_some() && run.to.is_some()) {
         view.sentence([Plain.of("These figures are for slots that are reassigned without migrating their keys.")]);
     }
@@ -184,7 +184,7 @@ fn add_database<'a>(view: &mut View<'a>, database: &'a DatabaseEffect, diff: &Di
 }
 
 /// `10,000 requests a second, 10 cache reads for each, and a hit rate of 99.00%`.
-fn traffic(traffic: &Traffic) -> String {
+pub fn traffic<'a>(traffic: &Traffic) -> Block<'a> {
     let Traffic { qps, reads_per_request: reads, hit_rate, db_capacity } = *traffic;
     let capacity = db_capacity.map(|reads| format!("a database that can serve {} reads a second", rate(reads)));
     let figures = [
@@ -192,7 +192,7 @@ fn traffic(traffic: &Traffic) -> String {
         format!("{reads} cache {} for each", if reads == 1.0 { "read" } else { "reads" }),
         format!("a hit rate of {}", percent(hit_rate)),
     ];
-    list(figures.into_iter().chain(capacity), "and")
+    Block::Input("Traffic", list(figures.into_iter().chain(capacity), "and"))
 }
 
 /// Whether the database can take a change and, if not, what would do.

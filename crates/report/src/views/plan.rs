@@ -13,7 +13,7 @@ use shardroute_core::text::{percent, slot_range};
 
 use super::{
     described,
-    diff::{add_handovers, flow_table},
+    diff::{add_handovers, flow_table, traffic},
 };
 use crate::{
     Report,
@@ -163,6 +163,9 @@ fn add_summary(view: &mut View<'_>, plan: &Plan) {
 
 fn add_ramp<'a>(view: &mut View<'a>, ramp: &'a RampCost) {
     view.section(Batches, "Steps");
+    if let Some(assumed) = &ramp.traffic {
+        view.add(traffic(assumed));
+    }
     if let Some((fits, capacity)) = ramp.fits.zip(ramp.capacity) {
         let verdict = if fits { "Every step fits" } else { "Not every step fits" };
         view.add(Block::Verdict(fits, format!("{verdict} the database's capacity of {}.", rate(capacity))));
