@@ -45,7 +45,7 @@ class Spec:
 CORRECTIONS: dict[str, dict[str, Any]] = {
     # An option's value may be spelt like the keyword that the key spec looks for.
     "sort": {"keys": "Sort"},
-    "sort_ro": {"keys": "Range { first: 1, last: 0, step: 1, limit: 0 }"},
+    "sort_ro": {"keys": "Sort"},
     "migrate": {"keys": "Migrate"},
     "xread": {"keys": "Streams"},
     "xreadgroup": {"keys": "Streams"},

@@ -110,6 +110,37 @@ fn what_must_be_atomic_is_refused_with_its_keys_and_slots() {
 }
 
 #[test]
+fn sort_may_read_only_keys_that_must_be_beside_its_own() {
+    let tagged = r#"{"scheme": "twemproxy", "hash": "md5", "hash_tag": "{}", "nodes": ["a:1", "b:1", "c:1"]}"#;
+    let last_tag = r#"{"scheme": "django-redis", "nodes": ["a:1", "b:1"]}"#;
+    let alone = r#"{"scheme": "twemproxy", "nodes": ["a:1"]}"#;
+    for (topology, line) in [
+        (RING, "SORT foo BY nosort GET #"),
+        (HALVES, "SORT {foo} BY {foo}w_* GET {foo}:*->name"),
+        (tagged, "SORT_RO {foo} BY w{foo}*"),
+        (tagged, "SORT {foo} BY get STORE {foo}*"),
+        (alone, "SORT foo BY w_*"),
+    ] {
+        assert_eq!(route_in(topology, line).unwrap().kind, Node, "{line}");
+    }
+    for (topology, line) in [
+        (RING, "SORT foo BY w_*"),
+        (RING, "SORT foo BY foo*"),
+        (RING, "sort_ro {foo} LIMIT 0 1 GET # get {foo}*"),
+        (HALVES, "SORT foo BY {bar}*"),
+        (tagged, "SORT {foo} BY *{foo}"),
+        (tagged, "SORT {foo} BY {foo*}"),
+        (last_tag, "SORT {foo} BY {foo}*"),
+    ] {
+        let error = route_in(topology, line).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::CrossSlot, "{line}");
+        assert!(error.message().contains("may be on other nodes"), "{error}");
+        let router = Router::from_json(topology).unwrap();
+        assert_eq!(router.route_transaction(&[words(line)]).unwrap_err().kind(), ErrorKind::CrossSlot, "{line}");
+    }
+}
+
+#[test]
 fn a_bad_command_says_what_is_wrong() {
     for (line, kind, says) in [
         ("GTE foo", ErrorKind::UnknownCommand, r#""GTE" is no known command"#),

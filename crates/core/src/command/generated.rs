@@ -43,7 +43,7 @@ const KEYS_18: &[KeySpec] = &[Streams];
 
 /// Each description, and the names of the commands that share it.
 #[rustfmt::skip]
-pub(super) static GROUPS: [(Spec, &str); 109] = [
+pub(super) static GROUPS: [(Spec, &str); 110] = [
     (Spec::new(-3, 0, AllMasters, Merge::AllSucceeded, KEYS_0), "function|load function|restore"),
     (Spec::new(-2, 0, AllMasters, Merge::AllSucceeded, KEYS_0), "function|flush"),
     (Spec::new(-1, 0, AllMasters, Merge::AllSucceeded, KEYS_0), "flushall flushdb ping"),
@@ -127,7 +127,7 @@ pub(super) static GROUPS: [(Spec, &str); 109] = [
     (Spec::new(-5, READ_ONLY, AnyNode, Merge::None, KEYS_10), "arop georadiusbymember_ro hexpiretime hpexpiretime hpttl httl"),
     (Spec::new(-4, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VRANGE VSIM arscan geodist xrange xrevrange zrange zrangebylex zrangebyscore zrevrange zrevrangebylex zrevrangebyscore"),
     (Spec::new(-3, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VEMB VLINKS arlastitems armget bitpos hmget hscan lpos smismember sscan xpending zmscore zrank zrevrank zscan"),
-    (Spec::new(-2, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VRANDMEMBER arinfo bitcount bitfield_ro geohash geopos hrandfield sort_ro srandmember zrandmember"),
+    (Spec::new(-2, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VRANDMEMBER arinfo bitcount bitfield_ro geohash geopos hrandfield srandmember zrandmember"),
     (Spec::new(2, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VCARD VDIM VINFO arcount arlen arnext digest dump expiretime get hgetall hkeys hlen hvals llen pexpiretime pttl scard smembers strlen ttl type xlen zcard"),
     (Spec::new(3, READ_ONLY, AnyNode, Merge::None, KEYS_10), "VGETATTR VISMEMBER arget getbit hexists hget hstrlen lindex sismember zscore"),
     (Spec::new(4, READ_ONLY, AnyNode, Merge::None, KEYS_10), "argetrange getrange lrange substr zcount zlexcount"),
@@ -151,6 +151,7 @@ pub(super) static GROUPS: [(Spec, &str); 109] = [
     (Spec::new(4, READ_ONLY, AnyNode, Merge::None, KEYS_15), "xinfo|consumers"),
     (Spec::new(-4, 0, AnyNode, Merge::None, KEYS_16), "bitop"),
     (Spec::new(-2, 0, AnyNode, Merge::None, KEYS_17), "sort"),
+    (Spec::new(-2, READ_ONLY, AnyNode, Merge::None, KEYS_17), "sort_ro"),
     (Spec::new(-7, 0, AnyNode, Merge::None, KEYS_18), "xreadgroup"),
     (Spec::new(-4, READ_ONLY, AnyNode, Merge::None, KEYS_18), "xread"),
 ];

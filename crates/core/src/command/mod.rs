@@ -26,6 +26,7 @@ mod positions;
 mod reply;
 mod result;
 mod route;
+mod sort;
 mod spec;
 mod split;
 mod table;

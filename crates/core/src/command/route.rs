@@ -5,8 +5,8 @@ use alloc::format;
 use super::{
     CommandTable, Merge, Positions, Route, RouteKind,
     destination::{Destination, keys_apart},
-    invalid, is, keys, name_of, pattern_slot,
-    spec::{CHANNELS, READ_ONLY, Request, Spec},
+    invalid, is, keys, name_of, pattern_slot, sort,
+    spec::{CHANNELS, KeySpec, READ_ONLY, Request, Spec},
     split,
 };
 use crate::{ErrorKind, Result, Router, Slot, text::quote_bytes};
@@ -44,6 +44,9 @@ impl CommandTable {
         if destinations.all(|(_, other)| other == destination) {
             route.node = Some(destination.owner(key)?);
             route.slot = destination.slot;
+            if matches!(*spec.keys, [KeySpec::Sort]) {
+                sort::check_patterns(router, args, destination)?;
+            }
         } else if let Some(layout) = split::Layout::of(spec, args, &found).filter(|_| may_split) {
             route.kind = RouteKind::Split;
             route.merge = spec.merge;

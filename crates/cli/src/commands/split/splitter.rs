@@ -2,9 +2,8 @@
 
 use shardroute::{
     Error, ErrorKind, Result, Router,
-    command::{CommandTable, Route, RouteKind, Transaction, pattern_slot},
+    command::{CommandTable, RouteKind, Transaction},
 };
-use shardroute_core::text::quote_bytes;
 use shardroute_formats::resp::stream::{Command, Position, WINDOW};
 
 use super::files::Files;
@@ -50,7 +49,7 @@ impl<'a> Splitter<'a> {
             return self.take_in_block(command, args);
         }
         let route = self.table.route(self.router, args)?;
-        self.check_keyed(args, &route)?;
+        check_keyed(args)?;
         match (route.node, route.kind) {
             (Some(node), _) => self.files.copy(node, command.resp),
             (_, RouteKind::Split) => route.parts.iter().try_for_each(|part| self.files.write(part.node, &part.args)),
@@ -81,7 +80,7 @@ impl<'a> Splitter<'a> {
     fn take_in_block(&mut self, command: &Command<'_>, args: &[&[u8]]) -> Result<()> {
         let Some(mut block) = self.block.take() else { return Ok(()) };
         let route = block.transaction.add(args)?;
-        self.check_keyed(args, &route)?;
+        check_keyed(args)?;
         let is_last = is_any(args[0], &["exec", "discard"]);
         if route.node.is_none() && !is_last && !is_any(args[0], &["ping", "echo", "publish"]) {
             return Err(refusal(args, if is_any(args[0], &["multi"]) { "a MULTI is open already" } else { NO_KEY }));
@@ -98,30 +97,6 @@ impl<'a> Splitter<'a> {
         }
         self.block = (!is_last).then_some(block);
         Ok(())
-    }
-
-    /// Refuses what has a route, and still would not do in a file what it does in the stream.
-    #[inline]
-    fn check_keyed(&self, args: &[&[u8]], route: &Route<'_>) -> Result<()> {
-        if is_any(args[0], &["watch"]) {
-            Err(refusal(args, "it guards a transaction on its own connection, which may be in another file"))
-        } else if is_any(args[0], &["ssubscribe", "sunsubscribe"]) {
-            Err(refusal(args, "it is for a connection, not for a load"))
-        } else if is_any(args[0], &["sort"]) {
-            self.check_sort_patterns(args, route)
-        } else {
-            Ok(())
-        }
-    }
-
-    /// `BY` and `GET` read keys that are not among the arguments.
-    fn check_sort_patterns(&self, args: &[&[u8]], route: &Route<'_>) -> Result<()> {
-        let is_local =
-            |pattern: &[u8]| self.router.is_cluster() && pattern_slot(pattern).map(|slot| slot.get()) == route.slot;
-        let is_remote =
-            |pair: &&[&[u8]]| is_any(pair[0], &["by", "get"]) && pair[1].contains(&b'*') && !is_local(pair[1]);
-        let Some(pair) = args[2..].windows(2).find(is_remote) else { return Ok(()) };
-        Err(refusal(args, &format!("the keys that match {} may be on other nodes", quote_bytes(pair[1]))))
     }
 
     /// A command with too many arguments to list at once.
@@ -166,6 +141,18 @@ impl<'a> Splitter<'a> {
 }
 
 const NO_KEY: &str = "no key says which node it is for";
+
+/// Refuses what has a route, and still would not do in a file what it does in the stream.
+#[inline]
+fn check_keyed(args: &[&[u8]]) -> Result<()> {
+    if is_any(args[0], &["watch"]) {
+        Err(refusal(args, "it guards a transaction on its own connection, which may be in another file"))
+    } else if is_any(args[0], &["ssubscribe", "sunsubscribe"]) {
+        Err(refusal(args, "it is for a connection, not for a load"))
+    } else {
+        Ok(())
+    }
+}
 
 #[inline]
 fn is_any(arg: &[u8], words: &[&str]) -> bool {
