@@ -25,8 +25,9 @@ const COMBINE = {
   logical_or: (a, b) => Math.max(a, b),
 };
 
-/** A router with a server for each of its nodes. It never changes. */
+/** A router with a server for each of its nodes. */
 export class Planner {
+  isReplaced = false;
   #serverAt;
   #table;
   #options;
@@ -84,6 +85,7 @@ export class Planner {
    * @param {Pick<Command, "name" | "args">[]} commands
    */
   transaction(commands) {
+    if (commands.length === 0) return this.servers[0];
     const lines = commands.map((command) => this.#withoutLongValues(wordsOf(command)).standIns);
     const { node } = this.router.routeTransaction(lines, this.#options);
     if (node === null) throw unsupported("the transaction has no key to pick a server; run it on one of `clients`");
@@ -153,20 +155,7 @@ function isLong(arg) {
  * @param {Pick<Command, "name" | "args">} command
  */
 function wordsOf({ name, args }) {
-  const words = /** @type {Argument[]} */ ([name, ...args]);
-  if (/^sort(_ro)?$/i.test(name)) checkSortPatterns(words.map(String));
-  return words;
-}
-
-/**
- * `BY` and `GET` read keys that are not among the arguments.
- * @param {string[]} words
- */
-function checkSortPatterns(words) {
-  const pattern = words.find((word, at) => at > 2 && /^(by|get)$/i.test(words[at - 1]) && word.includes("*"));
-  if (pattern === undefined) return;
-  const problem = `SORT reads the keys that match ${JSON.stringify(pattern)}, which may be on other nodes`;
-  throw new ShardrouteError("cross_slot", `${problem}; if they are not, send it to \`clientFor(key)\``);
+  return /** @type {Argument[]} */ ([name, ...args]);
 }
 
 /** @param {PromiseSettledResult<any>} outcome */

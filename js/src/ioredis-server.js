@@ -1,9 +1,17 @@
 // A server that `shardroute/ioredis` connects to.
 
+/** @import { Command } from "ioredis" */
+/** @import { Planner } from "./ioredis-plan.js" */
+
 import { Redis } from "ioredis";
+
+/** @typedef {NonNullable<Parameters<Redis["sendCommand"]>[1]>} Stream */
+/** @typedef {Command & { routedBy?: Planner }} RoutedCommand */
 
 /** One database of one server. */
 export class Server {
+  #hasLostConnection = false;
+
   /**
    * @param {string} url
    * @param {import("ioredis").RedisOptions} options
@@ -14,6 +22,32 @@ export class Server {
     const { path, host, port, db } = this.client.options;
     /** It has no password in it. */
     this.name = (path ?? `${host}:${port}`) + (db ? `/${db}` : "");
+    this.client.once("close", () => (this.#hasLostConnection = true));
+    this.client.sendCommand = (command, stream) => this.#sendUnlessStale(command, stream);
+  }
+
+  /**
+   * @param {RoutedCommand} command
+   * @param {Stream | undefined} stream
+   * @param {Planner} planner
+   */
+  send(command, stream, planner) {
+    command.routedBy = planner;
+    this.client.sendCommand(command, stream);
+  }
+
+  /**
+   * ioredis passes its waiting commands through here again when it reconnects. `migrate --live` closes the connections
+   * of the writes that it held, and those must not then reach the keys' old server.
+   * @param {RoutedCommand} command
+   * @param {Stream} [stream]
+   */
+  #sendUnlessStale(command, stream) {
+    if (this.#hasLostConnection && command.routedBy?.isReplaced) {
+      command.reject(new Error("Connection was lost, and the command is not sent again because the router has changed"));
+      return command.promise;
+    }
+    return Redis.prototype.sendCommand.call(this.client, command, stream);
   }
 
   /**

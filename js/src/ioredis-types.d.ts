@@ -19,7 +19,7 @@ export interface ShardedRedisOptions extends Omit<RedisOptions, "host" | "port" 
 export class ShardedRedis<ReplyMapping extends "legacy" | "resp3" = "legacy"> extends Redis<ReplyMapping> {
   constructor(router: Router, options?: ShardedRedisOptions & { replyMapping?: ReplyMapping });
 
-  /** Assign to it to change the topology. Commands under way finish as they began, and nodes keep their connections. */
+  /** Assign to it to change the topology. Connections are kept. Commands under way go on, but are not resent. */
   router: Router;
 
   /** The plain client of each node that is up, by `host:port`, with `/db` after it unless that is 0. */

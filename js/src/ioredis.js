@@ -2,14 +2,13 @@
 
 /** @import { RedisKey, RedisStatus } from "ioredis" */
 /** @import { Plan } from "./ioredis-plan.js" */
+/** @import { Stream } from "./ioredis-server.js" */
 /** @import { ShardedRedisOptions } from "./ioredis-types.js" */
 
 import { Command, Redis } from "ioredis";
 import { Router, ShardrouteError } from "shardroute";
 import { Planner, unsupported } from "./ioredis-plan.js";
 import { Server } from "./ioredis-server.js";
-
-/** @typedef {NonNullable<Parameters<Redis["sendCommand"]>[1]>} Stream */
 
 /**
  * What ioredis's pipeline has handed over so far, which it does in one go.
@@ -33,8 +32,6 @@ export class ShardedRedis extends Redis {
   #servers = new Map();
   /** @type {Planner} */
   #planner = /** @type {any} */ (undefined);
-  /** @type {WeakMap<Stream, Batch>} */
-  #batches = new WeakMap();
   /** @type {{ server: Server, commands: Command[] } | undefined} */
   #watching;
 
@@ -64,7 +61,9 @@ export class ShardedRedis extends Redis {
     const before = this.#servers;
     const servers = new Map(distinct.map((url) => [url, before.get(url) ?? this.#newServer(url)]));
     const serverAt = urls.map((url) => (url === null ? undefined : servers.get(url)));
+    const replaced = this.#planner;
     this.#planner = new Planner(router, serverAt, this.#given.table);
+    if (replaced) replaced.isReplaced = true;
     this.#servers = servers;
     for (const [url, server] of before) if (!servers.has(url)) server.retire();
     this.#updateStatus();
@@ -85,7 +84,7 @@ export class ShardedRedis extends Redis {
    * @param {Stream} [stream] that of the command's pipeline
    */
   sendCommand(command, stream) {
-    const batch = stream && this.#batchOf(stream);
+    const batch = stream && batchOf(stream);
     if (batch && command.inTransaction) batch.transaction.push(command);
     else if (batch?.transaction.length) this.#transact([...batch.transaction.splice(0), command], batch);
     else this.#send(command, batch);
@@ -146,16 +145,6 @@ export class ShardedRedis extends Redis {
     if (status === this.status) return;
     this.status = status;
     process.nextTick(() => this.emit(status));
-  }
-
-  /** @param {Stream} stream */
-  #batchOf(stream) {
-    let batch = this.#batches.get(stream);
-    if (batch === undefined) {
-      batch = { stream, transaction: [], outlets: new Map() };
-      this.#batches.set(stream, batch);
-    }
-    return batch;
   }
 
   /**
@@ -229,7 +218,7 @@ export class ShardedRedis extends Redis {
     const watcher = this.#stopWatching();
     try {
       // Without `MULTI`, an error's `commands[i]` is the caller's own count.
-      const server = this.#planner.transaction([...commands.slice(1), ...watches]);
+      const server = this.#planner.transaction([...commands.slice(1, -1), ...watches]);
       if (watcher === undefined || watcher === server) {
         for (const command of commands) this.#forward(server, command, batch);
         return;
@@ -255,8 +244,17 @@ export class ShardedRedis extends Redis {
     const outlet = batch && outletOf(batch, server);
     // After a lost connection, ioredis resends a pipeline only if it has all of it, which it tells by these numbers.
     if (outlet) command.pipelineIndex = outlet.count++;
-    server.client.sendCommand(command, outlet?.stream);
+    server.send(command, outlet?.stream, this.#planner);
   }
+}
+
+/**
+ * It is kept on the stream. In a WeakMap, finished pipelines would outlive the quick collections (benches/adapters).
+ * @param {Stream & { batch?: Batch }} stream
+ */
+function batchOf(stream) {
+  stream.batch ??= { stream, transaction: [], outlets: new Map() };
+  return stream.batch;
 }
 
 /**

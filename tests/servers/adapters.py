@@ -50,6 +50,7 @@ def random_commands(rng, count, tags="abcdefghijkl"):
                 ["LMOVE", key("l"), key("l"), "LEFT", "RIGHT"],
                 ["LMPOP", 2, key("l"), key("l"), "LEFT"],
                 ["SORT", key("l"), "DESC", "STORE", key("l")],
+                ["SORT_RO", key("l"), "BY", "nosort", "GET", f"{{{tag}}}és*"],
                 ["HSET", key("h"), f"f{small}", value[:9]],
                 ["HGETALL", key("h")],
                 ["SADD", key("t"), small],

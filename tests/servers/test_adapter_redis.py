@@ -149,6 +149,7 @@ def test_arguments_are_what_redis_py_takes(client):
     assert client.pipeline().mget([]).get(1).execute() == [[], "1.5"]
     assert client.pipeline(transaction=False).mget([]).get(1).execute() == [[], "1.5"]
     assert client.pipeline().execute() == []
+    assert client.pipeline().mget([]).execute() == [[]]
     assert client.object("encoding", "two") == "int"
     assert client.memory_usage("two") > 0
     assert client.blpop(["{a}1", "{a}2"], 0.01) is None

@@ -162,6 +162,7 @@ test("a pipeline may hold transactions, and has a refusal in its place", async (
   const pipeline = open().pipeline().set(here, 1).rename(here, there).multi().incr(there).exec().get(here);
   const replies = (await pipeline.exec()).map(([error, reply]) => error?.code ?? reply);
   assert.deepEqual(replies, ["OK", "cross_slot", "OK", "QUEUED", [1], "1"]);
+  assert.deepEqual(await open().multi().exec(), []);
 });
 
 test("watch guards a transaction on its own node, and no other", async () => {

@@ -8,6 +8,7 @@ from redis.asyncio.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
+from ._retry import routed_by, routing
 from ._server import Server
 
 
@@ -25,14 +26,20 @@ class AsyncShardedRedis(Sharded[redis.asyncio.Redis], redis.asyncio.Redis):  # t
         """Runs a command on each node that it concerns, and gives the reply that one server would."""
         if self._retired:
             await self._close_retired()
-        decision = self._planner.decide(args, options)
+        planner = self._planner
+        decision = planner.decide(args, options)
         if not isinstance(decision, Server):
-            return unwrap((await _run(self._batch_of(decision, args[0])))[0])
+            with routing(planner):
+                return unwrap((await _run(self._batch_of(decision, args[0])))[0])
+        # Without `routing`, which would slow a single command (benches/adapters).
+        token = routed_by.set(planner)
         try:
             return await decision.client.execute_command(*args, **options)
         except redis.RedisError as error:
             self._blame(decision, error)
             raise
+        finally:
+            routed_by.reset(token)
 
     def pipeline(self, transaction: bool = True, shard_hint: object = None) -> "AsyncShardedPipeline":
         """A transaction on one node, or with `transaction=False` a pipeline over all of them."""
@@ -60,7 +67,7 @@ class AsyncShardedPipeline(Pipelined[redis.asyncio.Redis], Pipeline):  # type: i
         if server is None:
             return await self._client.execute_command(*args, **options)
         try:
-            with server.blamed():
+            with routing(self._client._planner), server.blamed():
                 return await super().immediate_execute_command(*args, **options)  # type: ignore[no-untyped-call]
         finally:
             if connection := self._take_idle_connection():
@@ -70,11 +77,12 @@ class AsyncShardedPipeline(Pipelined[redis.asyncio.Redis], Pipeline):  # type: i
         """Sends the commands to all their nodes at once, and gives the replies in order."""
         try:
             if self._is_for_one_server():
-                with self._bind(self.command_stack).blamed():
+                with routing(self._client._planner), self._bind(self.command_stack).blamed():
                     return await super().execute(raise_on_error)
-            scripts, batch = self._batches(raise_on_error)
-            await _run(scripts)
-            replies = await _run(batch)
+            with routing(self._client._planner):
+                scripts, batch = self._batches(raise_on_error)
+                await _run(scripts)
+                replies = await _run(batch)
             if raise_on_error:
                 self.raise_first_error(self.command_stack, replies)
             return replies

@@ -11,6 +11,7 @@ from redis.typing import KeyT
 from .._errors import error_of
 from .._native import CommandTable, Router
 from ._plan import Batch, Command, Plan, Planner, RoutingError
+from ._retry import guard_retries
 from ._server import Client, Server, client_options, name_of
 
 _ONE_SERVERS_OPTIONS = ("host", "port", "unix_socket_path", "connection_pool", "single_connection_client")
@@ -29,6 +30,7 @@ class Sharded(Generic[Client]):
 
     _client_class: type[Client]
     _pool_class: Callable[..., Any]
+    _planner: Planner[Client]
 
     def __init__(
         self,
@@ -57,7 +59,7 @@ class Sharded(Generic[Client]):
 
     @property
     def router(self) -> Router:
-        """Assign to it to change the topology. Calls under way finish as they began, and connections are kept."""
+        """Assign to it to change the topology. Connections are kept. Calls under way go on, but are not retried."""
         return self._planner.router
 
     @router.setter
@@ -71,7 +73,10 @@ class Sharded(Generic[Client]):
         before = self._servers
         servers = {url: before.get(url) or self._new_server(url) for url in dict.fromkeys(urls.values())}
         server_at = {index: servers[url] for index, url in urls.items()}
-        self._planner: Planner[Client] = Planner(router, server_at, self._table, self._encoder)
+        replaced = self._planner if before else None
+        self._planner = Planner(router, server_at, self._table, self._encoder)
+        if replaced:
+            replaced.is_replaced = True
         self._servers = servers
         self._retired += [server.client for url, server in before.items() if url not in servers]
 
@@ -89,6 +94,7 @@ class Sharded(Generic[Client]):
         self._options["retry"] = retry
         for server in self._servers.values():
             server.client.set_retry(retry)
+            guard_retries(server.client)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {', '.join(self.clients)}>"
@@ -99,6 +105,7 @@ class Sharded(Generic[Client]):
     def _new_server(self, url: str) -> Server[Client]:
         client = self._client_factory(url, **self._options)
         client.response_callbacks = self.response_callbacks  # type: ignore[attr-defined]
+        guard_retries(client)
         return Server(name_of(url), client)
 
     @staticmethod

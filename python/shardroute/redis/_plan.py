@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeAlias
 
@@ -17,7 +17,6 @@ Command: TypeAlias = tuple[Sequence[Any], Mapping[str, Any]]
 """The arguments of redis-py's `execute_command`, and the options that say how to parse the reply."""
 
 _SLOTS = 16384
-_SORTS = {"SORT", "SORT_RO", b"SORT", b"SORT_RO"}
 # The order of False and True makes `min` an "and", and `max` an "or".
 _COMBINE: dict[str, Callable[[Iterable[Any]], Any]] = {
     "sum": sum,
@@ -46,7 +45,7 @@ class Plan(NamedTuple, Generic[Client]):
 
 
 class Planner(Generic[Client]):
-    """A router with a server for each of its nodes. It never changes, so a call sees one topology throughout."""
+    """A router with a server for each of its nodes. A call keeps to one, and so sees one topology throughout."""
 
     def __init__(
         self,
@@ -56,6 +55,7 @@ class Planner(Generic[Client]):
         encoder: Any,
     ) -> None:
         self.router = router
+        self.is_replaced = False
         self._server_at = servers
         self._table = table
         self._encoder = encoder
@@ -90,6 +90,8 @@ class Planner(Generic[Client]):
     def transaction(self, commands: Iterable[Command]) -> Server[Client]:
         """The one server that has the keys of all these commands."""
         lines = [self._words(args) for args, options in commands if EMPTY_RESPONSE not in options]
+        if not lines:
+            return self.servers[0]
         try:
             node = self.router.route_transaction(lines, self._table).node
         except Error as error:
@@ -108,8 +110,6 @@ class Planner(Generic[Client]):
         words: list[Any] = args[0].split()
         for arg in args[1:]:
             words.append(arg if type(arg) is self._needs_no_encoding else self._encoder.encode(arg))
-        if args[0].upper() in _SORTS:
-            _check_sort_patterns([bytes(self._encoder.encode(word)) for word in words])
         return words
 
     def _route(self, args: Sequence[Any]) -> Route:
@@ -166,14 +166,6 @@ class Batch(Generic[Client]):
                 raise server.blame(outcome)
             unread[server] = iter([server.blame(each) if isinstance(each, ResponseError) else each for each in outcome])
         return [plan.merge([next(unread[server]) for server, _ in plan.sends]) for plan in self._plans]
-
-
-def _check_sort_patterns(words: list[bytes]) -> None:
-    """`BY` and `GET` read keys that are not among the arguments."""
-    for option, pattern in pairwise(words[2:]):
-        if option.upper() in (b"BY", b"GET") and b"*" in pattern:
-            problem = f"SORT reads the keys that match {pattern!r}, which may be on other nodes"
-            raise RoutingError(f"{problem}; if they are not, send it to `client_for(key)`", "cross_slot")
 
 
 def _merge(rule: str, parts: list[Part], replies: list[Any]) -> Any:

@@ -10,6 +10,7 @@ from redis.client import Pipeline
 
 from ._base import NoConnections, Pipelined, Sharded, unwrap
 from ._plan import Batch, Command
+from ._retry import routed_by, routing
 from ._server import Server
 
 
@@ -27,14 +28,20 @@ class ShardedRedis(Sharded[redis.Redis], redis.Redis):
         """Runs a command on each node that it concerns, and gives the reply that one server would."""
         if self._retired:
             self._close_retired()
-        decision = self._planner.decide(args, options)
+        planner = self._planner
+        decision = planner.decide(args, options)
         if not isinstance(decision, Server):
-            return unwrap(_run(self._batch_of(decision, args[0]))[0])
+            with routing(planner):
+                return unwrap(_run(self._batch_of(decision, args[0]))[0])
+        # Without `routing`, which would slow a single command (benches/adapters).
+        token = routed_by.set(planner)
         try:
             return decision.client.execute_command(*args, **options)
         except redis.RedisError as error:
             self._blame(decision, error)
             raise
+        finally:
+            routed_by.reset(token)
 
     def pipeline(self, transaction: bool = True, shard_hint: object = None) -> "ShardedPipeline":
         """A transaction on one node, or with `transaction=False` a pipeline over all of them."""
@@ -67,7 +74,7 @@ class ShardedPipeline(Pipelined[redis.Redis], Pipeline):
         if server is None:
             return self._client.execute_command(*args, **options)
         try:
-            with server.blamed():
+            with routing(self._client._planner), server.blamed():
                 return super().immediate_execute_command(*args, **options)  # type: ignore[no-untyped-call]
         finally:
             if connection := self._take_idle_connection():
@@ -77,11 +84,12 @@ class ShardedPipeline(Pipelined[redis.Redis], Pipeline):
         """Sends the commands to all their nodes at once, and gives the replies in order."""
         try:
             if self._is_for_one_server():
-                with self._bind(self.command_stack).blamed():
+                with routing(self._client._planner), self._bind(self.command_stack).blamed():
                     return super().execute(raise_on_error)
-            scripts, batch = self._batches(raise_on_error)
-            _run(scripts)
-            replies = _run(batch)
+            with routing(self._client._planner):
+                scripts, batch = self._batches(raise_on_error)
+                _run(scripts)
+                replies = _run(batch)
             if raise_on_error:
                 self.raise_first_error(self.command_stack, replies)  # type: ignore[no-untyped-call]
             return replies
