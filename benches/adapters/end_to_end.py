@@ -65,7 +65,7 @@ def redis_py(router: Router, master: Any, plain: Any, keys: list[str]) -> None:
     contest("mget, 10 keys", lambda: ours.mget(keys[:10]), nonatomic, lambda: cluster.mget_nonatomic(keys[:10]))
     contest("get", lambda: ours.get(key), f"{name} RedisCluster", lambda: cluster.get(key))
     # The same server on both sides, since the scheduler may treat two processes differently.
-    unsharded = ours.client_for(key)
+    unsharded = redis.Redis(**{part: ours.client_for(key).get_connection_kwargs()[part] for part in ("host", "port")})
     contest("get, beside one server", lambda: ours.get(key), f"{name} Redis", lambda: unsharded.get(key))
     contest(
         "pipeline, 1,000 gets",

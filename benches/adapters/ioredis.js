@@ -57,7 +57,7 @@ for (const some of [keys, keys.slice(0, 10)]) {
 }
 await contest("get", () => redis.get(keys[0]), { Cluster: () => cluster.get(keys[0]) });
 // The same server on both sides, since the scheduler may treat two processes differently.
-const owner = redis.clientFor(keys[0]);
+const owner = redis.clientFor(keys[0]).duplicate();
 await contest("get, beside one server", () => redis.get(keys[0]), { Redis: () => owner.get(keys[0]) });
 const gets = keys.map((key) => ["get", key]);
 await contest("pipeline, 1,000 gets, beside one server", () => redis.pipeline(gets).exec(), {
@@ -67,4 +67,4 @@ const large = "v".repeat(2 ** 20);
 await contest("set, 1 MiB, beside one server", () => redis.set("large", large), {
   Redis: () => unsharded.set("large", large),
 });
-for (const client of [redis, cluster, batching, unsharded]) client.disconnect();
+for (const client of [redis, cluster, batching, unsharded, owner]) client.disconnect();
