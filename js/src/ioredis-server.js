@@ -44,7 +44,7 @@ export class Server {
    */
   #sendUnlessStale(command, stream) {
     if (this.#hasLostConnection && command.routedBy?.isReplaced) {
-      command.reject(new Error("Connection was lost, and the command is not sent again because the router has changed"));
+      command.reject(new Error("Connection was lost. Not sent again, because the router has changed"));
       return command.promise;
     }
     return Redis.prototype.sendCommand.call(this.client, command, stream);
