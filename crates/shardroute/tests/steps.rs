@@ -142,9 +142,24 @@ fn native_steps_fit_when_they_are_taken_and_end_at_the_target() {
 
 #[test]
 fn native_steps_say_what_to_change() {
-    let sides = grown(json!({"scheme": "redis-rb"}), 2, 4);
-    let steps = effect(sides.each_ref(), 40_000.0, &[]).native_steps.unwrap();
-    assert_eq!(steps.iter().map(|step| &*step.change).collect::<Vec<_>>(), ["add n2:1", "add n3:1"]);
+    let changes = |sides: [Router; 2], capacity| -> Vec<String> {
+        effect(sides.each_ref(), capacity, &[]).native_steps.unwrap().into_iter().map(|step| step.change).collect()
+    };
+    assert_eq!(changes(grown(json!({"scheme": "redis-rb"}), 2, 4), 40_000.0), ["add n2:1", "add n3:1"]);
+
+    let pools = |scheme: &str, sides: [Value; 2]| sides.map(|nodes| router(json!({"scheme": scheme, "nodes": nodes})));
+    let named = |name: &str| (0..3).map(|n| json!({"addr": format!("n{n}:1"), "name": format!("{name}{n}")})).collect();
+    let renames = changes(pools("redis-rb", [named("old"), named("new")]), 55_000.0).join("; ");
+    assert_eq!(renames, r#"name n0:1 "new0"; name n1:1 "new1"; name n2:1 "new2""#);
+
+    let repeated = [json!(["a:1", "a:1"]), json!(["a:1", "a:1", "b:1", "c:1"])];
+    assert_eq!(changes(pools("jump", repeated), 40_000.0), ["add b:1", "add c:1"]);
+
+    let at_the_front = [json!(["n0:1", "n1:1"]), json!(["n2:1", "n3:1", "n0:1", "n1:1"])];
+    assert_eq!(
+        changes(pools("redis-rb", at_the_front), 40_000.0)[0],
+        "add n2:1; list the nodes in the new topology's order"
+    );
 }
 
 #[test]

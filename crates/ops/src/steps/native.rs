@@ -5,8 +5,12 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use hashbrown::HashMap;
-use shardroute_core::{Method, NativeStep, Node, Router, Topology, Traffic, Weight, text::list};
+use hashbrown::{HashMap, HashSet};
+use shardroute_core::{
+    Method, NativeStep, Node, Router, Topology, Traffic, Weight,
+    document::Value,
+    text::{list, quote},
+};
 
 use super::Sample;
 
@@ -77,9 +81,20 @@ struct Change<'a> {
 /// The nodes in `after`'s order, with those that are removed where they were.
 fn pair_up<'a>(before: &'a Router, after: &'a Router) -> Vec<Change<'a>> {
     let configured = |router: &'a Router| router.nodes().iter().filter(|node| node.is_configured());
-    let mut unpaired: HashMap<_, _> = configured(before).map(|node| (node.name_or_addr(), node)).collect();
-    let mut pairs: Vec<_> = configured(after).map(|new| [unpaired.remove(new.name_or_addr()), Some(new)]).collect();
-    for (index, old) in configured(before).enumerate().filter(|(_, old)| unpaired.contains_key(old.name_or_addr())) {
+    let mut pairs: Vec<_> = configured(after).map(|new| [None, Some(new)]).collect();
+    let mut paired = HashSet::new();
+    // A node that is replaced keeps its name, and one that is renamed keeps its address. Either may be listed twice.
+    for identity in [Node::name_or_addr, |node| &node.addr] as [fn(&Node) -> &str; 2] {
+        let mut unpaired: HashMap<_, Vec<_>> = HashMap::new();
+        for old in configured(before).rev().filter(|old| !paired.contains(&old.index)) {
+            unpaired.entry(identity(old)).or_default().push(old);
+        }
+        for [old, new] in pairs.iter_mut().filter(|[old, _]| old.is_none()) {
+            *old = new.and_then(|new| unpaired.get_mut(identity(new))?.pop());
+            paired.extend(old.map(|old| old.index));
+        }
+    }
+    for (index, old) in configured(before).enumerate().filter(|(_, old)| !paired.contains(&old.index)) {
         pairs.insert(index.min(pairs.len()), [Some(old), None]);
     }
     let change = |sides: [Option<&'a Node>; 2]| {
@@ -88,7 +103,7 @@ fn pair_up<'a>(before: &'a Router, after: &'a Router) -> Vec<Change<'a>> {
     };
     let mut changes: Vec<_> = pairs.into_iter().map(change).collect();
     let differs = |change: &Change<'_>| {
-        let [old, new] = change.sides.map(|node| node.map(|node| &node.addr));
+        let [old, new] = change.sides.map(|node| node.map(|node| (&node.addr, &node.name)));
         old != new || change.weights[0] != change.weights[1]
     };
     let stays = |index: &usize| changes[*index].sides[1].is_some();
@@ -190,28 +205,43 @@ fn describe(from: &Router, to: &Router) -> String {
     let mut parts = Vec::new();
     let mut reweighted: Vec<(f64, Vec<&str>)> = Vec::new();
     let mut removed = Vec::new();
-    for Change { sides, weights: [old, new], .. } in pair_up(from, to) {
+    let changes = pair_up(from, to);
+    for &Change { sides, weights: [old, new], .. } in &changes {
         match sides.map(|node| node.filter(|node| node.is_up())) {
             [None, Some(node)] => added.push(match &node.weight {
                 Some(weight) => format!("{} with weight {weight}", node.addr),
                 None => node.addr.clone(),
             }),
             [Some(node), None] => removed.push(&node.addr),
-            [Some(gone), Some(node)] if gone.addr != node.addr => {
-                parts.push(format!("replace {} with {}", gone.addr, node.addr))
+            [Some(was), Some(node)] => {
+                parts.extend((was.addr != node.addr).then(|| format!("replace {} with {}", was.addr, node.addr)));
+                parts.extend((was.name != node.name).then(|| match &node.name {
+                    Some(name) => format!("name {} {}", node.addr, quote(name)),
+                    None => format!("drop the name of {}", node.addr),
+                }));
+                match reweighted.iter_mut().find(|(weight, _)| *weight == new) {
+                    _ if old == new => {}
+                    Some((_, addrs)) => addrs.push(&node.addr),
+                    None => reweighted.push((new, [&*node.addr].into())),
+                }
             }
-            [Some(_), Some(node)] if old != new => match reweighted.iter_mut().find(|(weight, _)| *weight == new) {
-                Some((_, addrs)) => addrs.push(&node.addr),
-                None => reweighted.push((new, [&*node.addr].into())),
-            },
-            _ => {}
+            [None, None] => {}
         }
     }
     let [old, new] = [from, to].map(Router::topology);
-    parts.extend((old.scheme != new.scheme).then(|| format!("change to {}", new.scheme)));
-    parts.extend((old.scheme == new.scheme && old.options != new.options).then(|| "change the options".into()));
+    if old.scheme != new.scheme {
+        parts.push(format!("change to {}", new.scheme));
+    } else {
+        let changed = new.options.iter().filter(|(name, value)| old.option(name).unwrap_or(&Value::Null) != value);
+        parts.extend(changed.map(|(name, value)| format!("set {name} to {value}")));
+    }
     parts.extend(reweighted.iter().map(|(weight, addrs)| format!("give {} weight {weight}", list(addrs, "and"))));
     parts.extend((!added.is_empty()).then(|| format!("add {}", list(added, "and"))));
     parts.extend((!removed.is_empty()).then(|| format!("remove {}", list(removed, "and"))));
-    if parts.is_empty() { "put the nodes in their new order".into() } else { parts.join("; ") }
+    let listed = changes.iter().filter(|change| change.sides[1].is_some());
+    // Unless it says otherwise, nodes keep their order and new ones go at the end.
+    if !listed.map(|change| change.sides[0].map_or(usize::MAX, |node| node.index)).is_sorted() {
+        parts.push("list the nodes in the new topology's order".into());
+    }
+    if parts.is_empty() { "deploy the new topology".into() } else { parts.join("; ") }
 }
