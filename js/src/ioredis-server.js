@@ -17,8 +17,8 @@ export class Server {
    * @param {import("ioredis").RedisOptions} options
    */
   constructor(url, options) {
-    // Of ioredis's two arguments, the first has the last word.
-    this.client = /** @type {Redis} */ (Reflect.construct(Redis, [addressOf(url), options]));
+    // Of ioredis's arguments, the first has the last word.
+    this.client = /** @type {Redis} */ (Reflect.construct(Redis, [...addressOf(url), options]));
     const { path, host, port, db } = this.client.options;
     /** It has no password in it. */
     this.name = (path ?? `${host}:${port}`) + (db ? `/${db}` : "");
@@ -85,12 +85,15 @@ export class Server {
 }
 
 /**
- * ioredis takes a socket as a path, and not as a URL.
+ * A URL as arguments for ioredis, which takes a socket as a path.
  * @param {string} url
  */
 function addressOf(url) {
+  // ioredis would read a user with no password as having an empty one, and so ignore the option `password`.
+  const userOnly = /^(rediss?:\/\/)([^:@/]+)@([^@/]*\/.*)/.exec(url);
+  if (userOnly) return [userOnly[1] + userOnly[3], { username: decodeURIComponent(userOnly[2]) }];
   const socket = /^unix:\/\/(?:([^:@/]*):?([^/]*)@)?([^?]*)\?db=(\d+)/.exec(url);
-  if (socket === null) return url;
+  if (socket === null) return [url];
   const [username, password, path, db] = socket.slice(1).map((part) => (part ? decodeURIComponent(part) : undefined));
-  return { username, password, path, db: Number(db) };
+  return [{ username, password, path, db: Number(db) }];
 }

@@ -228,6 +228,11 @@ test("a socket's URL may have a password", async () => {
   assert.deepEqual([...redis.clients.keys()], [`${doomed.socket}/1`]);
 });
 
+test("a URL that has only a user takes its password from the options", async () => {
+  const withUser = new Router({ scheme: "modulo", nodes: [`redis://default@${doomed.addr}`] });
+  assert.equal(await open({ password: "hunter/2" }, withUser).set("key", 1), "OK");
+});
+
 test("after a lost connection, only that node's share of a pipeline is sent again", async () => {
   const redis = open({ connectionName: "cut", retryStrategy: () => 1 });
   const replies = redis.pipeline().incr(there).blpop(here, 5).llen(here).exec();
