@@ -1,4 +1,5 @@
 /* Groups, candidates, fields and other programs' files. Run it in the checkout's root. */
+#define _POSIX_C_SOURCE 200112L /* setenv */
 #include "check.h"
 
 static void groups_keep_positions_and_slots(void) {
@@ -65,10 +66,26 @@ static void other_programs_files_keep_their_warnings(void) {
     shardroute_router_free(ketama), shardroute_router_free(nginx), shardroute_router_free(codis);
 }
 
+#define LOCATION(n) "{addr: 'c" #n ":6379', name: 'redis://app:${CACHE_PASSWORD}@c" #n ":6379/1'},"
+
+/* The owners are from django-redis 7.0.0. */
+static void a_django_password_comes_from_the_environment(void) {
+    const char *text = "{scheme: django-redis, nodes: [" LOCATION(1) LOCATION(2) LOCATION(3) LOCATION(4) LOCATION(5) "]}";
+    shardroute_router *ring;
+    CHECK(!unsetenv("CACHE_PASSWORD"));
+    REFUSED(shardroute_router_parse(BYTES(text), NULL, &ring, &error), INVALID_TOPOLOGY, "CACHE_PASSWORD is not set");
+    CHECK(!setenv("CACHE_PASSWORD", "hunter%40old", 1));
+    ring = parsed(text);
+    CHECK(shardroute_router_route(ring, BYTES(":1:key0")) == 4 && shardroute_router_route(ring, BYTES(":1:key3")) == 1);
+    CHECK(shardroute_router_route(ring, BYTES(":1:key4")) == 0 && shardroute_router_route(ring, BYTES(":1:key6")) == 3);
+    shardroute_router_free(ring);
+}
+
 int main(void) {
     groups_keep_positions_and_slots();
     the_second_candidate_takes_over();
     fields_pick_a_tenants_shard();
     other_programs_files_keep_their_warnings();
+    a_django_password_comes_from_the_environment();
     return 0;
 }

@@ -35,13 +35,17 @@ pub(crate) fn hide_as<'a>(addr: &'a str, mask: &str) -> Cow<'a, str> {
     shown
 }
 
-/// Whether a URL holds a password itself, as redis-py reads one: what stands alone before the `@` is a user.
+/// Whether a URL holds a password itself, and not only a reference to one.
 pub fn has_password(url: &str) -> bool {
-    secrets(url).into_iter().any(|secret| {
+    passwords(url).any(|password| !password.is_empty() && !is_reference(password))
+}
+
+/// What a URL has in each place for a password. As in redis-py, what stands alone before the `@` is a user.
+pub(crate) fn passwords(url: &str) -> impl Iterator<Item = &str> {
+    secrets(url).into_iter().map(|secret| {
         let is_login = url[secret.end..].starts_with('@');
         let text = &url[secret];
-        let password = if is_login { text.split_once(':').map_or("", |login| login.1) } else { text };
-        !password.is_empty() && !is_reference(password)
+        if is_login { text.split_once(':').map_or("", |login| login.1) } else { text }
     })
 }
 

@@ -48,6 +48,14 @@ impl RedisUrl {
             parameters: parameters.filter(|parameter| !parameter.starts_with("db=")).map(String::from).collect(),
         })
     }
+
+    /// Leaves out each password that is a `${NAME}`.
+    pub fn drop_references(&mut self) {
+        if let Some((user, _)) = self.login.split_once(":${") {
+            self.login = if user.is_empty() { String::new() } else { format!("{user}@") };
+        }
+        self.parameters.retain(|parameter| !parameter.contains("${"));
+    }
 }
 
 /// A URL's database as it is written, or nothing. As in redis-py, `db=` in the query comes before the path.

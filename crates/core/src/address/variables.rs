@@ -26,21 +26,18 @@ pub fn read_variables_from(source: fn(&str) -> Option<String>) {
 
 /// Whether some text is one `${NAME}` and nothing else.
 pub(crate) fn is_reference(text: &str) -> bool {
-    text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).is_some_and(is_name)
-}
-
-fn is_name(name: &str) -> bool {
+    let name = text.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')).unwrap_or_default();
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// The text with each variable's value in place of its reference. The result must never be shown.
+/// The text with each variable's value in place of its reference. The result is only for hashing: the document
+/// picks the variable, so whoever wrote it could read any value that is shown, or sent to one of its servers.
 pub(crate) fn expand(mut text: &str) -> Result<String> {
     let refuse = |message: String| ErrorKind::InvalidTopology.error(message);
     let mut expanded = String::new();
-    while let Some((plain, rest)) = text.split_once("${") {
-        let reference = rest.split_once('}').filter(|(name, _)| is_name(name));
-        let (name, rest) =
-            reference.ok_or_else(|| refuse("got a stray ${, expected ${NAME} with letters, digits and _".into()))?;
+    while let Some((plain, rest)) = text.split_once("${")
+        && let Some((name, rest)) = rest.split_once('}')
+    {
         let source = SOURCE.get().ok_or_else(|| refuse(format!("${{{name}}} needs a call to read_variables_from")))?;
         let value = source(name).ok_or_else(|| {
             refuse(format!("the environment variable {name} is not set; set it to the text that LOCATION has there"))

@@ -9,10 +9,7 @@ use alloc::{
 
 use crate::{
     ErrorKind, Node, Result, Router,
-    address::{
-        redis_url::{FORMS, RedisUrl},
-        variables,
-    },
+    address::redis_url::{FORMS, RedisUrl},
     lookup::Lookup,
     text::quote,
 };
@@ -21,7 +18,8 @@ impl Router {
     /// The URL that a Redis client connects to for each node, or `None` for a node that is not up.
     ///
     /// The database is the one in the node's own URL, or else the topology's, or else `db`. It is an error for `db` to
-    /// differ from the topology's. A URL has its password, if the topology gives one, so do not show it.
+    /// differ from the topology's. A URL has its password, if the topology holds one, so do not show it. A password
+    /// that is a `${NAME}` is left out, so that a document cannot have a variable sent to a server of its choice.
     ///
     /// ```
     /// let router = shardroute::Router::from_json(r#"{"scheme": "twemproxy", "redis_db": 2, "nodes": ["a:6379"]}"#)?;
@@ -79,7 +77,8 @@ impl Router {
         if let Some(name) = node.name.as_ref().filter(|_| self.0.scheme.names_are_urls) {
             let wrong = || node.invalid("name", "expected a redis://, rediss:// or unix:// URL");
             // A node that is replaced keeps its name, so only its address says where it is.
-            url = RedisUrl { server: url.server, ..RedisUrl::parse(&variables::expand(name)?).ok_or_else(wrong)? };
+            url = RedisUrl { server: url.server, ..RedisUrl::parse(name).ok_or_else(wrong)? };
+            url.drop_references();
         } else {
             // The schemes that have these options hash them as part of a URL.
             url.is_tls |= self.topology().option("ssl").is_some_and(|ssl| ssl == true);

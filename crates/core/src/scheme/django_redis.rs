@@ -38,13 +38,15 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
             None => location(node, db),
         })?;
 
+    let databases: Vec<_> =
+        members.iter().map(|member| redis_url::database(&member.label).parse().unwrap_or(0)).collect();
+    spec.database = databases.first().copied().filter(|first| databases.iter().all(|db| db == first));
+
+    // From here on the labels hold secrets, and are only hashed.
     let is_secret = members.iter().any(|member| member.label.contains("${"));
     for member in &mut members {
         member.label = variables::expand(&member.label).map_err(|error| error.at_node(member.node.index, "name"))?;
     }
-    let databases: Vec<_> =
-        members.iter().map(|member| redis_url::database(&member.label).parse().unwrap_or(0)).collect();
-    spec.database = databases.first().copied().filter(|first| databases.iter().all(|db| db == first));
 
     // The client compares whole digests. Their first 64 bits decide all but one key in 10^14.
     let points = Labels::new(&members, ":", &|_| 128).hashed(Hash::Sha256)?;
@@ -66,6 +68,11 @@ fn refuse_password(node: &Node) -> Result<()> {
     let field = match [&node.addr, name].map(credentials::has_password) {
         [true, _] => "addr",
         [_, true] => "name",
+        _ if name.matches("${").count() > credentials::passwords(name).filter(|text| !text.is_empty()).count() => {
+            return Err(
+                node.invalid("name", "got a ${ outside the password, expected the rest of the LOCATION in full")
+            );
+        }
         _ => return Ok(()),
     };
     let message = "got a password, which a document must not hold; put the LOCATION in `name` with a reference in its \
