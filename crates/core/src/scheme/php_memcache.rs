@@ -65,7 +65,8 @@ fn guesses(_: &Clues) -> Guesses {
 fn label(node: &Node) -> Result<String> {
     let path = node.addr.strip_prefix("unix://").unwrap_or(&node.addr);
     if path.starts_with('/') {
-        return Ok(format!("unix://{path}:0"));
+        // `session.save_path` has the port already.
+        return Ok(format!("unix://{}:0", path.strip_suffix(":0").unwrap_or(path)));
     }
     let (host, port) = host_and_port(node)?;
     Ok(format!("{host}:{}", port.unwrap_or(11211)))
