@@ -168,6 +168,19 @@ def test_a_pool_in_another_database_is_copied_verified_and_cleaned_up(servers, c
     assert (old.get(key), owner.client().get(key)) == (None, b"of database 0")
 
 
+@pytest.mark.parametrize("scheme", ["redis-rb", "django-redis"])
+def test_a_scheme_that_names_its_database_is_scanned_and_migrated_there(servers, cli, scheme):
+    nodes = servers.redis(3)
+    pool = Pool(cli, servers, nodes, topology(scheme, nodes[:2], db=3), topology(scheme, nodes, db=3), db=3)
+    pool.put({b"key:%d" % n: b"value" for n in range(200)})
+    assert json.loads(cli("analyze", pool.before, "--scan", "--json").stdout)["keys"] == 200
+    assert "leave it out" in pool.migrate("--db", 1, status=2).stderr
+    pool.migrate()
+    pool.assert_copied()
+    pool.cleanup()
+    pool.assert_moved()
+
+
 def test_writes_to_other_keys_and_databases_do_not_stop_a_copy(servers, cli, flavour):
     pool = grown(servers, cli, flavour)
     moving = pool.moving_keys(b"string")

@@ -38,7 +38,7 @@ pub use address::variables::read_variables_from;
 pub use cluster::identity::Respelled;
 pub use diff::{
     CountedDiff, DatabaseEffect, Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan,
-    NativeStep, NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address,
+    NativeStep, NodeShare, OutageEffect, Promotion, Traffic, diff, diff_by_address, keyspaces,
 };
 pub use error::{Error, ErrorKind, Result, ServerFault, spell_note};
 pub use key::{

@@ -71,6 +71,15 @@ fn mcrouters_last_try_stands_even_at_weight_zero() {
 }
 
 #[test]
+fn php_memcache_knows_a_socket_by_each_of_its_spellings() {
+    let beside_b = |addr| router(json!({"scheme": "php-memcache", "nodes": [addr, "b:1"]}));
+    let keys: Vec<_> = (0..100).map(|n| format!("key{n}")).collect();
+    for addr in ["unix:///run/a.sock", "unix:///run/a.sock:0"] {
+        assert_eq!(beside_b(addr).route_indexes(&keys), beside_b("/run/a.sock").route_indexes(&keys));
+    }
+}
+
+#[test]
 fn options_that_the_original_could_not_follow_are_refused() {
     for (mut document, words) in [
         (json!({"scheme": "envoy"}), "round robin"),
@@ -123,6 +132,24 @@ fn another_database_makes_every_key_cold() {
     }
 }
 
+#[test]
+fn a_key_that_goes_to_another_database_of_its_server_moves() {
+    let databases = |count: usize| {
+        let nodes = (1..=count).map(|db| json!({"addr": "a:1", "name": format!("redis://a:1/{db}")}));
+        json!({"scheme": "django-redis", "nodes": nodes.collect::<Vec<_>>()})
+    };
+    for count in [1, 2] {
+        let [before, after] = [count, count + 1].map(|count| router(databases(count)));
+        let change = diff(&before, &after);
+        assert!((change.moved - after.shares()[count]).abs() < 1e-9 && change.cold == change.moved);
+        assert_eq!(change.flows[0].to.as_deref(), Some(&*format!("a:1/{}", count + 1)));
+
+        let ramp =
+            json!({"scheme": "ramp", "before": databases(count), "after": databases(count + 1), "step": 1, "steps": 2});
+        assert!((2.0 * diff(&before, &router(ramp)).moved - change.moved).abs() < 1e-9);
+    }
+}
+
 fn django_document(password: &str) -> Value {
     shardroute::read_variables_from(|name| (name != "UNSET").then(|| format!("hunter%40{}", name.to_lowercase())));
     let node = |n| json!({"addr": format!("c{n}:6379"), "name": format!("redis://app:{password}@c{n}:6379/1")});
@@ -160,6 +187,27 @@ fn a_django_password_and_its_ring_are_never_shown() {
         assert!(error.contains("${REDIS_PASSWORD}") && !error.contains("hunter"), "{error}");
     }
     assert!(build(&django_document("${UNSET}")).unwrap_err().message().contains("UNSET is not set"));
+}
+
+#[test]
+fn a_variable_is_only_hashed_so_a_document_cannot_have_it_shown_or_sent() {
+    let named = |name: &str| {
+        let mut document = django_document("${OLD}");
+        document["nodes"] = json!([{"addr": "a:1", "name": name}]);
+        build(&document)
+    };
+    for (name, url) in [
+        ("redis://:${OLD}@a:1/1", "redis://a:1/1"),
+        ("rediss://app:${OLD}@a:1/1", "rediss://app@a:1/1"),
+        ("redis://a:1/1?password=${OLD}&socket_timeout=5", "redis://a:1/1?socket_timeout=5"),
+    ] {
+        assert_eq!(named(name).unwrap().redis_urls(None).unwrap(), [Some(url.into())]);
+    }
+    for name in
+        ["${OLD}", "redis://${OLD}@a:1", "redis://:${OLD}@a:1/${NEW}", "redis://a:1?client_name=${OLD}", "redis://a${"]
+    {
+        assert!(named(name).unwrap_err().message().contains("outside the password"), "{name}");
+    }
 }
 
 #[test]

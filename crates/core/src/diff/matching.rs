@@ -4,6 +4,7 @@ use alloc::{sync::Arc, vec::Vec};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::keyspaces;
 use crate::{Node, Router, address::is_node_id, cluster::lineage, placement::Owner};
 
 /// What it means for a key to have one address before and another after.
@@ -15,7 +16,7 @@ pub(crate) enum Change {
     Moves,
 }
 
-/// An index into [`Matching::addrs`]. Nodes that share an address are one server.
+/// An index into [`Matching::addrs`]. Nodes that share an address and a database are one server.
 pub(crate) type ServerIndex = u32;
 
 #[derive(Clone, Debug)]
@@ -33,10 +34,10 @@ impl Matching {
     pub fn new(before: &Router, after: &Router) -> Self {
         let mut addrs = Vec::from([None]);
         let mut known = HashMap::new();
-        let servers = [before, after].map(|router| {
-            let servers = router.nodes().iter().map(|node| {
-                *known.entry(node.addr.as_str()).or_insert_with(|| {
-                    addrs.push(Some(node.addr.as_str().into()));
+        let servers = keyspaces([before, after]).map(|side| {
+            let servers = side.into_iter().map(|keyspace| {
+                *known.entry(keyspace.clone()).or_insert_with(|| {
+                    addrs.push(Some(keyspace));
                     addrs.len() as ServerIndex - 1
                 })
             });

@@ -2,6 +2,7 @@
 
 mod counted;
 mod database;
+mod keyspaces;
 mod limit;
 mod matching;
 mod notes;
@@ -17,6 +18,7 @@ mod tally;
 
 pub use counted::CountedDiff;
 pub use database::{DatabaseEffect, NativeStep, Traffic};
+pub use keyspaces::keyspaces;
 pub use outage::{OutageEffect, Promotion};
 pub(crate) use ranges::pieces as range_pieces;
 pub use result::{Diff, Flow, Holding, KeyClass, Method, MovedArc, MovedKey, MovedSlots, MovedSpan, NodeShare};

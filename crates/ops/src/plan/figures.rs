@@ -1,6 +1,6 @@
 //! What a workload adds to a plan: each node's load, and the data and time that the moves take.
 
-use alloc::{format, vec::Vec};
+use alloc::{format, sync::Arc, vec::Vec};
 
 use hashbrown::HashMap;
 
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::units;
 use shardroute_core::{
-    Result, Router,
+    Result, Router, keyspaces,
     text::{self, percent},
     workload::Measure,
 };
@@ -25,6 +25,7 @@ const CROWDED: f64 = 1.25;
 #[derive(Clone, Debug)]
 pub(super) struct Totals {
     sides: [Router; 2],
+    keyspaces: [Vec<Arc<str>>; 2],
     nodes: [Vec<Amounts>; 2],
     moved: Amounts,
     pub all: Amounts,
@@ -33,7 +34,13 @@ pub(super) struct Totals {
 impl Totals {
     pub fn new(before: &Router, after: &Router) -> Self {
         let nodes = [before, after].map(|side| alloc::vec![Amounts::default(); side.nodes().len()]);
-        Self { sides: [before.clone(), after.clone()], nodes, moved: Amounts::default(), all: Amounts::default() }
+        Self {
+            sides: [before.clone(), after.clone()],
+            keyspaces: keyspaces([before, after]),
+            nodes,
+            moved: Amounts::default(),
+            all: Amounts::default(),
+        }
     }
 
     /// Counts an amount that has these owners before and after.
@@ -41,7 +48,7 @@ impl Totals {
         let [from, to] = [0, 1].map(|side| {
             let node = self.sides[side].node(owners[side])?;
             self.nodes[side][node.index] += amounts;
-            Some(&node.addr)
+            Some(&self.keyspaces[side][node.index])
         });
         if from.is_some() || to.is_some() {
             self.all += amounts;
@@ -66,8 +73,8 @@ impl Plan {
     pub(super) fn add_totals(&mut self, totals: &Totals, by: Measure, heaviest: u64, bandwidth: Option<u64>) {
         let mut loads = [HashMap::new(), HashMap::new()];
         for (side, loads) in loads.iter_mut().enumerate() {
-            for (node, amounts) in totals.sides[side].nodes().iter().zip(&totals.nodes[side]) {
-                *loads.entry(node.addr.as_str()).or_insert(0) += amounts.of(by);
+            for (keyspace, amounts) in totals.keyspaces[side].iter().zip(&totals.nodes[side]) {
+                *loads.entry(&**keyspace).or_insert(0) += amounts.of(by);
             }
         }
         for replacement in &self.replacements {

@@ -2,7 +2,7 @@
 
 use alloc::{vec, vec::Vec};
 
-use shardroute_core::{Router, ramp_position, ramp_step};
+use shardroute_core::{Router, keyspaces, ramp_position, ramp_step};
 
 use super::Sample;
 
@@ -16,9 +16,10 @@ impl Crossings {
     pub fn new(routers: [&Router; 2], sample: &Sample) -> Self {
         let entries = sample.entries();
         let [old, new] = routers.map(|router| router.route_many(&entries));
+        let [from, to] = keyspaces(routers);
         let mut parts = Vec::new();
         for (entry, owners) in entries.iter().zip(old.into_iter().zip(new)) {
-            if matches!(owners, (Some(old), Some(new)) if old.addr != new.addr) {
+            if matches!(owners, (Some(old), Some(new)) if from[old.index] != to[new.index]) {
                 parts.push((ramp_position(routers, entry.key), entry.requests as f64));
             }
         }
