@@ -5,6 +5,7 @@ has a set of possible states. A reply that none of them explains is a lost write
 """
 
 import contextlib
+import errno
 import os
 import random
 import threading
@@ -23,7 +24,7 @@ SCRIPT = "return redis.call('INCRBY', ARGV[1], ARGV[2])"
 # A copy may outlive its original by the time that it spent on the way.
 EXPIRY_MARGIN = 0.5
 # What twemproxy answers when it has lost its connection to a server.
-PROXY_ERRORS = {"Connection reset by peer", "Connection refused", "Broken pipe", "unknown", "Success"}
+PROXY_ERRORS = {"unknown", *map(os.strerror, [0, *errno.errorcode])}
 UNANSWERED, NOT_SENT = object(), object()
 
 
@@ -197,7 +198,7 @@ class Clients:
                     if self.is_free(key := rng.choice(keys)):
                         self.answers[index] += self.ask(connections, key, self.choose(rng))
         except Exception as error:
-            self.faults.append(f"a client stopped: {error!r}")
+            self.faults.append(f"a client stopped: {type(error).__name__}: {error}")
 
     def ask(self, connections, key, request, deadline=float("inf")):
         """Tries until some server runs the request, or may have. False if none did."""

@@ -140,6 +140,28 @@ def test_one_write_on_a_connection_of_its_own_stops_the_run(servers, cli, flavou
     pool.changes_nothing("cleanup")
 
 
+def test_a_key_that_is_deleted_on_its_way_stops_the_run(servers, cli):
+    pool = replaced(servers, cli, count=0)
+    pool.source.call("FLUSHALL")
+    pool.source.call("SET", "key", 1)
+    # The first DUMP is the probe of what the target can read.
+    run, trap = pool.hold(after(traps.DUMP), nth=2)
+    pool.source.call("DEL", "key")
+    trap.release()
+    run.finish(3)
+
+
+def test_a_hash_that_is_created_while_other_fields_expire_stops_the_run(servers, cli):
+    pool = replaced(servers, cli, REDIS8, count=0)
+    run, trap = pool.hold(traps.RESTORE)
+    pool.source.call("HSETEX", "brief", "PX", 1, "FIELDS", 1, "field", 1)
+    wait_for(lambda: not pool.source.call("EXISTS", "brief"), "a field to expire")
+    pool.source.call("HSET", "fresh", "field", 1)
+    trap.release()
+    run.finish(3)
+    assert "fresh" in run.said
+
+
 def test_a_modules_write_stops_the_run(servers, cli):
     pool = replaced(servers, cli, REDIS8, count=0)
     pool.source.call("VADD", "vectors", "VALUES", 2, 1, 0, "first")

@@ -51,14 +51,15 @@ def test_no_held_write_slips_in_while_a_held_server_is_written_to(servers, cli, 
     owners, counter = pool.owners(pool.before, keys), itertools.count()
 
     def write_to(node):
-        client = node.client()
+        client = node.client(socket_timeout=60)
         own = [key for key in keys if owners[key] is node]
         return lambda: client.mset({key: b"%02000d" % next(counter) for key in own})
 
     def compare():
-        done.set(), other.set(), third.set()
-        for key, (old, new) in moves.items():
-            assert old.call("GET", key) == new.call("GET", key)
+        for event in done, other, third:
+            event.set()
+        values = {node: dict(zip(keys, node.client().mget(keys), strict=True)) for node in pool.nodes}
+        assert all(values[old][key] == values[new][key] for key, (old, new) in moves.items())
 
     moves = pool.moves(keys)
     first, second, last = map(write_to, pool.nodes[:3])
@@ -109,6 +110,28 @@ def test_going_back_with_writes_stopped_brings_the_changes_along(servers, cli):
     pool.assert_copied()
     pool.cleanup()
     pool.assert_moved()
+
+
+@pytest.mark.parametrize("mode", [[], ["--live", "--switch", "true", "--watch", 0.1]], ids=["copy", "live"])
+def test_after_going_back_a_stray_write_does_not_let_cleanup_take_the_wrong_side(servers, cli, mode):
+    pool = replaced(servers, cli)
+    pool.migrate(*mode)
+    pool.migrate("--back", *mode)
+    pool.target.call("SET", "string:1", "stray")
+    assert "cleanup --abandon" in pool.changes_nothing("cleanup")
+
+
+def test_a_confirmed_switch_is_not_abandoned(servers, cli):
+    pool = replaced(servers, cli)
+    live(pool)
+    assert "Go back with" in pool.changes_nothing("cleanup", "--abandon")
+
+
+def test_going_back_does_not_take_a_shared_servers_other_keys(servers, cli):
+    pool = replaced(servers, cli)
+    pool.target.client().set("another use", 1)
+    pool.migrate()
+    assert "had other keys" in pool.changes_nothing("migrate", "--back")
 
 
 def test_going_back_works_after_the_cleanup_too(servers, cli):
@@ -191,6 +214,16 @@ def test_modules_values_and_fields_ttls_are_followed(servers, cli):
     run.finish(0)
     assert (pool.target.call("VCARD", "vectors"), pool.target.call("ARGET", "array", 9)) == (2, "second")
     assert 4900 < pool.target.call("HTTL", "fields", "FIELDS", 1, "brief")[0] <= 5000
+    pool.cleanup()
+
+
+def test_a_hash_whose_last_field_has_expired_is_no_part_of_a_checksum(servers, cli):
+    pool = replaced(servers, cli, REDIS8, "--enable-debug-command", "yes", count=0)
+    pool.source.call("DEBUG", "SET-ACTIVE-EXPIRE", 0)
+    pool.source.call("HSETEX", "emptied", "PX", 1, "FIELDS", 1, "field", 1)
+    pool.migrate()
+    pool.source.call("DEBUG", "SET-ACTIVE-EXPIRE", 1)
+    wait_for(lambda: not pool.source.call("EXISTS", "emptied"), "the hash to go")
     pool.cleanup()
 
 
@@ -305,9 +338,12 @@ def test_with_no_switch_and_no_terminal_it_follows_until_it_is_interrupted(serve
     time.sleep(0.2)
     run.interrupt()
     run.finish(3)
-    assert "No client was switched" in run.said
+    assert "switched no client" in run.said
     pool.assert_copied()
-    assert "has not finished" in pool.changes_nothing("cleanup")
+    assert "did not confirm a switch" in pool.changes_nothing("cleanup")
+    pool.put({b"string:2": b"the clients go on"})
+    pool.cleanup("--abandon")
+    pool.assert_untouched()
 
 
 def test_a_blank_switch_or_a_server_that_cannot_pause_is_refused(servers, cli):

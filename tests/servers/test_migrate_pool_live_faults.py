@@ -10,7 +10,7 @@ import redis
 import traps
 from live_pools import Fleet, Switch, live, repeating
 from pools import grown, key_of, replaced
-from processes import wait_for
+from processes import FLAVOURS, wait_for
 from runs import frozen, restart
 from traps import after
 
@@ -61,6 +61,63 @@ def test_a_switch_that_hangs_is_killed_with_all_that_it_started(servers, cli, tm
     assert not (tmp_path / "late").exists()
 
 
+def test_a_switch_does_not_outlive_a_run_that_is_killed(servers, cli, tmp_path):
+    pool = replaced(servers, cli)
+    run = pool.begin("--live", "--switch", f"touch {tmp_path}/begun; sleep 2; touch {tmp_path}/late")
+    wait_for((tmp_path / "begun").exists, "the switch")
+    run.kill()
+    time.sleep(2.5)
+    assert not (tmp_path / "late").exists()
+
+
+def test_what_a_successful_switch_has_started_goes_on(servers, cli, tmp_path):
+    pool = replaced(servers, cli)
+    pool.migrate("--live", "--switch", f"(sleep 1; touch {tmp_path}/later) &", "--watch", 0.1)
+    wait_for((tmp_path / "later").exists, "the switch's child")
+
+
+def test_a_watch_that_is_interrupted_is_no_success(servers, cli):
+    run = replaced(servers, cli).begin("--live", "--switch", "true", "--watch", 60)
+    wait_for(lambda: "were held" in run.said, "the switch")
+    run.interrupt()
+    run.finish(3)
+    assert "cut short" in run.said
+
+
+def test_with_no_sign_of_a_switch_an_idle_pool_is_not_cleaned_up(servers, cli):
+    pool = replaced(servers, cli)
+    live(pool, fail, status=3)
+    assert "did not confirm a switch" in pool.changes_nothing("cleanup")
+
+
+@pytest.mark.parametrize("has_stopped", [False, True], ids=["following", "interrupted"])
+def test_clients_that_switch_by_themselves_are_never_overwritten(servers, cli, has_stopped):
+    pool = replaced(servers, cli)
+    run = pool.begin("--live")
+    wait_for(lambda: "caught up" in run.said, "the copy")
+    if has_stopped:
+        run.interrupt()
+        run.finish(3)
+    pool.put({b"string:1": b"on the new server"}, pool.after)
+    pool.delete([b"string:2"], pool.after)
+    run.finish(3)
+    assert "may have switched" in pool.changes_nothing("migrate", *NO_SWITCH)
+    pool.changes_nothing("migrate", statuses=[3])
+    pool.cleanup()
+    pool.assert_moved()
+
+
+def test_a_client_that_switches_during_the_first_copy_is_not_overwritten(servers, cli):
+    pool = replaced(servers, cli)
+    run, trap = pool.hold(traps.DUMP, *NO_SWITCH, "--bandwidth", "100kB/s", nth=2)
+    pool.target.call("SET", "early", 1)
+    trap.release()
+    run.finish(3)
+    pool.changes_nothing("migrate", *NO_SWITCH)
+    pool.changes_nothing("migrate", "--on-conflict", "source")
+    assert "has not finished" in pool.changes_nothing("cleanup", "--discard-changes")
+
+
 def test_writes_stay_held_for_a_switch_that_outlasts_one_pause(servers, cli, rng):
     pool = grown(servers, cli)
     fleet = Fleet(pool, rng)
@@ -83,7 +140,6 @@ def test_a_dead_run_holds_writes_for_a_few_seconds_and_is_resumed(servers, cli, 
         old.connection_pool.connection_kwargs["socket_timeout"] = 8
         old.set(key, b"after the hold")
         run.kill()
-    switch.answered.write_text("1\n")
     pool.expected[key] = (b"string", b"after the hold", 0)
     pool.changes_nothing("cleanup")
     live(pool)
@@ -103,12 +159,14 @@ def test_a_write_that_slips_in_before_the_switch_is_copied(servers, cli, flavour
 
 
 def test_a_held_write_never_runs_after_the_switch(servers, cli, flavour):
-    pool = replaced(servers, cli, flavour)
+    pool = replaced(servers, cli, flavour, "--timeout", 1)
     connection = pool.source.client().connection_pool.make_connection()
 
     def write():
         connection.send_command("SET", "string:1", "held")
         wait_for(lambda: "flags=b" in pool.source.call("CLIENT", "LIST"), "the write to be held")
+        # Long enough for the server to close an idle connection.
+        time.sleep(2.5)
 
     live(pool, write)
     with pytest.raises(redis.ConnectionError):
@@ -133,6 +191,25 @@ def test_one_write_by_the_old_topology_after_the_switch_is_reported(servers, cli
     run.finish(3)
     assert f"after the switch: 1\n{STRAGGLERS[write][1]}\t{pool.source.addr}" in run.said
     assert "--discard-changes" in pool.changes_nothing("cleanup")
+
+
+def test_a_late_write_to_a_hash_is_reported_while_other_fields_expire(servers, cli):
+    pool = replaced(servers, cli, FLAVOURS[1])
+    run, trap = pool.hold(after(traps.RELEASE), *NO_SWITCH)
+    pool.source.call("HSETEX", "shardroute:copy:brief", "PX", 1, "FIELDS", 1, "field", 1)
+    wait_for(lambda: not pool.source.call("EXISTS", "shardroute:copy:brief"), "a field to expire")
+    pool.source.call("HSET", "hash:1", "late", 1)
+    trap.release()
+    run.finish(3)
+    assert "after the switch: 1\nhash:1" in run.said
+
+
+def test_a_namesake_in_another_database_is_no_straggler(servers, cli):
+    pool = replaced(servers, cli)
+    run, trap = pool.hold(after(traps.RELEASE), *NO_SWITCH)
+    pool.source.client(db=1).pipeline().set("elsewhere", 1).delete("elsewhere").execute()
+    trap.release()
+    run.finish(0)
 
 
 def test_a_client_that_has_not_switched_is_named(servers, cli, flavour):
@@ -164,17 +241,6 @@ def test_a_client_on_the_new_topology_stops_the_run_before_any_switch(servers, c
     run.finish(3)
     assert (switch.calls, "by the new topology" in run.said) == (0, True)
     pool.put({b"string:2": b"served"})
-
-
-def test_a_new_copy_that_is_deleted_among_expiring_keys_is_copied_again(servers, cli, flavour):
-    pool = replaced(servers, cli, flavour)
-    run, trap = pool.hold(traps.PAUSE, *NO_SWITCH)
-    pool.target.call("SET", "shardroute:copy:brief", 1, "PX", 1)
-    wait_for(lambda: not pool.target.call("EXISTS", "shardroute:copy:brief"), "a key to expire")
-    pool.target.call("DEL", "string:1")
-    trap.release()
-    run.finish(0)
-    pool.assert_copied()
 
 
 def swap_there_and_back(pool):
@@ -226,8 +292,10 @@ def test_a_source_that_comes_back_empty_does_not_take_the_copies_with_it(servers
     wait_for(lambda: "caught up" in run.said, "the copy")
     restart(pool.source)
     run.finish(3)
-    assert "may be the only copies" in run.said
-    pool.assert_serves(pool.after)
+    assert ("may be the only copies" in run.said, "again to resume" in run.said) == (True, False)
+    pool.migrate("--on-conflict", "target")
+    pool.cleanup()
+    pool.assert_moved()
 
 
 def test_a_target_that_freezes_in_the_drain_does_not_keep_writes_held(servers, cli):
@@ -240,7 +308,7 @@ def test_a_target_that_freezes_in_the_drain_does_not_keep_writes_held(servers, c
         pool.source.client(socket_timeout=8).set("string:1", "served")
     run.finish(3)
     assert (switch.calls, "was not enough to copy the last changes" in run.said) == (0, True)
-    assert "No client was switched" in run.said
+    assert "switched no client" in run.said
 
 
 def test_writes_that_outrun_the_copy_stop_it_without_holding_them(servers, cli):

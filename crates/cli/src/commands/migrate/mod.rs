@@ -2,6 +2,7 @@
 
 pub mod cleanup;
 mod consent;
+mod job;
 mod options;
 mod switch;
 mod terminal;

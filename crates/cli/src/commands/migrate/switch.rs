@@ -1,9 +1,9 @@
 //! The two ways to switch clients in a live migration: a shell command, or an operator at the terminal.
 
 use std::{
-    fs::File,
     io::{self, IsTerminal, Read, Seek},
-    process::{self, Child, ExitStatus, Stdio},
+    mem,
+    process::ExitStatus,
     sync::{
         Mutex, MutexGuard,
         mpsc::{self, Receiver, RecvTimeoutError},
@@ -14,6 +14,8 @@ use std::{
 
 use shardroute::{ErrorKind, Result, units};
 use shardroute_live::migrate::{Observer, Switch};
+
+use super::job::Job;
 
 /// Clients are waiting, so the command's end is noticed promptly.
 const POLL: Duration = Duration::from_millis(1);
@@ -38,7 +40,7 @@ impl Switch for Command {
         // A proxy that the command starts would keep a pipe open for as long as it runs.
         let mut output =
             tempfile::tempfile().map_err(|error| failed(format!("has no file for its output: {error}")))?;
-        let status = self.start(&output).and_then(|child| wait_or_kill(child, limit));
+        let status = Job::start(&self.0, &output).and_then(|job| wait_or_kill(job, limit, observer));
         let mut printed = Vec::new();
         _ = output.rewind().and_then(|()| output.take(MAX_OUTPUT).read_to_end(&mut printed));
         String::from_utf8_lossy(&printed).lines().for_each(|line| observer.note(&format!("--switch: {line}")));
@@ -57,51 +59,20 @@ impl Switch for Command {
     }
 }
 
-impl Command {
-    fn start(&self, output: &File) -> io::Result<Child> {
-        shell(&self.0).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?).spawn()
-    }
-}
-
 /// Returns `None` if it had to be killed.
-fn wait_or_kill(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+fn wait_or_kill(mut job: Job, limit: Duration, observer: &dyn Observer) -> io::Result<Option<ExitStatus>> {
     let started = Instant::now();
+    let mut is_interrupted = false;
     while started.elapsed() < limit {
-        if let Some(status) = child.try_wait()? {
-            return Ok(Some(status));
+        if let Some(status) = job.shell.try_wait()? {
+            return job.finish().map(|()| Some(status));
+        }
+        if observer.is_interrupted() && !mem::replace(&mut is_interrupted, true) {
+            observer.warn("waiting for the --switch command to end; a second Ctrl-C kills it part-way");
         }
         thread::sleep(POLL);
     }
-    kill(&mut child)?;
-    child.wait().map(|_| None)
-}
-
-/// In a process group of its own, so that Ctrl-C cannot end it half-way, and all of it can be killed.
-#[cfg(unix)]
-fn shell(script: &str) -> process::Command {
-    use std::os::unix::process::CommandExt;
-    let mut shell = process::Command::new("sh");
-    shell.arg("-c").arg(script).process_group(0);
-    shell
-}
-
-#[cfg(unix)]
-fn kill(child: &mut Child) -> io::Result<()> {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    Ok(kill_process_group(Pid::from_child(child), Signal::KILL)?)
-}
-
-#[cfg(windows)]
-fn shell(script: &str) -> process::Command {
-    use std::os::windows::process::CommandExt;
-    let mut shell = process::Command::new("cmd");
-    shell.arg("/C").raw_arg(script);
-    shell
-}
-
-#[cfg(windows)]
-fn kill(child: &mut Child) -> io::Result<()> {
-    child.kill()
+    job.kill().map(|()| None)
 }
 
 /// Asks at the terminal when to hold writes, and then waits while the operator switches the clients.

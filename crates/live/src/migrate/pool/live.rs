@@ -40,6 +40,7 @@ const REST: Duration = Duration::from_millis(100);
 /// How long a server may be out of reach, and how often.
 const RECONNECT_TIME: Duration = Duration::from_secs(10);
 const MAX_RECONNECTIONS: usize = 10;
+const NOT_SWITCHED: &str = "This run switched no client, and deleted nothing from the old servers.";
 
 pub(in crate::migrate) struct Live {
     routers: [Router; 2],
@@ -82,6 +83,10 @@ impl Live {
         servers::track(&mut self.pool, [true, true])?;
         let mut follower = self.pool.start_following(&self.census, self.options.allow_eviction)?;
         let outcome = self.follow(&mut follower, report, observer);
+        if outcome.is_err() {
+            // A server that cannot be reached keeps the record that it has.
+            _ = self.pool.stop_following(&follower);
+        }
         report.keys += follower.written.keys;
         report.bytes += follower.written.bytes;
         report.deleted += follower.deleted;
@@ -211,7 +216,13 @@ impl Job for Live {
             }
             outcome = self.follow_and_switch(report, observer);
         }
-        report.next = Some(next_step(report, outcome.is_ok(), commands));
+        // A refusal says itself what would work.
+        let is_refusal =
+            outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::Unsafe) && !observer.is_interrupted();
+        report.next = Some(match report.clients {
+            Some(Clients::NotSwitched) if is_refusal => NOT_SWITCHED.into(),
+            _ => next_step(report, outcome.is_ok(), commands),
+        });
         outcome?;
         match report.stragglers.example() {
             Some(example) => Err(ErrorKind::Unsafe.error(format!(
@@ -226,24 +237,23 @@ impl Job for Live {
 fn next_step(report: &Report, is_finished: bool, Commands { migrate, cleanup, reverse }: Commands) -> String {
     match report.clients {
         Some(Clients::Switched) if report.stragglers.count > 0 => format!(
-            "Those writes are only on the old servers. Switch or stop those clients, copy what you need by hand, and \
-             then run `{cleanup} --discard-changes`."
+            "Those writes are only on the old servers. If no client has really switched, mend the switch and run \
+             `{migrate} --live` again, which copies them; it refuses if any has written to the new servers. Otherwise \
+             stop the late clients, copy what you need by hand, and run `{cleanup} --discard-changes`."
         ),
         Some(Clients::Switched) if is_finished => {
-            format!("`{cleanup}` deletes the old copies. Until then, `{reverse} --live` reverses the switch.")
+            format!("`{cleanup}` deletes the old copies, and `{reverse} --live` reverses the switch.")
         }
         Some(Clients::Switched) => format!(
-            "Clients have been switched, and the new servers were given every write. `{cleanup}` checks that none has \
-             written to the old copies since."
+            "The switch succeeded, but the watch that follows it was cut short. `{cleanup}` checks that no client has \
+             written to the old copies."
         ),
         Some(Clients::Unknown) => format!(
             "Nothing was deleted from the old servers, and they take writes again. Clients may be on either topology. If \
              none has switched, run `{migrate} --live` again; it refuses if any has written to the new servers. If all \
              have, run `{cleanup}`; it refuses if any has written to the old."
         ),
-        _ => {
-            "No client was switched, and the old servers have every write. Run the same command again to resume.".into()
-        }
+        _ => format!("{NOT_SWITCHED} Run the same command again to resume."),
     }
 }
 

@@ -1,6 +1,7 @@
 //! One attempt at a live migration's switch, against the clock, and the watch that follows it.
 
 use std::{
+    sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
 };
@@ -19,6 +20,7 @@ use crate::migrate::{
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
+const KEEP_ALIVE: Duration = Duration::from_millis(250);
 /// How long to look for which side clients are on, after a switch has failed.
 const WATCH_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// A watch ends early once it has found as many keys as a report lists.
@@ -64,7 +66,7 @@ impl Switching<'_> {
         let switched = match drained {
             Ok(true) => {
                 self.report.clients = Some(Clients::Unknown);
-                Some(switch.run(self.options.max_pause.saturating_sub(drain_time), self.observer))
+                Some(self.run_switch(switch, self.options.max_pause.saturating_sub(drain_time)))
             }
             _ => None,
         };
@@ -104,6 +106,20 @@ impl Switching<'_> {
         self.pool.drain(self.follower, &deadline)
     }
 
+    /// Meanwhile, the servers are kept from closing our connections as idle.
+    fn run_switch(&mut self, switch: &dyn Switch, limit: Duration) -> Result<()> {
+        let (running, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            let pool = &mut *self.pool;
+            scope.spawn(move || {
+                while ended.recv_timeout(KEEP_ALIVE) == Err(RecvTimeoutError::Timeout) && pool.keep_alive().is_ok() {}
+            });
+            let switched = switch.run(limit, self.observer);
+            drop(running);
+            switched
+        })
+    }
+
     fn note_hold(&mut self, held: Duration, switch_time: Option<Duration>) {
         self.report.held_seconds = Some(held.as_secs_f64());
         self.report.switch_seconds = switch_time.map(|time| time.as_secs_f64());
@@ -114,8 +130,6 @@ impl Switching<'_> {
     fn watch_for_stragglers(&mut self) -> Result<()> {
         let mut writes = Writes::default();
         let watched = self.watch(self.options.watch, &mut writes);
-        let watched =
-            watched.and_then(|time| self.pool.look_for_stream_writes(self.follower, &mut writes).map(|()| time));
         for &id in &writes.old_servers {
             let [before, after] = [&self.pool.before, &self.pool.after];
             let has_moved = |key: &[u8]| before.owner(key) == Some(id) && after.owner(key) != Some(id);
@@ -123,11 +137,13 @@ impl Switching<'_> {
             self.report.old_clients.extend(self.pool.servers[id].find_clients(has_moved).unwrap_or_default());
         }
         self.report.stragglers = writes.by_old_topology;
-        let time = units::duration(watched?.as_secs_f64());
-        if self.report.stragglers.count == 0 {
-            self.observer.note(&format!("in the {time} after the switch, no client was seen to write to an old copy"));
+        watched?;
+        if self.report.stragglers.count > 0 {
+            return self.pool.wait_for_replicas();
         }
-        self.pool.wait_for_replicas()
+        let time = units::duration(self.options.watch.as_secs_f64());
+        self.observer.note(&format!("in the {time} after the switch, no client was seen to write to an old copy"));
+        self.pool.confirm_switch()
     }
 
     /// A switch that has failed may have moved none, some or all of the clients.
@@ -149,15 +165,14 @@ impl Switching<'_> {
         Ok(Attempt::Failed(error))
     }
 
-    /// Returns how long it has watched.
-    fn watch(&mut self, time: Duration, writes: &mut Writes) -> Result<Duration> {
+    fn watch(&mut self, time: Duration, writes: &mut Writes) -> Result<()> {
         let started = Instant::now();
         loop {
             self.pool.look_for_writes(writes)?;
-            let has_enough = writes.by_old_topology.count >= ENOUGH_STRAGGLERS;
-            if started.elapsed() >= time || has_enough || self.observer.is_interrupted() {
-                return Ok(started.elapsed());
+            if started.elapsed() >= time || writes.by_old_topology.count >= ENOUGH_STRAGGLERS {
+                return self.pool.conclude_watch(self.follower, writes);
             }
+            self.observer.check_interrupt()?;
             thread::sleep(LOOK_EVERY);
         }
     }

@@ -42,7 +42,10 @@ impl Session {
                 _ => contents.value = Digest::of(payload::without_footer(bytes_of(value))),
             }
             // `deadlines` gives 1 for a key that has gone.
-            let exists = kind != "none" && deadline != Some(1);
+            let has_gone = kind == "none" || deadline == Some(1);
+            // A hash stays for a moment after its last field has expired.
+            let is_empty = kind == "hash" && contents.value == Digest::default() && contents.expiring_fields.is_empty();
+            let exists = !has_gone && !is_empty;
             all.push(exists.then_some(Contents { kind: kind.into(), ..contents }));
         }
         Ok(all)

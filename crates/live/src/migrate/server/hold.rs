@@ -129,15 +129,16 @@ impl LiveServer for Session {
     }
 
     fn drop_held_clients(&mut self) -> Result<()> {
-        // No key expires during a pause, so a key that goes without expiring from here on has been deleted.
-        self.reset_removals()?;
-        let refused = || ErrorKind::Io.error("it refused CLIENT LIST").at(self.info.addr.clone());
-        let clients = list_clients(&mut self.connection, &["TYPE", "normal"])?.ok_or_else(refused)?;
+        // The renewals have kept this connection open, however long the switch took.
+        let Some(Hold(pauser)) = &self.hold else { return Ok(()) };
+        let connection = &mut lock(pauser).connection;
+        let refused = || ErrorKind::Io.error("it refused CLIENT LIST").at(self.addr());
+        let clients = list_clients(connection, &["TYPE", "normal"])?.ok_or_else(refused)?;
         let mut commands = pipe();
         for client in clients.iter().filter(|client| client.is_blocked()) {
             commands.cmd("CLIENT").arg("KILL").arg("ID").arg(client.number("id"));
         }
-        self.connection.query_each::<()>("CLIENT KILL", &commands).map(drop)
+        connection.query_each::<()>("CLIENT KILL", &commands).map(drop)
     }
 
     fn release_writes(&mut self) -> Result<()> {

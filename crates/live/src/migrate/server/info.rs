@@ -17,13 +17,6 @@ pub struct Info {
     fields: HashMap<String, String>,
 }
 
-/// How much a server has removed by itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Removals {
-    pub keys: u64,
-    pub fields: Option<u64>,
-}
-
 impl Info {
     /// Reads one section; `default` has all but the command counts.
     pub fn read(connection: &mut Connection, section: &str) -> Result<Self> {
@@ -96,10 +89,6 @@ impl Info {
     /// How many hash fields have expired, on a server that gives fields their own deadlines.
     pub fn expired_fields(&self) -> Option<u64> {
         ["expired_subkeys", "expired_fields"].iter().find_map(|name| self.text(name).parse().ok())
-    }
-
-    pub fn removals(&self) -> Removals {
-        Removals { keys: self.number("expired_keys") + self.number("evicted_keys"), fields: self.expired_fields() }
     }
 
     /// Whether any key of this database has a TTL. It needs the section `keyspace`.

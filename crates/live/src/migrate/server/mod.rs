@@ -24,7 +24,6 @@ use shardroute::Result;
 
 use self::{
     hold::Hold,
-    info::Removals,
     packed::Packed,
     tracking::{Filter, Tracker},
 };
@@ -65,8 +64,8 @@ pub(super) struct Session {
     lock_subscription: Option<Connection>,
     /// What we have written since we last asked the tracker, which reports our writes like any other.
     own_writes: HashSet<Key>,
-    /// Its counts, at the last two times that we asked who had written.
-    removals: [Removals; 2],
+    /// Its count of expired hash fields, at the last two times that we asked who had written.
+    expired_fields: [Option<u64>; 2],
     hold: Option<Hold>,
     /// The key that holds a pool's record. A cluster's master with no slots has nowhere to keep one.
     pub record_key: Option<String>,
@@ -96,7 +95,7 @@ impl Session {
             tracker: None,
             lock_subscription: None,
             own_writes: HashSet::new(),
-            removals: [info.removals(); 2],
+            expired_fields: [info.expired_fields(); 2],
             hold: None,
             info,
             record_key: Some(RECORD.into()),
@@ -119,14 +118,7 @@ impl Session {
 
     /// From here on, changes to the keys that pass the filter are reported.
     pub fn start_tracking(&mut self, filter: Filter) -> Result<()> {
-        self.reset_removals()?;
         self.tracker = Some(Tracker::start(self.access.connect(self.connection.addr())?, filter)?);
-        Ok(())
-    }
-
-    /// For a moment at which we have heard of every key that it has removed so far.
-    fn reset_removals(&mut self) -> Result<()> {
-        self.removals = [Info::read(&mut self.connection, "stats")?.removals(); 2];
         Ok(())
     }
 

@@ -9,7 +9,7 @@ use super::{Info, Session, contents::contents_in, is_own_key};
 use crate::{
     migrate::engine::{
         Batch, Contents, Entry, Key, Store,
-        pool::{PoolServer, Record, Written},
+        pool::{PoolServer, Record},
     },
     parallel::all_at_once,
 };
@@ -66,23 +66,19 @@ impl PoolServer for Session {
     }
 
     /// Tracking names no database, and reports expiry like any other change.
-    fn find_written(&mut self, changed: &[Key]) -> Result<Written> {
-        let mut written = Written::default();
+    fn find_written(&mut self, changed: &[Key]) -> Result<Vec<Key>> {
+        let mut written = Vec::new();
         if changed.is_empty() {
             return Ok(written);
         }
         let info = Info::read(&mut self.connection, "default")?;
-        // A removal is counted before we hear of it, so the counts are compared with the last but one.
-        let [earlier, last] = self.removals;
-        self.removals = [last, info.removals()];
-        let fields_expired = info.removals().fields != earlier.fields;
+        // A field's expiry is counted before we hear of it, so the count is compared with the last but one.
+        let fields_expired = info.expired_fields() != self.expired_fields[0];
+        self.expired_fields = [self.expired_fields[1], info.expired_fields()];
         let others: Vec<_> = info.databases().into_keys().filter(|&database| database != self.database()).collect();
-        let are_deleted = info.removals() == earlier && others.is_empty() && !self.has_other_databases;
         for changed in changed.chunks(SCAN_COUNT) {
             let kinds = changed.iter().zip(self.on_each_key::<String>("TYPE", changed)?);
-            let (gone, existing): (Vec<_>, Vec<_>) = kinds.partition(|(_, kind)| kind == "none");
-            written.deleted.extend(gone.into_iter().filter(|_| are_deleted).map(|(key, _)| key.clone()));
-            let existing = existing.into_iter().filter(|(_, kind)| !(fields_expired && kind == "hash"));
+            let existing = kinds.filter(|(_, kind)| kind != "none" && !(fields_expired && kind == "hash"));
             let mut existing: Vec<_> = existing.map(|(key, _)| key.clone()).collect();
             for database in &others {
                 self.connection.query::<()>(cmd("SELECT").arg(database))?;
@@ -90,7 +86,7 @@ impl PoolServer for Session {
                 self.connection.query::<()>(cmd("SELECT").arg(self.access.database()))?;
                 existing.retain(|_| has_namesake.next() == Some(false));
             }
-            written.existing.append(&mut existing);
+            written.append(&mut existing);
         }
         Ok(written)
     }

@@ -212,7 +212,7 @@ fn migrate(world: &Shared, is_back: bool) -> Result<()> {
     }
     world.borrow_mut().switch();
     pool.release_writes(true)?;
-    pool.wait_for_replicas()
+    pool.confirm_switch()
 }
 
 fn cleanup(world: &Shared, abandon: bool) -> Result<()> {
@@ -267,6 +267,12 @@ fn play(seed: u64, goes_back: bool, faults: &[(usize, Fault)]) -> usize {
     let steps = world.borrow().steps;
     world.borrow_mut().faults.clear();
 
+    // A run that was killed has not confirmed its switch, and so the cleanup looks for a write on the new side.
+    keys().into_iter().for_each(|key| {
+        let mut service = world.borrow_mut();
+        let shard = owner(&key, service.is_on_new_topology);
+        service.run(Write { shard, key, value: Some(1) });
+    });
     let cleaned = cleanup(&world, goes_back);
     let service = world.borrow();
     service.check_every_key();

@@ -7,7 +7,7 @@ use shardroute::{Result, Router};
 use super::{Link, STREAM, World};
 use crate::migrate::engine::{
     Batch, Contents, Digest, Entry, Key,
-    pool::{Pool, PoolServer, Record, Side, Written},
+    pool::{Pool, PoolServer, Record, Side},
 };
 
 static ROUTERS: LazyLock<[Router; 2]> = LazyLock::new(|| {
@@ -79,14 +79,11 @@ impl<W: PoolWorld> PoolServer for Link<W> {
         Ok(())
     }
 
-    fn find_written(&mut self, changed: &[Key]) -> Result<Written> {
+    fn find_written(&mut self, changed: &[Key]) -> Result<Vec<Key>> {
         if changed.is_empty() {
-            return Ok(Written::default());
+            return Ok(Vec::new());
         }
-        self.on_shard(|shard| {
-            let (existing, deleted) = changed.iter().cloned().partition(|key| shard.data.keys.contains_key(key));
-            Written { existing, deleted }
-        })
+        self.on_shard(|shard| changed.iter().filter(|key| shard.data.keys.contains_key(*key)).cloned().collect())
     }
 
     fn record(&mut self) -> Result<Option<Record>> {

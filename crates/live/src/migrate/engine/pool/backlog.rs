@@ -38,8 +38,8 @@ pub struct Backlog {
     large_keys: LargeKeys,
     /// The large keys that are waiting, with their sizes.
     large: BTreeMap<Key, u64>,
-    /// The payload that each stream had when it was last copied. Client tracking misses what consumer groups do.
-    streams: BTreeMap<Key, Digest>,
+    /// The last payload of each key whose changes client tracking can miss: a stream, or one of a type that we do not know.
+    untracked: BTreeMap<Key, Digest>,
     /// The source's counts, from before the streams were last read.
     pub commands: UntrackedCommands,
 }
@@ -117,21 +117,21 @@ impl Backlog {
     /// `payload` is `None` for a key that client tracking covers, or that has gone.
     pub fn remember_payload(&mut self, key: &Key, payload: Option<Digest>) {
         match payload {
-            Some(payload) => self.streams.insert(key.clone(), payload),
-            None => self.streams.remove(key),
+            Some(payload) => self.untracked.insert(key.clone(), payload),
+            None => self.untracked.remove(key),
         };
     }
 
-    /// The streams whose payloads are not those that were copied. A few may not really have changed.
-    pub fn find_changed_streams(&self, source: &mut impl PoolServer) -> Result<Vec<Key>> {
-        let keys: Vec<_> = self.streams.keys().filter(|key| !self.has(key)).cloned().collect();
+    /// Those whose payloads are not those that were copied. A few may not really have changed.
+    pub fn find_untracked_changes(&self, source: &mut impl PoolServer) -> Result<Vec<Key>> {
+        let keys: Vec<_> = self.untracked.keys().filter(|key| !self.has(key)).cloned().collect();
         let mut changed = Vec::new();
         let mut batches = Batches::measure(source, &keys)?;
         while !batches.is_empty()
             && let Some(batch) = batches.next(&[source.memory()?], None, u64::MAX)?
         {
             let entries = source.dump(batch)?.into_iter();
-            let differing = entries.filter(|entry| self.streams[&entry.key] != Digest::of(&entry.payload));
+            let differing = entries.filter(|entry| self.untracked[&entry.key] != Digest::of(&entry.payload));
             changed.extend(differing.map(|entry| entry.key));
         }
         Ok(changed)

@@ -7,7 +7,12 @@ use std::collections::BTreeSet;
 use shardroute::{ErrorKind, Result};
 use shardroute_report::words::counted;
 
-use super::{Census, Copies, Phase, Pool, PoolServer, ServerId, compare::Verdict, record::ExtraKeys, writers::Guard};
+use super::{
+    Census, Commands, Copies, Phase, Pool, PoolServer, ServerId,
+    compare::Verdict,
+    record::{ExtraKeys, Switched},
+    writers::Guard,
+};
 use crate::migrate::{
     KeyList, Report,
     engine::{Batch, Contents, Key, Pace, Weight, batches::Batches},
@@ -51,8 +56,8 @@ impl<S: PoolServer> Pool<S> {
             Copies::Old => self.require_finished_copy(census)?,
             Copies::New => self.require_old_copies_whole(discard_changes)?,
         }
-        if copies == Copies::New && self.is_going_back {
-            self.require_unused_way_back(pace)?;
+        if !discard_changes {
+            self.require_clients_elsewhere(copies, pace)?;
         }
         self.require_no_writers_to(copies)?;
         match copies {
@@ -67,17 +72,36 @@ impl<S: PoolServer> Pool<S> {
         self.look_everywhere(guard(copies))
     }
 
-    /// `cleanup` is the usual last step. After going back it would delete the copies that clients use.
-    fn require_unused_way_back(&mut self, pace: &dyn Pace) -> Result<()> {
-        for server in self.ids() {
-            if self.phase_of(server) != Some(Phase::Copied) || self.match_old_copies(server, pace)?.is_none() {
-                return Ok(());
+    /// Clients that only read cannot be seen, so this goes by what the records say of the last switch.
+    fn require_clients_elsewhere(&mut self, copies: Copies, pace: &dyn Pace) -> Result<()> {
+        let Commands { migrate, cleanup, reverse } = self.commands();
+        let problem = match copies {
+            _ if self.phase() != Some(Phase::Copied) => return Ok(()),
+            Copies::New if self.is_going_back => format!(
+                "the last migration went back, and this would delete the copies on the servers that it went back to. \
+                 If clients use those, run `{cleanup}` instead. If they never went back, add --discard-changes"
+            ),
+            Copies::New if self.has_recorded(Switched::Confirmed) => format!(
+                "clients have been switched to the copies that this would delete. Go back with `{reverse}` first. If \
+                 you have put them back yourself, add --discard-changes"
+            ),
+            Copies::Old if self.has_recorded(Switched::Unconfirmed) && !self.has_any_new_write(pace)? => format!(
+                "the last live migration did not confirm a switch, and no client has written to the new copies, so \
+                 clients may still use the old ones. Run `{migrate} --live` again. If you know that all have \
+                 switched, add --discard-changes"
+            ),
+            _ => return Ok(()),
+        };
+        Err(ErrorKind::Unsafe.error(problem))
+    }
+
+    fn has_any_new_write(&mut self, pace: &dyn Pace) -> Result<bool> {
+        for target in self.ids() {
+            if self.is_sealed(target) && !self.has_unchanged_new_copies(target, pace)? {
+                return Ok(true);
             }
         }
-        Err(ErrorKind::Unsafe.error(
-            "these servers have gone back to the old topology, and this would delete the copies that its clients use. \
-             Run `shardroute cleanup --abandon`, which deletes the copies on the new servers",
-        ))
+        Ok(false)
     }
 
     fn require_finished_copy(&self, census: &Census) -> Result<()> {
@@ -148,11 +172,11 @@ impl<S: PoolServer> Pool<S> {
 
     fn require_new_copies_unchanged(&mut self, target: ServerId, pace: &dyn Pace) -> Result<()> {
         let is_plain = self.records[target].as_ref().is_some_and(|record| record.extra_keys == ExtraKeys::Copies);
-        let problem = if is_plain && self.phase_of(target) == Some(Phase::Copied) {
+        let problem = if is_plain && self.is_sealed(target) {
             (!self.has_unchanged_new_copies(target, pace)?)
                 .then(|| "its new copies have changed since they were made".into())
         } else {
-            // An unfinished copy has no seal, and one among other keys cannot be checked.
+            // A copy that was cut short has no seal, and one among other keys cannot be checked.
             let differing = self.find_differing_copies(target, pace)?;
             let count = counted(differing.count, "key");
             differing
@@ -197,7 +221,10 @@ impl<S: PoolServer> Pool<S> {
     /// Deletes the copies, and then the records. [`require_deletable`](Self::require_deletable) must have passed.
     pub fn delete(&mut self, copies: Copies, census: &Census, pace: &dyn Pace, report: &mut Report) -> Result<()> {
         self.require_no_writers_to(copies)?;
-        self.set_phase(if copies == Copies::Old { Phase::Cleaning } else { Phase::Copying })?;
+        self.commit_records(|record| match copies {
+            Copies::Old => record.phase = Phase::Cleaning,
+            Copies::New => record.start_copying(),
+        })?;
         // An old copy that has appeared since the checks, on a server that had none, is a client's.
         let has_copies =
             |&server: &ServerId| copies == Copies::New || census.routes.keys().any(|route| route.0 == server);

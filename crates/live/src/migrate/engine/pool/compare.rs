@@ -1,5 +1,7 @@
 //! Comparing old copies with new ones. Nothing here writes.
 
+use std::collections::BTreeMap;
+
 use shardroute::Result;
 
 use super::{Phase, Pool, PoolServer, ServerId};
@@ -37,6 +39,21 @@ impl<S: PoolServer> Pool<S> {
             }
         }
         Ok(())
+    }
+
+    /// The same for moving keys of any servers.
+    pub(super) fn compare_anywhere(&mut self, keys: impl IntoIterator<Item = Key>) -> Result<Vec<(Key, Verdict)>> {
+        let mut routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for key in keys {
+            if let (Some(source), Some(target)) = (self.before.owner(&key), self.after.owner(&key)) {
+                routes.entry([source, target]).or_default().push(key);
+            }
+        }
+        let mut verdicts = Vec::new();
+        for (route, keys) in routes {
+            self.compare(route, &keys, |key, verdict| verdicts.push((key.to_vec(), verdict)))?;
+        }
+        Ok(verdicts)
     }
 
     /// Compares both ways, and finds the keys that are on a server which does not own them.

@@ -1,7 +1,7 @@
 //! Copying the moving keys to their new owners, while no client writes to them. No old copy is ever changed.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     slice,
 };
 
@@ -73,7 +73,7 @@ struct Restorer {
     replaces: bool,
 }
 
-struct Receipt {
+struct Restored {
     source: ServerId,
     key: Key,
     size: u64,
@@ -82,7 +82,7 @@ struct Receipt {
 }
 
 impl Carrier for Restorer {
-    type Receipt = Vec<Receipt>;
+    type Receipt = Vec<Restored>;
 
     fn read<S: PoolServer>(&self, source: &mut S, batch: Batch) -> Result<Vec<Option<Value>>> {
         let mut values = dump_values(source, batch)?;
@@ -95,11 +95,11 @@ impl Carrier for Restorer {
         self.adds_missing[target]
     }
 
-    fn write<S: PoolServer>(&self, id: ServerId, target: &mut S, items: Vec<Item>) -> Result<Vec<Receipt>> {
+    fn write<S: PoolServer>(&self, id: ServerId, target: &mut S, items: Vec<Item>) -> Result<Vec<Restored>> {
         let is_written = self.writes_to(id);
         let split = |Item { source, key, size, value }| {
             let Value { entry, contents, .. } = value?;
-            Some((entry, Receipt { source, key, size, contents: contents?, is_written }))
+            Some((entry, Restored { source, key, size, contents: contents?, is_written }))
         };
         let (entries, mut receipts): (Vec<_>, Vec<_>) = items.into_iter().filter_map(split).unzip();
         if is_written {
@@ -130,6 +130,8 @@ impl<S: PoolServer> Pool<S> {
             return Ok(resolution);
         }
         if self.phase() != Some(Phase::Copied) {
+            let sealed: Vec<_> = self.ids().filter(|&target| self.is_sealed(target)).collect();
+            sealed.into_iter().try_for_each(|target| self.require_no_switched_clients(target, pace))?;
             return self.require_unused_targets(census).map(|()| resolution);
         }
         for target in self.ids() {
@@ -273,7 +275,7 @@ impl<S: PoolServer> Pool<S> {
             self.commit_record(server, |record| {
                 record.extra_keys = extra_keys[server];
                 if policies[server].adds_missing {
-                    record.phase = Phase::Copying;
+                    record.start_copying();
                 }
             })?;
         }
@@ -336,7 +338,7 @@ impl<S: PoolServer> Pool<S> {
 
     fn require_unchanged(&mut self, copying: &Copying, pace: &dyn Pace) -> Result<()> {
         for source in self.sources() {
-            let (among, seal, what) = match self.servers[source].is_tracked() {
+            let (among, seal, what) = match self.servers[source].is_tracked() && self.doubtful.is_some() {
                 true if copying.stream_seals[source].is_empty() => continue,
                 true => (Among::Streams, &copying.stream_seals[source], "a moving stream, or its consumer groups,"),
                 false => (Among::AllKeys, &copying.seals.old[source], "a moving key"),
@@ -346,7 +348,19 @@ impl<S: PoolServer> Pool<S> {
                 return Err(ErrorKind::Unsafe.error(message).at(self.servers[source].addr()));
             }
         }
-        self.look_everywhere(copying.guard)
+        self.look_everywhere(copying.guard)?;
+        self.require_doubtful_keys_copied(copying)
+    }
+
+    /// When these keys changed, they may have been on their way, or too new for the census.
+    fn require_doubtful_keys_copied(&mut self, copying: &Copying) -> Result<()> {
+        let doubtful = self.doubtful.replace(BTreeSet::new()).unwrap_or_default();
+        for (key, verdict) in self.compare_anywhere(doubtful)? {
+            if let Some(source) = self.before.owner(&key).filter(|_| verdict != Verdict::Same) {
+                return Err(self.writer(source, &key, copying.guard.advice));
+            }
+        }
+        Ok(())
     }
 
     /// No server records that the copy has finished until all of them are known to have their part.
@@ -359,6 +373,7 @@ impl<S: PoolServer> Pool<S> {
             let is_exact = copying.policies[server].on_extra == OnExtra::Delete;
             self.commit_record(server, |record| {
                 record.phase = Phase::Copied;
+                record.switched = None;
                 record.extra_keys = if is_exact { ExtraKeys::Copies } else { extra_keys[server] };
                 copying.seals.write_into(server, record);
             })?;
@@ -369,10 +384,10 @@ impl<S: PoolServer> Pool<S> {
 
 impl Copying<'_> {
     /// Seals and counts what was read. Returns the keys that were not written, by their route.
-    fn take_receipts(&mut self, receipts: Vec<(ServerId, Vec<Receipt>)>) -> BTreeMap<[ServerId; 2], Vec<Key>> {
+    fn take_receipts(&mut self, receipts: Vec<(ServerId, Vec<Restored>)>) -> BTreeMap<[ServerId; 2], Vec<Key>> {
         let mut unwritten: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (target, receipts) in receipts {
-            for Receipt { source, key, size, contents, is_written } in receipts {
+            for Restored { source, key, size, contents, is_written } in receipts {
                 let route = [source, target];
                 self.seals.add(route, &key, &contents);
                 if contents.is_stream() {

@@ -5,9 +5,9 @@
 //!
 //! The seals always describe the new copies as they are. So once the backlogs are empty, they describe both sides.
 
-use std::mem;
+use std::{collections::BTreeSet, mem};
 
-use shardroute::{ErrorKind, Result};
+use shardroute::{Error, ErrorKind, Result};
 use shardroute_core::text::quote_bytes;
 use shardroute_report::words::counted;
 
@@ -17,11 +17,11 @@ use super::{
     compare::Verdict,
     in_parallel,
     mirror::{Mirror, Outcome},
-    record::ExtraKeys,
+    record::{ExtraKeys, Switched},
     rounds::Transfer,
     seal::Seals,
     switch::LiveServer,
-    values::read_contents,
+    values::contents_by_key,
     writers::Look,
 };
 use crate::migrate::engine::{Key, Pace, Weight};
@@ -30,7 +30,6 @@ use crate::migrate::engine::{Key, Pace, Weight};
 const CHANGES_DURING_COPY: usize = 20_000;
 /// How many times a run starts again because a server was flushed.
 const MAX_FULL_COPIES: usize = 20;
-const NEW_CLIENT_ADVICE: &str = "No client may use the new topology before the switch";
 
 /// One run's following. Each list has an entry for each server.
 pub struct Follower {
@@ -42,6 +41,12 @@ pub struct Follower {
     /// Whether there may be differences that are in no backlog, as at the start and after a flush.
     pub(super) needs_full_copy: bool,
     full_copies: usize,
+    /// Whether the seals describe the new copies. They do not until those have been read, or during a round.
+    has_seals: bool,
+    /// Whether every key has been copied once.
+    has_whole_copy: bool,
+    /// New copies that have changed, and differ from the old. That is no client's doing if the old have changed too.
+    unexplained: BTreeSet<Key>,
     allows_eviction: bool,
     /// What it has written, counting a key each time.
     pub written: Weight,
@@ -78,10 +83,14 @@ impl<S: LiveServer> Pool<S> {
             let extra = counted(holdings.extra.count, "key");
             let has_lost_record = self.records[target].is_none() && self.phase() == Some(Phase::Copying);
             let problem = match (self.classify_extra_keys(target, census), holdings.extra.example()) {
+                (ExtraKeys::Foreign, Some(_)) if census.routes.is_empty() => format!(
+                    "it already has {extra} that it is to own, and no other server has a key to give it, so there is \
+                     nothing left to migrate in this direction"
+                ),
                 (ExtraKeys::Foreign, Some(example)) if !has_lost_record => format!(
                     "it already has {extra} that no old server has, such as {example}, and a live migration could not \
-                     tell those from copies of deleted keys. If clients have switched, there is nothing left to \
-                     migrate. Otherwise delete those keys, or stop the writes and migrate without --live"
+                     tell those from copies of deleted keys. If they are in use, stop the writes and migrate without \
+                     --live. If they are only leftovers, delete them"
                 ),
                 _ if discard_changes => continue,
                 (ExtraKeys::Orphans, Some(example)) => format!(
@@ -94,7 +103,7 @@ impl<S: LiveServer> Pool<S> {
                      replace those with what the old servers have, add --discard-changes",
                     counted(holdings.copies + holdings.extra.count, "key")
                 ),
-                _ if self.phase_of(target) >= Some(Phase::Copied) => {
+                _ if self.is_sealed(target) => {
                     self.require_no_switched_clients(target, pace)?;
                     continue;
                 }
@@ -117,9 +126,8 @@ impl<S: LiveServer> Pool<S> {
 
     /// Changes to both the old and the new copies must be tracked from before this call.
     pub fn start_following(&mut self, census: &Census, allows_eviction: bool) -> Result<Follower> {
-        // A finished copy stays on record until there is something to write, in case clients have switched already.
-        let is_copied = self.ids().all(|server| self.phase_of(server) == Some(Phase::Copied));
-        self.claim_records(if is_copied { Phase::Copied } else { Phase::Copying })?;
+        // The seals stay on record until there is something to write, in case clients have switched already.
+        self.claim_records(self.ids().all(|server| self.is_sealed(server)))?;
         Ok(Follower {
             transfer: Transfer::new(self.servers.len()),
             backlogs: self.ids().map(|_| Backlog::default()).collect(),
@@ -127,19 +135,38 @@ impl<S: LiveServer> Pool<S> {
             has_copies: census.servers.iter().map(|holdings| holdings.copies + holdings.extra.count > 0).collect(),
             needs_full_copy: true,
             full_copies: 0,
+            has_seals: false,
+            has_whole_copy: false,
+            unexplained: BTreeSet::new(),
             allows_eviction,
             written: Weight::default(),
             deleted: 0,
         })
     }
 
-    fn claim_records(&mut self, phase: Phase) -> Result<()> {
+    /// Records what the new copies are, so that a later run can tell whether clients have written to them.
+    ///
+    /// After a whole copy, the servers are left as by a plain copy that clients have written after.
+    pub fn stop_following(&mut self, follower: &Follower) -> Result<()> {
+        if !follower.has_seals || follower.needs_full_copy || self.ids().all(|server| self.is_sealed(server)) {
+            return Ok(());
+        }
+        self.update_records(|server, record| {
+            record.phase = if follower.has_whole_copy { Phase::Copied } else { Phase::Copying };
+            record.switched = Some(Switched::Unconfirmed);
+            follower.seals.write_into(server, record);
+        })
+    }
+
+    fn claim_records(&mut self, keeps_seals: bool) -> Result<()> {
         self.ids().try_for_each(|server| {
             if self.servers[server].record()?.is_none() {
                 self.records[server] = None;
             }
             self.commit_record(server, |record| {
-                record.phase = phase;
+                if !keeps_seals {
+                    record.start_copying();
+                }
                 record.extra_keys = ExtraKeys::Copies;
             })
         })
@@ -153,9 +180,12 @@ impl<S: LiveServer> Pool<S> {
             return Err(ErrorKind::Unsafe.error(message));
         }
         if follower.full_copies > 1 {
-            self.claim_records(Phase::Copying)?;
+            self.claim_records(false)?;
         }
         follower.needs_full_copy = false;
+        follower.has_seals = false;
+        follower.has_whole_copy = false;
+        follower.unexplained.clear();
         follower.transfer = Transfer::new(self.servers.len());
         follower.seals = Seals::new(&self.servers);
         for (server, backlog) in self.servers.iter_mut().zip(&mut follower.backlogs) {
@@ -165,17 +195,20 @@ impl<S: LiveServer> Pool<S> {
         for &target in &targets {
             self.seal_new_copies(target, follower, pace)?;
         }
+        follower.has_seals = true;
         for &target in &targets {
             self.queue_deleted_keys(target, follower, pace)?;
         }
-        self.copy_old_copies(follower, pace)
+        self.copy_old_copies(follower, pace)?;
+        follower.has_whole_copy = true;
+        Ok(())
     }
 
     /// Nothing is written meanwhile. What changes on the sources is found by the scans that follow.
     fn seal_new_copies(&mut self, target: ServerId, follower: &mut Follower, pace: &dyn Pace) -> Result<()> {
         self.for_each_page(target, |pool, page| {
             for (&source, keys) in &page.arriving {
-                for (key, contents) in read_contents(&mut pool.servers[target], keys)? {
+                for (key, contents) in contents_by_key(&mut pool.servers[target], keys)? {
                     follower.seals.add([source, target], &key, &contents);
                 }
             }
@@ -239,13 +272,16 @@ impl<S: LiveServer> Pool<S> {
     }
 
     fn mirror_round(&mut self, follower: &mut Follower, pace: &dyn Pace) -> Result<()> {
-        let mirror = Mirror { may_write: self.phase() == Some(Phase::Copying) };
+        let mirror = Mirror { may_write: !self.ids().any(|server| self.is_sealed(server)) };
+        follower.has_seals = false;
         let round = self.run_round(&mut follower.transfer, &mirror, pace)?;
+        follower.has_seals = true;
         let mut has_postponed = false;
         for (target, receipts) in round.receipts {
             follower.has_copies[target] = true;
             for receipt in receipts {
                 let route = [receipt.source, target];
+                follower.unexplained.remove(&receipt.key);
                 let backlog = &mut follower.backlogs[receipt.source];
                 backlog.remember_payload(&receipt.key, receipt.untracked_payload);
                 match receipt.outcome {
@@ -267,7 +303,7 @@ impl<S: LiveServer> Pool<S> {
         }
         self.collect_changes(round.looks, follower)?;
         if has_postponed && !follower.needs_full_copy {
-            self.update_records(|_, record| record.phase = Phase::Copying)?;
+            self.update_records(|_, record| record.start_copying())?;
         }
         pace.advance(round.weight)
     }
@@ -296,30 +332,42 @@ impl<S: LiveServer> Pool<S> {
             }
             if !follower.needs_full_copy {
                 self.require_unwritten_new_copies(server, &page)?;
-                self.queue_lost_copies(server, &page, follower)?;
+                self.note_unexplained_changes(page, follower)?;
             }
         }
         Ok(())
     }
 
-    /// While keys are expiring, a new copy that a client has deleted cannot be told from one that has expired.
-    fn queue_lost_copies(&mut self, target: ServerId, page: &Page, follower: &mut Follower) -> Result<()> {
-        // After a finished copy the deletion may be right, and a copy that was evicted would only be evicted again.
-        if self.phase() != Some(Phase::Copying) || follower.allows_eviction {
-            return Ok(());
+    /// A client's deletion of a new copy looks like its expiry, until the two copies are compared.
+    fn note_unexplained_changes(&mut self, page: Page, follower: &mut Follower) -> Result<()> {
+        if !follower.allows_eviction {
+            let verdicts = self.compare_anywhere(page.arriving.into_values().flatten())?.into_iter();
+            follower.unexplained.extend(verdicts.filter(|(_, verdict)| *verdict != Verdict::Same).map(|(key, _)| key));
         }
-        page.arriving.iter().try_for_each(|(&source, keys)| {
-            self.compare([source, target], keys, |key, verdict| {
-                follower.backlogs[source].extend((verdict != Verdict::Same).then(|| key.to_vec()))
-            })
-        })
+        Ok(())
+    }
+
+    /// For when every change to the old copies has been copied.
+    pub(super) fn require_no_unexplained_changes(&mut self, follower: &mut Follower) -> Result<()> {
+        let verdicts = self.compare_anywhere(mem::take(&mut follower.unexplained))?;
+        match verdicts.into_iter().find(|(_, verdict)| *verdict != Verdict::Same) {
+            Some((key, _)) => Err(self.early_client(&key)),
+            None => Ok(()),
+        }
     }
 
     fn require_unwritten_new_copies(&mut self, target: ServerId, page: &Page) -> Result<()> {
         let keys: Vec<_> = page.arriving.values().flatten().cloned().collect();
-        match self.servers[target].find_written(&keys)?.into_keys().next() {
-            Some(key) => Err(self.writer(target, &key, NEW_CLIENT_ADVICE)),
-            None => Ok(()),
-        }
+        self.servers[target].find_written(&keys)?.first().map_or(Ok(()), |key| Err(self.early_client(key)))
+    }
+
+    fn early_client(&self, key: &[u8]) -> Error {
+        let advice = format!(
+            "The old servers lack that write. If every client has switched, run `{}`, which refuses unless all their \
+             earlier writes were copied. Otherwise put that client back, copy what you need by hand, and run this \
+             again with --discard-changes",
+            self.commands().cleanup
+        );
+        self.writer(self.after.owner(key).expect("a new copy has an owner"), key, &advice)
     }
 }

@@ -5,7 +5,7 @@ use shardroute::Result;
 use super::{
     PoolServer, ServerId,
     rounds::{Carrier, Item},
-    values::{Value, dump_values, read_contents, read_opaque},
+    values::{Value, contents_by_key, dump_values, read_opaque},
 };
 use crate::migrate::engine::{Batch, Contents, Digest, Key};
 
@@ -14,7 +14,7 @@ pub struct Mirror {
     pub may_write: bool,
 }
 
-pub struct Receipt {
+pub struct Mirrored {
     pub source: ServerId,
     pub key: Key,
     pub size: u64,
@@ -35,7 +35,7 @@ pub enum Outcome {
 }
 
 impl Carrier for Mirror {
-    type Receipt = Vec<Receipt>;
+    type Receipt = Vec<Mirrored>;
 
     /// An opaque value is written whether or not it seems to differ, since its contents leave out some of its state.
     fn read<S: PoolServer>(&self, source: &mut S, batch: Batch) -> Result<Vec<Option<Value>>> {
@@ -50,13 +50,13 @@ impl Carrier for Mirror {
         self.may_write
     }
 
-    fn write<S: PoolServer>(&self, _: ServerId, target: &mut S, mut items: Vec<Item>) -> Result<Vec<Receipt>> {
+    fn write<S: PoolServer>(&self, _: ServerId, target: &mut S, mut items: Vec<Item>) -> Result<Vec<Mirrored>> {
         // A key can come from the scan and from the backlog at once. Its last reading is kept.
         items.reverse();
         items.sort_by(|a, b| a.key.cmp(&b.key));
         items.dedup_by(|a, b| a.key == b.key);
         let keys: Vec<_> = items.iter().map(|item| item.key.clone()).collect();
-        let mut copies = read_contents(target, &keys)?;
+        let mut copies = contents_by_key(target, &keys)?;
 
         let mut receipts = Vec::with_capacity(items.len());
         let mut entries = Vec::new();
@@ -80,13 +80,13 @@ impl Carrier for Mirror {
                     Outcome::Replaced { previous, current: value.contents.filter(|_| !value.is_opaque) }
                 }
             };
-            receipts.push(Receipt { source, key, size, untracked_payload, outcome });
+            receipts.push(Mirrored { source, key, size, untracked_payload, outcome });
         }
         target.restore(&entries, true)?;
         target.unlink(&deleted)?;
 
         // The old copy may have changed since it was dumped, so only the new one can show what was written.
-        let mut written = read_contents(target, &opaque)?;
+        let mut written = contents_by_key(target, &opaque)?;
         for receipt in &mut receipts {
             if let Outcome::Replaced { current: current @ None, .. } = &mut receipt.outcome {
                 *current = written.remove(&receipt.key);

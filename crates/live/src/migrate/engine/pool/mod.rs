@@ -17,9 +17,10 @@ mod rounds;
 mod seal;
 mod switch;
 mod values;
+mod watch;
 mod writers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shardroute::{Result, Router};
 
@@ -30,8 +31,8 @@ pub use self::{
     follow::Follower,
     inventory::Inventory,
     record::{Commands, Phase, Record},
-    switch::{LiveServer, UntrackedCommands, Writes},
-    writers::Written,
+    switch::{LiveServer, UntrackedCommands},
+    watch::Writes,
 };
 use super::{Batch, Contents, Entry, Key, Store};
 
@@ -79,8 +80,8 @@ pub trait PoolServer: Store + Sized {
     /// Keeps the server from closing our connection as idle.
     fn keep_alive(&mut self) -> Result<()>;
 
-    /// Those of these changed keys that a client has certainly written or deleted, in this database.
-    fn find_written(&mut self, changed: &[Key]) -> Result<Written>;
+    /// Those of these changed keys that a client has certainly written, in this database.
+    fn find_written(&mut self, changed: &[Key]) -> Result<Vec<Key>>;
 
     fn record(&mut self) -> Result<Option<Record>>;
 
@@ -136,6 +137,8 @@ pub struct Pool<S> {
     records: Vec<Option<Record>>,
     /// The seal that each server's old copies were found to match.
     matched_seals: BTreeMap<ServerId, seal::Matched>,
+    /// The old copies that have changed during a plain copy, perhaps only by expiring. `None` if there are too many.
+    doubtful: Option<BTreeSet<Key>>,
     /// Counts the batches, so that the servers that are not in them are looked at now and then.
     batches: usize,
 }
@@ -195,6 +198,7 @@ impl<S: PoolServer> Pool<S> {
             run,
             records,
             matched_seals: BTreeMap::new(),
+            doubtful: Some(BTreeSet::new()),
             batches: 0,
         })
     }

@@ -31,6 +31,15 @@ pub enum ExtraKeys {
     Orphans,
 }
 
+/// What a live migration knows of its switch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Switched {
+    /// It has not been tried, or it failed, or some client stayed behind.
+    Unconfirmed,
+    Confirmed,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     plan: String,
@@ -40,8 +49,10 @@ pub struct Record {
     pub(super) extra_keys: ExtraKeys,
     /// What the server's old copies should be. During a deletion there are two: from before it, and from after.
     pub(super) old_copies: Vec<Seal>,
-    /// What its new copies were when the copy finished.
+    /// What its new copies were when the last run ended. It is removed before a run changes them.
     pub(super) new_copies: Option<Seal>,
+    /// `None` after a plain copy, whose operator switches the clients unseen.
+    pub(super) switched: Option<Switched>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,9 +65,14 @@ pub struct Commands {
 }
 
 impl Record {
+    pub(super) fn start_copying(&mut self) {
+        self.phase = Phase::Copying;
+        self.new_copies = None;
+    }
+
     /// A finished copy leaves both sides equal, so its record also stands for a finished copy in the other direction.
     fn turned(self, [plan, opposite]: &[String; 2]) -> Self {
-        if self.plan != *opposite || self.phase != Phase::Copied {
+        if self.plan != *opposite || self.phase != Phase::Copied || self.extra_keys == ExtraKeys::Foreign {
             return self;
         }
         Self {
@@ -64,6 +80,7 @@ impl Record {
             extra_keys: ExtraKeys::Copies,
             old_copies: self.new_copies.into_iter().collect(),
             new_copies: self.old_copies.into_iter().next(),
+            switched: Some(Switched::Unconfirmed),
             ..self
         }
     }
@@ -115,6 +132,15 @@ impl<S: PoolServer> Pool<S> {
         self.records.iter().flatten().filter(|record| record.plan == self.plans[0]).map(|record| record.phase).max()
     }
 
+    /// Whether a server's record says what its new copies should be.
+    pub(super) fn is_sealed(&self, server: ServerId) -> bool {
+        self.records[server].as_ref().is_some_and(|record| record.new_copies.is_some())
+    }
+
+    pub(super) fn has_recorded(&self, switched: Switched) -> bool {
+        self.records.iter().flatten().any(|record| record.switched == Some(switched))
+    }
+
     pub(super) fn phase_of(&self, server: ServerId) -> Option<Phase> {
         self.records[server].as_ref().map(|record| record.phase)
     }
@@ -124,6 +150,11 @@ impl<S: PoolServer> Pool<S> {
         for (server, record) in self.servers.iter().zip(&self.records) {
             let Some(record) = record.as_ref().filter(|record| record.plan != self.plans[0]) else { continue };
             let message = match (record.plan == self.plans[1], self.is_going_back, record.phase) {
+                (true, _, Phase::Copied) => {
+                    "it had other keys before the copy, and going back would take those along. \
+                    If that is what you want, clean up first, and then go back"
+                        .into()
+                }
                 (true, true, Phase::Copying) => "the copy to the new topology has not finished, so clients have not \
                     switched, and there is nothing to go back from. `shardroute cleanup --abandon` deletes the copies"
                     .into(),
@@ -183,15 +214,16 @@ impl<S: PoolServer> Pool<S> {
             extra_keys: ExtraKeys::Copies,
             old_copies: Vec::new(),
             new_copies: None,
+            switched: None,
         });
         record.run.clone_from(&self.run);
         change(&mut record);
         record
     }
 
-    pub(super) fn set_phase(&mut self, phase: Phase) -> Result<()> {
+    pub(super) fn commit_records(&mut self, change: impl Fn(&mut Record)) -> Result<()> {
         let recorded: Vec<_> = self.ids().filter(|&server| self.records[server].is_some()).collect();
-        recorded.into_iter().try_for_each(|server| self.commit_record(server, |record| record.phase = phase))
+        recorded.into_iter().try_for_each(|server| self.commit_record(server, &change))
     }
 
     pub(super) fn remove_records(&mut self) -> Result<()> {

@@ -8,27 +8,17 @@
 //! Correctness never rests on a hold having lasted: a write that slips through is reported by client tracking. Before
 //! step 3 it is copied, and afterwards it is reported as a straggler's.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::time::Duration;
 
 use shardroute::Result;
 
 use super::{
-    Follower, Phase, Pool, PoolServer, ServerId,
+    Follower, Phase, Pool, PoolServer,
     backlog::{Backlog, LargeKeys},
-    compare::Verdict,
     in_parallel,
-    writers::Look,
+    record::Switched,
 };
-use crate::migrate::{
-    KeyList,
-    engine::{Key, Pace, Weight},
-};
-
-/// Old copies go on expiring during a watch, however long it is.
-const MAX_CHANGED_KEYS: usize = 200_000;
+use crate::migrate::engine::{Pace, Weight};
 
 /// What a live migration asks of a server.
 pub trait LiveServer: PoolServer {
@@ -52,23 +42,17 @@ pub struct UntrackedCommands {
     pub swaps: u64,
 }
 
-/// What clients have written since the drain.
-#[derive(Debug, Default)]
-pub struct Writes {
-    /// The old copies that they have changed.
-    pub by_old_topology: KeyList,
-    /// The servers that have those.
-    pub old_servers: BTreeSet<ServerId>,
-    pub by_new_topology: bool,
-    /// Each old copy that has changed in any way, with its server and whether it has been listed.
-    changed: BTreeMap<Key, (ServerId, bool)>,
-    /// Whether there were too many of those to keep.
-    has_overflowed: bool,
+impl UntrackedCommands {
+    pub(super) fn may_have_changed_streams(self, earlier: Self) -> bool {
+        self.on_streams.is_none() || self.on_streams != earlier.on_streams
+    }
 }
 
 impl<S: LiveServer> Pool<S> {
     /// Does all the slow work that can be done before writes are held.
     pub fn prepare_switch(&mut self, follower: &mut Follower, pace: &dyn Pace) -> Result<()> {
+        // A read that is still blocked has created its consumer, and may not have been counted.
+        follower.backlogs.iter_mut().for_each(|backlog| backlog.commands.on_streams = None);
         self.look_for_untracked_changes(follower)?;
         self.catch_up(follower, LargeKeys::Copy, pace)?;
         self.wait_for_replicas()
@@ -94,6 +78,7 @@ impl<S: LiveServer> Pool<S> {
             } else if is_recorded {
                 return Ok(true);
             } else {
+                self.require_no_unexplained_changes(follower)?;
                 self.record_finished_copy(follower)?;
                 is_recorded = true;
             }
@@ -104,6 +89,7 @@ impl<S: LiveServer> Pool<S> {
         self.on_servers(self.ids(), |server| server.memory()?.require_no_eviction())?;
         self.update_records(|server, record| {
             record.phase = Phase::Copied;
+            record.switched = Some(Switched::Unconfirmed);
             follower.seals.write_into(server, record);
         })?;
         // A server that holds writes does not ask its replicas to confirm, so those are waited for after the release.
@@ -116,8 +102,8 @@ impl<S: LiveServer> Pool<S> {
         let swapped = in_parallel(&mut self.servers, jobs, |_, server, backlog| {
             let earlier = backlog.commands;
             backlog.commands = server.untracked_commands()?;
-            if earlier.on_streams.is_none() || earlier.on_streams != backlog.commands.on_streams {
-                backlog.extend(backlog.find_changed_streams(server)?);
+            if backlog.commands.may_have_changed_streams(earlier) {
+                backlog.extend(backlog.find_untracked_changes(server)?);
             }
             Ok(earlier.swaps != backlog.commands.swaps)
         })?;
@@ -134,59 +120,9 @@ impl<S: LiveServer> Pool<S> {
         })
     }
 
-    /// Notes which side clients have written to since the last look.
-    pub fn look_for_writes(&mut self, writes: &mut Writes) -> Result<()> {
-        for (server, Look { changed, record }) in self.look_at_all()?.into_iter().enumerate() {
-            self.require_record(server, record)?;
-            let page = self.sort(server, changed);
-            let old_copies: Vec<_> = page.leaving.into_values().flatten().collect();
-            let written = self.servers[server].find_written(&old_copies)?;
-            self.note_old_writes(server, written.into_keys(), writes);
-            writes.has_overflowed |= writes.changed.len() > MAX_CHANGED_KEYS;
-            if !writes.has_overflowed {
-                old_copies.into_iter().for_each(|key| _ = writes.changed.entry(key).or_insert((server, false)));
-            }
-            if !writes.by_new_topology {
-                let new_copies: Vec<_> = page.arriving.into_values().flatten().collect();
-                writes.by_new_topology = self.servers[server].find_written(&new_copies)?.into_keys().next().is_some();
-            }
-        }
-        Ok(())
-    }
-
-    /// The same for consumer groups on the old servers. It reads every moving stream, so it is for the end of a watch.
-    pub fn look_for_stream_writes(&mut self, follower: &Follower, writes: &mut Writes) -> Result<()> {
-        for source in self.sources() {
-            let backlog = &follower.backlogs[source];
-            let commands = self.servers[source].untracked_commands()?.on_streams;
-            if commands.is_some() && commands == backlog.commands.on_streams {
-                continue;
-            }
-            let changed = backlog.find_changed_streams(&mut self.servers[source])?;
-            for (target, keys) in self.sort(source, changed).leaving {
-                // The same stream can be compressed in more than one way, so the payload alone proves nothing.
-                let mut differing = Vec::new();
-                self.compare([source, target], &keys, |key, verdict| {
-                    differing.extend((verdict != Verdict::Same).then(|| key.to_vec()))
-                })?;
-                self.note_old_writes(source, differing, writes);
-            }
-        }
-        Ok(())
-    }
-
-    /// Hands what a watch has seen to the follower, after a switch that moved no client.
-    pub fn follow_again(&mut self, follower: &mut Follower, writes: Writes) {
-        follower.needs_full_copy |= writes.has_overflowed;
-        writes.changed.into_iter().for_each(|(key, (source, _))| follower.backlogs[source].extend([key]));
-    }
-
-    fn note_old_writes(&self, source: ServerId, keys: impl IntoIterator<Item = Key>, writes: &mut Writes) {
-        for key in keys {
-            writes.old_servers.insert(source);
-            if writes.changed.insert(key.clone(), (source, true)).is_none_or(|(_, is_listed)| !is_listed) {
-                writes.by_old_topology.push(&key, self.servers[source].addr());
-            }
-        }
+    /// Records that the switch has succeeded, and that no client was seen to stay behind.
+    pub fn confirm_switch(&mut self) -> Result<()> {
+        self.update_records(|_, record| record.switched = Some(Switched::Confirmed))?;
+        self.wait_for_replicas()
     }
 }

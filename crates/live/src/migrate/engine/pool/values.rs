@@ -61,7 +61,7 @@ fn update_opaque<T>(
 }
 
 /// The contents of those keys that the server has.
-pub fn read_contents(server: &mut impl PoolServer, keys: &[Key]) -> Result<HashMap<Key, Contents>> {
+pub fn contents_by_key(server: &mut impl PoolServer, keys: &[Key]) -> Result<HashMap<Key, Contents>> {
     let sizes = server.sizes(keys)?;
     let existing = keys.iter().zip(sizes).filter(|(_, size)| *size > 0).map(|(key, size)| (key.clone(), size));
     let (keys, sizes): (Vec<_>, Vec<_>) = existing.unzip();

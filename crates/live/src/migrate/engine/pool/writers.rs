@@ -8,6 +8,8 @@ use crate::migrate::engine::Key;
 
 /// The two ends of a batch are looked at every time, and all the servers once in this many batches.
 const BATCHES_BETWEEN_ROUNDS: usize = 32;
+/// With more doubtful keys than this, a copy ends by reading every old copy again.
+const MAX_DOUBTFUL_KEYS: usize = 200_000;
 
 /// Which copies no client may write to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,19 +31,6 @@ pub struct Look {
 impl Look {
     pub fn at(server: &mut impl PoolServer) -> Result<Self> {
         Ok(Self { changed: server.changes()?.keys, record: server.record()? })
-    }
-}
-
-/// Keys that clients have certainly changed. Any other change may be expiry, eviction or a namesake's.
-#[derive(Debug, Default)]
-pub struct Written {
-    pub existing: Vec<Key>,
-    pub deleted: Vec<Key>,
-}
-
-impl Written {
-    pub fn into_keys(self) -> impl Iterator<Item = Key> {
-        self.existing.into_iter().chain(self.deleted)
     }
 }
 
@@ -79,7 +68,7 @@ impl<S: PoolServer> Pool<S> {
         self.require_record(server, look.record)?;
         let page = self.sort(server, look.changed);
         for (target, keys) in page.leaving.into_iter().filter(|_| guard.old_copies) {
-            if let Some(key) = self.servers[server].find_written(&keys)?.existing.first() {
+            if let Some(key) = self.servers[server].find_written(&keys)?.first() {
                 return Err(self.writer(server, key, guard.advice));
             }
             // The rest have been deleted, have expired, or have a namesake in another database.
@@ -91,6 +80,8 @@ impl<S: PoolServer> Pool<S> {
                     }
                 })?;
                 changed.map_or(Ok(()), |key| Err(self.writer(server, &key, guard.advice)))?;
+                self.doubtful.iter_mut().for_each(|doubtful| doubtful.extend(keys.iter().cloned()));
+                self.doubtful.take_if(|doubtful| doubtful.len() > MAX_DOUBTFUL_KEYS);
             }
         }
         for (source, mut keys) in page.arriving.into_iter().filter(|_| guard.new_copies) {
@@ -98,7 +89,7 @@ impl<S: PoolServer> Pool<S> {
             if self.records[server].as_ref().is_none_or(|record| record.extra_keys != ExtraKeys::Copies) {
                 keys = self.keep_existing(source, keys)?;
             }
-            if let Some(key) = self.servers[server].find_written(&keys)?.existing.first() {
+            if let Some(key) = self.servers[server].find_written(&keys)?.first() {
                 return Err(self.writer(server, key, guard.advice));
             }
         }
