@@ -2,6 +2,7 @@
 
 /** @import * as Public from "./types.js" */
 
+import { ShardrouteError } from "./errors.js";
 import { checkKey } from "./list.js";
 import { withHexBytes } from "./request.js";
 import { isBytes, isRecord, toList, wrongType } from "./values.js";
@@ -13,11 +14,20 @@ import { isBytes, isRecord, toList, wrongType } from "./values.js";
 export function workloadFields(load) {
   if (load === undefined || load === null) return {};
   if (typeof load === "string") return { load };
-  if (isBytes(load)) return { files: [load] };
+  if (isBytes(load)) return { files: [refuseUtf16(load)] };
   if (typeof load === "object" && "files" in load) return { files: fileContents(load.files) };
   const items = toList("load", load);
   // Bare keys need not travel as JSON.
   return items.length === 0 || items.some(isRecord) ? { load: Array.from(items, toRow) } : { keys: items };
+}
+
+/**
+ * An error's code never changes, and the core's for this is `syntax`.
+ * @param {Uint8Array} bytes
+ */
+function refuseUtf16(bytes) {
+  if (![0xfffe, 0xfeff].includes((bytes[0] << 8) | bytes[1])) return bytes;
+  throw new ShardrouteError("invalid_workload", "load: got a UTF-16 byte-order mark; save the file as UTF-8");
 }
 
 /** @param {Iterable<string | Uint8Array>} files */

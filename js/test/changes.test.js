@@ -54,7 +54,7 @@ test("a workload is rows, keys or a file", () => {
   assert.deepEqual(totals(new Set(["foo", Buffer.from("{foo}2")])), totals("foo\n{foo}2\n"));
   assert.equal(analyze(cluster, rows).hot_keys[0].key, "bar");
   assert.throws(() => analyze(cluster, []), failure("invalid_argument"));
-  assert.throws(() => analyze(cluster, Buffer.from("\ufefffoo", "utf16le")), failure("syntax", /UTF-16/));
+  assert.throws(() => analyze(cluster, Buffer.from("\ufefffoo", "utf16le")), failure("invalid_workload", /UTF-16/));
   assert.throws(() => analyze(cluster, [rows[0], 5]), /^TypeError: load\[1\]/);
 });
 

@@ -61,6 +61,27 @@ def test_a_saved_topology_that_lacks_a_master_is_refused(servers, cli, tmp_path)
     assert "own 8192 of the cluster's 16384" in cli("analyze", stale, "--scan", status=2).stderr
 
 
+def test_a_master_that_is_now_a_replica_is_refused_even_if_info_is_forbidden(servers, cli, tmp_path):
+    cluster = Cluster(servers, masters=2, replicas=1, node_timeout=30_000)
+    cluster.client().mset_nonatomic({"bar": 1, "foo": 1})
+    [replica] = [each for each in cluster.replicas if each.master.addr == cluster.masters[1].addr]
+    wait_for(replica.client().dbsize, "the replica")
+    replica.call("ACL", "SETUSER", "default", "-info")
+    cluster.masters[0].call("ACL", "SETUSER", "default", "-info")
+    nodes = [{"addr": cluster.masters[0].addr, "slots": [[0, 8191]]}, {"addr": replica.addr, "slots": [[8192, 16383]]}]
+    stale = save(tmp_path, scheme="redis-cluster", nodes=nodes)
+    assert "redirects every key" in cli("analyze", stale, "--scan", status=2).stderr
+
+
+def test_keys_in_other_databases_are_pointed_out(servers, cli, tmp_path):
+    (server,) = servers.redis(1)
+    server.client(db=2).mset({"a": 1, "b": 1})
+    pool = save(tmp_path, scheme="twemproxy", redis=True, nodes=[server.addr])
+    assert "other databases have keys" in cli("analyze", pool, "--scan", status=2).stderr
+    server.client().set("c", 1)
+    assert "other databases: 2." in cli("capacity", pool, "--scan", "--qps", 1).stdout
+
+
 def test_a_pool_behind_twemproxy_is_read_gently(servers, cli):
     *pool, replica = servers.redis(4, "--repl-diskless-sync-delay", 0)
     proxy = servers.nutcracker(["redis: true", "redis_db: 3", "servers:", *(f"- {each.addr}:1" for each in pool)])

@@ -65,12 +65,16 @@ def test_slot_statistics_are_used_where_they_are_enabled(servers, flavour, cli, 
     cluster.client().eval("for n = 1, 200000 do redis.call('GET', KEYS[1]) end", 1, "foo")
     with traffic(cluster, rng):
         found = json.loads(cli("analyze", cluster.url, "--traffic", 1.5, "--json").stdout)
+        sized = cli("analyze", cluster.url, "--traffic", 0.3, "--scan").stdout
         assert not any("cmdstat_monitor" in master.client().info("commandstats") for master in cluster.masters)
         keyed = json.loads(cli("analyze", cluster.url, "--traffic", 0.3, "--monitor", "--json").stdout)
     hot_slots = {cluster.masters[0].call("CLUSTER", "KEYSLOT", tag) for tag in HOT_TAGS}
     assert hot_slots <= {slot["slot"] for slot in found["hot_slots"]}
     assert found["skew"][-1]["busiest"] == cluster.masters[0].addr
     assert (found["keys"], found["hot_keys"], found["prefixes"]) == (1502, [], [])
+    assert f"the {found['requests']} commands" in found["notes"][0]
+    heading, first = sized[sized.index("PREFIX") :].splitlines()[:2]
+    assert ("REQUESTS" in heading, first.split()[0]) == (False, "user:*")
     assert keyed["hot_keys"][0]["key"].endswith(":feed")
 
 

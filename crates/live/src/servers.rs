@@ -65,6 +65,19 @@ impl Server {
         self.field("cluster_enabled") == Some("1")
     }
 
+    /// The same for a server under any of its addresses.
+    pub(crate) fn identity(&self) -> &str {
+        self.field("run_id").unwrap_or(&self.endpoint)
+    }
+
+    /// Each database that has keys, and how many, from lines such as `db2:keys=7,expires=0`.
+    pub(crate) fn databases(&self) -> impl Iterator<Item = (u32, u64)> {
+        self.info.lines().filter_map(|line| {
+            let (database, rest) = line.strip_prefix("db")?.split_once(":keys=")?;
+            Some((database.parse().ok()?, rest.split(',').next()?.parse().ok()?))
+        })
+    }
+
     pub(crate) fn field(&self, name: &str) -> Option<&str> {
         field(&self.info, name)
     }
@@ -82,10 +95,7 @@ pub fn of(access: &Access, router: &Router) -> Result<Vec<Server>> {
     let nodes = owners.map(|(node, _)| node).filter(|node| addrs.insert(&node.addr));
     let mut servers = all_at_once(nodes, |node| Server::find(&access, node, router.protocol()))?;
     let mut seen = HashSet::new();
-    servers.retain(|server| {
-        let identity = server.field("run_id").unwrap_or(&server.endpoint);
-        seen.insert((identity.to_owned(), server.access.database()))
-    });
+    servers.retain(|server| seen.insert((server.identity().to_owned(), server.access.database())));
     if router.is_cluster() {
         require_every_master(&servers)?;
     }

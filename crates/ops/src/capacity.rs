@@ -207,6 +207,9 @@ pub fn capacity(request: &CapacityRequest) -> Result<Capacity> {
         working.push(format!("{}: over {size} GB.", peak.working(figures.fewest_shards)));
     }
     working.push(format!("{}: fits in {size} GB.", peak.working(shards)));
+    if peak != *request {
+        working.push(format!("Between snapshots, {}.", request.working(shards)));
+    }
 
     let mut notes = vec!["The tiers are a rule of thumb. Measure with your own commands and value sizes.".into()];
     let instances = shards * request.copies;

@@ -42,6 +42,15 @@ fn an_instance_has_room_for_what_its_fork_copies() {
 }
 
 #[test]
+fn the_working_ends_with_the_memory_that_the_answer_gives() {
+    for data in [40, 400] {
+        let size = capacity(&Demand::new(data * GB, 1)).unwrap();
+        let answer = format!("= {} a shard", shardroute::units::bytes(size.shard_memory_bytes));
+        assert!(size.working.last().unwrap().contains(&answer), "{:?}", size.working);
+    }
+}
+
+#[test]
 fn larger_instances_do_if_they_have_the_memory_and_the_cores() {
     let tier = |data, qps, shards| {
         capacity(&Demand { shards: Some(shards), ..Demand::new(data * GB, qps) }).unwrap().today.unwrap().tier

@@ -189,5 +189,5 @@ fn a_bound_on_memory_that_cannot_be_met_is_refused() {
     assert!(refusal(&rows, "90%").contains("100% or more"));
     assert!(refusal(&[("a".into(), 0, 1)], "1GB").contains("needs the sizes"));
     rows.push(("foo".into(), 20_000_000, 1));
-    assert!(refusal(&rows, "150%").contains("slot 12182 alone"));
+    assert!(refusal(&rows, "150%").contains("at most 15.0 MB, and slot 12182 alone"));
 }

@@ -3,7 +3,7 @@
 use shardroute::{
     Node, Router, Topology,
     analyze::{Analysis, Analyzer, Culprit},
-    workload::{Entry, Measure, Measures},
+    workload::{Detail, Entry, Measure, Measures},
 };
 
 fn cluster() -> Router {
@@ -119,4 +119,14 @@ fn a_log_adds_requests_to_sizes_and_no_keys() {
     let prefixes: Vec<_> = found.prefixes.iter().map(|each| (each.keys, each.bytes, each.requests)).collect();
     assert_eq!(prefixes, [(Some(50), 500, 500), (Some(250), 2500, 0)]);
     assert!(found.findings.iter().any(|finding| (finding.measure, &*finding.name) == (Measure::Bytes, "big:*")));
+}
+
+#[test]
+fn requests_that_are_known_only_by_slot_leave_the_prefixes_ranked_by_bytes() {
+    let mut analyzer = count(&[("a:1".into(), 100), ("b:1".into(), 300)]);
+    let slot = Entry { key: b"7", requests: 50, detail: Detail::Slot, ..Entry::default() };
+    analyzer.add(&[slot], Measures::LOG).unwrap();
+    let found = analyzer.finish(10).unwrap();
+    let shares: Vec<_> = found.prefixes.iter().map(|each| (&*each.prefix, each.share)).collect();
+    assert_eq!((found.requests, shares), (50, vec![("b:*", 0.75), ("a:*", 0.25)]));
 }

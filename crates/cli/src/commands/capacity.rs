@@ -87,6 +87,11 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
         let origin = format!("The workload has {} keys, which take {}.", analysis.keys, units::bytes(data));
         size.working.splice(..0, args.data.is_none().then_some(origin));
         size.notes.extend(analysis.notes);
+        if args.topology.is_none() && args.data.is_none() {
+            size.notes.push(
+                "The workload is taken for all the data. Give the topology to check that no shard is missing.".into(),
+            );
+        }
         flags::in_notes(&mut size.notes);
     }
     if args.json { json::document(out, &size) } else { out.print(View::capacity(&size)) }?;

@@ -3,7 +3,7 @@
 mod memcached;
 mod redis;
 
-use std::num::NonZeroU64;
+use std::{collections::HashSet, num::NonZeroU64};
 
 use shardroute::{
     Error, ErrorKind, Identifier, Node, Result, Router,
@@ -47,9 +47,11 @@ pub fn scan<E: From<Error>>(
     let count = |wanted| origins.iter().filter(|&&origin| origin == wanted).count();
     let from_replicas = count(redis::Origin::Replica);
     let despite_replicas = count(redis::Origin::MasterAfterAll);
+    let elsewhere = keys_in_other_databases(servers);
     let notes = [
         (from_replicas > 0, format!("Shards that were read from a replica: {from_replicas} of {}.", servers.len())),
         (despite_replicas > 0, format!("Masters that were read since no replica could be: {despite_replicas}.")),
+        (elsewhere > 0, format!("Keys left out for being in the servers' other databases: {}.", grouped(elsewhere))),
         (strays > 0, stray_note(strays, keys)),
     ];
     let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
@@ -57,8 +59,18 @@ pub fn scan<E: From<Error>>(
 }
 
 fn no_keys(servers: &[Server]) -> Error {
-    let message = format!("got no keys from {}, expected some", counted(servers.len() as u64, "server"));
+    let mut message = format!("got no keys from {}, expected some", counted(servers.len() as u64, "server"));
+    if keys_in_other_databases(servers) > 0 {
+        message += "; other databases have keys, so name one in the topology or in the servers' URLs";
+    }
     ErrorKind::InvalidWorkload.error(message)
+}
+
+fn keys_in_other_databases(servers: &[Server]) -> u64 {
+    let mut seen: HashSet<_> = servers.iter().map(|server| (server.identity(), server.access.database())).collect();
+    let databases =
+        servers.iter().flat_map(|server| server.databases().map(|(number, keys)| ((server.identity(), number), keys)));
+    databases.filter(|&(database, _)| seen.insert(database)).map(|(_, keys)| keys).sum()
 }
 
 fn stray_note(strays: u64, keys: u64) -> String {

@@ -4,7 +4,7 @@ use std::{collections::HashSet, num::NonZeroU64};
 
 use redis::{Value, cmd, pipe};
 use shardroute::{
-    Result,
+    ErrorKind, Result,
     workload::{Detail, Entry, Ttl, ValueType},
 };
 use shardroute_formats::workload::Rows;
@@ -35,6 +35,11 @@ pub(super) fn scan(server: &Server, rate: NonZeroU64, send: &mut dyn FnMut(Rows)
             send(scan.measure(keys)?)?;
         }
     }
+    if scan.has_redirected && !scan.has_measured {
+        let message = "it redirects every key that it holds, as a cluster's replica does, expected a master; \
+                       give the redis:// URL of a node in place of the topology";
+        return Err(ErrorKind::InvalidTopology.error(message).at(scan.connection.addr()));
+    }
     Ok(origin)
 }
 
@@ -64,6 +69,9 @@ struct Scan {
     cursor: Option<u64>,
     /// The latest keys, and those before them.
     recent: [HashSet<Vec<u8>>; 2],
+    has_measured: bool,
+    /// Whether it has answered `MOVED`.
+    has_redirected: bool,
 }
 
 impl Scan {
@@ -73,7 +81,15 @@ impl Scan {
             None if server.replicas.is_empty() => (server.connect()?, Origin::Master),
             None => (server.connect()?, Origin::MasterAfterAll),
         };
-        Ok((Self { connection, pace: Pace::new(rate), cursor: Some(0), recent: Default::default() }, origin))
+        let scan = Self {
+            connection,
+            pace: Pace::new(rate),
+            cursor: Some(0),
+            recent: Default::default(),
+            has_measured: false,
+            has_redirected: false,
+        };
+        Ok((scan, origin))
     }
 
     fn next_page(&mut self) -> Result<Option<Vec<Vec<u8>>>> {
@@ -105,12 +121,14 @@ impl Scan {
                 let ttl = u64::try_from(*left).map_or(Ttl::Never, Ttl::from_millis);
                 let detail = Detail::Stored(value_type.unwrap_or(ValueType::Module), ttl);
                 rows.push(Entry { bytes: bytes.unsigned_abs(), detail, ..Entry::key(key) });
+                self.has_measured = true;
             }
             for (words, reply) in QUESTIONS.iter().zip(replies) {
-                if let Value::ServerError(error) = reply
-                    && !["ASK", "MOVED"].contains(&error.code())
-                {
-                    return Err(self.connection.refusal(&words.join(" "), error));
+                let Value::ServerError(error) = reply else { continue };
+                match error.code() {
+                    "ASK" => {}
+                    "MOVED" => self.has_redirected = true,
+                    _ => return Err(self.connection.refusal(&words.join(" "), error)),
                 }
             }
         }

@@ -29,7 +29,7 @@ pub(super) fn record<E: From<Error>>(
 ) -> Result<LoadSummary, E> {
     // A log has every database of its server.
     let mut seen = HashSet::new();
-    let servers = servers.iter().filter(|server| seen.insert(server.field("run_id").unwrap_or(&server.endpoint)));
+    let servers = servers.iter().filter(|server| seen.insert(server.identity()));
     let connections = all_at_once(servers, |server| Ok((server.connect()?, server.access.timeout())))?;
     let recording = Recording { started: Instant::now(), duration, bytes: AtomicUsize::new(0) };
     let logs = all_at_once(connections, |(connection, timeout)| recording.read(connection, timeout))?;

@@ -91,14 +91,15 @@ impl Counting {
         let has_bytes = !options.has_sizes && slots.iter().all(|(_, counters)| counters.bytes.is_some());
         let measures = Measures { keys: !options.has_sizes, bytes: has_bytes, requests: true };
         let keys = key_for_each_slot();
-        let row = |&(slot, counters): &(u16, Counters)| Entry {
+        let requests = apportion(commands, slots.iter().map(|(_, counters)| counters.cpu_microseconds), cpu);
+        let row = |(&(slot, counters), requests): (&(u16, Counters), u64)| Entry {
             key: keys[usize::from(slot)].as_bytes(),
             keys: if measures.keys { counters.keys } else { 0 },
             bytes: counters.bytes.filter(|_| has_bytes).unwrap_or(0),
-            requests: (commands as f64 * counters.cpu_microseconds as f64 / cpu as f64).round() as u64,
+            requests,
             detail: Detail::Slot,
         };
-        each(&slots.iter().map(row).collect::<Vec<_>>(), measures)?;
+        each(&slots.iter().zip(requests).map(row).collect::<Vec<_>>(), measures)?;
 
         let mut notes = vec![format!(
             "Requests are the {commands} commands of {}, shared among the slots by their CPU time in CLUSTER \
@@ -125,6 +126,16 @@ fn subtract(readings: &[[Reading; 2]]) -> Result<(Vec<(u16, Counters)>, usize)> 
         return Err(ErrorKind::InvalidWorkload.error(message));
     }
     Ok((slots, dropped))
+}
+
+/// Shares `amount` by weights that add up to `total`. Fractions are carried on, so that many quiet slots keep their load.
+fn apportion(amount: u64, weights: impl Iterator<Item = u64>, total: u64) -> impl Iterator<Item = u64> {
+    let total = u128::from(total);
+    weights.scan(0, move |carried, weight| {
+        let due = *carried + u128::from(amount) * u128::from(weight);
+        *carried = due % total;
+        Some((due / total) as u64)
+    })
 }
 
 /// For each slot, the lowest number that falls in it.

@@ -93,6 +93,11 @@ impl Prefixes {
         (0..).zip(&self.counters).map(|(at, &Counter(_, _, bin, load))| (self.name(at).1, bin, load))
     }
 
+    /// Whether any requests are known by key. A cluster's statistics have them only by slot.
+    pub fn has_requests(&self) -> bool {
+        self.iter().any(|(.., Load([_, _, requests, ..]))| requests > 0)
+    }
+
     /// Brings a table that has outgrown its bound down to half of it.
     #[inline]
     pub fn trim(&mut self, bins: usize) {

@@ -95,7 +95,7 @@ impl<'a> Report<'a> {
         let uncovered = state.coverage.uncovered(&self.analyzer.router, bin_of, &Measure::ALL);
         let ranks = uncovered.is_empty();
         let skew: Vec<_> = Measure::ALL.into_iter().filter(|_| ranks).filter_map(|by| self.skew(by)).collect();
-        let main = self.measures.most_informative() as usize;
+        let main = self.prefix_measure() as usize;
         Analysis {
             measures: self.measures,
             rows: self.rows,

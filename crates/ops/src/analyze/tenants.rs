@@ -2,7 +2,7 @@
 
 use alloc::{string::String, vec, vec::Vec};
 
-use shardroute_core::workload::{Measure, Ttl, ValueType};
+use shardroute_core::workload::{Measure, Measures, Ttl, ValueType};
 
 use super::{
     Culprit, Finding, PrefixLoad, Skew, TtlLoad, TypeLoad, advice::TOLERABLE, heavy::Heavy, prefixes::Group,
@@ -23,9 +23,15 @@ struct Suspect {
 }
 
 impl Report<'_> {
+    /// What the prefixes are ranked by.
+    pub(super) fn prefix_measure(&self) -> Measure {
+        let requests = self.measures.requests && self.analyzer.state.prefixes.has_requests();
+        Measures { requests, ..self.measures }.most_informative()
+    }
+
     pub(super) fn prefix_loads(&self, groups: &[Group], top: usize, ranks: bool) -> Vec<PrefixLoad> {
         let state = &self.analyzer.state;
-        let measure = self.measures.most_informative();
+        let measure = self.prefix_measure();
         let order = self.listed_bins();
         let knows_ttls = state.by_ttl.iter().any(|&[keys, _]| keys > 0);
         let load = |group: &Group| {

@@ -63,10 +63,16 @@ impl MaxMemory {
         let room = limits.iter().sum::<f64>();
         if room * (1.0 + 1e-9) < total as f64 {
             let [room, total] = [room as u64, total].map(units::bytes);
-            return Err(too_low(&format!("this gives the masters {room} in all, and there are {total} of data")));
+            let found = format!("this gives the masters {room} in all, and there are {total} of data");
+            return Err(too_low(&format!("{found}; expected a larger size, or a share such as 120%")));
         }
-        if limits.iter().all(|&limit| limit < biggest as f64) {
-            return Err(too_low(&format!("slot {slot} alone holds {}, which is more", units::bytes(biggest))));
+        let highest = limits.iter().copied().fold(0.0, f64::max);
+        if highest < biggest as f64 {
+            let [highest, biggest] = [highest as u64, biggest].map(units::bytes);
+            return Err(too_low(&format!(
+                "this allows a master at most {highest}, and slot {slot} alone holds {biggest}; \
+                 allow more, or spread that slot's keys"
+            )));
         }
         Ok(limits)
     }

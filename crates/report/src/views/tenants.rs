@@ -5,7 +5,7 @@ use alloc::{format, string::String};
 use shardroute::{
     analyze::{Analysis, Culprit, Finding, PrefixLoad},
     units,
-    workload::Ttl,
+    workload::{Measures, Ttl},
 };
 use shardroute_core::text::{percent, quote};
 
@@ -57,7 +57,7 @@ pub(super) fn add_tables<'a>(view: &mut View<'a>, analysis: &'a Analysis) {
     }
     view.table(prefix_table("Prefix", prefixes, analysis));
     if analysis.top_errors.prefixes > 0 {
-        let error = writer(analysis.measures.most_informative())(analysis.top_errors.prefixes);
+        let error = writer(prefix_measures(analysis).most_informative())(analysis.top_errors.prefixes);
         view.sentence([Faint.of(format!("Up to {error} of each prefix may be counted under a wider one."))]);
     }
     view.section(Prefixes, "Types and expiry");
@@ -65,8 +65,13 @@ pub(super) fn add_tables<'a>(view: &mut View<'a>, analysis: &'a Analysis) {
     view.table(stored("Expires", &analysis.ttls, |each| (ttl_words(each.ttl), each.keys, each.bytes)));
 }
 
+/// A cluster's statistics count requests by slot, and so give none to any prefix.
+fn prefix_measures(analysis: &Analysis) -> Measures {
+    Measures { requests: analysis.prefixes.iter().any(|prefix| prefix.requests > 0), ..analysis.measures }
+}
+
 fn prefix_table<'a>(heading: &'static str, prefixes: &'a [PrefixLoad], analysis: &Analysis) -> Table<'a> {
-    let measures = analysis.measures;
+    let measures = prefix_measures(analysis);
     let lasting = |prefix: &PrefixLoad| Some(percent(prefix.bytes_without_ttl? as f64 / prefix.bytes.max(1) as f64));
     Table::of(prefixes)
         .words(heading, |prefix| Cell::Value(prefix.prefix.as_bytes().into(), false))
