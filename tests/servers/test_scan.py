@@ -153,6 +153,23 @@ def test_a_prefix_that_a_real_client_does_not_hash_is_inferred(servers, cli, tmp
             assert owner.recv(5) == b"VALUE"
 
 
+def test_each_server_to_identify_may_have_its_own_password(servers, cli, tmp_path):
+    pool = servers.redis(2)
+    proxy = servers.nutcracker(["redis: true", "servers:", *(f"- {server.addr}:1" for server in pool)])
+    proxy.client().mset({f"{n * 7919}:user": n for n in range(500)})
+    for number, server in enumerate(pool):
+        server.call("CONFIG", "SET", "requirepass", f"s3cret{number}")
+    urls = [f"redis://:s3cret{number}@{server.addr}" for number, server in enumerate(pool)]
+    out = tmp_path / "found.json"
+    done = cli("identify", "--scan", *urls, "--out", out, "--json")
+    assert "s3cret" not in done.stdout + done.stderr + out.read_text()
+    assert json.loads(cli("diff", proxy.config, out, "--json").stdout)["moved"] == 0
+    for mistyped in [urls[1].replace("//", "/"), f"x{urls[1]}", f"{urls[1]},name=b", urls[1].replace("t1@", "t2@")]:
+        assert "s3cret" not in cli("identify", "--scan", urls[0], mistyped, status=2).stderr
+    assert "different databases" in cli("identify", "--scan", urls[0], f"{urls[1]}/2", status=2).stderr
+    assert "given twice" in cli("identify", "--scan", *urls, urls[0], status=2).stderr
+
+
 def test_keys_that_follow_no_scheme_write_no_file(servers, cli, tmp_path, rng):
     pool = servers.redis(3)
     for server, count in zip(pool, [2000, 200, 100], strict=True):

@@ -125,7 +125,11 @@ fn read_servers(args: &Args) -> Result<(IdentifyRequest, Vec<Option<Url>>)> {
         Some(url) => Ok((Node::new(url.addr()), Some(url))),
         None => Ok((parse_node(&argument.to_string_lossy())?, None)),
     };
-    let (nodes, urls) = args.hint.iter().map(server).collect::<Result<_>>()?;
+    let (nodes, urls): (_, Vec<_>) = args.hint.iter().map(server).collect::<Result<_>>()?;
+    let database = |url: &Option<Url>| url.as_ref().map_or(0, Url::database);
+    if urls.iter().any(|url| database(url) != database(&urls[0])) {
+        return Err(ErrorKind::InvalidArgument.error("got different databases, expected the same one in every URL"));
+    }
     Ok((IdentifyRequest::with_nodes(nodes), urls))
 }
 

@@ -37,10 +37,15 @@ pub fn refuse_misplaced_urls(command: &Command, matches: &ArgMatches) -> Result<
     for argument in command.find_subcommand(name).into_iter().flat_map(Command::get_arguments) {
         let id = argument.get_id().as_str();
         let value_name = argument.get_value_names().and_then(<[_]>::first);
-        let values: Vec<_> = matches.try_get_raw(id).into_iter().flatten().flatten().collect();
+        let mut values: Vec<_> = matches.try_get_raw(id).into_iter().flatten().flatten().collect();
+        let is_hint = value_name.is_some_and(|name| name == "HINT");
         // One hint is a topology, and several are nodes.
         let takes_urls = matches.try_get_many::<Source>(id).is_ok()
-            || value_name.is_some_and(|name| name == "URL" || (name == "HINT" && values.len() == 1));
+            || value_name.is_some_and(|name| name == "URL" || (is_hint && values.len() == 1));
+        // A server to be scanned is named by its URL's host and port alone.
+        if is_hint && matches.get_flag("scan") {
+            values.retain(|&value| Source::from(value.to_owned()).url_scheme().is_none());
+        }
         if !takes_urls && values.iter().any(|value| is_login(&value.to_string_lossy())) {
             let location = argument
                 .get_long()

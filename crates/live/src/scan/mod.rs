@@ -86,10 +86,7 @@ fn stray_note(strays: u64, keys: u64) -> String {
 /// Notes where some of each server's keys are, and how many it has.
 pub fn observe(servers: &[Server], rate: NonZeroU64, identifier: &mut Identifier) -> Result<()> {
     let Some(first) = servers.first() else { return Ok(()) };
-    if let Some(other) = servers.iter().find(|server| server.protocol != first.protocol) {
-        let message = format!("it speaks another protocol than {}, expected servers of one pool", first.endpoint);
-        return Err(ErrorKind::InvalidArgument.error(message).at(&other.endpoint));
-    }
+    require_one_pool(servers)?;
     identifier.seen_on(first.protocol, first.access.database());
     let wanted = (OBSERVED / servers.len()).max(MIN_OBSERVED);
     let read = |server: &Server, send: &mut dyn FnMut(Rows) -> Result<()>| match server.protocol {
@@ -107,6 +104,22 @@ pub fn observe(servers: &[Server], rate: NonZeroU64, identifier: &mut Identifier
     }
     for (server, keys) in servers.iter().zip(counts) {
         keys.into_iter().for_each(|keys| identifier.holds(&server.addr, keys));
+    }
+    Ok(())
+}
+
+fn require_one_pool(servers: &[Server]) -> Result<()> {
+    let mut seen = HashSet::new();
+    for server in servers {
+        let first = &servers[0];
+        let message = if server.protocol != first.protocol {
+            format!("it speaks another protocol than {}, expected servers of one pool", first.endpoint)
+        } else if !seen.insert((server.identity(), server.access.database())) {
+            "this server is given twice, expected each server of the pool once".into()
+        } else {
+            continue;
+        };
+        return Err(ErrorKind::InvalidArgument.error(message).at(&server.endpoint));
     }
     Ok(())
 }
