@@ -172,6 +172,17 @@ fn no_native_steps_are_advised_where_none_fit() {
 }
 
 #[test]
+fn no_ramp_is_advised_where_one_server_changes_its_database() {
+    let sides = [2, 3].map(|db| {
+        let nodes =
+            json!([{"addr": "a:1", "name": "redis://a:1/1"}, {"addr": "b:1", "name": format!("redis://b:1/{db}")}]);
+        router(json!({"scheme": "django-redis", "nodes": nodes}))
+    });
+    assert_eq!(effect(sides.each_ref(), 20_000.0, &[]).steps, None);
+    assert!(plan(&sides, None, Some(20_000.0), &[]).unwrap_err().message().contains("changes its database"));
+}
+
+#[test]
 fn no_ramp_is_advised_where_none_can_be_taken() {
     let cluster = |nodes| {
         Router::create(

@@ -2,6 +2,8 @@
 
 use alloc::{format, sync::Arc, vec::Vec};
 
+use hashbrown::HashMap;
+
 use crate::{Node, Router, address::redis_url};
 
 /// For each node of each side, its address. If the nodes of either differ in their database, `/DB` follows it.
@@ -12,6 +14,21 @@ pub fn keyspaces(routers: [&Router; 2]) -> [Vec<Arc<str>>; 2] {
     }
     let keyspace = |(node, db): (&Node, Option<u64>)| format!("{}/{}", node.addr, db.unwrap_or(0)).into();
     routers.map(|router| router.nodes().iter().zip(databases(router)).map(keyspace).collect())
+}
+
+/// Whether a server that is one node on each side gets another database, in a pool whose nodes each have their own.
+pub(super) fn changes_a_database(routers: [&Router; 2]) -> bool {
+    if !routers.into_iter().any(mixes_databases) {
+        return false;
+    }
+    let [old, new] = routers.map(|router| {
+        let mut by_addr: HashMap<_, Vec<_>> = HashMap::new();
+        for (node, db) in router.nodes().iter().zip(databases(router)).filter(|(node, _)| node.is_up()) {
+            by_addr.entry(&node.addr).or_default().push(db.unwrap_or(0));
+        }
+        by_addr
+    });
+    old.iter().any(|(addr, old)| old.len() == 1 && new.get(addr).is_some_and(|new| new.len() == 1 && new != old))
 }
 
 fn mixes_databases(router: &Router) -> bool {

@@ -4,7 +4,7 @@ use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
 use hashbrown::HashSet;
 
-use super::{Diff, outage, ramp::Stretch};
+use super::{Diff, keyspaces::changes_a_database, outage, ramp::Stretch};
 use crate::{
     Node, Router,
     address::is_node_id,
@@ -60,7 +60,7 @@ fn ramp_obstacle(routers @ [before, after]: [&Router; 2]) -> Option<&'static str
         return Some("every request gets a new key at once");
     } else if before.slot_count().is_some() && before.scheme().name == after.scheme().name {
         "both sides are one cluster, whose slots are migrated together with their keys"
-    } else if loses_database(routers) || protocols(routers).is_some() {
+    } else if loses_database(routers) || changes_a_database(routers) || protocols(routers).is_some() {
         "a server that is on both sides changes its database or its protocol for every key at once"
     } else {
         return None;
