@@ -1,20 +1,23 @@
 """A random mix of faults in a live move and in the way back, under clients that check every reply."""
 
 import signal
-import time
 
 import traps
 from live_pools import Fleet, Proxied, Switch
+from pool_faults import PoolFaults
 from pools import grown
-from runs import frozen, restart
+from runs import frozen
 from traps import after
 
 FAULTS = ["kill", "suspend", "interrupt", "run_twice", "freeze", "unpause", "crash", "disconnect", "fail_switch"]
 STEPS = [traps.SCAN, traps.DUMP, traps.RESTORE, traps.RESTORE, traps.PAUSE, traps.PAUSE]
 
 
-class LiveSchedule:
+class LiveSchedule(PoolFaults):
     """Half of them go through a real twemproxy. The rest have a modulo pool, whose servers both give and take."""
+
+    # Long enough for its pauses to lapse.
+    longest_suspension = 4
 
     def __init__(self, servers, cli, flavour, _, rng, journal):
         self.rng, self.journal = rng, journal
@@ -59,39 +62,10 @@ class LiveSchedule:
         self.switch.action = action
         pool.migrate(*self.options)
 
-    def kill(self, run, trap):
-        run.kill()
-        trap.drop() if self.chance < 0.5 else trap.release()
-        time.sleep(0.1)
-
-    def suspend(self, run, trap):
-        """For long enough, at times, that its pauses lapse."""
-        with frozen(run):
-            time.sleep(self.chance * 4)
-        trap.release()
-
-    def interrupt(self, run, trap):
-        run.interrupt()
-        trap.release()
-
     def run_twice(self, run, trap):
         with frozen(run):
             self.pool.begin(*self.rng.choice([self.options, ["--back"], []])).finish(2)
         trap.release()
-
-    def freeze(self, _, trap):
-        with frozen(self.victim):
-            trap.release()
-            time.sleep(self.chance)
-
-    def unpause(self, _, trap):
-        self.victim.call("CLIENT", "UNPAUSE")
-        trap.release()
-
-    def crash(self, _, trap):
-        self.victim.kill()
-        trap.release()
-        restart(self.victim)
 
     def disconnect(self, _, trap):
         self.victim.call("CLIENT", "KILL", "TYPE", "pubsub" if self.chance < 0.5 else "normal")

@@ -1,10 +1,10 @@
 """A random mix of faults in the whole life of a pool's plan: copy, switch and cleanup."""
 
 import signal
-import time
 
 import history
 import traps
+from pool_faults import PoolFaults
 from pools import grown
 from runs import frozen, restart
 from traps import after
@@ -13,7 +13,7 @@ COPY_FAULTS = ["kill", "suspend", "interrupt", "run_twice", "freeze", "unpause",
 CLEANUP_FAULTS = ["kill", "suspend", "interrupt", "run_twice", "freeze", "crash"]
 
 
-class PoolSchedule:
+class PoolSchedule(PoolFaults):
     """Clients of the keys that stay work throughout. Those of keys that move rest from the copy until the switch."""
 
     def __init__(self, servers, cli, flavour, _, rng, journal):
@@ -73,20 +73,6 @@ class PoolSchedule:
                 return
         pool.command(command, *self.options)
 
-    def kill(self, run, trap):
-        run.kill()
-        trap.drop() if self.chance < 0.5 else trap.release()
-        time.sleep(0.1)
-
-    def suspend(self, run, trap):
-        with frozen(run):
-            time.sleep(self.chance)
-        trap.release()
-
-    def interrupt(self, run, trap):
-        run.interrupt()
-        trap.release()
-
     def run_twice(self, run, trap):
         with frozen(run):
             command, *options = self.rng.choice(
@@ -95,20 +81,6 @@ class PoolSchedule:
             self.journal.append(f"the second run is {command} {options}")
             self.pool.begin(*options, command=command).finish(2)
         trap.release()
-
-    def freeze(self, _, trap):
-        with frozen(self.victim):
-            trap.release()
-            time.sleep(self.chance)
-
-    def unpause(self, _, trap):
-        self.victim.call("CLIENT", "UNPAUSE")
-        trap.release()
-
-    def crash(self, _, trap):
-        self.victim.kill()
-        trap.release()
-        restart(self.victim)
 
     def wipe(self, _, trap):
         """The new server comes back empty. It has nothing but copies."""

@@ -1,7 +1,7 @@
 //! Copying the moving keys to their new owners, while no client writes to them. No old copy is ever changed.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     slice,
 };
 
@@ -12,14 +12,14 @@ use super::{
     Census, Commands, Copies, Inventory, Phase, Pool, PoolServer, ServerId,
     compare::Verdict,
     record::ExtraKeys,
-    rounds::{Carrier, Item, Transfer},
+    restore::{Restored, Restorer},
+    rounds::Transfer,
     seal::{Among, Seal, Seals},
-    values::{Value, dump_opaque_again, dump_values, read_opaque},
     writers::Guard,
 };
 use crate::migrate::{
     Report,
-    engine::{Batch, Contents, Key, Pace, Weight},
+    engine::{Key, Pace, Weight},
 };
 
 /// Which value stays, of a key that differs between its old and its new server.
@@ -65,49 +65,6 @@ struct Copying<'a> {
     seals: Seals,
     /// Tracking misses what consumer groups do, so the streams are read again at the end.
     stream_seals: Vec<Seal>,
-}
-
-/// Writes the keys that a new owner is to be given.
-struct Restorer {
-    adds_missing: Vec<bool>,
-    replaces: bool,
-}
-
-struct Restored {
-    source: ServerId,
-    key: Key,
-    size: u64,
-    contents: Contents,
-    is_written: bool,
-}
-
-impl Carrier for Restorer {
-    type Receipt = Vec<Restored>;
-
-    fn read<S: PoolServer>(&self, source: &mut S, batch: Batch) -> Result<Vec<Option<Value>>> {
-        let mut values = dump_values(source, batch)?;
-        read_opaque(source, &mut values, batch.bytes)?;
-        dump_opaque_again(source, &mut values, batch.bytes)?;
-        Ok(values)
-    }
-
-    fn writes_to(&self, target: ServerId) -> bool {
-        self.adds_missing[target]
-    }
-
-    fn write<S: PoolServer>(&self, id: ServerId, target: &mut S, items: Vec<Item>) -> Result<Vec<Restored>> {
-        let is_written = self.writes_to(id);
-        let split = |Item { source, key, size, value }| {
-            let Value { entry, contents, .. } = value?;
-            Some((entry, Restored { source, key, size, contents: contents?, is_written }))
-        };
-        let (entries, mut receipts): (Vec<_>, Vec<_>) = items.into_iter().filter_map(split).unzip();
-        if is_written {
-            let existing: HashSet<_> = target.restore(&entries, self.replaces)?.into_iter().collect();
-            receipts.iter_mut().for_each(|receipt| receipt.is_written = !existing.contains(&receipt.key));
-        }
-        Ok(receipts)
-    }
 }
 
 impl<S: PoolServer> Pool<S> {
