@@ -6,7 +6,7 @@ use shardroute::{Error, ErrorKind, Result};
 use shardroute_report::words::counted;
 
 use super::{Census, Follower, LiveServer, Page, Phase, Pool, ServerId, compare::Verdict, record::ExtraKeys};
-use crate::migrate::engine::{Key, Pace};
+use crate::migrate::engine::Pace;
 
 impl<S: LiveServer> Pool<S> {
     /// Following makes the new owners match the old, so whatever they have must be no more than this plan's copies.
