@@ -67,19 +67,34 @@ export function applyChanges(router, changes) {
 }
 
 /**
- * The first change that, with those before it, is refused for this reason. Most errors do not say which node they mean.
+ * Why a router refuses some changes, or nothing if it takes them.
+ * @param {Router} router
+ * @param {Change[]} changes
+ */
+export function findRefusal(router, changes) {
+  try {
+    applyChanges(router, changes);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof ShardrouteError)) throw error;
+    return error.message;
+  }
+}
+
+/**
+ * The change that, with those before it, is refused for this reason. Most errors do not say which node they mean.
+ * It is found by halving, since each try builds a router and a link can hold thousands of changes.
  * @param {Router} router
  * @param {Change[]} changes
  * @param {string} message
  */
 export function findCulprit(router, changes, message) {
-  return changes.find((_, last) => {
-    try {
-      applyChanges(router, changes.slice(0, last + 1));
-      return false;
-    } catch (error) {
-      if (!(error instanceof ShardrouteError)) throw error;
-      return error.message === message;
-    }
-  });
+  let first = 0;
+  let end = changes.length;
+  while (first < end) {
+    const middle = Math.floor((first + end) / 2);
+    if (findRefusal(router, changes.slice(0, middle + 1)) === message) end = middle;
+    else first = middle + 1;
+  }
+  return changes.at(first);
 }

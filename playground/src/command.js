@@ -5,7 +5,7 @@
 
 import { ShardrouteError } from "shardroute";
 
-import { toEdits } from "./changes.js";
+import { findRefusal, toEdits } from "./changes.js";
 
 /**
  * The files that the command reads. A text that came from none, or has been edited since, gets a name.
@@ -21,6 +21,10 @@ export function commandFiles({ sides }) {
 /** @param {Result} result */
 export function writeCommand(result) {
   const { sides, changes, before, after } = result;
+  // These are the changes with stars for their passwords, as the command would have them.
+  if (findRefusal(sides[sides.length - 1].router, changes)) {
+    throw refusal("a new node's password decides where keys go, and a command never holds one", "Share the report");
+  }
   const { add, remove, weights, fail } = toEdits(changes);
   const words = [
     "shardroute",
@@ -66,6 +70,6 @@ function quote(word) {
 }
 
 /** @param {string} reason */
-function refusal(reason) {
-  return new ShardrouteError("unsupported", `There is no such command: ${reason}. Compare the two topologies instead.`);
+function refusal(reason, advice = "Compare the two topologies") {
+  return new ShardrouteError("unsupported", `There is no such command: ${reason}. ${advice} instead.`);
 }

@@ -88,14 +88,21 @@ function decode(text) {
 function isState(state) {
   const { topologies, changes, keys } = state ?? {};
   if (![topologies, changes, keys].every(Array.isArray)) return false;
-  return [1, 2].includes(topologies.length) && changes.every(isChange) && keys.every(isText);
+  if (![1, 2].includes(topologies.length) || !changes.every(isChange) || !keys.every(isText)) return false;
+  const altered = changes.flatMap((/** @type {Change} */ change) => ("node" in change ? [change.node] : []));
+  return new Set(altered).size === altered.length;
 }
 
-/** @param {any} change */
+/**
+ * Only what a row of the list can show. Anything else would change the figures unseen, and be left out of the command.
+ * @param {any} change
+ */
 function isChange(change) {
   const { addr, name = "", node, state = "down", weight = 0 } = change ?? {};
-  const isAddition = isText(addr) && isText(name) && node === undefined;
-  const isAlteration = isText(node) && ["down", "removed"].includes(state) && addr === undefined;
+  /** @param {string[]} fields */
+  const hasOnly = (...fields) => Object.keys(change).every((field) => fields.includes(field));
+  const isAddition = isText(addr) && isText(name) && hasOnly("addr", "name", "weight");
+  const isAlteration = isText(node) && ["down", "removed"].includes(state) && hasOnly("node", "state", "weight");
   return (isAddition || isAlteration) && typeof weight === "number";
 }
 

@@ -67,8 +67,14 @@ export function watchTopology(onEdit, onPick) {
     onPick();
   });
   compare.addEventListener("change", () => {
-    workspace.baseline = compare.checked ? workspace.source : null;
-    onEdit();
+    const { source, baseline, changes } = workspace;
+    if (baseline && baseline !== source) {
+      // The text before the edits may be nowhere else, so the comparison stays in the list.
+      openWorkspace({ ...workspace, baseline: null, changes: structuredClone(changes) });
+    } else {
+      workspace.baseline = compare.checked ? source : null;
+      onEdit();
+    }
   });
   byId("open", HTMLElement).addEventListener("click", () => picker.click());
   picker.addEventListener("change", () => open(picker.files?.[0]).then(() => (picker.value = "")));

@@ -83,6 +83,18 @@ export async function keeping({ page, scenario, drawn, text, pick, field, retype
     assert.deepEqual(await entered(), mine);
   });
 
+  await scenario("the text before the edits outlasts the box that compares it", async () => {
+    await page.fill("#topology", "scheme: jump\nnodes: [mine-1, mine-2]").then(drawn);
+    await page.check("#compare");
+    await edit("mine-2", "mine-2, mine-3");
+    const finding = await text("#map h1");
+    await page.uncheck("#compare");
+    assert.equal(await text("#map h1"), "jump, 3 nodes");
+    await page.click("#add");
+    await page.click("#back");
+    assert.deepEqual([await text("#map h1"), await page.isChecked("#compare")], [finding, true]);
+  });
+
   await scenario("a pool is compared only with itself", async () => {
     await pick("twemproxy: three pools");
     await page.check("#compare");

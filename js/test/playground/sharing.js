@@ -123,6 +123,18 @@ export async function sharing({ page, url, downloadsPath, scenario, drawn, text,
     await follow(url);
   });
 
+  await scenario("a link cannot make a change that the list would not show", async () => {
+    const topologies = [{ scheme: "rendezvous", nodes: ["a:1", "b:1"] }];
+    const linkTo = (changes) => `${url}#state=${encodeURIComponent(JSON.stringify({ topologies, changes, keys: [] }))}`;
+    const weighted = { node: "a:1", weight: 2 };
+    for (const changes of [[{ addr: "c:1", state: "down" }], [weighted, { node: "a:1", state: "down" }]]) {
+      await follow(linkTo(changes));
+      assert.match(await text("#link-error"), /damaged/);
+    }
+    assert.match(await follow(linkTo([weighted])), /move$/);
+    await follow(url);
+  });
+
   await scenario("nothing that leaves the page holds a password", async () => {
     const envoy = readFileSync(join(root, "playground/examples/envoy.yaml"), "utf8");
     const nodes = [`redis://:${SECRET}@a:1`, `b:1,password=${SECRET}`, `tcp://c:1?auth=${SECRET}`];
@@ -157,7 +169,12 @@ export async function sharing({ page, url, downloadsPath, scenario, drawn, text,
     }
   });
 
-  await scenario("no link is made where the password decides the result", async () => {
+  await scenario("no link or command is made where the password decides the result", async () => {
+    await page.fill("#topology", JSON.stringify({ scheme: "libketama", nodes: ["a:1"] })).then(drawn);
+    await page.click("#add");
+    await field("New node's address").fill(`redis://:${SECRET}@c:1`);
+    assert.match(await press("Copy the command"), /no such command: a new node's password/);
+    await page.click("#reset");
     await page.fill("#topology", JSON.stringify({ scheme: "libketama", nodes: [`redis://:${SECRET}@a:1`, "b:1"] }));
     assert.match(await press("Copy a link"), /password that is hashed/);
     const location = { addr: "a:1", name: `redis://:${SECRET}@a:1/0` };
