@@ -103,7 +103,8 @@ pub fn diff(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) ->
 
 /// The same for the `plan` call.
 pub fn plan(request: &Value, routers: &[&Router], stream: Option<Stream<'_>>) -> Result<Plan> {
-    plan::compute(&mut Request::new("plan", request, Inputs { routers, ..Inputs::default() })?.streaming(stream))
+    let mut request = Request::new("plan", request, Inputs { routers, ..Inputs::default() })?.streaming(stream);
+    Ok(plan::compute(&mut request)?.0)
 }
 
 /// The `identify` call, for a binding that has collected the observations. The request has only `hint`.

@@ -3,7 +3,7 @@
 use alloc::string::String;
 
 use shardroute::{
-    Edit, PlanRequest, Result, limits,
+    Edit, PlanRequest, Result, Router, limits,
     plan::{MaxMemory, Options, Plan},
     units,
     workload::Measure,
@@ -17,11 +17,13 @@ use crate::{
 };
 
 pub(crate) const CALLS: crate::Calls =
-    &[("plan", |request| reply(&compute(request)?)), ("plan_read", read), ("plan_script", script)];
+    &[("plan", |request| reply(&compute(request)?.0)), ("plan_read", read), ("plan_script", script)];
 
 /// `before`, and any of `after`, the fields of an edit, a workload, `by`, `max_memory`, `batch`, `bandwidth`,
 /// `steps` and the traffic as a diff takes it.
-pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
+///
+/// The two routers come too, unless the planner made the second. Unlike the plan, they know their pools.
+pub(crate) fn compute(request: &mut Request<'_>) -> Result<(Plan, Option<[Router; 2]>)> {
     let (before, after) = request.sides()?;
     let edit = Edit::read(&mut request.fields)?;
     let fields = &mut request.fields;
@@ -35,7 +37,7 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
     let max_memory = fields
         .optional("max_memory", |max| amount(&max, str::parse, || max.whole(0..=u64::MAX).map(MaxMemory::Bytes)))?;
     let load = Load::find(request)?;
-    let plan = PlanRequest {
+    let wanted = PlanRequest {
         before,
         after,
         edit,
@@ -49,7 +51,12 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Plan> {
         db_capacity: request.fields.optional("db_capacity", number)?,
     };
     request.finish()?;
-    plan.run_on(|sink| load.map(|load| load.read(sink)).transpose())
+    let mut target = None;
+    let plan = wanted.run_on(|planner| {
+        target = planner.fixed_target().cloned();
+        load.map(|load| load.read(planner)).transpose()
+    })?;
+    Ok((plan, target.map(|after| [wanted.before, after])))
 }
 
 /// A rate as text, or a number of bytes a second.

@@ -57,8 +57,13 @@ fn of_diff(request: &mut Request<'_>, marks: &[&[u8]]) -> Result<Report> {
 }
 
 fn of_plan(request: &mut Request<'_>, marks: &[&[u8]]) -> Result<Report> {
-    let plan = if request.fields.get("plan").is_some() { plan::stored(request) } else { plan::compute(request) };
-    Report::plan(&plan?, marks)
+    if request.fields.get("plan").is_some() {
+        return Report::plan(&plan::stored(request)?, marks);
+    }
+    match plan::compute(request)? {
+        (plan, Some([before, after])) => Ok(Report::plan_between(&plan, [&before, &after], marks)),
+        (plan, None) => Report::plan(&plan, marks),
+    }
 }
 
 fn of_analysis(request: &mut Request<'_>, marks: &[&[u8]]) -> Result<Report> {

@@ -48,6 +48,24 @@ fn a_stored_plan_is_drawn_as_its_request_is() {
 }
 
 #[test]
+fn a_plan_names_its_pool() {
+    let page = drawn(json!({"of": "plan", "before": "alpha:\n  servers: [a:1:1]\n", "add": ["b:1"]}));
+    assert!(page.contains("<dt>Pool</dt><dd>alpha</dd>"));
+}
+
+#[test]
+fn a_name_that_is_a_connection_string_loses_its_password() {
+    let router = json!({"scheme": "rendezvous", "nodes": [{"addr": "a:1", "name": "a:1,password=S3CRET"}]});
+    let added = json!({"addr": "b:1", "name": "b:1?auth=S3CRET"});
+    let hidden = shardroute::Router::from_json(&router.to_string()).unwrap().hide_credentials();
+    assert_eq!(hidden.nodes()[0].name.as_deref(), Some("a:1,password=***"));
+    for request in [json!({"of": "show", "router": router}), json!({"of": "diff", "before": router, "add": [added]})] {
+        let page = drawn(request);
+        assert!(page.contains("=***") && !page.contains("S3CRET"));
+    }
+}
+
+#[test]
 fn an_analysis_names_its_hottest_key() {
     assert!(drawn(json!({"of": "analyze", "router": cluster(), "load": ["hot", "hot", "b"]})).contains("<code>hot<"));
 }

@@ -8,7 +8,10 @@ use alloc::{
 };
 
 use shardroute::{Node, Router, State, Topology, document::Value};
-use shardroute_core::address::{credentials::hide, is_node_id};
+use shardroute_core::address::{
+    credentials::{hide, is_address_like},
+    is_node_id,
+};
 
 use crate::{
     table::{Cell, Kind, Table},
@@ -99,7 +102,7 @@ fn arrow(field: &str, sides: [Option<String>; 2]) -> String {
 fn fields(node: &Node) -> [(&'static str, Option<String>); 3] {
     let name = node.name.as_deref().filter(|name| *name != node.addr).map(|name| match name {
         id if is_node_id(id) => format!("{}…", &id[..8]),
-        url if url.contains("://") => hide(url).into(),
+        addr if is_address_like(addr) => hide(addr).into(),
         name => name.into(),
     });
     let replicas = (!node.replicas.is_empty()).then(|| few(node.replicas.iter().map(|addr| hide(addr))));

@@ -3,7 +3,7 @@
 use alloc::{collections::BTreeSet, format, string::String, vec, vec::Vec};
 
 use shardroute::Router;
-use shardroute_core::address::credentials::hide;
+use shardroute_core::address::credentials::{hide, is_address_like};
 
 use crate::{
     Report, Section, changes, grid,
@@ -81,7 +81,7 @@ impl Page<'_> {
 /// since a plan's steps name a host without its port. One that starts with another comes after it.
 fn credentials(routers: &[&Router]) -> BTreeSet<(String, String)> {
     let addrs = routers.iter().flat_map(|router| router.nodes()).flat_map(|node| {
-        node.replicas.iter().chain([&node.addr]).chain(node.name.iter().filter(|name| name.contains("://")))
+        node.replicas.iter().chain([&node.addr]).chain(node.name.iter().filter(|name| is_address_like(name)))
     });
     let pairs = addrs.map(|addr| (addr, hide(addr))).filter(|(addr, shown)| *addr != shown);
     let heads = pairs.map(|(addr, shown)| {

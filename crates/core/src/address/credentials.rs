@@ -49,6 +49,20 @@ pub(crate) fn passwords(url: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Whether a node's name is a URL or a connection string, whose credentials are hidden like an address's. Any other
+/// name, such as `cache@eu`, is only a name.
+///
+/// ```
+/// use shardroute_core::address::credentials::is_address_like;
+///
+/// assert!(is_address_like("redis://host:6379") && is_address_like("host:6379,password=secret"));
+/// assert!(!is_address_like("cache:1@eu") && !is_address_like("zone=a@eu"));
+/// ```
+pub fn is_address_like(name: &str) -> bool {
+    let mut parameters = name.split(SEPARATORS).filter_map(|piece| piece.split_once('='));
+    name.contains("://") || parameters.any(|(parameter, _)| is_secret(parameter))
+}
+
 /// The `host:port` in an address, without a URL's scheme, credentials, database or parameters.
 ///
 /// ```

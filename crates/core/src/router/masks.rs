@@ -9,7 +9,7 @@ use alloc::{
 
 use crate::{
     Topology,
-    address::credentials::{MASK, has_password, hide, hide_as},
+    address::credentials::{MASK, has_password, hide, hide_as, is_address_like},
     document::Value,
     scheme,
 };
@@ -110,7 +110,7 @@ fn addresses(topology: &Topology) -> Vec<&str> {
         found.names.extend(node.name.as_deref());
     }
     topology.options.iter().for_each(|(_, value)| found.nested("", value));
-    let may_be_secret = |name: &&str| is_url(name) && (!found.shows_users || has_password(name));
+    let may_be_secret = |name: &&str| is_address_like(name) && (!found.shows_users || has_password(name));
     found.addrs.extend(found.names.into_iter().filter(may_be_secret));
     found.addrs
 }
@@ -139,9 +139,4 @@ impl<'a> Found<'a> {
             _ => {}
         }
     }
-}
-
-/// Any other name, such as `cache@eu`, is only a name.
-fn is_url(name: &str) -> bool {
-    name.contains("://")
 }
