@@ -30,7 +30,7 @@ const EXPORTS = {
   link: {
     noun: "link",
     write: writeLink,
-    advice: () => "It holds this pool's scheme and nodes, your changes and your keys, and no password.",
+    advice: () => "It holds the file's name, this pool, your changes and your keys, and no password.",
   },
 };
 

@@ -3,6 +3,7 @@
 
 /** @import { Change } from "./changes.js" */
 /** @import { Result } from "./result.js" */
+/** @import { Side } from "./sides.js" */
 /** @import { Workspace } from "./workspace.js" */
 
 import { ShardrouteError, diff } from "shardroute";
@@ -10,7 +11,7 @@ import { ShardrouteError, diff } from "shardroute";
 import { makeResult } from "./result.js";
 import { readSide } from "./sides.js";
 
-/** @typedef {{ topologies: object[], changes: Change[], keys: string[] }} State */
+/** @typedef {{ topologies: object[], sources?: string[], changes: Change[], keys: string[] }} State */
 
 const PREFIX = "#state=";
 
@@ -22,7 +23,9 @@ const ADVICE = "Share the report instead.";
 /** @param {Result} result */
 export function writeLink(result) {
   const { sides, changes, keys } = result;
-  const state = { topologies: sides.map(({ router }) => router.toJSON()), changes, keys };
+  const topologies = sides.map(({ router }) => router.toJSON());
+  const sources = sides.map(describe);
+  const state = { topologies, sources, changes, keys };
   const url = Object.assign(new URL(location.href), { username: "", password: "", hash: "" });
   const link = url.href + PREFIX + encodeURIComponent(JSON.stringify(state));
   if (link.length > LONGEST_LINK) throw new ShardrouteError("limit", `This is too large for a link. ${ADVICE}`);
@@ -31,6 +34,14 @@ export function writeLink(result) {
     throw new ShardrouteError("unsupported", `${reason} ${ADVICE}`);
   }
   return link;
+}
+
+/**
+ * A document does not say which file and pool it came from, and the report should.
+ * @param {Side} side
+ */
+function describe({ linked, file, pool }) {
+  return linked ?? [file, pool && `pool ${pool}`].filter(Boolean).join(", ");
 }
 
 /**
@@ -52,9 +63,12 @@ function restores({ topologies, changes, keys }, result) {
   }
 }
 
-/** @param {object} topology */
-function toSource(topology) {
-  return { content: JSON.stringify(topology, null, 2) };
+/**
+ * @param {object} topology
+ * @param {string} [linked]
+ */
+function toSource(topology, linked) {
+  return { content: JSON.stringify(topology, null, 2), linked };
 }
 
 /**
@@ -66,7 +80,8 @@ export function readLink(fragment) {
   if (!fragment.startsWith(PREFIX)) return null;
   const state = decode(fragment.slice(PREFIX.length));
   if (!isState(state)) throw new ShardrouteError("syntax", "This link is damaged, and may have been cut short.");
-  const [source, baseline = null] = state.topologies.map(toSource).toReversed();
+  const sources = state.topologies.map((topology, side) => toSource(topology, state.sources?.[side]));
+  const [source, baseline = null] = sources.toReversed();
   const changes = new Map([["", state.changes]]);
   return { title: "From a link", source, baseline, keys: state.keys.join("\n"), changes };
 }
@@ -86,9 +101,10 @@ function decode(text) {
  * @returns {state is State}
  */
 function isState(state) {
-  const { topologies, changes, keys } = state ?? {};
-  if (![topologies, changes, keys].every(Array.isArray)) return false;
-  if (![1, 2].includes(topologies.length) || !changes.every(isChange) || !keys.every(isText)) return false;
+  const { topologies, sources = [], changes, keys } = state ?? {};
+  if (![topologies, sources, changes, keys].every(Array.isArray)) return false;
+  if (![1, 2].includes(topologies.length) || !changes.every(isChange)) return false;
+  if (![...sources, ...keys].every(isText)) return false;
   const altered = changes.flatMap((/** @type {Change} */ change) => ("node" in change ? [change.node] : []));
   return new Set(altered).size === altered.length;
 }
@@ -108,5 +124,6 @@ function isChange(change) {
 
 /** @param {unknown} value */
 function isText(value) {
-  return typeof value === "string";
+  // Half of a surrogate pair cannot be drawn.
+  return typeof value === "string" && !/\p{Cs}/u.test(value);
 }

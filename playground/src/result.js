@@ -40,7 +40,7 @@ export function makeResult(sides, changes, keys) {
  * @param {ReportOptions} [options]
  */
 export function drawReport({ sides, before, after, keys }, options) {
-  const names = sides.map(({ file }) => file ?? "text in the playground");
+  const names = sides.map(({ file = "text in the playground", linked }) => (linked ? `${linked} (from a link)` : file));
   const all = { source: [...new Set(names)].join(" → "), mark: keys, ...options };
   return before === after ? report("show", after, all) : report("diff", before, after, all);
 }

@@ -6,7 +6,10 @@ import { Router, ShardrouteError } from "shardroute";
 
 import { held } from "./routers.js";
 
-/** @typedef {{ router: Router, file?: string, pool?: string }} Side `pool` is set in a format that has pools */
+/**
+ * `pool` is set in a format that has pools.
+ * @typedef {{ router: Router, file?: string, linked?: string, pool?: string }} Side
+ */
 
 /**
  * The pool to show, of those that the text has, and the changes that were made to it.
@@ -66,7 +69,7 @@ function readBaseline(baseline, pick) {
  * @param {Router} [before] the router that it will be compared with
  * @returns {Side}
  */
-export function readSide({ content, file }, pool, before) {
+export function readSide({ content, file, linked }, pool, before) {
   const written = held(Router.parse(content, { pool }));
-  return { router: held(written.hideCredentials(before)), file, pool };
+  return { router: held(written.hideCredentials(before)), file, linked, pool };
 }

@@ -6,7 +6,8 @@ import { byId, make } from "./dom.js";
 
 /**
  * A file's content stays as bytes until it is edited, since a text box changes line ends and hides a wrong encoding.
- * @typedef {{ content: string | Uint8Array, file?: string }} Source
+ * `linked` is what a link says that its document was made from.
+ * @typedef {{ content: string | Uint8Array, file?: string, linked?: string }} Source
  */
 
 /**

@@ -114,6 +114,7 @@ export async function sharing({ page, url, downloadsPath, scenario, drawn, text,
     assert.ok(link.startsWith(`${url}#`) && !page.url().includes("state"));
     await follow(link);
     assert.deepEqual(await state(), before);
+    assert.match(await text("#map .about"), /web-shop\.yml, pool carts \(from a link\) → pool carts/);
     assert.ok((await page.isChecked("#compare")) && (await page.locator("#added .row").count()) === 1);
 
     for (const damaged of [link.slice(0, -9), `${url}#state=${encodeURIComponent('{"topologies":[1],"keys":[]}')}`]) {
