@@ -77,11 +77,13 @@ def test_what_a_successful_switch_has_started_goes_on(servers, cli, tmp_path):
 
 
 def test_a_watch_that_is_interrupted_is_no_success(servers, cli):
-    run = replaced(servers, cli).begin("--live", "--switch", "true", "--watch", 60)
+    pool = replaced(servers, cli)
+    run = pool.begin("--live", "--switch", "true", "--watch", 60)
     wait_for(lambda: "were held" in run.said, "the switch")
     run.interrupt()
     run.finish(3)
     assert "cut short" in run.said
+    assert "Go back with" in pool.changes_nothing("cleanup", "--abandon")
 
 
 def test_with_no_sign_of_a_switch_an_idle_pool_is_not_cleaned_up(servers, cli):
@@ -165,10 +167,10 @@ def test_a_held_write_never_runs_after_the_switch(servers, cli, flavour):
     def write():
         connection.send_command("SET", "string:1", "held")
         wait_for(lambda: "flags=b" in pool.source.call("CLIENT", "LIST"), "the write to be held")
-        # Long enough for the server to close an idle connection.
-        time.sleep(2.5)
+        # Long enough for the servers to close our idle connections, which cuts the watch short.
+        time.sleep(3.5)
 
-    live(pool, write)
+    assert live(pool, write, status=3)["clients"] == "switched"
     with pytest.raises(redis.ConnectionError):
         connection.read_response()
     pool.assert_copied()
@@ -241,6 +243,16 @@ def test_a_client_on_the_new_topology_stops_the_run_before_any_switch(servers, c
     run.finish(3)
     assert (switch.calls, "by the new topology" in run.said) == (0, True)
     pool.put({b"string:2": b"served"})
+
+
+def test_a_key_that_changed_and_was_then_deleted_by_the_new_topology_stays_deleted(servers, cli):
+    pool = replaced(servers, cli)
+    run, trap = pool.hold(traps.PAUSE, *NO_SWITCH)
+    pool.put({b"string:1": b"changed"})
+    pool.target.call("DEL", "string:1")
+    trap.release()
+    run.finish(3)
+    assert not pool.target.call("EXISTS", "string:1")
 
 
 def swap_there_and_back(pool):

@@ -8,7 +8,7 @@ use std::{
 
 pub struct Job {
     pub shell: Child,
-    /// Leads the job's process group, and kills all of it if its input ends with no line, as when we die.
+    /// Leads the job's process group, and kills all of it when its input ends, as it does if we die.
     #[cfg(unix)]
     watchdog: Child,
 }
@@ -23,11 +23,7 @@ impl Job {
     pub fn start(script: &str, output: &File) -> io::Result<Self> {
         use std::os::unix::process::CommandExt;
         let mut watchdog = Command::new("sh");
-        watchdog
-            .args(["-c", "read -r _ || kill -9 0"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        watchdog.args(["-c", "read -r _; kill -9 0"]).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let watchdog = watchdog.process_group(0).spawn()?;
         let shell = spawn(Command::new("sh").args(["-c", script]).process_group(watchdog.id() as i32), output)?;
         Ok(Self { shell, watchdog })
@@ -35,9 +31,7 @@ impl Job {
 
     /// Spares what the job has left running, such as a proxy.
     pub fn finish(mut self) -> io::Result<()> {
-        use io::Write;
-        // The job may have ended the watchdog itself.
-        _ = self.watchdog.stdin.as_mut().map(|input| input.write_all(b"\n"));
+        self.watchdog.kill()?;
         self.watchdog.wait().map(drop)
     }
 

@@ -1,7 +1,6 @@
 //! One attempt at a live migration's switch, against the clock, and the watch that follows it.
 
 use std::{
-    sync::mpsc::{self, RecvTimeoutError},
     thread,
     time::{Duration, Instant},
 };
@@ -20,7 +19,6 @@ use crate::migrate::{
 };
 
 const LOOK_EVERY: Duration = Duration::from_millis(50);
-const KEEP_ALIVE: Duration = Duration::from_millis(250);
 /// How long to look for which side clients are on, after a switch has failed.
 const WATCH_AFTER_FAILURE: Duration = Duration::from_secs(1);
 /// A watch ends early once it has found as many keys as a report lists.
@@ -66,7 +64,7 @@ impl Switching<'_> {
         let switched = match drained {
             Ok(true) => {
                 self.report.clients = Some(Clients::Unknown);
-                Some(self.run_switch(switch, self.options.max_pause.saturating_sub(drain_time)))
+                Some(switch.run(self.options.max_pause.saturating_sub(drain_time), self.observer))
             }
             _ => None,
         };
@@ -81,7 +79,8 @@ impl Switching<'_> {
                     ErrorKind::Io.error(format!("{error}, so the writes that it held may have run on the old copies"))
                 };
                 released.map_err(unreleased)?;
-                self.watch_for_stragglers().map(|()| Attempt::Switched)
+                let confirmed = self.pool.confirm_switch();
+                self.watch_for_stragglers().and(confirmed).map(|()| Attempt::Switched)
             }
             (_, Some(Err(error))) => self.find_side_after(error),
             (Err(error), None) if error.kind() == ErrorKind::Limit && drain_time >= self.drain_limit() => {
@@ -106,20 +105,6 @@ impl Switching<'_> {
         self.pool.drain(self.follower, &deadline)
     }
 
-    /// Meanwhile, the servers are kept from closing our connections as idle.
-    fn run_switch(&mut self, switch: &dyn Switch, limit: Duration) -> Result<()> {
-        let (running, ended) = mpsc::channel::<()>();
-        thread::scope(|scope| {
-            let pool = &mut *self.pool;
-            scope.spawn(move || {
-                while ended.recv_timeout(KEEP_ALIVE) == Err(RecvTimeoutError::Timeout) && pool.keep_alive().is_ok() {}
-            });
-            let switched = switch.run(limit, self.observer);
-            drop(running);
-            switched
-        })
-    }
-
     fn note_hold(&mut self, held: Duration, switch_time: Option<Duration>) {
         self.report.held_seconds = Some(held.as_secs_f64());
         self.report.switch_seconds = switch_time.map(|time| time.as_secs_f64());
@@ -138,12 +123,11 @@ impl Switching<'_> {
         }
         self.report.stragglers = writes.by_old_topology;
         watched?;
-        if self.report.stragglers.count > 0 {
-            return self.pool.wait_for_replicas();
+        if self.report.stragglers.count == 0 {
+            let time = units::duration(self.options.watch.as_secs_f64());
+            self.observer.note(&format!("in the {time} after the switch, no client was seen to write to an old copy"));
         }
-        let time = units::duration(self.options.watch.as_secs_f64());
-        self.observer.note(&format!("in the {time} after the switch, no client was seen to write to an old copy"));
-        self.pool.confirm_switch()
+        Ok(())
     }
 
     /// A switch that has failed may have moved none, some or all of the clients.

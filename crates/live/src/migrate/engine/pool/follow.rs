@@ -40,7 +40,7 @@ pub struct Follower {
     pub(super) needs_full_copy: bool,
     full_copies: usize,
     /// Whether the seals describe the new copies. They do not until those have been read, or during a round.
-    has_seals: bool,
+    pub(super) has_seals: bool,
     /// Whether every key has been copied once.
     has_whole_copy: bool,
     /// New copies that have changed, and differ from the old. That is no client's doing if the old have changed too.
@@ -226,13 +226,12 @@ impl<S: LiveServer> Pool<S> {
             for receipt in receipts {
                 let route = [receipt.source, target];
                 follower.unexplained.remove(&receipt.key);
-                let backlog = &mut follower.backlogs[receipt.source];
-                backlog.remember_payload(&receipt.key, receipt.untracked_payload);
+                follower.backlogs[receipt.source].remember_payload(&receipt.key, receipt.untracked_payload);
                 match receipt.outcome {
                     Outcome::Equal => {}
                     Outcome::Postponed => {
                         has_postponed = true;
-                        backlog.extend([receipt.key]);
+                        follower.transfer.queues[receipt.source].push(receipt.key, receipt.size);
                     }
                     Outcome::Replaced { previous, current } => {
                         previous.inspect(|previous| follower.seals.remove(route, &receipt.key, previous));
@@ -276,7 +275,7 @@ impl<S: LiveServer> Pool<S> {
             }
             if !follower.needs_full_copy {
                 self.require_unwritten_new_copies(server, &page)?;
-                self.note_unexplained_changes(page, follower)?;
+                self.note_unexplained_changes(server, page, follower)?;
             }
         }
         Ok(())

@@ -63,11 +63,23 @@ impl<S: LiveServer> Pool<S> {
         Ok(())
     }
 
-    /// A client's deletion of a new copy looks like its expiry, until the two copies are compared.
-    pub(super) fn note_unexplained_changes(&mut self, page: Page, follower: &mut Follower) -> Result<()> {
-        if !follower.allows_eviction {
-            let verdicts = self.compare_anywhere(page.arriving.into_values().flatten())?.into_iter();
-            follower.unexplained.extend(verdicts.filter(|(_, verdict)| *verdict != Verdict::Same).map(|(key, _)| key));
+    /// Where copies can expire, a client's deletion of one looks the same, until its old copy is known not to have changed.
+    pub(super) fn note_unexplained_changes(
+        &mut self,
+        target: ServerId,
+        page: Page,
+        follower: &mut Follower,
+    ) -> Result<()> {
+        if follower.allows_eviction {
+            return Ok(());
+        }
+        let can_expire = !follower.has_seals || follower.seals.has_expiring_copies(target, self.servers[target].now());
+        for (key, verdict) in self.compare_anywhere(page.arriving.into_values().flatten())? {
+            match verdict {
+                Verdict::Same => {}
+                Verdict::Missing if !can_expire => return Err(self.early_client(&key)),
+                _ => _ = follower.unexplained.insert(key),
+            }
         }
         Ok(())
     }

@@ -35,7 +35,7 @@ pub enum ExtraKeys {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Switched {
-    /// It has not been tried, or it failed, or some client stayed behind.
+    /// It has not been tried, or it failed.
     Unconfirmed,
     Confirmed,
 }

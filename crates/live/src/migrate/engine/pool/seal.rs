@@ -79,8 +79,13 @@ impl Seal {
         distance >> dropped << dropped
     }
 
+    /// Nothing has expired in the spans that start here or later.
+    fn first_future_span(&self, now: i64) -> u64 {
+        (now + EXPIRY_TOLERANCE_MS - self.started).max(0) as u64
+    }
+
     fn matches(&self, later: &Self, now: i64) -> bool {
-        let future = (now + EXPIRY_TOLERANCE_MS - self.started).max(0) as u64;
+        let future = self.first_future_span(now);
         let has_not_grown =
             |(start, (count, _)): (&u64, &(i64, u64))| self.spans.get(start).is_some_and(|span| *count <= span.0);
         self.spans.range(future..).eq(later.spans.range(future..)) && later.spans.range(..future).all(has_not_grown)
@@ -124,6 +129,11 @@ impl Seals {
             skew => contents.to_mut().shift_deadline(-skew),
         }
         contents
+    }
+
+    /// Whether any new copy on this server has expired, or is about to.
+    pub fn has_expiring_copies(&self, server: ServerId, now: i64) -> bool {
+        self.new[server].spans.range(..self.new[server].first_future_span(now)).next().is_some()
     }
 
     pub fn write_into(&self, server: ServerId, record: &mut Record) {

@@ -120,7 +120,7 @@ impl<S: LiveServer> Pool<S> {
         })
     }
 
-    /// Records that the switch has succeeded, and that no client was seen to stay behind.
+    /// Records that the switch has succeeded, and waits for the replicas that could not be asked during the hold.
     pub fn confirm_switch(&mut self) -> Result<()> {
         self.update_records(|_, record| record.switched = Some(Switched::Confirmed))?;
         self.wait_for_replicas()
