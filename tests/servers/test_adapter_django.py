@@ -218,7 +218,7 @@ def test_it_takes_over_locations_with_a_password_and_their_own_databases(servers
     topology = save(tmp_path / "topology.json", {"scheme": "django-redis", "nodes": nodes})
     for key in KEYS:
         old.set(key, key)
-    new = RedisCache(topology, {"KEY_PREFIX": "site"})
+    new = RedisCache(topology, {"KEY_PREFIX": "site", "OPTIONS": {"PASSWORD": "hunter/2"}})
     assert new.get_many(KEYS) == {key: key for key in KEYS}
     assert new.client.clients.keys() == {f"{first.addr}/1", f"{first.addr}/2", second.addr}
 
