@@ -215,6 +215,8 @@ def test_a_key_is_as_hot_or_as_idle_on_its_new_server(servers, cli, flavour, pol
     pool = replaced(servers, cli, flavour, "--maxmemory-policy", policy)
     measure, source = "FREQ" if policy == "allkeys-lfu" else "IDLETIME", pool.source.client()
     keys = ["string:1", "hash:1", "stream:1"]
+    # The check of payloads reads the smallest of a few keys, which Redis 7.0 counts as a use.
+    source.append("string:1", "x" * 1000)
     for key in keys:
         source.execute_command("RESTORE", key, 0, source.dump(key), "REPLACE", measure, 200)
     pool.migrate()
