@@ -106,8 +106,8 @@ pub struct Folder<const REFLECTED: bool> {
     stride_factors: [u64; 2],
     tail_factors: [u64; 2],
     /// The divisor, and x^128 over it. Both have 65 terms: the top one is implied, or if reflected the lowest dropped.
-    divisor: u64,
-    reciprocal: u64,
+    pub divisor: u64,
+    pub reciprocal: u64,
 }
 
 impl<const REFLECTED: bool> Folder<REFLECTED> {
@@ -152,7 +152,7 @@ impl<const REFLECTED: bool> Folder<REFLECTED> {
     }
 
     /// What to multiply a register's two words by, to multiply it by x^`exponent`.
-    const fn factors(divisor: u64, exponent: usize) -> [u64; 2] {
+    pub const fn factors(divisor: u64, exponent: usize) -> [u64; 2] {
         if REFLECTED {
             // The product of two mirror images comes out one place too high.
             [

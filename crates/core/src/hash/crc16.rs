@@ -6,6 +6,8 @@ mod folded;
 mod table;
 #[cfg(test)]
 mod tests;
+#[cfg(all(feature = "tuned", target_arch = "x86_64"))]
+mod wide;
 
 #[cfg(not(feature = "tuned"))]
 use plain as portable;
@@ -32,6 +34,17 @@ pub(crate) fn of_hash_tag(key: &[u8]) -> u16 {
 
 /// [`of_hash_tag`] of each key.
 pub(crate) fn of_hash_tags<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
+    #[cfg(all(feature = "tuned", target_arch = "x86_64"))]
+    if let Some(cpu) = crate::cpu::simd::best().as_avx512() {
+        let (keys, last_keys) = keys.as_chunks();
+        let (crcs, last_crcs) = crcs.as_chunks_mut();
+        wide::of_hash_tags(cpu, keys, crcs);
+        return of_hash_tags_singly(last_keys, last_crcs);
+    }
+    of_hash_tags_singly(keys, crcs);
+}
+
+fn of_hash_tags_singly<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
     let one_by_one = |(keys, crcs): (&[K], &mut [u16])| {
         keys.iter().zip(crcs).for_each(|(key, crc)| *crc = of_hash_tag(key.as_ref()));
     };

@@ -6,7 +6,7 @@ use crate::cpu::fold::{Folder, Pieces, SHORTEST};
 use crate::cpu::words::set_bits;
 use crate::key::tag::hash_tag;
 
-static FOLDER: Folder<false> = Folder::new(POLYNOMIAL as u64, 16);
+pub static FOLDER: Folder<false> = Folder::new(POLYNOMIAL as u64, 16);
 
 pub fn xmodem(cpu: Carryless, bytes: &[u8]) -> u16 {
     cpu.enter(

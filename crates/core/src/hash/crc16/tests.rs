@@ -8,9 +8,10 @@ fn assert_kernels_agree(key: &[u8]) {
     let expected = (plain::xmodem(key), plain::of_hash_tag(key));
     assert_eq!((xmodem(key), of_hash_tag(key)), expected, "{key:?}");
     assert_eq!((portable::xmodem(key), portable::of_hash_tag(key)), expected, "{key:?}");
-    let mut crcs = [0];
-    of_hash_tags(&[key], &mut crcs);
-    assert_eq!(crcs, [expected.1], "{key:?}");
+    // Enough for the widest kernel, with one left over.
+    let mut crcs = [0; 5];
+    of_hash_tags(&[key; 5], &mut crcs);
+    assert_eq!(crcs, [expected.1; 5], "{key:?}");
 }
 
 fn without_braces(len: usize, seed: u64) -> Vec<u8> {
@@ -47,7 +48,7 @@ fn batches_of_every_size_agree_on_keys_rich_in_braces() {
     let mut random = fastrand::Rng::with_seed(1);
     for size in 0..300 {
         let mut key = || {
-            let mut key = without_braces(random.usize(1..70), random.u64(..));
+            let mut key = without_braces(random.usize(1..if size % 4 == 0 { 200 } else { 70 }), random.u64(..));
             for _ in 0..random.usize(..8).saturating_sub(2) {
                 let index = random.usize(..key.len());
                 key[index] = if random.bool() { b'{' } else { b'}' };
@@ -56,8 +57,10 @@ fn batches_of_every_size_agree_on_keys_rich_in_braces() {
         };
         let keys: Vec<Vec<u8>> = (0..size).map(|_| key()).collect();
         keys.iter().for_each(|key| assert_kernels_agree(key));
-        let mut crcs = std::vec![0; size];
-        of_hash_tags(&keys, &mut crcs);
-        assert_eq!(crcs, keys.iter().map(|key| plain::of_hash_tag(key)).collect::<Vec<_>>());
+        for batch in [of_hash_tags, of_hash_tags_singly] {
+            let mut crcs = std::vec![0; size];
+            batch(&keys, &mut crcs);
+            assert_eq!(crcs, keys.iter().map(|key| plain::of_hash_tag(key)).collect::<Vec<_>>());
+        }
     }
 }
