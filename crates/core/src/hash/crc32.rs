@@ -23,6 +23,20 @@ pub fn resume(crc: u32, bytes: &[u8]) -> u32 {
     carryless_or!((crc, bytes), folded::resume, |(crc, bytes)| portable(crc, bytes))
 }
 
+/// [`resume`] with four bytes, lowest first. Where each CRC waits for the last, four lookups beat the kernel.
+#[inline]
+pub(crate) fn resume_with_word(crc: u32, word: u32) -> u32 {
+    #[cfg(feature = "tuned")]
+    {
+        use crc::{CRC_32_ISO_HDLC, Crc, Table};
+        static TABLES: [[u32; 256]; 4] = *Crc::<u32, Table<16>>::new(&CRC_32_ISO_HDLC).table().first_chunk().unwrap();
+        let bytes = (!crc ^ word).to_be_bytes();
+        !bytes.iter().zip(&TABLES).fold(0, |sum, (&byte, table)| sum ^ table[usize::from(byte)])
+    }
+    #[cfg(not(feature = "tuned"))]
+    resume(crc, &word.to_le_bytes())
+}
+
 #[cfg(feature = "tuned")]
 fn portable(crc: u32, bytes: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new_with_initial(crc);
@@ -125,6 +139,9 @@ mod tests {
             assert_eq!([crc32(bytes), portable(0, bytes)], [plain(0, bytes); 2], "{bytes:?}");
             for rule in [TagRule::Whole, TagRule::Between([0, 7]), TagRule::Between([200, 7]), TagRule::LastBraces] {
                 assert_eq!(of_tag(rule, bytes), plain(0, rule.apply(bytes)), "{bytes:?}");
+            }
+            if let Some((earlier, &last)) = bytes.split_last_chunk() {
+                assert_eq!(resume_with_word(crc32(earlier), u32::from_le_bytes(last)), plain(0, bytes), "{bytes:?}");
             }
             let (earlier, later) = bytes.split_at(bytes.len() / 3);
             assert_eq!(resume(crc32(earlier), later), plain(0, bytes), "{bytes:?}");

@@ -7,6 +7,10 @@ use super::{NO_OWNER, Owner};
 
 /// How many points a lookup compares without branching. Buckets hold one on average, and seldom more than this.
 const WINDOW: usize = 4;
+/// How many bits one pass of the sort orders. Its counters fit the fastest cache.
+const DIGIT_BITS: u32 = 11;
+/// The most points that are quicker to sort all at once, because they fit the caches.
+const MAX_CACHED: usize = 1 << 19;
 
 /// An unsigned number that a ring can be made of.
 pub(crate) trait Point: Copy + Ord + Into<u64> {
@@ -88,19 +92,24 @@ impl<P> fmt::Debug for Ring<P> {
 
 impl<P: Point> Ring<P> {
     /// Builds the usual ring, from points in the order that the original makes them.
-    pub fn new(made: &[(P, Owner)], on_collision: OnCollision) -> Self {
+    pub fn new(made: Vec<(P, Owner)>, on_collision: OnCollision) -> Self {
         let mut rivals = None;
-        let bucket_bits = made.len().next_power_of_two().ilog2().max(1);
-        let shift = P::BITS - bucket_bits;
-        let (mut points, mut owners) = sorted_without_repeats(made, bucket_bits, |first, last| {
-            if first != last {
-                rivals.get_or_insert([first, last]);
+        let mut entries = sorted(made);
+        entries.dedup_by(|(point, later), (kept_point, kept)| {
+            if point == kept_point && later != kept {
+                rivals.get_or_insert([*kept, *later]);
+                if on_collision == OnCollision::LastWins {
+                    *kept = *later;
+                }
             }
-            if on_collision == OnCollision::FirstWins { first } else { last }
+            point == kept_point
         });
-        let buckets = starts(points.iter().map(|point| point.bucket(shift)), 1 << bucket_bits);
-        owners.push(owners.first().copied().unwrap_or(NO_OWNER));
-        points.extend([P::MAX; WINDOW]);
+        let wrapped = entries.first().map_or(NO_OWNER, |entry| entry.1);
+        let owners = entries.iter().map(|entry| entry.1).chain([wrapped]).collect();
+        let points = entries.iter().map(|entry| entry.0).chain([P::MAX; WINDOW]).collect();
+        let bucket_bits = entries.len().next_power_of_two().ilog2().max(1);
+        let shift = P::BITS - bucket_bits;
+        let buckets = starts(entries.iter().map(|entry| entry.0.bucket(shift)), 1 << bucket_bits);
         Self { points, owners, buckets, shift, search: Search::AtOrAbove, rivals, is_secret: false }
     }
 
@@ -109,8 +118,8 @@ impl<P: Point> Ring<P> {
         if search != Search::AtOrAbove {
             made.iter_mut().for_each(|(point, _)| *point = point.plus(-1));
         }
-        let mut ring = Self { search, ..Self::new(&made, on_collision) };
-        if search == Search::AtOrBelow && !made.is_empty() {
+        let mut ring = Self { search, ..Self::new(made, on_collision) };
+        if search == Search::AtOrBelow && !ring.points().is_empty() {
             // Each arc goes to the point before it, and the last entry repeats the first.
             ring.owners.pop();
             ring.owners.insert(0, ring.owners[ring.owners.len() - 1]);
@@ -188,62 +197,41 @@ impl<P: Point> Ring<P> {
     }
 }
 
-/// The points in order, and their owners. `settle` picks between the first and the last to make the same point.
+/// The entries in the order of their points, and otherwise as they were made.
 ///
-/// It compares hardly any. One counting sort cuts the ring into parts that fit the fastest cache, and two more order
-/// each part by a few more bits than a bucket has.
-fn sorted_without_repeats<P: Point>(
-    made: &[(P, Owner)],
-    bucket_bits: u32,
-    mut settle: impl FnMut(Owner, Owner) -> Owner,
-) -> (Vec<P>, Vec<Owner>) {
-    let part_bits = bucket_bits.saturating_sub(10).max(1);
-    let digit_bits = (bucket_bits - part_bits) / 2 + 3;
-    let shift = P::BITS - part_bits - 2 * digit_bits;
-    let mut points = vec![P::MAX; made.len() + WINDOW];
-    let mut owners = vec![NO_OWNER; made.len() + 1];
-    let ends = sort_by_digit(made, P::BITS - part_bits, part_bits, |at, entry| (points[at], owners[at]) = entry);
-    let mut part = Vec::new();
-    let mut scratch = Vec::new();
-    let mut start = 0;
-    let mut kept = 0;
-    for end in ends {
-        let span = core::mem::replace(&mut start, end as usize)..end as usize;
-        part.clear();
-        part.extend(points[span.clone()].iter().copied().zip(owners[span].iter().copied()));
-        scratch.resize(part.len(), (P::MAX, NO_OWNER));
-        sort_by_digit(&part, shift, digit_bits, |at, entry| scratch[at] = entry);
-        sort_by_digit(&scratch, shift + digit_bits, digit_bits, |at, entry| part[at] = entry);
-        for close in part.chunk_by_mut(|a, b| a.0.bucket(shift) == b.0.bucket(shift)) {
-            close.sort_by_key(|entry| entry.0);
-            for equal in close.chunk_by(|a, b| a.0 == b.0) {
-                points[kept] = equal[0].0;
-                owners[kept] = settle(equal[0].1, equal[equal.len() - 1].1);
-                kept += 1;
-            }
+/// Three counting sorts order them by their top 32 bits, which leaves little or nothing to compare.
+fn sorted<P: Point>(mut made: Vec<(P, Owner)>) -> Vec<(P, Owner)> {
+    let [low, middle, high] = [0, 1, 2].map(|digit| P::BITS - 32 + digit * DIGIT_BITS);
+    let mut sorted = vec![(P::low_bits(0), 0); made.len()];
+    if made.len() <= MAX_CACHED {
+        sort_by_digit(&made, low, &mut sorted);
+        sort_by_digit(&sorted, middle, &mut made);
+        sort_by_digit(&made, high, &mut sorted);
+    } else {
+        // The highest digit first, which cuts the ring into parts that do fit.
+        sort_by_digit(&made, high, &mut sorted);
+        for part in sorted.chunk_by_mut(|a, b| a.0.bucket(high) == b.0.bucket(high)) {
+            sort_by_digit(part, low, &mut made);
+            sort_by_digit(&made[..part.len()], middle, part);
         }
     }
-    points.truncate(kept);
-    owners.truncate(kept);
-    (points, owners)
+    if low > 0 {
+        for close in sorted.chunk_by_mut(|a, b| a.0.bucket(low) == b.0.bucket(low)) {
+            close.sort_by_key(|entry| entry.0);
+        }
+    }
+    sorted
 }
 
-/// A stable counting sort by the `bits` bits above the lowest `shift`. Gives where each digit's points end.
-#[inline]
-fn sort_by_digit<P: Point>(
-    from: &[(P, Owner)],
-    shift: u32,
-    bits: u32,
-    mut put: impl FnMut(usize, (P, Owner)),
-) -> Vec<u32> {
-    let digit = |&(point, _): &(P, Owner)| point.bucket(shift) & ((1 << bits) - 1);
-    let mut cursors = starts(from.iter().map(digit), 1 << bits);
+/// A stable counting sort by the digit above the lowest `shift` bits.
+fn sort_by_digit<P: Point>(from: &[(P, Owner)], shift: u32, to: &mut [(P, Owner)]) {
+    let digit = |&(point, _): &(P, Owner)| point.bucket(shift) % (1 << DIGIT_BITS);
+    let mut cursors = starts(from.iter().map(digit), 1 << DIGIT_BITS);
     for entry in from {
         let cursor = &mut cursors[digit(entry)];
-        put(*cursor as usize, *entry);
+        to[*cursor as usize] = *entry;
         *cursor += 1;
     }
-    cursors
 }
 
 /// How many of the numbers are less than each of `0..=limit`.
@@ -264,13 +252,29 @@ mod tests {
     }
 
     #[test]
+    fn small_and_large_rings_are_sorted_stably() {
+        fn check<P: Point + fmt::Debug>(mut made: Vec<(P, Owner)>) {
+            let ours = sorted(made.clone());
+            made.sort_by_key(|entry| entry.0);
+            assert!(ours == made, "{} points of {} bits", made.len(), P::BITS);
+        }
+        let mut rng = fastrand::Rng::with_seed(2);
+        for count in [5000, MAX_CACHED as Owner + 1] {
+            // A few bits of each digit, so that many points are equal, or equal in their top half.
+            check((0..count).map(|owner| (rng.u32(..) & 0xc060_0c03, owner)).collect());
+            check((0..count).map(|owner| (rng.u64(..) & 0xc060_0c03_8000_0001, owner)).collect());
+        }
+    }
+
+    #[test]
     fn the_index_agrees_with_a_scan_on_even_and_crowded_rings() {
         let mut rng = fastrand::Rng::with_seed(1);
         for (count, spread) in [(0, 1), (1, u32::MAX), (3, 2), (200, u32::MAX), (200, 300), (500, 1 << 24)] {
             for base in [0, u32::MAX - spread] {
                 let made: Vec<_> = (0..count).map(|_| (base + rng.u32(..=spread), rng.i32(0..7))).collect();
                 let reversed: Vec<_> = made.iter().rev().copied().collect();
-                let rings = [Ring::new(&made, OnCollision::FirstWins), Ring::new(&reversed, OnCollision::LastWins)];
+                let rings =
+                    [Ring::new(made.clone(), OnCollision::FirstWins), Ring::new(reversed, OnCollision::LastWins)];
                 let near = made.iter().flat_map(|&(point, _)| [point.wrapping_sub(1), point, point.wrapping_add(1)]);
                 for position in near.chain([0, u32::MAX]) {
                     rings.iter().for_each(|ring| assert_eq!(ring.owner(position), scan(&made, position)));

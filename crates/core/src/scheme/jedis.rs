@@ -58,8 +58,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     // Java orders the 64-bit points as signed. That only moves where the circle is cut, and changes no owner.
     let placement = match hash {
-        Hash::Md5 => Placement::Ring(Ring::new(&labels.hashed(hash)?, OnCollision::LastWins)),
-        _ => Placement::WideRing(Ring::new(&labels.hashed(hash)?, OnCollision::LastWins)),
+        Hash::Md5 => Placement::Ring(Ring::new(labels.hashed(hash)?, OnCollision::LastWins)),
+        _ => Placement::WideRing(Ring::new(labels.hashed(hash)?, OnCollision::LastWins)),
     };
     Ok(Lookup::hashed(Locator::new(hash).tagged(tag), placement))
 }

@@ -36,6 +36,6 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let nodes = members.len() as f64;
     let labels =
         Labels::new(&members, "-", &|member| (f64::from(member.weight as f32 / total) * 40.0 * nodes) as f32 as u64);
-    let ring = Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins);
+    let ring = Ring::new(labels.md5_words(4)?, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(Hash::Md5).tagged(TagRule::UntilNul), Placement::Ring(ring)))
 }

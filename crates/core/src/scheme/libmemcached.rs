@@ -106,7 +106,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
             true => Labels::new(&members, "-", &single_precision_digests(&members)).md5_words(4)?,
             false => Labels::new(&members, "-", &|_| 100).hashed(hash)?,
         };
-        Placement::Ring(Ring::new(&points, OnCollision::FirstWins).of_sorted_nodes(sort_hosts))
+        Placement::Ring(Ring::new(points, OnCollision::FirstWins).of_sorted_nodes(sort_hosts))
     };
     Ok(Lookup::hashed(Locator::new(hash).spelt(spelling), placement))
 }

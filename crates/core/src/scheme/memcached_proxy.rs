@@ -84,7 +84,7 @@ fn ring(spec: &mut Spec<'_>) -> Result<Ring<u32>> {
         Mode::Default => Labels::new(&members, "-", &|_| buckets).hashed(Hash::Xxh3Low(0))?,
         _ => Labels::new(&members, "-", &|_| buckets / 4).md5_words(4)?,
     };
-    Ok(Ring::new(&points, OnCollision::FirstWins))
+    Ok(Ring::new(points, OnCollision::FirstWins))
 }
 
 fn label(node: &Node, mode: Mode) -> Result<String> {

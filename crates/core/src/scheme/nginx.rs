@@ -20,7 +20,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let rules = Rules { weights: Weights::Positive(u32::MAX.into()), ..Rules::default() };
     let (hash, placement) = if spec.flag("consistent", false)? {
         let members = spec.members(Rules { on_failure: OnFailure::Remap, ..rules }, &|_, node| Ok(label(node)))?;
-        (Hash::Crc32, Placement::Ring(Ring::new(&points(&members)?, OnCollision::FirstWins)))
+        (Hash::Crc32, Placement::Ring(Ring::new(points(&members)?, OnCollision::FirstWins)))
     } else {
         let members = spec.members(Rules { on_failure: OnFailure::Rehash, ..rules }, &by_index)?;
         let buckets = Modulo::new(members.iter().map(|member| (member.owner, member.weight)));
@@ -71,8 +71,11 @@ fn points(members: &[Member<'_>]) -> Result<Vec<(u32, Owner)>> {
     let mut points = Vec::with_capacity(count);
     for member in members {
         let label = crc32::crc32(member.label.as_bytes());
-        let chain = core::iter::successors(Some(0u32), |point| Some(crc32::resume(label, &point.to_le_bytes())));
-        points.extend(chain.skip(1).take(160 * member.weight as usize).map(|point| (point, member.owner)));
+        let mut point = 0;
+        points.extend((0..160 * member.weight as usize).map(|_| {
+            point = crc32::resume_with_word(label, point);
+            (point, member.owner)
+        }));
     }
     Ok(points)
 }

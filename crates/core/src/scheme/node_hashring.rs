@@ -28,7 +28,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let total = members.iter().map(|member| weights.effective(member.node)).sum::<f64>();
     let nodes = members.len() as f64;
     let labels = Labels::new(&members, "-", &|member| (weights.effective(member.node) / total * vnodes * nodes) as u64);
-    let ring = Ring::new(&labels.md5_words(forced.unwrap_or(replicas) as usize)?, OnCollision::FirstWins);
+    let ring = Ring::new(labels.md5_words(forced.unwrap_or(replicas) as usize)?, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(Hash::Md5).spelt(Spelling::Repaired), Placement::Ring(ring)))
 }
 

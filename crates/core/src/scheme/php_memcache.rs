@@ -36,7 +36,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let (hash, shift, buckets) = if consistent {
         let members = spec.members(rules, &|_, node| label(node))?;
         let points = Labels::new(&members, "-", &|member| 160 * member.weight).hashed::<u32>(whole_hash)?;
-        let ring = Ring::new(&points, OnCollision::FirstWins);
+        let ring = Ring::new(points, OnCollision::FirstWins);
         let owners = (0..RING_BUCKETS).map(|bucket| ring.owner(bucket * (u32::MAX / RING_BUCKETS))).collect();
         let mut buckets = Buckets::new(owners, "it stands for an even step round the ring, and the next point owns it");
         buckets.rivals = ring.rivals;

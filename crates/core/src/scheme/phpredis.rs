@@ -30,7 +30,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         };
         (Hash::Crc32, members.iter().zip(1..).map(|(member, index)| (end(index), member.owner)).collect::<Vec<_>>())
     };
-    let ring = Ring::new(&points, OnCollision::FirstWins);
+    let ring = Ring::new(points, OnCollision::FirstWins);
     Ok(Lookup::hashed(Locator::new(hash).tagged(TagRule::AnyBracesBeforeNul), Placement::Ring(ring)))
 }
 

@@ -37,7 +37,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
         let total = total_weight(&members) as f64;
         let nodes = members.len() as f64;
         let labels = Labels::new(&members, "-", &|member| (member.weight as f64 / total * nodes * 40.0) as u64);
-        (Hash::Md5, Ring::new(&labels.md5_words(4)?, OnCollision::LastWins))
+        (Hash::Md5, Ring::new(labels.md5_words(4)?, OnCollision::LastWins))
     };
     Ok(Lookup::hashed(Locator::new(hash).tagged(TagRule::BRACES), Placement::Ring(ring)))
 }

@@ -36,10 +36,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     // All weights 1 is not the same as no weights. Pinned by the vector `25 nodes of weight 1: 39 digests`.
     let digests = single_precision_digests(&members);
     let labels = Labels::new(&members, "-", &|member| if weighted { digests(member) } else { 40 });
-    Ok(Lookup::hashed(
-        Locator::new(Hash::Md5),
-        Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::LastWins)),
-    ))
+    Ok(Lookup::hashed(Locator::new(Hash::Md5), Placement::Ring(Ring::new(labels.md5_words(4)?, OnCollision::LastWins))))
 }
 
 fn guesses(_: &Clues) -> Guesses {

@@ -63,7 +63,7 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
 
     let placement = if ketama {
         let labels = Labels::new(&members, "-", &single_precision_digests(&members)).cut_at(LABEL_ROOM);
-        Placement::Ring(Ring::new(&labels.md5_words(4)?, OnCollision::FirstWins).of_sorted_nodes(true))
+        Placement::Ring(Ring::new(labels.md5_words(4)?, OnCollision::FirstWins).of_sorted_nodes(true))
     } else {
         Placement::Modulo(Modulo::new(members.iter().map(|member| (member.owner, member.weight))))
     };

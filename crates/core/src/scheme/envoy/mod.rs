@@ -105,7 +105,7 @@ fn ring(spec: &mut Spec<'_>) -> Result<Ring<u64>> {
         made += count;
         Series { owner: host.owner, prefix: format!("{}_", host.label), count }
     });
-    Ok(Ring::new(&series.collect::<Labels>().hashed(hash)?, OnCollision::FirstWins))
+    Ok(Ring::new(series.collect::<Labels>().hashed(hash)?, OnCollision::FirstWins))
 }
 
 /// A host on its own way round the Maglev table.
