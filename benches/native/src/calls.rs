@@ -4,7 +4,7 @@ use std::hint::black_box;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use shardroute::cluster::parse_redirect;
+use shardroute::cluster::{RedirectRef, parse_redirect};
 
 use crate::contest::{Contender, Contest};
 use crate::schemes::{Case, router};
@@ -56,6 +56,7 @@ pub fn commands(contest: Contest) -> Result<()> {
 }
 
 pub fn redirects(contest: Contest) -> Result<()> {
+    const BY_HAND: &str = "by hand: split, parse";
     let addrs = peers::addrs(contest.nodes);
     let reply = |(key, addr)| format!("MOVED {} {addr}", shardroute::slot(key));
     let replies: Vec<_> = contest.keys.iter().zip(addrs.iter().cycle()).map(reply).collect();
@@ -64,11 +65,24 @@ pub fn redirects(contest: Contest) -> Result<()> {
         let redirect = black_box(parse_redirect(reply, None))?;
         redirect.slot.zip(redirect.port)
     });
-    let theirs = Contender::call("by hand: split, parse", |reply| {
-        let (slot, addr) = str::from_utf8(reply).ok()?.strip_prefix("MOVED ")?.split_once(' ')?;
-        let (host, port) = addr.rsplit_once(':')?;
+    let theirs = Contender::call(BY_HAND, |reply| {
+        let (slot, host, port) = split_moved(reply)?;
         black_box(host.to_owned());
-        slot.parse().ok().zip(port.parse().ok())
+        Some((slot, port))
     });
-    Contest { case: "parse a redirect", keys: &replies, ..contest }.run(vec![ours], [theirs])
+    Contest { case: "parse a redirect", keys: &replies, ..contest }.run(vec![ours], [theirs])?;
+
+    let ours = Contender::call(CALL, |reply| {
+        let redirect = black_box(RedirectRef::parse(reply, None))?;
+        redirect.slot.zip(redirect.port)
+    });
+    let theirs = Contender::call(BY_HAND, |reply| black_box(split_moved(reply)).map(|(slot, _, port)| (slot, port)));
+    Contest { case: "parse a redirect, borrowed", keys: &replies, ..contest }.run(vec![ours], [theirs])
+}
+
+#[inline]
+fn split_moved(reply: &[u8]) -> Option<(u16, &str, u16)> {
+    let (slot, addr) = str::from_utf8(reply).ok()?.strip_prefix("MOVED ")?.split_once(' ')?;
+    let (host, port) = addr.rsplit_once(':')?;
+    Some((slot.parse().ok()?, host, port.parse().ok()?))
 }

@@ -72,3 +72,11 @@ fn routing_a_command_to_one_node_allocates_nothing() {
         assert_eq!(bytes_allocated(|| router.route_command(&args).unwrap()), 0, "{line}");
     }
 }
+
+#[test]
+fn reading_a_borrowed_redirect_allocates_nothing() {
+    for reply in ["-MOVED 42 10.0.0.5:7001\r\n", "MovedError: 42 10.0.0.5:7001"] {
+        let read = || shardroute::cluster::RedirectRef::parse(reply.as_bytes(), None).unwrap();
+        assert_eq!(bytes_allocated(|| assert_eq!(read().host, Some("10.0.0.5"))), 0, "{reply}");
+    }
+}

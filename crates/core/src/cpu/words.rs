@@ -28,6 +28,14 @@ pub fn is_short_and_clear(bytes: &[u8], marks: impl Fn(u64) -> u64) -> bool {
     (8..=48).contains(&bytes.len()) && (0..6).fold(0, |all, index| all | marks(word(index))) & TOP_BITS == 0
 }
 
+/// The input as text, if it has 8 to 48 bytes and all are from `!` to `~`.
+#[inline(always)]
+pub fn as_short_graphic_ascii(bytes: &[u8]) -> Option<&str> {
+    let outside = |word: u64| word | word.wrapping_sub(ONES * u64::from(b'!')) | word.wrapping_add(ONES);
+    // SAFETY: `outside` keeps each byte's own top bit, so every byte is ASCII.
+    is_short_and_clear(bytes, outside).then(|| unsafe { core::str::from_utf8_unchecked(bytes) })
+}
+
 /// The `N` bytes before `end`, or zeros if they are not all there.
 ///
 /// It does not branch: among keys of mixed lengths, a wrong guess costs more than hashing zeros.
@@ -53,4 +61,20 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
             Some(index)
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn one_byte_outside_graphic_ascii_is_noticed_anywhere() {
+        for len in 8..=48 {
+            for (at, byte) in (0..len).flat_map(|at| (0..=u8::MAX).map(move |byte| (at, byte))) {
+                for filler in [b'!', b'~'] {
+                    let mut bytes = std::vec![filler; len];
+                    bytes[at] = byte;
+                    assert_eq!(super::as_short_graphic_ascii(&bytes).is_some(), byte.is_ascii_graphic(), "{bytes:?}");
+                }
+            }
+        }
+    }
 }
