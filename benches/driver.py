@@ -16,6 +16,7 @@ A line is one of two kinds:
   the job, `peer` starts with "by hand: " and names the loop that a user would write.
 - A `rows.Cost`, for a whole job: building, parsing, a diff, start-up, a router's memory. `job` states its size ("build
   a ketama ring, 1,000 nodes"). `ours_10x`, the same job at ten times that size, and `peer` with `theirs` are optional.
+  Jobs that give the same `topic` get a table of their own, with that heading.
 """
 
 import argparse
@@ -36,8 +37,13 @@ import workloads
 from rows import Cost, Timing
 
 BENCHES = Path(__file__).resolve().parent
-PAGE, CHART = BENCHES.parent / "docs/performance.md", BENCHES.parent / "docs/performance.svg"
-GENERATED = re.compile(r"(?<=<!-- benches/run writes from here -->\n).*(?=<!-- to here -->)", re.DOTALL)
+PAGE = BENCHES.parent / "docs/benchmarks.md"
+CHART = BENCHES.parent / "docs/performance.svg"
+OPENING = """<!-- Written by `benches/run --full --publish`. Do not edit. -->
+
+# Benchmark results
+
+[Performance](performance.md) explains how these figures are measured, and why some are not twice the peer's."""
 
 
 def run_parts(parts: list[str], seed: int, full: bool) -> tuple[list[str], list[str]]:
@@ -76,16 +82,13 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", info)
     features = [flag for flag in ("avx2", "avx512f", "pclmulqdq", "pmull") if flag in info.split()]
     rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
+    node = subprocess.check_output(["node", "--print", "process.versions.node"], text=True).strip()
     processor = f"{model[1] if model else platform.machine()} ({', '.join([f'{os.cpu_count()} cores', *features])})"
-    return f"{processor}, {platform.system()}, Rust {rust}, Python {platform.python_version()}"
+    return f"{processor}, {platform.system()}, Rust {rust}, Python {platform.python_version()} and Node {node}"
 
 
 def publish(timings: list[Timing], costs: list[Cost]) -> None:
-    figures = f"\nMeasured on {hardware()}.\n\n{tables.summary(timings, costs)}\n\n"
-    page, count = GENERATED.subn(lambda _: figures, PAGE.read_text(encoding="utf-8"))
-    if count != 1:
-        sys.exit(f"{PAGE} has lost the two comments between which the tables go")
-    PAGE.write_text(page, encoding="utf-8")
+    PAGE.write_text(f"{OPENING}\nThey are from {hardware()}.\n\n{tables.summary(timings, costs)}\n", encoding="utf-8")
     CHART.write_text(chart.draw(timings), encoding="utf-8")
 
 
@@ -98,7 +101,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=secrets.randbits(32), help="repeat the keys of an earlier run")
     parser.add_argument("--json", action="store_true", help="print a JSON object for each result, not the tables")
     parser.add_argument("--load", type=Path, metavar="FILE", help="take results that --json printed, and time nothing")
-    parser.add_argument("--publish", action="store_true", help="rewrite the tables and chart of docs/performance.md")
+    parser.add_argument("--publish", action="store_true", help="rewrite docs/benchmarks.md and the chart")
     options = parser.parse_args()
     for part in options.parts:
         if part not in known:

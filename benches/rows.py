@@ -40,6 +40,7 @@ class Cost:
     ours_10x: float | None = None
     peer: str | None = None
     theirs: float | None = None
+    topic: str | None = None
 
 
 def grouped(rows: Iterable[Row], label: Callable[[Row], Label]) -> dict[Label, list[Row]]:

@@ -85,24 +85,32 @@ def whole_jobs(costs: list[Cost]) -> str:
     return markdown(["job"], interfaces, lines)
 
 
-def jobs_beside_peers(costs: list[Cost]) -> str:
-    lines = [
-        [cost.job, cost.interface, cost.peer, amount(cost.theirs, cost.unit), f"{figure(cost.theirs / cost.ours)}x"]
-        for cost in costs
-        if cost.peer and cost.theirs
-    ]
-    return markdown(["job", "interface", "peer"], ["the peer", "over ours"], lines)
+def beside_peers(costs: list[Cost]) -> str:
+    def line(cost: Cost) -> list[str]:
+        peer = [cost.peer or "", amount(cost.ours, cost.unit), amount(cost.theirs, cost.unit)]
+        return [cost.job, cost.interface, *peer, ratio(cost.theirs / cost.ours) if cost.theirs else ""]
+
+    return markdown(["job", "interface", "peer"], ["ours", "the peer's", "over ours"], list(map(line, costs)))
+
+
+def ratio(number: float) -> str:
+    """Near 1, a few percent matter."""
+    return f"{number:.2f}x" if number < 1.195 else f"{figure(number)}x"
 
 
 def document(sections: list[tuple[str, str, str]]) -> str:
-    """Each section's title, note and table, unless the table has only its two lines of header."""
-    return "\n\n".join(f"### {title}\n\n{note}\n\n{table}" for title, note, table in sections if table.count("\n") > 1)
+    """Each section's title, any note and its table, unless the table has only its two lines of header."""
+    filled = [(f"## {title}", note, table) for title, note, table in sections if table.count("\n") > 1]
+    return "\n\n".join(part for section in filled for part in section if part)
 
 
 def job_sections(costs: list[Cost]) -> list[tuple[str, str, str]]:
+    topics = grouped(costs, lambda cost: cost.topic)
+    jobs = topics.pop(None, [])
     return [
-        ("Whole jobs", "In brackets, how many times as much a job of ten times the size takes.", whole_jobs(costs)),
-        ("Whole jobs that have a peer", "The peer's figure, and its ratio to ours above.", jobs_beside_peers(costs)),
+        ("Whole jobs", "In brackets, how many times as much a job of ten times the size takes.", whole_jobs(jobs)),
+        ("Whole jobs that have a peer", "", beside_peers([cost for cost in jobs if cost.theirs])),
+        *((str(topic), "", beside_peers(same)) for topic, same in topics.items()),
     ]
 
 

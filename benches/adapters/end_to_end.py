@@ -44,7 +44,8 @@ def contest(job: str, ours: Call, peer: str, theirs: Call) -> None:
         sys.exit(f"{job}: the answers differ from those of {peer}")
     rounds = [(one_round(ours), one_round(theirs)) for _ in range(ROUNDS)]
     medians = dict(zip(["ours", "theirs"], map(median, zip(*rounds, strict=True)), strict=True))
-    print(json.dumps({"interface": "Python", "job": job, "unit": "ns", "peer": peer, **medians}), flush=True)
+    row = {"interface": "Python", "topic": "Adapters", "job": job, "unit": "ns", "peer": peer}
+    print(json.dumps(row | medians), flush=True)
 
 
 def read_each(pipeline: Any, keys: list[str]) -> object:

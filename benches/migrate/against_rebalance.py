@@ -1,7 +1,6 @@
 """Times whole processes growing a cluster from three masters to four, while a client writes.
 
-Every contestant gets a new cluster with the same million keys. The rows are in nanoseconds for each of those keys;
-seconds and the latency of the client go to standard error.
+Every run gets a new cluster with the same million keys. The contestants take turns, and the fastest run of each counts.
 """
 
 import argparse
@@ -23,14 +22,17 @@ from clusters import SLOTS, Cluster  # type: ignore[import-not-found]
 from processes import FLAVOURS, Servers  # type: ignore[import-not-found]
 
 KEYS = 1_000_000
-PEERS = {"rebalance": [], "rebalance, pipeline 1000": ["--cluster-pipeline", "1000"]}
+TOPIC = "Resharding a cluster"
+SERVERS = {"redis7": "Redis 7.0", "redis8": "Redis 8.8", "valkey9": "Valkey 9.1"}
+OURS = ["migrate", "migrate --bandwidth unlimited"]
+CLASSIC = "migrate --classic"
+PEERS = ["rebalance", "rebalance --cluster-pipeline 1000"]
 
 
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    p99_ms: float
-    worst_ms: float
+    p99_seconds: float
 
 
 def commands() -> list[bytes]:
@@ -52,7 +54,7 @@ def timed(command: list[str], cluster: Any) -> Run:
             start = time.perf_counter()
             with contextlib.suppress(AttributeError):  # redis-py, on an ASK to a master that it has not heard of
                 client.set(f"key:{len(waits) * 7919 % KEYS}", "v" * 100)
-            waits.append((time.perf_counter() - start) * 1000)
+            waits.append(time.perf_counter() - start)
 
     writer = threading.Thread(target=write)
     writer.start()
@@ -64,19 +66,20 @@ def timed(command: list[str], cluster: Any) -> Run:
         done.set()
         writer.join()
     waits.sort()
-    return Run(seconds, waits[len(waits) * 99 // 100], waits[-1])
+    return Run(seconds, waits[len(waits) * 99 // 100])
 
 
-def grow(binary: str, flavour: Any, load: list[bytes], options: list[str], is_ours: bool) -> Run:
+def grow(binary: str, flavour: Any, load: list[bytes], contestant: str) -> Run:
+    verb, *options = contestant.split()
     with tempfile.TemporaryDirectory() as folder, Servers(Path(folder)) as servers:
         cluster, cli = Cluster(servers, flavour, node_timeout=15_000), flavour.program("cli")
         for master in cluster.masters:
             pipe = [cli, "-h", "127.0.0.1", "-p", str(master.port), "--pipe"]
             subprocess.run(pipe, input=b"".join(load[slot] for slot in master.slots), capture_output=True, check=True)
         new, plan = cluster.add(), Path(folder, "plan.json")
-        if is_ours:
+        if verb == "migrate":
             plan.write_bytes(subprocess.check_output([binary, "plan", cluster.url, "--add", new.addr, "--json"]))
-            command = [binary, "migrate", str(plan), "--yes", "--bandwidth", "unlimited"]
+            command = [binary, "migrate", str(plan), "--yes"]
         else:
             command = [cli, "--cluster", "rebalance", new.addr, "--cluster-use-empty-masters"]
         run = timed([*command, *options], cluster)
@@ -86,32 +89,31 @@ def grow(binary: str, flavour: Any, load: list[bytes], options: list[str], is_ou
         return run
 
 
+def report(job: str, ours: float, peer: str, theirs: float) -> None:
+    row = {"interface": "CLI", "topic": TOPIC, "job": job, "unit": "ns", "peer": f"`{peer}`"}
+    print(json.dumps(row | {"ours": ours * 1e9, "theirs": theirs * 1e9}), flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("binary")
     parser.add_argument("--server", action="append", help="only this make, such as redis8")
-    parser.add_argument("--window", action="append", default=[], help="also time this window")
+    parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     load = commands()
     for flavour in FLAVOURS:
         if not flavour.is_installed or flavour.name not in (options.server or [flavour.name]):
             continue
-        ours = {"classic": ["--classic"]}
-        if flavour.name != "redis7":
-            ours["atomic"] = []
-        ours |= {f"classic, window {size}": ["--classic", "--window", size] for size in options.window}
-        runs = {}
-        for name, arguments in (ours | PEERS).items():
-            run = runs[name] = grow(options.binary, flavour, load, arguments, name in ours)
-            latency = f"client p99 {run.p99_ms:.1f} ms, worst {run.worst_ms:.0f} ms"
-            print(
-                f"{flavour.name} {name}: {run.seconds:.2f} s, {latency}, load {os.getloadavg()[0]:.1f}", file=sys.stderr
-            )
-        for mode in ours:
-            for peer in PEERS:
-                row = {"interface": "CLI", "case": f"migrate, {flavour.name}", "mode": mode, "workload": "short"}
-                times = {"ours_ns": runs[mode].seconds * 1e9 / KEYS, "peer_ns": runs[peer].seconds * 1e9 / KEYS}
-                print(json.dumps({**row, "peer": f"--cluster {peer}", **times}), flush=True)
+        # Redis 7 has no atomic migration, so its default is the classic one.
+        ours = OURS if flavour.name == "redis7" else [*OURS, CLASSIC]
+        runs: dict[str, list[Run]] = {}
+        for contestant in [*ours, *PEERS] * options.rounds:
+            runs.setdefault(contestant, []).append(grow(options.binary, flavour, load, contestant))
+        best = {contestant: min(its, key=lambda run: run.seconds) for contestant, its in runs.items()}
+        server = SERVERS[flavour.name]
+        for contestant, peer in [*((contestant, PEERS[0]) for contestant in ours), (OURS[0], PEERS[1])]:
+            report(f"{server}, `{contestant}`", best[contestant].seconds, peer, best[peer].seconds)
+        report(f"{server}, a client's p99 latency", best[OURS[0]].p99_seconds, PEERS[0], best[PEERS[0]].p99_seconds)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Loading the data with `--pipe` is the least that any target has to do. Each figu
 """
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -19,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "tests" / "servers"
 from processes import Servers  # type: ignore[import-not-found]
 
 KEYS = 1_000_000
-MODES = {"copy": [], "live": ["--live", "--switch", "true", "--watch", "0.001"]}
+MODES = {"migrate": [], "migrate --live": ["--live", "--switch", "true", "--watch", "0.001"]}
 
 Command = list[bytes]
 
@@ -41,6 +42,9 @@ def mixed(count: int) -> Iterator[Command]:
         collections = [[b"HSET", key, *pairs], [b"RPUSH", key, *words], [b"SADD", key, *words], [b"ZADD", key, *pairs]]
         expiry = [b"EX", b"100000"] if number % 10 < 6 else []
         yield collections[number % 10] if number % 10 < 4 else [b"SET", key, b"".join(words), *expiry]
+
+
+DATA = {"strings of 100 bytes": strings, "strings and small collections": mixed}
 
 
 def run_measured(command: list[str], stdin: Any = None) -> tuple[float, int]:
@@ -89,21 +93,17 @@ def race(
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("binary")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
-    for data in strings, mixed:
-        small, large = (race(options.binary, data, count, options.rounds) for count in (KEYS // 10, KEYS))
+    for (kind, data), count in itertools.product(DATA.items(), (KEYS // 10, KEYS)):
+        runs = race(options.binary, data, count, options.rounds)
+        row = {"interface": "CLI", "topic": "Copying a pool"}
+        peer = {"peer": "`redis-cli --pipe`", "theirs": runs["pipe"][0] * 1e9}
         for mode in MODES:
-            (seconds, memory), (pipe, _) = large[mode], large["pipe"]
-            said = f"{seconds:.2f} s and {memory >> 20} MiB, {seconds / pipe:.1f}x the {pipe:.2f} s of --pipe"
-            print(
-                f"{data.__name__}, {mode}: {said}; a tenth: {small[mode][0]:.2f} s, {small[mode][1] >> 20} MiB",
-                file=sys.stderr,
-            )
-            row = {"interface": "CLI", "job": f"migrate a pool, {mode}, 100,000 {data.__name__} keys"}
-            peer = {"peer": "redis-cli --pipe", "theirs": small["pipe"][0] * 1e9}
-            print(json.dumps({**row, "unit": "ns", "ours": small[mode][0] * 1e9, "ours_10x": seconds * 1e9, **peer}))
-            print(json.dumps({**row, "unit": "bytes", "ours": small[mode][1], "ours_10x": memory}), flush=True)
+            job = {"job": f"`{mode}`, {count:,} {kind}", "unit": "ns", "ours": runs[mode][0] * 1e9}
+            print(json.dumps(row | job | peer))
+        peak = max(runs[mode][1] for mode in MODES)
+        print(json.dumps(row | {"job": "peak memory of either", "unit": "bytes", "ours": peak}), flush=True)
 
 
 if __name__ == "__main__":

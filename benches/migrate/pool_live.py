@@ -50,17 +50,23 @@ def count_up(port: int, done: Any, answered: Any) -> None:
         time.sleep(0.001)
 
 
-def microseconds_a_write(nodes: list[Any], answered: Any) -> float:
+def seconds_a_write(nodes: list[Any], answered: Any) -> float:
     def cpu() -> float:
         figures = [node.client().info("cpu") for node in nodes]
         return float(sum(figure["used_cpu_sys"] + figure["used_cpu_user"] for figure in figures))
 
     before, count = cpu(), answered.value
     time.sleep(COST_SECONDS)
-    return float((cpu() - before) * 1e6 / (answered.value - count))
+    return float((cpu() - before) / (answered.value - count))
+
+
+def print_row(job: str, seconds: float) -> None:
+    row = {"interface": "CLI", "topic": "Moving a pool live", "job": job, "unit": "ns", "ours": seconds * 1e9}
+    print(json.dumps(row), flush=True)
 
 
 def grow_and_go_back(binary: str, distribution: str, count: int) -> None:
+    pool = f"{distribution}, {count:,} keys"
     with tempfile.TemporaryDirectory() as name, Servers(Path(name)) as servers:
         nodes = servers.redis(4)
         lines = ["redis: true", "hash: murmur", f"distribution: {distribution}", "servers:"]
@@ -85,25 +91,21 @@ def grow_and_go_back(binary: str, distribution: str, count: int) -> None:
             report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
             held = report["held_seconds"] - report["switch_seconds"]
             rate = (answered.value - replies) / (time.perf_counter() - start)
-            job = f"hold writes in a live move{' back' if more else ''}, {distribution}, {count:,} keys"
-            print(f"{job}: {held * 1000:.0f} ms of {report['seconds']:.1f} s, at {rate:,.0f} writes/s", file=sys.stderr)
-            print(json.dumps({"interface": "CLI", "job": job, "unit": "ns", "ours": held * 1e9}), flush=True)
+            print(f"the move took {report['seconds']:.1f} s, at {rate:,.0f} writes a second", file=sys.stderr)
+            print_row(f"{pool}: writes are held{' on the way back' if more else ''}", held)
 
         done, answered = multiprocessing.Event(), multiprocessing.Value("q", 0)
         writer = multiprocessing.Process(target=count_up, args=(proxy.port, done, answered), daemon=True)
         writer.start()
-        alone = microseconds_a_write(nodes[:3], answered)
+        alone = seconds_a_write(nodes[:3], answered)
         with (Path(name) / "log").open("w+") as log:
             follower = subprocess.Popen([*migrate, "--live"], stdin=subprocess.DEVNULL, stdout=log, stderr=log)
             wait_for(lambda: "caught up" in Path(log.name).read_text(), "the copy", 300)
-            followed = microseconds_a_write(nodes[:3], answered)
+            followed = seconds_a_write(nodes[:3], answered)
             follower.terminate()
             follower.wait()
-        print(
-            f"{distribution}: a write costs the old servers {alone:.1f} us, or {followed:.1f} us when followed",
-            file=sys.stderr,
-        )
-
+        print_row(f"{pool}: a write costs the old servers, before", alone)
+        print_row(f"{pool}: a write costs the old servers, while followed", followed)
         switch_to(f"{old_text}  - {nodes[3].addr}:1\n")
         switch_to(old_text, "--back")
         done.set()

@@ -61,7 +61,7 @@ def main(binary: str) -> None:
             peer = f"redis-check-rdb {client.info('server')['redis_version']}"
             server.kill()
             ours, theirs = contest([binary, "analyze", str(topology)], server.folder / "dump.rdb", keys)
-            row = {"interface": "CLI", "job": f"analyze a dump of {name}", "unit": "ns", "peer": peer}
+            row = {"interface": "CLI", "topic": "Reading dumps", "job": f"analyze {name}", "unit": "ns", "peer": peer}
             print(json.dumps(row | {"ours": round(ours), "theirs": round(theirs)}), flush=True)
 
 
