@@ -57,6 +57,13 @@ class Sharded(Generic[Client]):
         self._retired: list[Client] = []
         self.router = router
 
+    @classmethod
+    def from_url(cls, *_: Any, **__: Any) -> NoReturn:
+        """Refused, as is `from_pool`."""
+        raise TypeError(f"a URL or a pool leads to one server; call {cls.__name__}(Router.load(path)) with a topology")
+
+    from_pool = from_url
+
     @property
     def router(self) -> Router:
         """Assign to it to change the topology. Connections are kept. Calls under way go on, but are not retried."""
