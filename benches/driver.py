@@ -80,7 +80,7 @@ def read_rows(lines: Iterable[str]) -> tuple[list[Timing], list[Cost]]:
 def hardware() -> str:
     info = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
     model = re.search(r"model name\s*: (.*)", info)
-    features = [flag for flag in ("avx2", "avx512f", "pclmulqdq", "pmull") if flag in info.split()]
+    features = [flag for flag in ("avx2", "avx512f", "pclmulqdq", "vpclmulqdq", "pmull") if flag in info.split()]
     rust = subprocess.check_output(["rustc", "--version"], text=True).split()[1]
     node = subprocess.check_output(["node", "--print", "process.versions.node"], text=True).strip()
     processor = f"{model[1] if model else platform.machine()} ({', '.join([f'{os.cpu_count()} cores', *features])})"
