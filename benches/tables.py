@@ -90,6 +90,8 @@ def beside_peers(costs: list[Cost]) -> str:
         peer = [cost.peer or "", amount(cost.ours, cost.unit), amount(cost.theirs, cost.unit)]
         return [cost.job, cost.interface, *peer, ratio(cost.theirs / cost.ours) if cost.theirs else ""]
 
+    if not any(cost.peer for cost in costs):
+        return markdown(["job"], ["ours"], [[cost.job, amount(cost.ours, cost.unit)] for cost in costs])
     return markdown(["job", "interface", "peer"], ["ours", "the peer's", "over ours"], list(map(line, costs)))
 
 

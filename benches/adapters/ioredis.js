@@ -38,7 +38,8 @@ async function contest(job, ours, peers) {
   const medians = rounds.map((times) => times.toSorted((a, b) => a - b)[ROUNDS / 2]);
   const theirs = Math.min(...medians.slice(1));
   const peer = `${NAME} ${Object.keys(peers)[medians.indexOf(theirs, 1) - 1]}`;
-  console.log(JSON.stringify({ interface: "Node", topic: "Adapters", job, unit: "ns", peer, ours: medians[0], theirs }));
+  const row = { interface: "Node", topic: "Adapters", job, unit: "ns", peer };
+  console.log(JSON.stringify({ ...row, ours: medians[0], theirs }));
 }
 
 const [topology, master, plain, keyFile] = process.argv.slice(2);

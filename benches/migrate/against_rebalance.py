@@ -24,9 +24,9 @@ from processes import FLAVOURS, Servers  # type: ignore[import-not-found]
 KEYS = 1_000_000
 TOPIC = "Resharding a cluster"
 SERVERS = {"redis7": "Redis 7.0", "redis8": "Redis 8.8", "valkey9": "Valkey 9.1"}
-OURS = ["migrate", "migrate --bandwidth unlimited"]
-CLASSIC = "migrate --classic"
-PEERS = ["rebalance", "rebalance --cluster-pipeline 1000"]
+# Defaults against defaults, and tuned against tuned.
+PAIRS = {"migrate": "rebalance", "migrate --bandwidth unlimited": "rebalance --cluster-pipeline 1000"}
+CLASSIC = {"migrate --classic": "rebalance"}
 
 
 @dataclass(frozen=True)
@@ -105,15 +105,15 @@ def main() -> None:
         if not flavour.is_installed or flavour.name not in (options.server or [flavour.name]):
             continue
         # Redis 7 has no atomic migration, so its default is the classic one.
-        ours = OURS if flavour.name == "redis7" else [*OURS, CLASSIC]
+        pairs = PAIRS if flavour.name == "redis7" else PAIRS | CLASSIC
         runs: dict[str, list[Run]] = {}
-        for contestant in [*ours, *PEERS] * options.rounds:
+        for contestant in [*pairs, *PAIRS.values()] * options.rounds:
             runs.setdefault(contestant, []).append(grow(options.binary, flavour, load, contestant))
         best = {contestant: min(its, key=lambda run: run.seconds) for contestant, its in runs.items()}
         server = SERVERS[flavour.name]
-        for contestant, peer in [*((contestant, PEERS[0]) for contestant in ours), (OURS[0], PEERS[1])]:
-            report(f"{server}, `{contestant}`", best[contestant].seconds, peer, best[peer].seconds)
-        report(f"{server}, a client's p99 latency", best[OURS[0]].p99_seconds, PEERS[0], best[PEERS[0]].p99_seconds)
+        for ours, peer in pairs.items():
+            report(f"{server}, `{ours}`", best[ours].seconds, peer, best[peer].seconds)
+            report("a client's p99 latency meanwhile", best[ours].p99_seconds, peer, best[peer].p99_seconds)
 
 
 if __name__ == "__main__":

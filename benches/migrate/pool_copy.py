@@ -87,7 +87,7 @@ def race(
             runs.setdefault(mode, []).append(pipe(target) if mode == "pipe" else run_measured(migrate + MODES[mode]))
             if target.call("DBSIZE") != count + (mode != "pipe"):
                 sys.exit(f"{mode} left {target.call('DBSIZE')} keys, expected {count}")
-        return {mode: min(measured) for mode, measured in runs.items()}
+        return {mode: (min(its)[0], max(peak for _, peak in its)) for mode, its in runs.items()}
 
 
 def main() -> None:
@@ -103,7 +103,7 @@ def main() -> None:
             job = {"job": f"`{mode}`, {count:,} {kind}", "unit": "ns", "ours": runs[mode][0] * 1e9}
             print(json.dumps(row | job | peer))
         peak = max(runs[mode][1] for mode in MODES)
-        print(json.dumps(row | {"job": "peak memory of either", "unit": "bytes", "ours": peak}), flush=True)
+        print(json.dumps(row | {"job": f"peak memory, {count:,} {kind}", "unit": "bytes", "ours": peak}), flush=True)
 
 
 if __name__ == "__main__":

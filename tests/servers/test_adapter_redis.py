@@ -479,6 +479,7 @@ def test_what_cannot_be_connected_to_is_an_error_at_once():
         over("a:1", host="b")
     with pytest.raises(TypeError, match="got str, expected a Router"):
         ShardedRedis("topology.json")
-    for client in ShardedRedis, AsyncShardedRedis:
-        with pytest.raises(TypeError, match=rf"call {client.__name__}\(Router"):
-            client.from_url("redis://a:1")
+    with pytest.raises(TypeError, match=r"call ShardedRedis\(Router"):
+        ShardedRedis.from_url("redis://a:1")
+    with pytest.raises(TypeError, match=r"call AsyncShardedRedis\(Router"):
+        AsyncShardedRedis.from_pool(redis.asyncio.ConnectionPool())

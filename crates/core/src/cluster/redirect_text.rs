@@ -18,6 +18,7 @@ pub(super) fn as_sent(reply: &[u8]) -> Option<(RedirectKind, &[u8])> {
     let reply = reply.strip_prefix(b"-").unwrap_or(reply).trim_ascii_end();
     let moved = reply.strip_prefix(b"MOVED ").map(|detail| (RedirectKind::Moved, detail));
     let found = moved.or_else(|| reply.strip_prefix(b"ASK ").map(|detail| (RedirectKind::Ask, detail)));
+    // Anything after the port, such as the URL that Ruby's clients add, is for `as_printed`.
     found.filter(|_| reply.last().is_some_and(u8::is_ascii_digit))
 }
 
@@ -100,7 +101,7 @@ fn first_word(text: &str) -> (&str, &str) {
     text.split_once(' ').unwrap_or((text, ""))
 }
 
-/// Reads `SLOT HOST:PORT`.
+/// Reads `SLOT HOST:PORT`. It works on bytes, so that only an unusual host is checked as UTF-8.
 #[inline(always)]
 pub(super) fn target(detail: &[u8]) -> Option<(Slot, &str, u16)> {
     let (slot, [b' ', addr @ ..]) = leading_number(detail)? else { return None };

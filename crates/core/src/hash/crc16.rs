@@ -39,12 +39,13 @@ pub(crate) fn of_hash_tags<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
         let (keys, last_keys) = keys.as_chunks();
         let (crcs, last_crcs) = crcs.as_chunks_mut();
         wide::of_hash_tags(cpu, keys, crcs);
-        return of_hash_tags_singly(last_keys, last_crcs);
+        return of_hash_tags_narrow(last_keys, last_crcs);
     }
-    of_hash_tags_singly(keys, crcs);
+    of_hash_tags_narrow(keys, crcs);
 }
 
-fn of_hash_tags_singly<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
+/// The same, in registers of at most 128 bits.
+fn of_hash_tags_narrow<K: AsRef<[u8]>>(keys: &[K], crcs: &mut [u16]) {
     let one_by_one = |(keys, crcs): (&[K], &mut [u16])| {
         keys.iter().zip(crcs).for_each(|(key, crc)| *crc = of_hash_tag(key.as_ref()));
     };

@@ -57,7 +57,7 @@ fn batches_of_every_size_agree_on_keys_rich_in_braces() {
         };
         let keys: Vec<Vec<u8>> = (0..size).map(|_| key()).collect();
         keys.iter().for_each(|key| assert_kernels_agree(key));
-        for batch in [of_hash_tags, of_hash_tags_singly] {
+        for batch in [of_hash_tags, of_hash_tags_narrow] {
             let mut crcs = std::vec![0; size];
             batch(&keys, &mut crcs);
             assert_eq!(crcs, keys.iter().map(|key| plain::of_hash_tag(key)).collect::<Vec<_>>());

@@ -1,6 +1,6 @@
 //! The CRC-16 of many hash tags, on AVX-512: a key to a register, and no branch on its length or its tag.
 //!
-//! It is for batches only. A masked load waits for earlier stores to finish, so it loses on a key that was just written.
+//! It is for batches only. A masked load waits for earlier stores, so it loses on a key that was just written.
 
 use core::arch::x86_64::*;
 use core::hint::select_unpredictable;
@@ -14,7 +14,7 @@ use crate::key::tag::hash_tag;
 /// The bytes in a register.
 const BLOCK: usize = 64;
 /// How many keys are finished together, one in each 128-bit lane.
-pub const LANES: usize = 4;
+const LANES: usize = 4;
 
 /// The factors that fold each lane of an input's last block, as [`Folder`] does with one register.
 const LAST_FACTORS: [[u64; 2]; LANES] = [factors(64), factors(192), factors(320), factors(448)];
