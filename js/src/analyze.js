@@ -2,7 +2,9 @@
 
 /** @import * as Public from "./types.js" */
 
+import { counted_free, counted_new } from "./bindings.js";
 import { callBridge } from "./bridge.js";
+import { guarded } from "./module.js";
 import { checkOptions, snapshot, toList } from "./values.js";
 import { workloadFields } from "./workload.js";
 
@@ -11,41 +13,49 @@ const CHUNK_ROWS = 2 ** 18;
 const PART_OPTIONS = ["parts", "loadFormat", "hex", "pool", "host"];
 
 /**
- * The fields of a request that covers a whole workload: its last chunk, and a part for all that came before.
+ * Counts all but the last chunk of a workload. `finish` gets a request for that chunk, and the count to go on from.
+ * @template T
  * @param {Public.TopologySource} router
  * @param {Public.Workload | null | undefined} load
  * @param {Public.AnalyzeOptions} options
+ * @param {(request: Record<string, unknown>, counted?: number) => T} finish
  */
-export function analysisRequest(router, load, options) {
+export function withAnalysis(router, load, options, finish) {
   const { pool, host } = options;
-  let parts = options.parts && toList("parts", options.parts);
+  const parts = options.parts && toList("parts", options.parts);
   if (typeof load !== "object" || ArrayBuffer.isView(load) || !load || !(Symbol.iterator in load)) {
-    return { ...options, parts, ...workloadFields(load) };
+    return finish({ ...options, parts, ...workloadFields(load) });
   }
-  let chunk = [];
-  for (const item of load) {
-    if (chunk.length === CHUNK_ROWS) {
-      parts = [callBridge("analyze_part", { router }, { pool, host, parts, ...workloadFields(chunk) })];
-      chunk = [];
+  const counted = guarded(counted_new);
+  try {
+    let chunk = [];
+    for (const item of load) {
+      if (chunk.length === CHUNK_ROWS) {
+        callBridge("analyze_part", { router }, { pool, host, keep: true, ...workloadFields(chunk) }, counted);
+        chunk = [];
+      }
+      chunk.push(snapshot(item));
     }
-    chunk.push(snapshot(item));
+    return finish({ ...options, parts, ...workloadFields(chunk) }, counted);
+  } finally {
+    counted_free(counted);
   }
-  return { ...options, parts, ...workloadFields(chunk) };
 }
 
 /** @type {typeof Public.analyze} */
 export function analyze(router, load, options = {}) {
   checkOptions(options, ["top", "wholeLoad", ...PART_OPTIONS]);
-  return callBridge("analyze", { router }, analysisRequest(router, load, options));
+  return withAnalysis(router, load, options, (request, counted) => callBridge("analyze", { router }, request, counted));
 }
 
 /** @type {typeof Public.analyzePart} */
 export function analyzePart(router, load, options = {}) {
   checkOptions(options, PART_OPTIONS);
-  const { load: rows, ...request } = analysisRequest(router, load, options);
-  // A worker's share may be empty, though a whole workload may not.
-  const isEmpty = Array.isArray(rows) && rows.length === 0;
-  return callBridge("analyze_part", { router }, isEmpty ? request : { ...request, load: rows });
+  return withAnalysis(router, load, options, ({ load: rows, ...request }, counted) => {
+    // A worker's share may be empty, though a whole workload may not.
+    const isEmpty = Array.isArray(rows) && rows.length === 0;
+    return callBridge("analyze_part", { router }, isEmpty ? request : { ...request, load: rows }, counted);
+  });
 }
 
 /** @type {typeof Public.capacity} */

@@ -13,6 +13,8 @@ export interface Exports {
   route_batch(router: Address, count: number): void;
   router_slot(router: Address): number;
   mark_batch(router: Address, count: number): void;
+  /** Only with the cargo feature `full`. */
+  route_only_key(router: Address, length: number): number;
 }
 
 export function use_environment(): void;
@@ -56,7 +58,16 @@ export function router_fingerprint(router: Address): string;
 export function router_edit(router: Address, request: string): Address;
 export function router_hide_credentials(router: Address, before: Address): Address;
 export function router_explain(router: Address, key: Uint8Array): string;
-export function call(name: string, request: string, routers: Uint32Array, keys: Address, areFiles: boolean): string;
+export function counted_new(): Address;
+export function counted_free(counted: Address): void;
+export function call(
+  name: string,
+  request: string,
+  routers: Uint32Array,
+  keys: Address,
+  areFiles: boolean,
+  counted: Address,
+): string;
 
 export function table_new(): Address;
 export function table_extend(table: Address, reply: string): number;

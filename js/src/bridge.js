@@ -13,8 +13,9 @@ import { isRecord, toJson, toList, wrongType } from "./values.js";
  * @param {string} name
  * @param {Record<string, Public.TopologySource>} topologies the request's fields that are topologies
  * @param {object} options its other fields, and `keys` or `files`, which travel beside it
+ * @param {number} counted the address of an analysis to go on from, if not 0
  */
-export function callBridge(name, topologies, options) {
+export function callBridge(name, topologies, options, counted = 0) {
   const { keys, files, ...request } = toRequest(options);
   /** @type {BaseRouter[]} */
   const routers = [];
@@ -29,8 +30,9 @@ export function callBridge(name, topologies, options) {
     }
   }
   const json = toJson(request);
-  const send = (list = 0) => call(name, json, Uint32Array.from(routers, addressOf), list, files !== undefined);
-  if (files !== undefined) return JSON.parse(withCopiedList(/** @type {Public.Key[]} */ (files), send));
+  const areFiles = files !== undefined;
+  const send = (list = 0) => call(name, json, Uint32Array.from(routers, addressOf), list, areFiles, counted);
+  if (areFiles) return JSON.parse(withCopiedList(/** @type {Public.Key[]} */ (files), send));
   if (keys === undefined) return JSON.parse(guarded(send));
   return JSON.parse(withCopiedList(toList("keys", /** @type {Public.Keys} */ (keys)), send));
 }

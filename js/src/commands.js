@@ -6,8 +6,9 @@
 import { addressOf, ownersOf } from "./base-router.js";
 import * as bindings from "./bindings.js";
 import { DISPOSE, Handle, resource } from "./handle.js";
+import { writeKey } from "./keys.js";
 import { withList } from "./list.js";
-import { guarded } from "./module.js";
+import { guarded, views, wasm } from "./module.js";
 import { OutputReader, readText } from "./output.js";
 import { replyToJson } from "./replies.js";
 import { checkOptions, isBytes, toList, wrongType } from "./values.js";
@@ -17,15 +18,33 @@ const TABLE = resource("command table", bindings.table_free);
 const KINDS = /** @type {string[]} */ ([]);
 const MERGES = /** @type {string[]} */ ([]);
 
-/** @type {(table: CommandTable) => Handle} */
-let handleOf;
+// Limits on a cache of `OnlyKeys`, since a name can be spelt in many cases.
+const MAX_CACHED_NAMES = 1024;
+const MAX_CACHED_ARGUMENTS = 32;
+
+const { route_only_key: routeOnlyKey } = wasm;
+
+/**
+ * What the module has said of commands with one key, by name and number of arguments. The next such command passes
+ * only its key, since copying the rest costs more than routing does (benches/js).
+ * @typedef {Map<unknown, ({ position: number, readOnly: boolean } | undefined)[]>} OnlyKeys
+ * @typedef {{ handle: { address: number }, onlyKeys: OnlyKeys }} Table
+ */
+
+/** @type {Table} */
+const BUILT_IN = { handle: { address: 0 }, onlyKeys: new Map() };
+
+/** @type {(table: CommandTable) => Table} */
+let contentsOf;
 
 /** @implements {Public.CommandTable} */
 export class CommandTable {
   #handle = new Handle(guarded(bindings.table_new), TABLE);
+  /** @type {Table} */
+  #contents = { handle: this.#handle, onlyKeys: new Map() };
 
   static {
-    handleOf = (table) => table.#handle;
+    contentsOf = (table) => table.#contents;
   }
 
   /** @param {unknown} [reply] */
@@ -36,6 +55,7 @@ export class CommandTable {
   /** @param {unknown} reply */
   extend(reply) {
     const json = replyToJson("reply", reply);
+    this.#contents.onlyKeys.clear();
     return guarded(() => bindings.table_extend(this.#handle.address, json));
   }
 
@@ -47,6 +67,7 @@ export class CommandTable {
   }
 
   free() {
+    this.#contents.onlyKeys.clear();
     this.#handle.free();
   }
 
@@ -57,12 +78,12 @@ export class CommandTable {
 
 /** @param {Public.CommandOptions | undefined} options */
 function tableOption(options) {
-  if (options === undefined) return undefined;
+  if (options === undefined) return BUILT_IN;
   checkOptions(options, ["table"]);
   const { table } = options;
-  if (table === undefined) return undefined;
+  if (table === undefined) return BUILT_IN;
   if (!(table instanceof CommandTable)) throw wrongType("table", table, "a CommandTable");
-  return handleOf(table);
+  return contentsOf(table);
 }
 
 /**
@@ -75,6 +96,11 @@ function copyArguments(where, args) {
   return [...args];
 }
 
+/** @param {unknown} arg */
+function isArgument(arg) {
+  return typeof arg === "string" || typeof arg === "number" || typeof arg === "bigint" || isBytes(arg);
+}
+
 /**
  * The arguments with numbers as text, which is how Node's Redis clients send them.
  * @param {string} where
@@ -85,9 +111,7 @@ function numbersToText(where, args) {
   for (let i = 0; i < args.length; i++) {
     const arg = args[i];
     if (typeof arg === "string" || isBytes(arg)) continue;
-    if (typeof arg !== "number" && typeof arg !== "bigint") {
-      throw wrongType(`${where}[${i}]`, arg, "a string, Uint8Array, number or bigint");
-    }
+    if (!isArgument(arg)) throw wrongType(`${where}[${i}]`, arg, "a string, Uint8Array, number or bigint");
     if (encoded === args) encoded = args.slice();
     encoded[i] = String(arg);
   }
@@ -101,12 +125,68 @@ function numbersToText(where, args) {
  */
 export function routeCommand(router, args, options) {
   const table = tableOption(options);
+  return routeByOnlyKey(router, args, table.onlyKeys) ?? routeByAllArguments(router, args, table);
+}
+
+/**
+ * The route, if the command is known to have one key, and nothing about it is an error.
+ * @param {BaseRouter} router
+ * @param {readonly Public.Argument[]} args
+ * @param {OnlyKeys} onlyKeys
+ * @returns {Public.Route | undefined}
+ */
+function routeByOnlyKey(router, args, onlyKeys) {
+  const known = Array.isArray(args) ? onlyKeys.get(args[0])?.[args.length] : undefined;
+  if (known === undefined) return undefined;
+  for (let i = 1; i < args.length; i++) if (!isArgument(args[i])) return undefined;
+  const key = args[known.position];
+  const length = typeof key === "string" || isBytes(key) ? writeKey(key) : -1;
+  const node = length < 0 ? null : ownersOf(router)[routeOnlyKey(addressOf(router), length) + 1];
+  if (node === null) return undefined;
+  const slot = views.indexes[0];
+  return {
+    kind: "node",
+    node,
+    addr: node.addr,
+    slot: slot < 0 ? null : slot,
+    keys: [known.position],
+    channels: [],
+    read_only: known.readOnly,
+    merge: "none",
+    parts: [],
+  };
+}
+
+/**
+ * @param {BaseRouter} router
+ * @param {readonly Public.Argument[]} args
+ * @param {Table} table
+ */
+function routeByAllArguments(router, args, { handle, onlyKeys }) {
   const given = copyArguments("args", args);
   const encoded = numbersToText("args", given);
   const address = withList(encoded, (list) =>
-    bindings.route_command(addressOf(router), table?.address ?? 0, list, encoded.length),
+    bindings.route_command(addressOf(router), handle.address, list, encoded.length),
   );
-  return readRoute(new OutputReader(address), router, given);
+  const output = new OutputReader(address);
+  const route = readRoute(output, router, given);
+  const isRoutedByOneKey = output.flag();
+  if (isRoutedByOneKey) remember(onlyKeys, given, route);
+  return route;
+}
+
+/**
+ * @param {OnlyKeys} onlyKeys
+ * @param {Public.Argument[]} args
+ * @param {Public.Route} route
+ */
+function remember(onlyKeys, args, route) {
+  const [name] = args;
+  if (typeof name !== "string" || args.length > MAX_CACHED_ARGUMENTS) return;
+  if (onlyKeys.size === MAX_CACHED_NAMES) onlyKeys.clear();
+  const byCount = onlyKeys.get(name) ?? [];
+  byCount[args.length] = { position: route.keys[0], readOnly: route.read_only };
+  onlyKeys.set(name, byCount);
 }
 
 /**
@@ -122,7 +202,7 @@ export function routeTransaction(router, commands, options) {
   });
   const lengths = Uint32Array.from(encoded, (args) => args.length);
   const address = withList(encoded.flat(), (list) =>
-    bindings.route_transaction(addressOf(router), table?.address ?? 0, list, lengths),
+    bindings.route_transaction(addressOf(router), table.handle.address, list, lengths),
   );
   return readRoute(new OutputReader(address), router, []);
 }

@@ -79,7 +79,7 @@ export function parseRedirect(reply, options) {
   const host = optionalText("host", options?.host);
   const texts = host === undefined ? [text] : [text, host];
   const address = withList(texts, (list) => parse_redirect(list, texts.length));
-  return address === 0 ? null : readRedirect(new OutputReader(address));
+  return address === 0 ? null : readRedirect(new OutputReader(address), text);
 }
 
 /** @param {unknown} reply */
@@ -92,24 +92,24 @@ function redirectText(reply) {
 
 /**
  * @param {OutputReader} output
+ * @param {Public.Key} reply
  * @returns {Public.Redirect}
  */
-function readRedirect(output) {
+function readRedirect(output, reply) {
   const kind = REDIRECT_KINDS[output.next()];
   const slot = output.optional();
-  const addr = output.text();
-  const hostLength = output.optional();
-  return {
-    kind,
-    slot,
-    addr: addr || null,
-    host: hostLength === null ? null : addr.slice(0, hostLength),
-    port: output.optional(),
-    retry: output.flag(),
-    asking: output.flag(),
-    wait: output.flag(),
-    refresh: output.flag(),
-  };
+  const port = output.optional();
+  const retry = output.flag();
+  const asking = output.flag();
+  const wait = output.flag();
+  const refresh = output.flag();
+  // With its colon, or 0 if there is no address.
+  const portLength = output.next();
+  if (portLength === 0) return { kind, slot, addr: null, host: null, port, retry, asking, wait, refresh };
+  // The address's length, if the reply ends with it.
+  const tailLength = output.next();
+  const addr = tailLength > 0 && typeof reply === "string" ? reply.slice(-tailLength) : output.text();
+  return { kind, slot, addr, host: addr.slice(0, -portLength), port, retry, asking, wait, refresh };
 }
 
 /** @param {Public.Redirect} redirect */

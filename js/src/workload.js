@@ -18,7 +18,8 @@ export function workloadFields(load) {
   if (typeof load === "object" && "files" in load) return { files: fileContents(load.files) };
   const items = toList("load", load);
   // Bare keys need not travel as JSON.
-  return items.length === 0 || items.some(isRecord) ? { load: Array.from(items, toRow) } : { keys: items };
+  const isRow = (/** @type {unknown} */ item) => typeof item !== "string" && isRecord(item);
+  return items.length === 0 || items.some(isRow) ? { load: Array.from(items, toRow) } : { keys: items };
 }
 
 /**

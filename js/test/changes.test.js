@@ -74,6 +74,15 @@ test("a long iterable is counted in full", () => {
   assert.deepEqual([total("keys"), total("bytes"), hot_keys[0].key], [600_000, 1_200_000, "user:5"]);
 });
 
+test("a long list of keys gives the same counts whole, as a part and in a report", () => {
+  const keys = Array.from({ length: 300_000 }, (_, i) => `user:${i % 1000}`);
+  const whole = analyze(four, keys);
+  assert.deepEqual([whole.keys, whole.requests], [1000, 300_000]);
+  assert.deepEqual(analyze(four, null, { parts: [analyzePart(four, keys)] }).nodes, whole.nodes);
+  assert.equal(analyze(four, keys, { parts: [analyzePart(four, ["user:1"])] }).requests, 300_001);
+  assert.match(report("analyze", four, keys), /300,000/);
+});
+
 test("capacity takes numbers, or text with units", () => {
   assert.equal(capacity({ data: "5GB", qps: 10_000 }).shards, 3);
   assert.deepEqual(capacity({ data: 40n * 2n ** 30n, qps: "120000" }), capacity({ data: "40GiB", qps: 120_000 }));

@@ -60,6 +60,10 @@ for (const [entry, { Router, parseRedirect }] of Object.entries({ full, core }))
         const expected = { kind: "moved", slot: 0, addr: `${host}:1`, host, port: 1, ...flags };
         assert.deepEqual([parseRedirect(`MOVED 0 ${host}:1`), parseRedirect("MOVED 0 :1", { host })], [expected, expected]);
       }
+      const spellings = ["MOVED 0 a:1\r\n", "é: MOVED 0 a:1", "MOVED 0 a:01", "MOVED 0 [a]:1"];
+      for (const reply of [...spellings, Buffer.from("MOVED 0 a:1")]) {
+        assert.deepEqual(parseRedirect(reply), parseRedirect("MOVED 0 :1", { host: "a" }));
+      }
       const { addr, host, port } = parseRedirect("MOVED 0 ?:1");
       assert.deepEqual([addr, host, port], [null, null, 1]);
       const kinds = ["tryagain", "crossslot", "clusterdown"];

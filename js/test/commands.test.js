@@ -22,6 +22,47 @@ test("a key of any length or type is hashed as it is sent", () => {
   for (const key of keys.flat()) assert.equal(router.routeCommand(["SET", key, "v"]).slot, slot(String(key)));
 });
 
+test("a command is routed alike when its name has been seen before", () => {
+  const ring = new Router({ scheme: "libketama", nodes: ["a:1", "b:1", "c:1"] });
+  const commands = [
+    ["GET", "foo"],
+    ["GET", Buffer.from("bar")],
+    ["GET", 7],
+    ["GET", "k".repeat(100_000)],
+    ["SET", "{é}1", 1],
+    ["SET", "bar", "v", "EX", 5n],
+    ["DEL", "foo"],
+    ["DEL", "foo", "bar"],
+    ["OBJECT", "ENCODING", "foo"],
+    ["CONFIG", "GET", "foo"],
+    ["CLUSTER", "COUNTKEYSINSLOT", "5"],
+    ["CLUSTER", "KEYSLOT", "5"],
+    ["SPUBLISH", "foo", "hello"],
+  ];
+  for (const target of [router, ring, router.without([c]), router]) {
+    const outcome = (args) => {
+      try {
+        return { ...target.routeCommand(args), parts: undefined };
+      } catch (error) {
+        return error.message;
+      }
+    };
+    // A name that is given as bytes is looked up afresh each time.
+    for (const [name, ...rest] of commands) {
+      assert.deepEqual(outcome([name, ...rest]), outcome([Buffer.from(name), ...rest]));
+    }
+  }
+  assert.throws(() => router.routeCommand(["SET", "foo", null]), /^TypeError: args\[2\]/);
+  assert.throws(() => router.routeCommand(["GET", "foo", "bar"]), failure("invalid_command"));
+});
+
+test("a table forgets what it said of a command once it is extended", () => {
+  const table = new CommandTable([["frob", 3, ["readonly"], 1, 1, 1]]);
+  assert.deepEqual(router.routeCommand(["FROB", "foo", "bar"], { table }).keys, [1]);
+  table.extend([["frob", 3, ["write"], 2, 2, 1]]);
+  assert.deepEqual(router.routeCommand(["FROB", "foo", "bar"], { table }).keys, [2]);
+});
+
 test("keys that move with the arguments are found", () => {
   assert.deepEqual(new CommandTable().keys(["EVAL", "return 1", 2, "a", "b", "c"]), [3, 4]);
   assert.deepEqual(router.routeCommand(["XREAD", "COUNT", 2, "STREAMS", "{a}1", "{a}2", 0, 0]).keys, [4, 5]);
@@ -78,4 +119,5 @@ test("a table learns a module's commands, and only that table does", () => {
   assert.throws(() => router.routeCommand(["FROB.GET", "foo"]), failure("unknown_command"));
   table.free();
   assert.throws(() => table.keys(["GET", "foo"]), failure("freed", /command table/));
+  assert.throws(() => router.routeCommand(["FROB.GET", "foo"], { table }), failure("freed", /command table/));
 });

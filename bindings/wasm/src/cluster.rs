@@ -57,15 +57,23 @@ pub unsafe fn parse_redirect(texts: *const List, count: usize) -> OutputPtr {
     let texts = unsafe { list::items(texts, count) };
     let host = texts.get(1).and_then(|host| str::from_utf8(host.as_ref()).ok());
     let Some(redirect) = cluster::parse_redirect(&texts[0], host) else { return core::ptr::null() };
+    let addr = redirect.addr.as_deref().unwrap_or_default().as_bytes();
+    // JavaScript can then slice the address from its own string, which is far quicker than decoding it.
+    let ends_with_addr = addr.is_ascii() && texts[0].as_ref().ends_with(addr);
+    let port_length = redirect.host.as_ref().map_or(0, |host| addr.len() - host.len());
     output::write(|output| {
-        output.push(redirect.kind as usize);
-        output.optional(redirect.slot);
-        output.text(redirect.addr.unwrap_or_default().as_bytes());
-        output.optional(redirect.host.map(|host| host.encode_utf16().count()));
-        output.optional(redirect.port);
-        for flag in [redirect.retry, redirect.asking, redirect.wait, redirect.refresh] {
-            output.push(flag.into());
-        }
+        output.numbers([
+            redirect.kind as i32,
+            redirect.slot.map_or(-1, i32::from),
+            redirect.port.map_or(-1, i32::from),
+            redirect.retry.into(),
+            redirect.asking.into(),
+            redirect.wait.into(),
+            redirect.refresh.into(),
+            port_length as i32,
+            if ends_with_addr { addr.len() as i32 } else { -1 },
+        ]);
+        output.text(addr);
     })
 }
 

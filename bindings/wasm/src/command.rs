@@ -4,14 +4,14 @@ use alloc::{borrow::Cow, boxed::Box, vec::Vec};
 
 use shardroute::{
     Router,
-    command::{CommandTable, Part, Route},
+    command::{CommandTable, Destination, Part, Route},
 };
 use shardroute_core::document;
 use wasm_bindgen::prelude::*;
 
 use crate::{
     error::Result,
-    keys::Span,
+    keys::{self, Span},
     list::{self, List},
     output::{self, Output, OutputPtr},
 };
@@ -74,8 +74,23 @@ pub unsafe fn route_command(
     unsafe {
         let table = table.as_ref().unwrap_or(&BUILT_IN);
         let args = list::items(args, count);
-        Ok(write_route(&table.route(&*router, args)?, args))
+        Ok(write_route(&table.route(&*router, args)?, args, table.is_routed_by_one_key(args)))
     }
+}
+
+/// The index of the node for a command whose only key is in the buffer, or -1. The first answer is its slot, or -1.
+///
+/// # Safety
+///
+/// As for [`keys::single`].
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn route_only_key(router: &Router, len: usize) -> i32 {
+    // SAFETY: the caller wrote `len` bytes.
+    let Destination { slot, node } = Destination::of(router, unsafe { keys::single(len) });
+    // SAFETY: one key is a batch, and this is the only use of the answers.
+    let answers = unsafe { keys::answers(1) };
+    answers[0] = slot.map_or(-1, i32::from);
+    node.map_or(-1, |node| node as i32)
 }
 
 /// Where a transaction goes. The list holds its commands end to end, and `lengths` how many arguments each has.
@@ -96,12 +111,12 @@ pub unsafe fn route_transaction(
         let table = table.as_ref().unwrap_or(&BUILT_IN);
         let mut args = list::items(args, count);
         let commands: Vec<_> = lengths.iter().filter_map(|&length| args.split_off(..length)).collect();
-        Ok(write_route(&table.route_transaction(&*router, &commands)?, &[]))
+        Ok(write_route(&table.route_transaction(&*router, &commands)?, &[], false))
     }
 }
 
-/// In the order that `readRoute` in `js/src/commands.js` reads.
-fn write_route(route: &Route<'_>, args: &[Span]) -> OutputPtr {
+/// In the order that `js/src/commands.js` reads.
+fn write_route(route: &Route<'_>, args: &[Span], is_routed_by_one_key: bool) -> OutputPtr {
     output::write(|output| {
         write_name(output, route.kind as usize, route.kind.name());
         write_name(output, route.merge as usize, route.merge.name());
@@ -114,6 +129,7 @@ fn write_route(route: &Route<'_>, args: &[Span]) -> OutputPtr {
         if !route.parts.is_empty() {
             write_parts(output, &route.parts, args);
         }
+        output.push(is_routed_by_one_key.into());
     })
 }
 

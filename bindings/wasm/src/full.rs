@@ -1,9 +1,9 @@
 //! Text formats, explanations and the bridge's calls: what `shardroute/core` leaves out.
 
-use alloc::{string::String, vec::Vec};
+use alloc::{boxed::Box, string::String, vec::Vec};
 
 use shardroute::{ErrorKind, Router, cluster::View};
-use shardroute_bridge::Inputs;
+use shardroute_bridge::{Counted, Inputs};
 use shardroute_core::document::{Field, from_json, to_json};
 use shardroute_formats::{ParseOptions, cluster};
 use wasm_bindgen::prelude::*;
@@ -109,13 +109,37 @@ pub unsafe fn router_explain(router: *const Router, key: &[u8]) -> String {
     to_json(&unsafe { &*router }.explain(key))
 }
 
+/// Room for an analysis that takes several calls.
+#[wasm_bindgen]
+pub fn counted_new() -> *mut Counted {
+    Box::into_raw(Box::default())
+}
+
+/// Gives that room back.
+///
+/// # Safety
+///
+/// `counted` came from [`counted_new`] and is not used again.
+#[wasm_bindgen]
+pub unsafe fn counted_free(counted: *mut Counted) {
+    // SAFETY: the caller hands back the box that `counted_new` made.
+    drop(unsafe { Box::from_raw(counted) });
+}
+
 /// One of the bridge's calls, with JSON in and out. With `are_files`, the items of `keys` are workload files.
 ///
 /// # Safety
 ///
-/// Each of `routers` is a live address; `keys` is null or a list that has not been freed.
+/// Each of `routers` is a live address; `keys` and `counted` are each null or have not been freed.
 #[wasm_bindgen]
-pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const List, are_files: bool) -> Result<String> {
+pub unsafe fn call(
+    name: &str,
+    request: &str,
+    routers: &[usize],
+    keys: *const List,
+    are_files: bool,
+    counted: *const Counted,
+) -> Result<String> {
     // SAFETY: the caller promises live addresses.
     let routers: Vec<&Router> = routers.iter().map(|&address| unsafe { &*(address as *const Router) }).collect();
     // SAFETY: the caller promises null or a list.
@@ -123,9 +147,11 @@ pub unsafe fn call(name: &str, request: &str, routers: &[usize], keys: *const Li
         (!keys.is_null()).then(|| unsafe { list::items(keys, 0) }.iter().map(AsRef::as_ref).collect());
     let files = keys.as_deref().filter(|_| are_files);
     let keys = keys.as_deref().filter(|_| !are_files);
+    // SAFETY: the caller promises null or a live address.
+    let counted = unsafe { counted.as_ref() };
     Ok(shardroute_bridge::call(
         name,
         request,
-        Inputs { routers: &routers, keys, files, spell_option: Some(camel_case) },
+        Inputs { routers: &routers, keys, files, counted, spell_option: Some(camel_case) },
     )?)
 }

@@ -33,7 +33,12 @@ impl Output {
         self.0.push(number as i32);
     }
 
+    pub fn numbers<const COUNT: usize>(&mut self, numbers: [i32; COUNT]) {
+        self.0.extend(numbers);
+    }
+
     /// A number, or -1.
+    #[cfg(feature = "full")]
     pub fn optional(&mut self, number: Option<impl Into<usize>>) {
         self.0.push(number.map_or(-1, |number| number.into() as i32));
     }

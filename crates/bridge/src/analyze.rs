@@ -11,6 +11,7 @@ use shardroute::{
 use shardroute_core::document::Field;
 
 use crate::{
+    Counted,
     load::Load,
     request::{Request, amount, reply},
 };
@@ -34,11 +35,16 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
 }
 
 /// The same, but the result is a part, for the `parts` of a later call. With no input it is an empty part.
+///
+/// With `keep`, the part stays in [`Inputs::counted`](crate::Inputs::counted) instead, if the binding has that.
 fn analyze_part(request: &mut Request<'_>) -> Result<String> {
     let mut analyzer = Analyzer::new(&request.router("router")?);
+    let keep = request.inputs.counted.is_some() && request.flag("keep")?;
     let summary = count(request, &mut analyzer)?.unwrap_or_default();
     analyzer.add_summary(summary);
-    reply(&analyzer.partial())
+    let Some(counted) = request.inputs.counted.filter(|_| keep) else { return reply(&analyzer.partial()) };
+    counted.replace(Some(analyzer));
+    reply(&())
 }
 
 /// Adds the request's workload and its `parts`. `None` if it has neither.
@@ -46,6 +52,9 @@ fn count(request: &mut Request<'_>, analyzer: &mut Analyzer) -> Result<Option<Lo
     let load = Load::find(request)?;
     let parts = request.fields.get("parts");
     request.finish()?;
+    if let Some(earlier) = request.inputs.counted.and_then(Counted::take) {
+        *analyzer = earlier;
+    }
     let summary = load.map(|load| load.read(analyzer)).transpose()?;
     let Some(parts) = parts else { return Ok(summary) };
     parts.list(|part| analyzer.merge(&read_part(&part)?).map_err(|error| part.locate(error)))?;

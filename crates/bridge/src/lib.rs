@@ -25,10 +25,13 @@ mod router;
 mod schemes;
 
 use alloc::{format, string::String};
+use core::cell::RefCell;
 
 pub use load::{Stream, refuse_file_options};
 use request::Request;
-use shardroute::{Diff, Edit, ErrorKind, Identification, Identifier, Result, Router, document::Value, plan::Plan};
+use shardroute::{
+    Diff, Edit, ErrorKind, Identification, Identifier, Result, Router, analyze::Analyzer, document::Value, plan::Plan,
+};
 use shardroute_core::{document, text};
 
 /// What a binding hands over beside the request, so that it need not travel as JSON.
@@ -42,7 +45,12 @@ pub struct Inputs<'a> {
     pub spell_option: Option<fn(&str) -> String>,
     /// The contents of some workload files, which stand in for the request's `load`.
     pub files: Option<&'a [&'a [u8]]>,
+    /// The earlier chunks of a long workload, which an analysis takes and goes on from.
+    pub counted: Option<&'a Counted>,
 }
+
+/// An analysis that lasts from one call to the next, which is far quicker than passing a part along.
+pub type Counted = RefCell<Option<Analyzer>>;
 
 type Call = fn(&mut Request<'_>) -> Result<String>;
 

@@ -7,8 +7,9 @@ use crate::{
     text::{self, quote, quote_bytes},
 };
 
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Destination {
+pub struct Destination {
     pub slot: Option<u16>,
     pub node: Option<usize>,
 }
@@ -23,14 +24,14 @@ impl Destination {
     }
 
     #[inline]
-    pub fn of_slot(router: &Router, slot: u16) -> Self {
+    pub(super) fn of_slot(router: &Router, slot: u16) -> Self {
         let owner = router.slot_owners().and_then(|owners| owners.get(usize::from(slot)));
         Self { slot: Some(slot), node: owner.and_then(|&owner| owner.try_into().ok()) }
     }
 
     /// Its node. `key` is what led here, for the error.
     #[inline]
-    pub fn owner(self, key: &[u8]) -> Result<usize> {
+    pub(super) fn owner(self, key: &[u8]) -> Result<usize> {
         self.node.ok_or_else(|| {
             let slot = self.slot.map(|slot| format!(" (slot {slot})")).unwrap_or_default();
             ErrorKind::Unowned.error(format!("no node owns {}{slot}", quote_bytes(key)))

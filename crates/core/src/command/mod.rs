@@ -34,6 +34,8 @@ mod transaction;
 
 use alloc::string::String;
 
+#[doc(hidden)]
+pub use destination::Destination;
 pub use pattern::pattern_slot;
 pub use positions::Positions;
 pub use result::{CommandPart, CommandRoute, Part, Route, RouteKind};

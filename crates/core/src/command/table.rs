@@ -69,6 +69,14 @@ impl CommandTable {
             && keys::find(spec, args).is_ok())
     }
 
+    /// Whether every command with this name and this many arguments has one key, at the same index, and is routed to
+    /// that key's [`Destination`](super::Destination). A binding can then pass the key alone.
+    #[doc(hidden)]
+    pub fn is_routed_by_one_key<A: AsRef<[u8]>>(&self, args: &[A]) -> bool {
+        let spec = args.first().and_then(|name| self.find(name.as_ref())).filter(|spec| spec.takes(args.len()));
+        spec.is_some_and(|spec| !spec.has(CONTAINER) && !spec.has(CHANNELS) && keys::only(spec, args).is_some())
+    }
+
     /// The description of a command that has the right number of arguments.
     #[inline(always)]
     pub(super) fn spec<A: AsRef<[u8]>>(&self, args: &[A]) -> Result<&Spec> {
