@@ -1,6 +1,7 @@
 // Builds the package in js/dist. It needs no node_modules, so that `npm pack` works on a fresh clone.
 
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
@@ -68,11 +69,6 @@ function buildModule(wasmRust, { features, profile, linking }) {
   const module = join(targetDir, TARGET, profile, "shardroute_wasm.wasm");
   const generated = join(targetDir, TARGET, profile, "generated");
   cargo(native, "run", "--locked", "--package=shardroute-wasm-glue", "--", module, generated);
-
-  const bytes = readFileSync(join(generated, MODULE));
-  const forms = Object.entries({ plain: bytes, gzipped: gzipSync(bytes, { level: 9 }) });
-  const lines = forms.map(([name, form]) => `export const ${name} = "${form.toString("base64")}";\n`);
-  writeFileSync(join(generated, "embedded.js"), lines.join(""));
   return generated;
 }
 
@@ -81,10 +77,18 @@ function buildModule(wasmRust, { features, profile, linking }) {
  * @param {{ generated: string, api: string, directory: string, name: string }} entry
  */
 async function writeEntry({ generated, api, directory, name }) {
+  const bytes = readFileSync(join(generated, MODULE));
+  const fileName = `${name}-${createHash("sha256").update(bytes).digest("hex").slice(0, 16)}.wasm`;
+  const gzipped = gzipSync(bytes, { level: 9 }).toString("base64");
+  const lines = Object.entries({ fileName, gzipped }).map(([field, text]) => `export const ${field} = "${text}";\n`);
+  writeFileSync(join(generated, "embedded.js"), lines.join(""));
+
   mkdirSync(directory, { recursive: true });
-  copyFileSync(join(generated, MODULE), join(directory, MODULE));
+  writeFileSync(join(directory, fileName), bytes);
+  writeFileSync(join(directory, "base64.cjs"), `module.exports = "${bytes.toString("base64")}";\n`);
+  copyFileSync(join(src, "read-module.cjs"), join(directory, "read-module.cjs"));
   for (const [suffix, loader] of Object.entries(LOADERS)) {
-    await bundle({ tools, generated, api, loader, file: join(directory, name + suffix) });
+    await bundle({ tools, generated, api, loader, fileName, file: join(directory, name + suffix) });
   }
 }
 

@@ -35,15 +35,17 @@ export function installTools(folder) {
  * @param {string} bundle.generated the folder that holds this entry's bindings.js and embedded.js
  * @param {string} bundle.api the file of js/src that exports the public names
  * @param {string} bundle.loader the file of js/src that stands in for loader.js
+ * @param {string} bundle.fileName the name of the WebAssembly module, which lies beside `file`
  * @param {string} bundle.file the file to write
  */
-export async function bundle({ tools, generated, api, loader, file }) {
+export async function bundle({ tools, generated, api, loader, fileName, file }) {
   /** @type {Record<string, Rolldown.ResolveIdResult>} */
   const imports = {
     "./loader.js": join(src, loader),
     "./bindings.js": join(generated, "bindings.js"),
     "./embedded.js": join(generated, "embedded.js"),
-    "./bindings_bg.wasm": false,
+    "./bindings_bg.wasm": { id: `./${fileName}`, external: true },
+    "./read-module.cjs": false,
     // bindings.js imports these from its own folder.
     "./environment.js": join(src, "environment.js"),
     "./errors.js": join(src, "errors.js"),

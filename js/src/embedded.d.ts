@@ -1,4 +1,5 @@
-// The WebAssembly module in base64, as js/build.js writes it. A bundle keeps only the form that its loader imports.
+// What js/build.js writes about the WebAssembly module. A bundle keeps only what its loader imports.
 
-export const plain: string;
+export const fileName: string;
+/** The module, gzipped and then in base64. */
 export const gzipped: string;

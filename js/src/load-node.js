@@ -1,6 +1,6 @@
-// For Node, where the time to start matters more than the size. Reading the .wasm file would be quicker still, but some
-// bundlers and deployment tools resolve a package just as Node does, and would leave that file behind.
+// For Node, where the time to start matters more than the size.
 
-import { plain } from "./embedded.js";
+import { fileName } from "./embedded.js";
+import readModule from "./read-module.cjs";
 
-export const source = Buffer.from(plain, "base64");
+export const source = readModule(fileName);

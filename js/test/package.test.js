@@ -93,6 +93,24 @@ for (const [entry, file] of [
     }
   });
 
+  test(`${entry}: it works when a deployment has left the .wasm file behind`, () => {
+    const dist = join(project, "node_modules/shardroute/js/dist");
+    cpSync(dist, join(project, "traced"), { recursive: true, filter: (path) => !path.endsWith(".wasm") });
+    write("traced/package.json", '{"type": "module"}');
+    writeModule(`./traced/${file.replace(".js", "-node.js")}`);
+    assert.equal(run(process.execPath, "use.mjs"), OWNERS);
+    for (const format of ["cjs", "esm"]) {
+      const bundle = format === "cjs" ? "bundle.cjs" : "bundle.mjs";
+      tool("esbuild", "use.mjs", "--bundle", "--platform=node", `--format=${format}`, `--outfile=${bundle}`);
+      assert.equal(run(process.execPath, bundle), OWNERS);
+    }
+  });
+
+  test(`${entry}: Node reads the .wasm file, and not its base64`, () => {
+    const script = `require("${entry}"); Object.keys(require.cache).some((path) => path.endsWith("base64.cjs"))`;
+    assert.equal(run(process.execPath, "--print", script), "false");
+  });
+
   test(`${entry}: a Vite build with no configuration runs in Chromium`, { timeout: 120_000 }, async (t) => {
     writeModule(entry);
     writePage("/use.mjs");
