@@ -41,6 +41,18 @@ async function openPage() {
   return page;
 }
 
+/** @param {string} file */
+async function timeImport(file) {
+  const page = await openPage();
+  const milliseconds = await page.evaluate(async (path) => {
+    const start = performance.now();
+    await import(path);
+    return performance.now() - start;
+  }, `/js/dist/${file}`);
+  await page.close();
+  return milliseconds;
+}
+
 try {
   const page = await openPage();
   const devtools = await page.context().newCDPSession(page);
@@ -51,15 +63,14 @@ try {
       await devtools.send("HeapProfiler.collectGarbage");
       return (await devtools.send("Runtime.getHeapUsage")).usedSize;
     },
-    async timeImport(file) {
-      const fresh = await openPage();
-      const time = await fresh.evaluate(async (path) => {
-        const start = performance.now();
-        await import(path);
-        return performance.now() - start;
-      }, `/js/dist/${file}`);
-      await fresh.close();
-      return time;
+    async timeImports() {
+      const rows = [];
+      for (const [entry, file] of Object.entries({ shardroute: "index.js", "shardroute/core": "core/core.js" })) {
+        let fastest = Infinity;
+        for (let run = 0; run < 3; run++) fastest = Math.min(fastest, await timeImport(file));
+        rows.push({ job: `import ${entry}`, ours: fastest * 1e6 });
+      }
+      return rows;
     },
   };
   for (const [name, call] of Object.entries(host)) await page.exposeFunction(`host_${name}`, call);

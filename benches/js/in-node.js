@@ -1,8 +1,8 @@
-import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 
 import { runMatrix } from "./matrix.js";
+import { timeImports } from "./start-up.js";
 
 await runMatrix({
   name: "Node",
@@ -14,9 +14,5 @@ await runMatrix({
     globalThis.gc();
     return process.memoryUsage().heapUsed;
   },
-  async timeImport(file) {
-    const url = JSON.stringify(new URL(`../../js/dist/${file.replace(".js", "-node.js")}`, import.meta.url));
-    const script = `const start = performance.now(); await import(${url}); console.log(performance.now() - start);`;
-    return Number(execFileSync(process.execPath, ["--input-type=module", "--eval", script]));
-  },
+  timeImports,
 });

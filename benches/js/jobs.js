@@ -64,11 +64,7 @@ export async function timeJobs(host, keys) {
     const [ours, ours_10x] = [size, 10 * size].map((scale) => time(work, prepare(scale)));
     await print({ job, ours, ours_10x, ...(peer && { peer: HASHRING, theirs: time(peer, size) }) });
   }
-  for (const [entry, file] of Object.entries({ shardroute: "index.js", "shardroute/core": "core/core.js" })) {
-    let fastest = Infinity;
-    for (let run = 0; run < 3; run++) fastest = Math.min(fastest, await host.timeImport(file));
-    await print({ job: `import ${entry}`, ours: fastest * 1e6 });
-  }
+  for (const row of await host.timeImports()) await print(row);
 }
 
 /**

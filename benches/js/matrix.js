@@ -15,7 +15,7 @@ import { schemes, slots } from "./schemes.js";
  * @property {(line: string) => unknown} print
  * @property {(workload: string) => Promise<string>} readKeys
  * @property {() => Promise<number>} heapUsed
- * @property {(file: string) => Promise<number>} timeImport in milliseconds, with nothing cached
+ * @property {() => Promise<object[]>} timeImports rows for each entry point, with nothing cached
  *
  * @typedef {object} Case
  * @property {string} name

@@ -4,7 +4,6 @@ import { jumpConsistentHash } from "@subspace/jump-consistent-hash";
 import keySlot from "cluster-key-slot";
 import HashRing from "hashring";
 import murmur3 from "imurmurhash";
-import memjs from "memjs/lib/memjs/utils.js";
 import xxhash from "xxhash-wasm";
 
 import { Router, slot, slotMany } from "../../js/dist/index.js";
@@ -15,6 +14,8 @@ import manifest from "./package.json" with { type: "json" };
 /** @import { Case } from "./matrix.js" */
 
 const { h64 } = await xxhash();
+// It needs Node's Buffer.
+const memjs = globalThis.process && (await import("memjs/lib/memjs/utils.js")).default;
 const versioned = (name) => `${name} ${manifest.dependencies[name]}`;
 export const KEY_SLOT = versioned("cluster-key-slot");
 export const HASHRING = versioned("hashring") + (globalThis.process ? "" : " on js-md5");
@@ -61,8 +62,8 @@ function libraries(addrs) {
   return [
     ["ketama", { scheme: "node-hashring" }, HASHRING, (key) => hashring.get(key)],
     ["jump", {}, `${versioned("@subspace/jump-consistent-hash")}, xxhash-wasm`, jump],
-    // All that the client's `getServer` does. The client itself cannot be bundled for a browser.
-    ["memjs", {}, versioned("memjs"), (key) => addrs[memjs.hashCode(key) % addrs.length]],
+    // All that the client's `getServer` does.
+    ...(memjs ? [["memjs", {}, versioned("memjs"), (key) => addrs[memjs.hashCode(key) % addrs.length]]] : []),
   ];
 }
 
@@ -76,6 +77,7 @@ function rings(addrs) {
   const jedis = numbered((_, i, node) => `SHARD-${node}-NODE-${i}`, 160, hand.murmur64a);
   const dalli = numbered((addr, i) => `${addr}:${i}`, 160, hand.sha1Word);
   const predis = numbered((addr, i) => `${addr}:${i}`, 128, crc32);
+  const redisRb = numbered((addr, i) => `redis://${addr}/0:${i}`, 160, crc32);
   const [MD5, CRC, LOOP] = ["js-md5", "crc-32", "a loop"].map((hash) => `by hand: ${hash}, binary search`);
   const weighted = { scheme: "libmemcached", ketama_weighted: true };
   return [
@@ -88,6 +90,7 @@ function rings(addrs) {
     ["jedis", {}, LOOP, (key) => jedis.atOrAbove(hand.murmur64a(key))],
     ["dalli", {}, CRC, (key) => dalli.atOrBelow(crc32(key))],
     ["predis", {}, CRC, (key) => predis.atOrBelow(crc32(tag(key)))],
+    ["redis-rb", { version: "4" }, CRC, (key) => redisRb.atOrBelow(crc32(key.startsWith("{") ? tag(key) : key))],
   ];
 }
 
@@ -104,6 +107,8 @@ function tables(addrs) {
     ["redis-cluster", masters, `${KEY_SLOT}, a table`, (key) => bySlot[keySlot(key)]],
     ["codis", codis, "by hand: crc-32, a table", (key) => byCodisSlot[crc32(tag(key)) % 1024]],
     ["modulo", {}, "by hand: crc-32", (key) => addrs[crc32(key) % count]],
+    ["gomemcache", {}, "by hand: crc-32", (key) => addrs[crc32(key) % count]],
+    ["python-memcached", {}, "by hand: crc-32", (key) => addrs[((crc32(key) >>> 16) & 0x7fff) % count]],
     ["phpredis", {}, "by hand: crc-32", (key) => addrs[Math.floor((crc32(tag(key)) * count) / 0xffffffff)]],
   ];
 }
