@@ -5,7 +5,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, parse } from "node:path";
 
 const src = join(import.meta.dirname, "src");
 
@@ -50,7 +50,7 @@ export async function bundle({ tools, generated, api, loader, fileName, file }) 
     "./environment.js": join(src, "environment.js"),
     "./errors.js": join(src, "errors.js"),
   };
-  await write(tools, file, {
+  await write(tools, file, `${parse(file).name}-node.js`, {
     input: join(src, api),
     platform: "browser",
     resolve: { modules: [join(tools, "node_modules")] },
@@ -63,24 +63,29 @@ export async function bundle({ tools, generated, api, loader, fileName, file }) 
  * @param {{ tools: string, client: string, file: string }} bundle
  */
 export async function bundleAdapter({ tools, client, file }) {
-  await write(tools, file, { input: join(src, `${client}.js`), external: ["shardroute", client] });
+  await write(tools, file, `${client}.js`, { input: join(src, `${client}.js`), external: ["shardroute", client] });
 }
 
 /**
  * @param {string} tools
  * @param {string} file
+ * @param {string} esModule the name of the file beside it that Node loads
  * @param {Rolldown.InputOptions} input
  */
-async function write(tools, file, input) {
+async function write(tools, file, esModule, input) {
   /** @type {typeof Rolldown} */
   const { build } = createRequire(join(tools, "package.json"))("rolldown");
+  const isCommonJs = file.endsWith(".cjs");
+  // Node 20 prefers the ES module even for `require`, but Vercel's tracer would deploy only this file.
+  const traced = `function filesToDeploy() { require.resolve("./${esModule}"); }`;
   await build({
     ...input,
     // Its region comments would publish the builder's paths.
     experimental: { attachDebugInfo: "none" },
     output: {
       file,
-      format: file.endsWith(".cjs") ? "cjs" : "esm",
+      format: isCommonJs ? "cjs" : "esm",
+      postFooter: isCommonJs ? traced : undefined,
       comments: { legal: true, annotation: false, jsdoc: false },
     },
   });

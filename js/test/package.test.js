@@ -7,6 +7,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 
+import { nodeFileTrace } from "@vercel/nft";
+
 import { launchChromium, serve } from "./browsers.js";
 import { root, sample } from "./support.js";
 
@@ -103,6 +105,18 @@ for (const [entry, file] of [
       const bundle = format === "cjs" ? "bundle.cjs" : "bundle.mjs";
       tool("esbuild", "use.mjs", "--bundle", "--platform=node", `--format=${format}`, `--outfile=${bundle}`);
       assert.equal(run(process.execPath, bundle), OWNERS);
+    }
+  });
+
+  test(`${entry}: it works with only the files that Vercel's tracer deploys`, async (t) => {
+    writeModule(entry);
+    write("use.cjs", `const { Router } = require("${entry}");${routeKeys(entry)}`);
+    for (const script of ["use.mjs", "use.cjs"]) {
+      const deployed = mkdtempSync(join(tmpdir(), "shardroute-"));
+      t.after(() => rmSync(deployed, { recursive: true }));
+      const { fileList } = await nodeFileTrace([join(project, script)], { base: project });
+      for (const path of fileList) cpSync(join(project, path), join(deployed, path));
+      assert.equal(run(process.execPath, join(deployed, script)), OWNERS);
     }
   });
 
