@@ -35,6 +35,16 @@ export function calls(nodes) {
       call: (key) => masters.routeCommand(["get", key]).addr,
     },
     {
+      name: "route a command with two keys",
+      peerName: `${COMMANDS}, ${KEY_SLOT}`,
+      peer(key) {
+        const args = [key, key];
+        const slots = getKeyIndexes("mget", args).map((index) => keySlot(args[index]));
+        return slots.every((slot) => slot === slots[0]) ? owners[slots[0]] : null;
+      },
+      call: (key) => masters.routeCommand(["mget", key, key]).addr,
+    },
+    {
       name: "parse a redirect",
       peerName: "by hand: split, parse",
       reshape: (key, i) => `MOVED ${keySlot(key)} ${addrs[i % nodes]}`,

@@ -27,16 +27,33 @@ export function withAnalysis(router, load, options, finish) {
     return finish({ ...options, parts, ...workloadFields(load) });
   }
   const counted = guarded(counted_new);
+  /** @type {unknown[]} */
+  let chunk = [];
+  let offset = 0;
+  /**
+   * An error gives the item's index in the whole workload, and not in its chunk.
+   * @template R
+   * @param {(fields: object) => R} call
+   */
+  const withChunk = (call) => {
+    try {
+      return call(workloadFields(/** @type {Public.Workload} */ (chunk)));
+    } catch (error) {
+      const shift = (/** @type {string} */ index) => String(offset + Number(index));
+      if (error instanceof Error) error.message = error.message.replace(/(?<=^(?:load|keys)\[)\d+/, shift);
+      throw error;
+    }
+  };
   try {
-    let chunk = [];
     for (const item of load) {
       if (chunk.length === CHUNK_ROWS) {
-        callBridge("analyze_part", { router }, { pool, host, keep: true, ...workloadFields(chunk) }, counted);
+        withChunk((fields) => callBridge("analyze_part", { router }, { pool, host, keep: true, ...fields }, counted));
         chunk = [];
+        offset += CHUNK_ROWS;
       }
       chunk.push(snapshot(item));
     }
-    return finish({ ...options, parts, ...workloadFields(chunk) }, counted);
+    return withChunk((fields) => finish({ ...options, parts, ...fields }, counted));
   } finally {
     counted_free(counted);
   }

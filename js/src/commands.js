@@ -138,8 +138,12 @@ export function routeCommand(router, args, options) {
 function routeByOnlyKey(router, args, onlyKeys) {
   const known = Array.isArray(args) ? onlyKeys.get(args[0])?.[args.length] : undefined;
   if (known === undefined) return undefined;
-  for (let i = 1; i < args.length; i++) if (!isArgument(args[i])) return undefined;
-  const key = args[known.position];
+  let key;
+  for (let i = 1; i < args.length; i++) {
+    const arg = args[i];
+    if (!isArgument(arg)) return undefined;
+    if (i === known.position) key = arg;
+  }
   const length = typeof key === "string" || isBytes(key) ? writeKey(key) : -1;
   const node = length < 0 ? null : ownersOf(router)[routeOnlyKey(addressOf(router), length) + 1];
   if (node === null) return undefined;

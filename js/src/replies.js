@@ -103,13 +103,13 @@ function readRedirect(output, reply) {
   const asking = output.flag();
   const wait = output.flag();
   const refresh = output.flag();
-  // With its colon, or 0 if there is no address.
-  const portLength = output.next();
-  if (portLength === 0) return { kind, slot, addr: null, host: null, port, retry, asking, wait, refresh };
+  // That of `:port`, or 0 if there is no address.
+  const suffixLength = output.next();
+  if (suffixLength === 0) return { kind, slot, addr: null, host: null, port, retry, asking, wait, refresh };
   // The address's length, if the reply ends with it.
   const tailLength = output.next();
   const addr = tailLength > 0 && typeof reply === "string" ? reply.slice(-tailLength) : output.text();
-  return { kind, slot, addr, host: addr.slice(0, -portLength), port, retry, asking, wait, refresh };
+  return { kind, slot, addr, host: addr.slice(0, -suffixLength), port, retry, asking, wait, refresh };
 }
 
 /** @param {Public.Redirect} redirect */

@@ -17,7 +17,7 @@ export function workloadFields(load) {
   if (isBytes(load)) return { files: [refuseUtf16(load)] };
   if (typeof load === "object" && "files" in load) return { files: fileContents(load.files) };
   const items = toList("load", load);
-  // Bare keys need not travel as JSON.
+  // Bare keys need not travel as JSON. Ruling strings out first is quicker on a long list of them.
   const isRow = (/** @type {unknown} */ item) => typeof item !== "string" && isRecord(item);
   return items.length === 0 || items.some(isRow) ? { load: Array.from(items, toRow) } : { keys: items };
 }

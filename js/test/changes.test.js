@@ -81,6 +81,8 @@ test("a long list of keys gives the same counts whole, as a part and in a report
   assert.deepEqual(analyze(four, null, { parts: [analyzePart(four, keys)] }).nodes, whole.nodes);
   assert.equal(analyze(four, keys, { parts: [analyzePart(four, ["user:1"])] }).requests, 300_001);
   assert.match(report("analyze", four, keys), /300,000/);
+  assert.throws(() => analyze(four, [...keys, null]), { message: /^(keys|load)\[300000\]/ });
+  assert.throws(() => analyze(four, [...keys, { key: 7 }]), { message: /^load\[300000\]\.key/ });
 });
 
 test("capacity takes numbers, or text with units", () => {

@@ -60,7 +60,7 @@ pub unsafe fn parse_redirect(texts: *const List, count: usize) -> OutputPtr {
     let addr = redirect.addr.as_deref().unwrap_or_default().as_bytes();
     // JavaScript can then slice the address from its own string, which is far quicker than decoding it.
     let ends_with_addr = addr.is_ascii() && texts[0].as_ref().ends_with(addr);
-    let port_length = redirect.host.as_ref().map_or(0, |host| addr.len() - host.len());
+    let suffix_length = redirect.host.as_ref().map_or(0, |host| addr.len() - host.len());
     output::write(|output| {
         output.numbers([
             redirect.kind as i32,
@@ -70,7 +70,7 @@ pub unsafe fn parse_redirect(texts: *const List, count: usize) -> OutputPtr {
             redirect.asking.into(),
             redirect.wait.into(),
             redirect.refresh.into(),
-            port_length as i32,
+            suffix_length as i32,
             if ends_with_addr { addr.len() as i32 } else { -1 },
         ]);
         output.text(addr);

@@ -39,10 +39,14 @@ pub(crate) fn compute(request: &mut Request<'_>) -> Result<Analysis> {
 /// With `keep`, the part stays in [`Inputs::counted`](crate::Inputs::counted) instead, if the binding has that.
 fn analyze_part(request: &mut Request<'_>) -> Result<String> {
     let mut analyzer = Analyzer::new(&request.router("router")?);
-    let keep = request.inputs.counted.is_some() && request.flag("keep")?;
+    let counted = request.inputs.counted;
+    let keep_in = match counted {
+        Some(counted) if request.flag("keep")? => Some(counted),
+        _ => None,
+    };
     let summary = count(request, &mut analyzer)?.unwrap_or_default();
     analyzer.add_summary(summary);
-    let Some(counted) = request.inputs.counted.filter(|_| keep) else { return reply(&analyzer.partial()) };
+    let Some(counted) = keep_in else { return reply(&analyzer.partial()) };
     counted.replace(Some(analyzer));
     reply(&())
 }

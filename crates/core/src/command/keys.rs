@@ -2,7 +2,7 @@
 
 use super::{
     Positions, invalid, is,
-    spec::{KeySpec, Spec},
+    spec::{CHANNELS, KeySpec, Spec},
 };
 use crate::{Result, text::quote_bytes};
 
@@ -17,11 +17,15 @@ pub(super) fn find<A: AsRef<[u8]>>(spec: &Spec, args: &[A]) -> Result<Positions>
     Ok(found)
 }
 
-/// The index of the key, if the command always has just one.
+/// The index of the key, if the command has just one whenever it has this many arguments. A channel is no key.
 #[inline]
 pub(super) fn only<A>(spec: &Spec, args: &[A]) -> Option<usize> {
-    let [KeySpec::Range { first, last: 0, .. }] = *spec.keys else { return None };
-    Some(first.into()).filter(|&first| first < args.len())
+    let first = match *spec.keys {
+        [KeySpec::Range { first, last: 0, .. }] => first,
+        [KeySpec::Range { first, last: -1, step: 1, limit: 0 | 1 }] if usize::from(first) + 1 == args.len() => first,
+        _ => return None,
+    };
+    Some(first.into()).filter(|&first| first < args.len() && !spec.has(CHANNELS))
 }
 
 /// Adds the keys of one spec, whose positions count from `base`.

@@ -17,7 +17,7 @@ impl CommandTable {
     pub fn route<'a, A: AsRef<[u8]>>(&self, router: &Router, args: &'a [A]) -> Result<Route<'a>> {
         let spec = self.spec(args)?;
         // Most commands have one key, and need none of the rest.
-        if let Some(at) = keys::only(spec, args).filter(|_| !spec.has(CHANNELS))
+        if let Some(at) = keys::only(spec, args)
             && let Destination { slot, node: node @ Some(_) } = Destination::of(router, args[at].as_ref())
         {
             return Ok(Route {

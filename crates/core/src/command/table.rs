@@ -74,7 +74,7 @@ impl CommandTable {
     #[doc(hidden)]
     pub fn is_routed_by_one_key<A: AsRef<[u8]>>(&self, args: &[A]) -> bool {
         let spec = args.first().and_then(|name| self.find(name.as_ref())).filter(|spec| spec.takes(args.len()));
-        spec.is_some_and(|spec| !spec.has(CONTAINER) && !spec.has(CHANNELS) && keys::only(spec, args).is_some())
+        spec.is_some_and(|spec| !spec.has(CONTAINER) && keys::only(spec, args).is_some())
     }
 
     /// The description of a command that has the right number of arguments.
