@@ -39,6 +39,18 @@ fn a_misspelling_suggests_the_nearest_right_word() {
 }
 
 #[test]
+fn a_weight_that_needs_another_option_names_it() {
+    let weighted = json!([{"addr": "a:1", "weight": 2}]);
+    let start = "nodes[0].weight: got 2, expected none, since";
+    refused(
+        nodes("mcrouter", weighted.clone()),
+        InvalidTopology,
+        &format!("{start} weights need hash_func WeightedCh3"),
+    );
+    refused(nodes("jump", weighted), InvalidTopology, &format!("{start} jump has no weights"));
+}
+
+#[test]
 fn another_schemes_option_is_refused() {
     refused(
         json!({"scheme": "libketama", "hash": "md5", "nodes": ["a"]}),

@@ -38,7 +38,11 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     };
     let names = spec.choice("version", VERSIONS, "3")?;
 
-    let weights = if names == Names::Refused { Weights::None } else { Weights::ZeroIsIdle(i32::MAX as u64) };
+    let weights = if names == Names::Refused {
+        Weights::Need("version 3 or earlier")
+    } else {
+        Weights::ZeroIsIdle(i32::MAX as u64)
+    };
     let members =
         spec.members(Rules { weights, hashes_names: true, ..Rules::default() }, &|index, node| match &node.name {
             None => Ok(format!("SHARD-{index}-NODE-")),

@@ -32,7 +32,8 @@ fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
     let choices = [("Ch3", HashFunc::Ch3), ("WeightedCh3", HashFunc::WeightedCh3), ("Crc32", HashFunc::Crc32)];
     let hash_func = spec.choice("hash_func", &choices, "Ch3")?;
     let salt = spec.setting("salt", "".into()).text()?.as_bytes().into();
-    let weights = if hash_func == HashFunc::WeightedCh3 { Weights::Chance } else { Weights::None };
+    let weights =
+        if hash_func == HashFunc::WeightedCh3 { Weights::Chance } else { Weights::Need("hash_func WeightedCh3") };
     let members = spec.members(Rules { weights, ..Rules::default() }, &by_index)?;
 
     let (hash, placement) = match hash_func {

@@ -13,6 +13,8 @@ pub(crate) enum Weights {
     /// The scheme has none. A weight of 1 is let through, since it says the same.
     #[default]
     None,
+    /// The same, with these options. The text says which would allow weights.
+    Need(&'static str),
     /// The original takes any up to this, and then pays them no attention.
     Ignored(u64),
     /// Whole numbers from 1 to this.
@@ -43,6 +45,7 @@ impl Weights {
         };
         match self {
             Self::None => whole(1, 1).map_err(|_| refuse(format!("none, since {scheme} has no weights"))),
+            Self::Need(option) => whole(1, 1).map_err(|_| refuse(format!("none, since weights need {option}"))),
             Self::Ignored(max) => whole(0, max).and(Ok(1)),
             Self::Positive(max) => whole(1, max),
             Self::ZeroIsIdle(max) => whole(0, max),
