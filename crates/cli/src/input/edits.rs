@@ -1,7 +1,10 @@
 //! Nodes, options and edits as the command line spells them.
 
 use shardroute::{Edit, Error, ErrorKind, Node, Result, document::Value};
-use shardroute_core::text::{self, quote};
+use shardroute_core::{
+    address::credentials,
+    text::{self, quote},
+};
 use shardroute_formats::plain_value;
 
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
@@ -32,7 +35,7 @@ impl EditArgs {
             add: parse_each("--add", &self.add, parse_node)?,
             remove: self.remove.clone(),
             replace: parse_each("--replace", &self.replace, |text| {
-                let pair = text.split_once('=').filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
+                let pair = split_replacement(text).filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
                 let (node, addr) = pair.ok_or_else(|| malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379"))?;
                 Ok((node.into(), addr.into()))
             })?,
@@ -44,6 +47,20 @@ impl EditArgs {
             options: parse_options(&self.set)?,
         })
     }
+}
+
+/// Splits `NODE=ADDR`. Either side may have parameters, as `c:1,password=x` does, whose own `=` is passed over.
+fn split_replacement(text: &str) -> Option<(&str, &str)> {
+    let mut start = 0;
+    for piece in text.split_inclusive(credentials::SEPARATORS) {
+        let at = if start == 0 { piece.find('=') } else { piece.rfind('=').filter(|&at| piece[..at].contains('=')) };
+        if let Some(at) = at {
+            return Some((&text[..start + at], &text[start + at + 1..]));
+        }
+        start += piece.len();
+    }
+    // A name may hold a space.
+    text.split_once('=')
 }
 
 /// Reads the values of `--set`.

@@ -29,13 +29,26 @@ fn keeps_the_secret(ran: &Ran) {
 }
 
 #[test]
+fn an_address_with_parameters_can_be_on_either_side_of_a_replacement() {
+    let file = Saved::new(pool("modulo"));
+    for (node, index) in [(ADDRS[4], 4), ("e:6379,password=***", 4), (ADDRS[2], 2), (ADDRS[3], 3)] {
+        let ran = run(&["show", file.path(), "--replace", &format!("{node}=tcp://z:1?auth={SECRET}"), "--json"]);
+        assert_eq!(ran.status, 0, "{node}: {}", ran.stderr);
+        let shown: serde_json::Value = serde_json::from_slice(&ran.stdout).unwrap();
+        assert_eq!(shown["nodes"][index]["addr"], "tcp://z:1?auth=***");
+    }
+}
+
+#[test]
 fn no_command_prints_a_password() {
     let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": ADDRS[0], "slots": [[0, 16383]], "replicas": [ADDRS[1]]}]});
     let layered = json!({"scheme": "layered", "fields": ["tenant", "rest"], "route":
         {"match": "tenant", "cases": {"acme": ADDRS[0]}, "else": {"topology": {"scheme": "jump", "nodes": [ADDRS[1], ADDRS[3]]}}}});
+    let range =
+        json!({"scheme": "range", "nodes": ADDRS, "tables": [{"prefix": "user:", "ranges": [{"node": ADDRS[0]}]}]});
     let other = Saved::new(r#"{"scheme": "modulo", "nodes": ["z:1"]}"#);
     let load = Saved::new(keys());
-    for document in [pool("modulo"), pool("rendezvous"), cluster.to_string(), layered.to_string()] {
+    for document in [pool("modulo"), pool("rendezvous"), cluster.to_string(), layered.to_string(), range.to_string()] {
         let file = Saved::new(&document);
         for (command, rest, draws) in [
             ("show", &[][..], true),
