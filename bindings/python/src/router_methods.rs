@@ -250,7 +250,7 @@ impl Router {
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        let scheme = &self.core.topology().scheme;
+        let scheme = self.core.scheme().name;
         let count = self.nodes.len();
         let plural = if count == 1 { "" } else { "s" };
         format!("<shardroute.Router {scheme}, {count} node{plural}, fingerprint {}>", self.fingerprint(py))

@@ -2,8 +2,8 @@
 
 use alloc::{format, string::String, vec::Vec};
 
-use shardroute::{Error, ErrorKind, Result, Router, Topology, cluster::View, document::Value, limits};
-use shardroute_core::document;
+use shardroute::{Error, ErrorKind, Result, Router, cluster::View, document::Value, limits};
+use shardroute_core::document::{self, Packed};
 
 use crate::{
     ParseOptions, cluster, codis, configmap, decode, envoy, libketama, mcrouter, nginx, nutcracker, pools, printed,
@@ -13,7 +13,8 @@ use crate::{
 /// A file, read as far as it can be without choosing a pool.
 pub(crate) enum Format<'a> {
     ConfigMap(Vec<configmap::File>),
-    Document(Value),
+    /// With the items of its `tables` set apart.
+    Document(Value, Packed),
     Codis(Value),
     Envoy(Value),
     Mcrouter(Value),
@@ -33,8 +34,10 @@ impl<'a> Format<'a> {
             return configmap::from_yaml(text).map(Self::ConfigMap);
         }
         match Self::of_file(text)? {
-            Self::Document(value) if configmap::is_manifest(&value) => configmap::files(&[value]).map(Self::ConfigMap),
-            Self::Document(value) if value["apiVersion"].is_string() => Err(configmap::other_kind(&value)),
+            Self::Document(value, _) if configmap::is_manifest(&value) => {
+                configmap::files(&[value]).map(Self::ConfigMap)
+            }
+            Self::Document(value, _) if value["apiVersion"].is_string() => Err(configmap::other_kind(&value)),
             // libketama trips over a byte-order mark, so its reader has to see one.
             Self::Libketama(_) => Ok(Self::Libketama(bytes)),
             format => Ok(format),
@@ -43,11 +46,11 @@ impl<'a> Format<'a> {
 
     /// Any format but a ConfigMap.
     pub fn of_file(text: &'a str) -> Result<Self> {
-        let json = match is_json(text).then(|| document::from_json(text)) {
-            Some(Ok(export)) if codis::recognises(&export) => return Ok(Self::Codis(export)),
-            Some(Ok(config)) if envoy::recognises(&config) => return Ok(Self::Envoy(config)),
-            Some(Ok(config)) if mcrouter::recognises(&config) => return Ok(Self::Mcrouter(config)),
-            Some(Ok(value)) if value.is_object() => return Ok(Self::Document(value)),
+        let json = match is_json(text).then(|| document::from_json_packed(text)) {
+            Some(Ok((export, _))) if codis::recognises(&export) => return Ok(Self::Codis(export)),
+            Some(Ok((config, _))) if envoy::recognises(&config) => return Ok(Self::Envoy(config)),
+            Some(Ok((config, _))) if mcrouter::recognises(&config) => return Ok(Self::Mcrouter(config)),
+            Some(Ok((value, tables))) if value.is_object() => return Ok(Self::Document(value, tables)),
             Some(Err(error)) if error.kind() == ErrorKind::Limit => return Err(error),
             // A list is read again as a reply, so it is not kept.
             json => json.map(|parsed| parsed.map(drop)),
@@ -78,7 +81,11 @@ impl<'a> Format<'a> {
             nutcracker::refuse_lost_indentation(text)?;
         }
         let yaml = yaml::parse(text)?;
-        Ok(if nutcracker::recognises(&yaml) { Self::Nutcracker(yaml) } else { Self::Document(yaml.root.to_value()) })
+        if nutcracker::recognises(&yaml) {
+            return Ok(Self::Nutcracker(yaml));
+        }
+        let (document, tables) = yaml.root.to_packed_value();
+        Ok(Self::Document(document, tables))
     }
 
     pub fn router(self, options: &ParseOptions<'_>) -> Result<Router> {
@@ -88,7 +95,7 @@ impl<'a> Format<'a> {
             Self::Nutcracker(yaml) => return nutcracker::read(&yaml, options.pool),
             Self::Envoy(config) => return envoy::read(&config, options.pool),
             Self::Mcrouter(config) => return mcrouter::read(&config, options.pool),
-            Self::Document(document) => Router::new(Topology::from_value(&document)?),
+            Self::Document(document, tables) => Router::from_document(document, &tables),
             Self::Codis(export) => codis::read(&export),
             Self::Reply(view) => cluster::router(&view, options.host),
             Self::PrintedReply(view) => printed::router(&view, options.host),

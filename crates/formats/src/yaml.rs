@@ -1,6 +1,7 @@
 //! YAML as a tree that keeps line numbers and the exact text of each scalar.
 
 use alloc::{
+    boxed::Box,
     collections::{BTreeMap, BTreeSet},
     format,
     rc::Rc,
@@ -11,7 +12,10 @@ use core::{cell::Cell, str::Chars};
 
 use saphyr_parser::{BufferedInput, Event, Parser, ScalarStyle, Span};
 use shardroute::{Error, ErrorKind, Result, document::Value, limits};
-use shardroute_core::{document::Budget, text::quote};
+use shardroute_core::{
+    document::{Budget, Packed, TABLES},
+    text::quote,
+};
 
 #[derive(Debug)]
 pub(crate) struct Document {
@@ -33,8 +37,8 @@ pub(crate) struct Yaml {
 #[derive(Debug)]
 enum Content {
     Scalar { text: String, quoted: bool },
-    List(Vec<Yaml>),
-    Map(Vec<Entry>),
+    List(Box<[Yaml]>),
+    Map(Box<[Entry]>),
 }
 
 #[derive(Debug)]
@@ -78,6 +82,20 @@ impl Yaml {
 
     pub fn to_value(&self) -> Value {
         self.value_of("")
+    }
+
+    /// The same for a topology, with the items of its `tables` set apart.
+    pub fn to_packed_value(&self) -> (Value, Packed) {
+        let mut tables = Packed::default();
+        let Content::Map(entries) = &*self.content else { return (self.to_value(), tables) };
+        let fields = entries.iter().map(|Entry { key, value, .. }| match &*value.content {
+            Content::List(items) if key == TABLES => {
+                items.iter().for_each(|item| tables.push(&item.value_of(key)));
+                (key, Value::Array(Vec::new()))
+            }
+            _ => (key, value.value_of(key)),
+        });
+        (fields.collect(), tables)
     }
 
     fn value_of(&self, field: &str) -> Value {
@@ -222,8 +240,8 @@ impl<'a> Reader<'a> {
                 // A copy, since the parser's own string has much room to spare.
                 Content::Scalar { text: (*text).into(), quoted: style != ScalarStyle::Plain }
             }
-            Event::SequenceStart(..) => Content::List(self.list(depth, lists_nodes, &mut size)?),
-            _ => Content::Map(self.map(depth, &mut size)?),
+            Event::SequenceStart(..) => Content::List(self.list(depth, lists_nodes, &mut size)?.into()),
+            _ => Content::Map(self.map(depth, &mut size)?.into()),
         };
         // A block collection has no opening character of its own.
         if !matches!(content, Content::Scalar { .. }) && span.end.index() > span.start.index() {
@@ -266,7 +284,7 @@ impl<'a> Reader<'a> {
         loop {
             let (key, line) = match self.next()? {
                 (Event::MappingEnd, _) => return Ok(entries),
-                (Event::Scalar(key, ..), span) if keys.insert(key.clone()) => (String::from(key), span.start.line()),
+                (Event::Scalar(key, ..), span) if keys.insert(key.clone()) => (String::from(&*key), span.start.line()),
                 (Event::Scalar(key, ..), span) => {
                     return Err(syntax(&format!("{} appears twice; keep one", quote(&key)), span));
                 }

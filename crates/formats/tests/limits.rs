@@ -1,4 +1,4 @@
-//! Input past a limit is refused with little memory and little work. An allocator measures both, in place of a clock.
+//! Large input is handled, or refused, with little memory and work. An allocator measures both, in place of a clock.
 #![allow(unsafe_code, reason = "a counting allocator")]
 
 use std::{
@@ -6,8 +6,8 @@ use std::{
     cell::Cell,
 };
 
-use serde_json::Value;
-use shardroute::{Error, ErrorKind, limits};
+use serde_json::{Value, json};
+use shardroute::{Edit, Error, ErrorKind, Router, diff, limits};
 use shardroute_formats::{
     ParseOptions, parse,
     workload::{CHUNK, KeyList, Options, Reader},
@@ -87,6 +87,42 @@ fn a_topology_past_a_limit_is_refused_within_its_budget() {
     });
     let faults: String = faults.collect();
     assert!(faults.is_empty(), "{faults}");
+}
+
+/// As the command line reads it.
+fn read(text: &str) -> Router {
+    parse(text.as_bytes(), &ParseOptions::default()).unwrap().hide_credentials()
+}
+
+#[test]
+fn a_diff_of_many_tables_holds_none_of_them_as_values() {
+    const TABLES: usize = 2000;
+    let [old, new] = ["a:1", "b:1"].map(|node| {
+        let table = |number| json!({"prefix": format!("t{number}:"), "ranges": [{"last": 9, "node": node}]});
+        json!({"scheme": "range", "nodes": ["a:1", "b:1"], "tables": Vec::from_iter((0..TABLES).map(table))})
+            .to_string()
+    });
+    let edit = Edit { replace: vec![("a:1".into(), "c:1".into())], ..Edit::default() };
+    let changes: [&dyn Fn(&Router) -> Router; 3] =
+        [&|_| read(&new), &|before| before.edit(&edit).unwrap(), &|before| before.without(&["a:1"]).unwrap()];
+    for change in changes {
+        let (cold, usage) = measure(|| {
+            let before = read(&old);
+            diff(&before, &change(&before)).cold
+        });
+        assert_eq!(cold, 1.0);
+        // The two objects of one table would take more than this, on one side alone.
+        assert!(usage.peak < 1200 * TABLES, "{usage:?}");
+    }
+}
+
+#[test]
+fn a_ring_is_measured_and_compared_without_a_copy_of_it() {
+    let nodes: Vec<_> = (0..100).map(|number| json!({"addr": format!("n{number}:1"), "weight": 10})).collect();
+    let [before, after] = [100, 99].map(|count| read(&json!({"scheme": "jedis", "nodes": nodes[..count]}).to_string()));
+    let points = 100 * 10 * 160;
+    let (_, usage) = measure(|| (before.shares(), before.fingerprint(), diff(&before, &after)));
+    assert!(usage.peak < 4 * points, "{usage:?}");
 }
 
 #[test]

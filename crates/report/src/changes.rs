@@ -21,11 +21,15 @@ use crate::{
 
 /// The options come first, and then the nodes. Slots are left to the lists of those that change hands.
 pub fn table<'a>(before: &'a Router, after: &'a Router) -> Table<'a> {
-    if before.topology() == after.topology() {
+    let keeps_tables = before.packed_tables() == after.packed_tables();
+    if before.outline() == after.outline() && keeps_tables {
         return Table::default();
     }
     let (pairs, removed) = matched(before, after);
-    let mut general = options(before.topology(), after.topology());
+    let mut general = options(before.outline(), after.outline());
+    if !keeps_tables && before.scheme().name == after.scheme().name {
+        general.push("tables: changed".into());
+    }
     let is_reordered = !pairs.iter().filter_map(|(old, _)| Some((*old)?.index)).is_sorted();
     if is_reordered && after.slot_count().is_none() {
         general.push("The nodes are listed in another order".into());

@@ -4,7 +4,7 @@ mod common;
 
 use common::{edit, ranges, router};
 use serde_json::{Value, json};
-use shardroute::{ErrorKind, Method, Router, diff};
+use shardroute::{Edit, ErrorKind, Method, Router, Topology, diff};
 
 fn table(prefix: &str, ranges: Value) -> Value {
     json!({"prefix": prefix, "ranges": ranges})
@@ -16,6 +16,33 @@ fn with_tables(tables: Value) -> Value {
 
 fn owners<const N: usize>(router: &Router, keys: [&str; N]) -> [i32; N] {
     router.route_indexes(&keys).try_into().unwrap()
+}
+
+#[test]
+fn tables_from_text_are_read_as_tables_from_values_are() {
+    let whole = |prefix, node| table(prefix, json!([{"node": node}]));
+    for tables in [
+        json!([whole("z\n", "R1"), whole("a", "R0")]),
+        json!([whole("a", "R0"), whole("b", "R9")]),
+        json!([whole("a", "R0"), whole("a", "R1")]),
+        json!([whole("a", "R0"), null]),
+        json!([]),
+        json!("a"),
+    ] {
+        let document = with_tables(tables);
+        let from_values = Topology::from_value(&document).and_then(Router::new);
+        let [from_text, from_values] = [Router::from_json(&document.to_string()), from_values]
+            .map(|built| built.map(|router| router.topology().clone()).map_err(|error| error.to_string()));
+        assert_eq!(from_text, from_values);
+    }
+}
+
+#[test]
+fn an_edit_of_the_tables_keeps_none_of_the_old_ones() {
+    let set = |tables| router(ranges()).edit(&Edit { options: vec![("tables".into(), tables)], ..Edit::default() });
+    let edited = set(json!([table("new:", json!([{"node": "R1"}]))])).unwrap();
+    assert_eq!(owners(&edited, ["new:1", "user:1"]), [1, -1]);
+    assert_eq!(set(json!([])).unwrap_err().to_string(), "tables: got a list of 0, expected at least one table");
 }
 
 #[test]

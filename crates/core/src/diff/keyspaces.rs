@@ -38,7 +38,7 @@ fn mixes_databases(router: &Router) -> bool {
 
 /// Each node's database, if the topology says.
 fn databases(router: &Router) -> Vec<Option<u64>> {
-    let shared = router.database().or(router.topology().option("db").and_then(|db| db.as_u64()));
+    let shared = router.database().or(router.outline().option("db").and_then(|db| db.as_u64()));
     let of_node = |node: &Node| match node.name.as_deref().filter(|_| router.scheme().names_are_urls) {
         Some(url) => redis_url::database(url).parse().ok(),
         None => shared,

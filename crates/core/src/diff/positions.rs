@@ -33,7 +33,10 @@ pub(super) fn diff(before: &Router, after: &Router) -> Option<Diff> {
 }
 
 /// Calls `visit` with each pair of owners and a number of positions that they share, if those can be counted.
-pub(super) fn overlay(routers: [&Router; 2], visit: &mut dyn FnMut(Owner, Owner, u128)) -> Option<[Runs; 2]> {
+pub(super) fn overlay<'a>(
+    routers: [&'a Router; 2],
+    visit: &mut dyn FnMut(Owner, Owner, u128),
+) -> Option<[Runs<'a>; 2]> {
     let [ours, theirs] = comparable(routers)?;
     let runs = [ours.runs()?, theirs.runs()?];
     runs[0].overlay(&runs[1], MAX_EXACT_STEPS, visit).then_some(runs)
@@ -53,7 +56,7 @@ fn comparable(routers: [&Router; 2]) -> Option<[&Hashed; 2]> {
     sides[0].locator.agrees_with(&sides[1].locator).then_some(sides)
 }
 
-fn list(diff: &mut Diff, matching: &Matching, sides: [&Hashed; 2], [ours, theirs]: &[Runs; 2]) {
+fn list(diff: &mut Diff, matching: &Matching, sides: [&Hashed; 2], [ours, theirs]: &[Runs<'_>; 2]) {
     if ours.period() != theirs.period() || sides.iter().any(|side| side.placement.is_secret()) {
         return;
     }

@@ -9,7 +9,7 @@ use core::{fmt::Display, ops::RangeInclusive};
 
 use serde::de::DeserializeOwned;
 
-use super::{Map, Value, to_json};
+use super::{Map, Packed, Value, to_json};
 use crate::{
     Error, ErrorKind, Result,
     text::{self, quote},
@@ -129,11 +129,18 @@ impl<'a> Field<'a> {
 
     /// Reads each item of a list.
     pub fn list<T>(&self, mut read: impl FnMut(Field<'a>) -> Result<T>) -> Result<Vec<T>> {
-        let mut list = Vec::new();
-        for item in self.items()? {
+        let items = self.items()?;
+        let mut list = Vec::with_capacity(items.len());
+        for item in items {
             list.push(read(item)?);
         }
         Ok(list)
+    }
+
+    /// Visits each item of a list, whether it is in place or packed.
+    pub(crate) fn each(&self, packed: &Packed, visit: &mut dyn FnMut(Field<'_>) -> Result<()>) -> Result<()> {
+        self.items()?.try_for_each(&mut *visit)?;
+        packed.items().enumerate().try_for_each(|(index, value)| visit(self.item(index, &value)))
     }
 
     /// The fields of an object whose field names are fixed.
@@ -152,7 +159,7 @@ impl<'a> Field<'a> {
         Ok(self.fields()?.map.iter().map(|(name, value)| (name.as_str(), self.child(name, value))).collect())
     }
 
-    fn item(&self, index: usize, value: &'a Value) -> Field<'a> {
+    fn item<'v>(&self, index: usize, value: &'v Value) -> Field<'v> {
         Field { value, path: format!("{}[{index}]", self.path), kind: self.kind }
     }
 

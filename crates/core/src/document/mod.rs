@@ -2,12 +2,14 @@
 
 mod fields;
 pub mod limits;
+mod packed;
 mod strict;
 
 pub(crate) use fields::whole_number;
 pub use fields::{Field, Fields};
+pub use packed::{Packed, TABLES};
 pub use serde_json::{Map, Number, Value};
-pub use strict::{Budget, from_json};
+pub use strict::{Budget, from_json, from_json_packed};
 
 /// Compact JSON.
 ///

@@ -9,7 +9,7 @@ use core::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 
-use super::{Map, Value};
+use super::{Map, Packed, TABLES, Value};
 use crate::{Error, ErrorKind, Result, document::limits, text::quote};
 
 /// Counts what a document has used as it is read, so that reading stops at the first value past a limit.
@@ -33,17 +33,32 @@ impl Budget {
 ///
 /// A field that appears twice is an error: parsers disagree on which one counts.
 pub fn from_json(text: &str) -> Result<Value> {
+    read_within_limits(text, &mut State::default())
+}
+
+/// The same for what may be a topology, with the items of its `tables` set apart.
+pub fn from_json_packed(text: &str) -> Result<(Value, Packed)> {
+    let mut state = State { packs: true, ..State::default() };
+    Ok((read_within_limits(text, &mut state)?, state.packed))
+}
+
+/// Parses what we wrote ourselves, which may be past a limit since its defaults are spelt out.
+pub(super) fn from_own_json(text: &str) -> Value {
+    read(text, &mut State { is_unlimited: true, ..State::default() }).expect("it was written from a value")
+}
+
+fn read_within_limits(text: &str, state: &mut State) -> Result<Value> {
     limits::TEXT.check(text.len())?;
     // Text this long may hold too many values, and a million small objects would take 700 MB to find that out.
     if text.len() > 2 * limits::VALUES.max {
-        read(text, State { only_counts: true, ..State::default() })?;
+        read(text, &mut State { only_counts: true, ..State::default() })?;
     }
-    read(text, State::default())
+    read(text, state)
 }
 
-fn read(text: &str, mut state: State) -> Result<Value> {
+fn read(text: &str, state: &mut State) -> Result<Value> {
     let mut json = serde_json::Deserializer::from_str(text);
-    let value = Strict { state: &mut state, depth: 0, lists_nodes: false }.deserialize(&mut json);
+    let value = Strict { state, depth: 0, role: Role::Other }.deserialize(&mut json);
     value.and_then(|value| json.end().map(|()| value)).map_err(|error| {
         let line = error.line();
         let column = error.column();
@@ -55,7 +70,7 @@ fn read(text: &str, mut state: State) -> Result<Value> {
             let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
             ErrorKind::Syntax.error(format!("not valid JSON: {message}"))
         };
-        state.refusal.unwrap_or_else(syntax).at(format!("line {line}, column {column}"))
+        state.refusal.take().unwrap_or_else(syntax).at(format!("line {line}, column {column}"))
     })
 }
 
@@ -75,6 +90,10 @@ struct State {
     budget: Budget,
     /// Whether lists and objects are left empty.
     only_counts: bool,
+    is_unlimited: bool,
+    /// Whether the items of the document's `tables` go to `packed`.
+    packs: bool,
+    packed: Packed,
     /// Our own reason for stopping, which serde's error cannot carry.
     refusal: Option<Error>,
 }
@@ -85,15 +104,23 @@ impl State {
     }
 }
 
+/// What a value is for, if it turns out to be a list.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Nodes,
+    Packed,
+    Other,
+}
+
 struct Strict<'a> {
     state: &'a mut State,
     depth: usize,
-    lists_nodes: bool,
+    role: Role,
 }
 
 impl Strict<'_> {
-    fn child(&mut self, lists_nodes: bool) -> Strict<'_> {
-        Strict { state: self.state, depth: self.depth + 1, lists_nodes }
+    fn child(&mut self, role: Role) -> Strict<'_> {
+        Strict { state: self.state, depth: self.depth + 1, role }
     }
 }
 
@@ -101,8 +128,10 @@ impl<'de> DeserializeSeed<'de> for Strict<'_> {
     type Value = Value;
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        let spent = self.state.budget.spend(1, self.depth, 0);
-        self.state.allow(spent)?;
+        if !self.state.is_unlimited {
+            let spent = self.state.budget.spend(1, self.depth, 0);
+            self.state.allow(spent)?;
+        }
         deserializer.deserialize_any(self)
     }
 }
@@ -141,12 +170,14 @@ impl<'de> Visitor<'de> for Strict<'_> {
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut seq: A) -> Result<Value, A::Error> {
         let mut items = Vec::new();
         let mut count = 0;
-        while let Some(item) = seq.next_element_seed(self.child(false))? {
+        while let Some(item) = seq.next_element_seed(self.child(Role::Other))? {
             count += 1;
-            if self.lists_nodes {
+            if self.role == Role::Nodes && !self.state.is_unlimited {
                 self.state.allow(limits::NODES.check(count))?;
             }
-            if !self.state.only_counts {
+            if self.role == Role::Packed {
+                self.state.packed.push(&item);
+            } else if !self.state.only_counts {
                 items.push(item);
             }
         }
@@ -160,7 +191,12 @@ impl<'de> Visitor<'de> for Strict<'_> {
                 let repeated = ErrorKind::Syntax.error(format!("{} appears twice; keep one", quote(&name)));
                 return self.state.allow(Err(repeated));
             }
-            let value = map.next_value_seed(self.child(name == "nodes"))?;
+            let role = match name.as_str() {
+                "nodes" => Role::Nodes,
+                TABLES if self.state.packs && self.depth == 0 => Role::Packed,
+                _ => Role::Other,
+            };
+            let value = map.next_value_seed(self.child(role))?;
             if !self.state.only_counts {
                 fields.insert(name, value);
             }

@@ -80,7 +80,7 @@ impl Hashed {
     }
 
     /// The whole map from positions to owners, unless the placement scatters them.
-    pub fn runs(&self) -> Option<Runs> {
+    pub fn runs(&self) -> Option<Runs<'_>> {
         self.placement.runs(self.locator.hash.bits())
     }
 }

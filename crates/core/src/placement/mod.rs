@@ -109,13 +109,13 @@ impl Placement {
     }
 
     /// The whole map from positions to owners, for a hash of this many bits, unless neighbours are scattered.
-    pub fn runs(&self, bits: u32) -> Option<Runs> {
+    pub fn runs(&self, bits: u32) -> Option<Runs<'_>> {
         match self {
-            Self::Slots(table) => Some(Runs::new(table.runs(), bits)),
-            Self::Modulo(modulo) => Some(Runs::new(modulo.runs(), bits)),
-            Self::Buckets(buckets) => Some(Runs::new(buckets.runs(), bits)),
-            Self::Ring(ring) => Some(Runs::new(ring.runs(), bits)),
-            Self::WideRing(ring) => Some(Runs::new(ring.runs(), bits)),
+            Self::Slots(table) => Some(Runs::new(|| table.runs(), table.slots().len() as u128, bits)),
+            Self::Modulo(modulo) => Some(Runs::new(|| modulo.runs(), modulo.modulus().into(), bits)),
+            Self::Buckets(buckets) => Some(Runs::new(|| buckets.runs(), buckets.owners().len() as u128, bits)),
+            Self::Ring(ring) => Some(Runs::new(|| ring.runs(), 1 << 32, bits)),
+            Self::WideRing(ring) => Some(Runs::new(|| ring.runs(), 1 << 64, bits)),
             Self::Resumed(_) | Self::Jump(_) | Self::Furc(_) | Self::Rendezvous(_) | Self::Xorshift(_) => None,
         }
     }

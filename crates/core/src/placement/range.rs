@@ -81,8 +81,10 @@ impl Ranges {
     pub fn new(mut tables: Vec<RangeTable>, owners: Vec<Owner>) -> Self {
         sort_by(&mut tables, |a, b| a.prefix.cmp(&b.prefix));
         let compact = |range: &KeyRange| (range.numbers().0, range.numbers().1, owners[range.node]);
-        let numbers =
-            |table: &RangeTable| table.ranges.iter().filter(|_| table.by == RangeOrder::Number).map(compact).collect();
+        let numbers = |table: &RangeTable| match table.by {
+            RangeOrder::Number => table.ranges.iter().map(compact).collect(),
+            RangeOrder::Bytes => Vec::new(),
+        };
         let numbers = tables.iter().map(numbers).collect();
         let mut ranges = Self { tables, parents: Vec::new(), numbers, owners };
         for index in 0..ranges.tables.len() {

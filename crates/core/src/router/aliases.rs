@@ -55,7 +55,8 @@ impl Router {
         let built = Arc::make_mut(&mut router.0);
         built.aliases = Arc::default();
         built.hidden = None;
-        for node in &mut built.topology.nodes {
+        built.derived = Default::default();
+        for node in &mut built.outline.nodes {
             for addr in node.replicas.iter_mut().chain([&mut node.addr]) {
                 if let Some(rewritten) = rewrite(addr) {
                     *addr = rewritten;

@@ -1,11 +1,11 @@
 //! A change of configuration.
 
-use alloc::{format, string::String, vec::Vec};
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
 
-use super::Router;
+use super::{Router, document::unpacked};
 use crate::{
     ErrorKind, Node, Result, State, Topology, Weight,
-    document::{Field, Fields, Value},
+    document::{Field, Fields, Packed, TABLES, Value},
     lookup::Lookup,
     scheme,
     text::quote,
@@ -77,21 +77,21 @@ impl Router {
         if let Some(advice) = advice.filter(|_| changes_nodes || !edit.replace.is_empty()) {
             return Err(ErrorKind::InvalidEdit.error(advice));
         }
-        let mut topology = self.edited_topology(edit)?;
+        let mut topology = self.edited_outline(edit)?;
         match scheme::find(&topology.scheme)?.slots {
-            Some(_) if topology.scheme != self.topology().scheme => super::rebalance::split_slots(&mut topology)?,
+            Some(_) if topology.scheme != self.scheme().name => super::rebalance::split_slots(&mut topology)?,
             Some(_) if changes_nodes => topology = super::rebalance::rebalanced(self, topology)?,
             _ => {}
         }
         crate::cluster::mark_replacements(self, &mut topology);
         let listed = topology.nodes.len();
-        let edited = Self::new(topology)?.with_aliases(self.aliases().clone());
+        let edited = Self::build(topology, &self.tables_kept_by(edit))?.with_aliases(self.aliases().clone());
         let (kept, added) = edited.nodes()[..listed].split_at(self.nodes().len());
         added.iter().try_for_each(|node| edited.check_newcomer(node, kept))?;
         let reweighted = edit.weights.iter().flat_map(|(node, _)| self.find_nodes(node).unwrap_or_default());
         reweighted.map(|node| &kept[node.index]).chain(added).try_for_each(|node| edited.check_weight(node))?;
         if edited.refers_to_nodes() && edit.options.is_empty() && (changes_nodes || edited.nodes().len() > listed) {
-            let scheme = &edited.topology().scheme;
+            let scheme = edited.scheme().name;
             let message = format!("in {scheme}, the options say which node gets which keys; change those as well");
             return Err(ErrorKind::InvalidEdit.error(message));
         }
@@ -107,6 +107,15 @@ impl Router {
     /// Its topology with an edit written into it, but neither checked nor rebalanced.
     #[doc(hidden)]
     pub fn edited_topology(&self, edit: &Edit) -> Result<Topology> {
+        Ok(unpacked(self.edited_outline(edit)?, &self.tables_kept_by(edit)))
+    }
+
+    fn tables_kept_by(&self, edit: &Edit) -> Cow<'_, Packed> {
+        let sets_tables = edit.options.iter().any(|(name, _)| name == TABLES);
+        if sets_tables { Cow::default() } else { Cow::Borrowed(self.packed_tables()) }
+    }
+
+    fn edited_outline(&self, edit: &Edit) -> Result<Topology> {
         let mut topology = self.with_options(&edit.options)?;
         for (node, weight) in &edit.weights {
             self.change(&mut topology, "weights", node, |node| node.weight = Some(weight.clone()))?;
@@ -129,9 +138,10 @@ impl Router {
         Ok(topology)
     }
 
-    /// Its topology with other options. Those at their defaults are left out, since one may follow from another.
+    /// Its outline with other options. Those at their defaults are left out, since one may follow from another.
     fn with_options(&self, changes: &[(String, Value)]) -> Result<Topology> {
-        let mut topology = Topology { options: self.chosen_options().cloned().collect(), ..self.topology().clone() };
+        let mut topology = Topology::new(self.scheme().name, self.nodes().to_vec());
+        topology.options.extend(self.chosen_options().cloned());
         let (scheme, options): (Vec<_>, Vec<_>) = changes.iter().partition(|(name, _)| name == "scheme");
         if let Some((_, scheme)) = scheme.last().filter(|(_, scheme)| *scheme != *topology.scheme) {
             let scheme = Field::root(scheme, ErrorKind::InvalidEdit).text().map_err(|error| error.at("scheme"))?;
@@ -157,7 +167,7 @@ impl Router {
             return refuse(format!(
                 "{addr} has no name, and every other node has one; {} places a node by its name, \
                  so give it the name that it will be deployed with",
-                self.topology().scheme
+                self.scheme().name
             ));
         }
         if kept.iter().any(|old| old.is_configured() && old.addr == node.addr) {
@@ -174,7 +184,7 @@ impl Router {
         }
         let advice =
             if written.as_f64() == 0.0 { "to empty a node, remove it" } else { "weights need another distribution" };
-        let scheme = &self.topology().scheme;
+        let scheme = self.scheme().name;
         let message = format!("got {written} for {}, which {scheme} would read as {read}; {advice}", quote(&node.addr));
         Err(ErrorKind::InvalidEdit.error(message).at("weights"))
     }

@@ -22,14 +22,14 @@ impl Router {
             return self.clone();
         }
         let served = self.derive(|router| {
-            let served = Self::new(router.served_topology())?;
+            let served = Self::build(router.served_outline(), router.packed_tables())?;
             Ok(served.with_warnings(router.0.warnings.clone()).with_aliases(router.aliases().clone()))
         });
         served.unwrap_or_else(|_| self.clone())
     }
 
-    fn served_topology(&self) -> Topology {
-        let mut topology = self.topology().clone();
+    fn served_outline(&self) -> Topology {
+        let mut topology = self.outline().clone();
         for node in topology.nodes.iter_mut().filter(|node| node.is_up() && self.origin().failed.contains(&node.addr)) {
             node.state = State::Down;
             // The cluster has promoted none of them.
@@ -39,7 +39,7 @@ impl Router {
     }
 
     fn without_as_written(&self, nodes: &[String]) -> Result<Self> {
-        let mut topology = self.served_topology();
+        let mut topology = self.served_outline();
         for failed in nodes.iter().map(|node| self.known_as(node)) {
             let is_replica = self.nodes().iter().any(|node| node.replicas.iter().any(|replica| replica == failed));
             topology.nodes.iter_mut().for_each(|node| node.replicas.retain(|replica| replica != failed));
@@ -53,7 +53,7 @@ impl Router {
         if self.0.rules.on_failure == OnFailure::Promote {
             warnings.extend(promote_replicas(&mut topology.nodes));
         }
-        Ok(Self::new(topology)?.with_warnings(warnings).with_aliases(self.aliases().clone()))
+        Ok(Self::build(topology, self.packed_tables())?.with_warnings(warnings).with_aliases(self.aliases().clone()))
     }
 }
 

@@ -37,9 +37,7 @@ impl Router {
     fn layers(&self) -> Result<&Layers> {
         match self.lookup() {
             Lookup::Layers(layers) => Ok(layers),
-            _ => {
-                Err(ErrorKind::Unsupported.error(format!("{} has no fields; only layered has", self.topology().scheme)))
-            }
+            _ => Err(ErrorKind::Unsupported.error(format!("{} has no fields; only layered has", self.scheme().name))),
         }
     }
 }

@@ -46,7 +46,7 @@ impl Router {
 
     fn find_tag(&self, target: &str, lands: impl Fn(&[u8]) -> bool) -> Result<FoundTag> {
         let Some([open, close]) = self.tag_delimiters() else {
-            let scheme = &self.topology().scheme;
+            let scheme = self.scheme().name;
             return Err(ErrorKind::Unsupported
                 .error(format!("this {scheme} topology has no hash tags: it reads the whole key")));
         };

@@ -8,14 +8,21 @@ use md5::{Digest, Md5};
 use super::Router;
 use crate::{
     lookup::{Hashed, Lookup},
-    placement::{Level, Nested, Owner, Placement, RangeOrder, Ranges},
+    placement::{Level, NO_OWNER, Nested, Owner, Placement, RangeOrder, Ranges, Runs},
 };
+
+/// How many bytes of runs are gathered before they are hashed.
+const BUFFER: usize = 8192;
 
 impl Router {
     /// `1:` and 32 hex digits, equal for two routers that hash keys alike and give each position the same address.
     ///
     /// It covers nothing else: not replicas, spelt-out defaults, or a node order that placement ignores.
     pub fn fingerprint(&self) -> String {
+        self.0.derived.fingerprint.get_or_init(|| self.hash_placement().into()).clone()
+    }
+
+    fn hash_placement(&self) -> String {
         if let Some(side) = self.lookup().as_ramp().and_then(|ramp| ramp.only_side()) {
             return side.router.fingerprint();
         }
@@ -126,14 +133,39 @@ impl<'a> Writer<'a> {
                     self.number((weight / heaviest).to_bits());
                 }
             }
-            _ => {
-                let mut runs: Vec<_> =
-                    hashed.runs().iter().flat_map(|runs| runs.iter()).map(|run| (run.1, run.2)).collect();
-                runs.reverse();
-                runs.dedup_by_key(|run| self.addr(run.1));
-                self.numbered(runs.into_iter().rev());
+            _ => hashed.runs().iter().for_each(|runs| self.runs(runs)),
+        }
+    }
+
+    /// What [`numbered`](Self::numbered) would write for the last position of each stretch that has one address.
+    ///
+    /// A ring has millions of them. Each address's piece is therefore made once, in a table that fits the cache.
+    fn runs(&mut self, runs: &Runs<'_>) {
+        let mut pieces = Vec::new();
+        let mut by_addr = HashMap::new();
+        let mut spans = Vec::new();
+        for owner in NO_OWNER..self.router.nodes().len() as Owner {
+            let addr = self.addr(owner);
+            spans.push(*by_addr.entry(addr).or_insert_with(|| {
+                let start = pieces.len();
+                pieces.extend((addr.len() as u64).to_le_bytes());
+                pieces.extend(addr.as_bytes());
+                (start, pieces.len())
+            }));
+        }
+        let mut buffer = Vec::new();
+        let mut runs = runs.iter().map(|(_, last, owner)| (last, spans[(owner - NO_OWNER) as usize])).peekable();
+        while let Some((last, span)) = runs.next() {
+            if runs.peek().is_none_or(|next| next.1 != span) {
+                buffer.extend_from_slice(&last.to_le_bytes());
+                buffer.extend_from_slice(&pieces[span.0..span.1]);
+            }
+            if buffer.len() >= BUFFER {
+                self.digest.update(&buffer);
+                buffer.clear();
             }
         }
+        self.digest.update(buffer);
     }
 
     fn ranges(&mut self, ranges: &Ranges) {

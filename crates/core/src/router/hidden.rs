@@ -96,13 +96,15 @@ impl Topology {
 }
 
 fn hide(router: Router, earlier: &Masks) -> Router {
-    let masks = earlier.next(router.as_written().topology());
-    let mut topology = router.as_written().topology().clone();
-    let written = masks.hide_all(&mut topology).then(|| router.as_written().clone());
+    let masks = earlier.next(router.as_written().outline());
+    let outline = masks.hidden_copy(router.as_written().outline());
+    let written = outline.is_some().then(|| router.as_written().clone());
     let mut shown = written.clone().unwrap_or(router);
     let built = Arc::make_mut(&mut shown.0);
-    if written.is_some() {
-        built.topology = topology;
+    if let Some(outline) = outline {
+        built.outline = outline;
+        built.tables = masks.hidden_tables(&built.tables);
+        built.derived = Default::default();
         built.warnings.push(WARNING.into());
         let hide_alias = |alias: &Alias| {
             let mut addr = alias.addr.clone();

@@ -10,7 +10,7 @@ use alloc::{
 use crate::{
     Topology,
     address::credentials::{MASK, has_password, hide, hide_as, is_address_like},
-    document::Value,
+    document::{Packed, Value},
     scheme,
 };
 
@@ -79,6 +79,21 @@ impl Masks {
         }
         topology.options.iter_mut().for_each(|(_, value)| each_text(value, &mut hide));
         any
+    }
+
+    /// A topology with its addresses masked, if any had credentials.
+    pub fn hidden_copy(&self, topology: &Topology) -> Option<Topology> {
+        let mut copy = (!self.shown.is_empty()).then(|| topology.clone())?;
+        self.hide_all(&mut copy).then_some(copy)
+    }
+
+    pub fn hidden_tables(&self, tables: &Packed) -> Packed {
+        let mut hidden = Packed::default();
+        for mut table in tables.items() {
+            each_text(&mut table, &mut |text| _ = self.hide(text));
+            hidden.push(&table);
+        }
+        hidden
     }
 }
 

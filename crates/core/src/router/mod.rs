@@ -3,6 +3,7 @@
 mod aliases;
 mod candidates;
 mod create;
+mod document;
 mod edit;
 mod explain;
 mod failure;
@@ -28,11 +29,12 @@ pub use edit::Edit;
 pub use explain::{Explanation, Step};
 pub use find_tag::FoundTag;
 pub use group::{Group, Groups};
+use once_cell::race::OnceBox;
 pub use spans::{OwnedSpan, Span};
 
 use crate::{
     ErrorKind, NO_OWNER, Node, Result, Topology,
-    document::{self, Field, Value, limits},
+    document::{Field, Packed, Value, limits},
     hash::BATCH,
     lookup::Lookup,
     scheme::{self, Protocol, Rules, Scheme, Setting, Spec},
@@ -57,8 +59,9 @@ pub struct Router(Arc<Built>);
 struct Built {
     lookup: Lookup,
     scheme: &'static Scheme,
-    /// With every option spelt out.
-    topology: Topology,
+    /// With every option spelt out, but for the items of `tables`.
+    outline: Topology,
+    tables: Packed,
     /// The options that are at their defaults, which an edit of another option may change.
     defaults: Vec<&'static str>,
     rules: Rules,
@@ -70,20 +73,34 @@ struct Built {
     origin: origin::Origin,
     /// Empty unless it comes from a cluster's reply.
     aliases: Arc<Vec<Alias>>,
+    /// To be emptied whenever the lookup, the outline or the tables change.
+    derived: Derived,
+}
+
+/// What takes a walk over a whole ring or every table, and so is kept once it has been asked for.
+#[derive(Clone, Debug, Default)]
+struct Derived {
+    topology: OnceBox<Topology>,
+    fingerprint: OnceBox<String>,
+    shares: OnceBox<Vec<f64>>,
 }
 
 impl Router {
     /// Checks a topology against its scheme, and builds its ring or table.
     pub fn new(topology: Topology) -> Result<Self> {
+        Self::build(topology, &Packed::default())
+    }
+
+    fn build(topology: Topology, tables: &Packed) -> Result<Self> {
         let Topology { scheme: name, options, mut nodes } = topology;
         let scheme = scheme::find(&name)?;
         limits::NODES.check(nodes.len()).map_err(|error| error.at("nodes"))?;
         nodes.iter_mut().enumerate().for_each(|(index, node)| node.index = index);
 
-        let options = Value::Object(options.into_iter().collect());
-        let mut spec = Spec::new(scheme, Field::root(&options, ErrorKind::InvalidTopology).fields()?, &nodes);
+        let mut given = Value::Object(options.into_iter().collect());
+        let mut spec = Spec::new(scheme, Field::root(&given, ErrorKind::InvalidTopology).fields()?, tables, &nodes);
         let lookup = (scheme.build)(&mut spec)?;
-        let Spec { settings, rules, database, warnings, mut appended, .. } = spec;
+        let Spec { settings, rules, database, warnings, mut appended, spelt_tables, .. } = spec;
         nodes.append(&mut appended);
 
         if scheme.slots.is_some() {
@@ -95,13 +112,14 @@ impl Router {
             if is_default {
                 defaults.push(name);
             }
-            options.push((name.into(), value));
+            options.push((name.into(), value.or_else(|| given.get_mut(name).map(Value::take)).unwrap_or_default()));
         }
-        let topology = Topology { scheme: name, options, nodes };
+        let outline = Topology { scheme: name, options, nodes };
         Ok(Self(Arc::new(Built {
             lookup,
             scheme,
-            topology,
+            outline,
+            tables: spelt_tables,
             defaults,
             rules,
             database,
@@ -109,12 +127,8 @@ impl Router {
             aliases: Arc::default(),
             hidden: None,
             origin: origin::Origin::default(),
+            derived: Derived::default(),
         })))
-    }
-
-    /// Builds a router from a topology document in JSON.
-    pub fn from_json(text: &str) -> Result<Self> {
-        Self::new(Topology::from_json(text)?)
     }
 
     /// The node that owns a key, or `None` if none does.
@@ -161,7 +175,7 @@ impl Router {
     /// Every node, by index, those that are down or removed included.
     #[inline]
     pub fn nodes(&self) -> &[Node] {
-        &self.0.topology.nodes
+        &self.0.outline.nodes
     }
 
     /// The node at an index, or `None` for [`NO_OWNER`].
@@ -199,16 +213,6 @@ impl Router {
         Err(ErrorKind::UnknownNode.error(format!("{} {problem}", quote(name_or_addr))))
     }
 
-    /// Its topology, with every option spelt out.
-    pub fn topology(&self) -> &Topology {
-        &self.0.topology
-    }
-
-    /// Its topology document, as compact JSON.
-    pub fn to_json(&self) -> String {
-        document::to_json(self.topology())
-    }
-
     /// The weight that a node's fair share follows: as the scheme reads it, and 0 for a node that is out.
     #[doc(hidden)]
     pub fn effective_weight(&self, node: &Node) -> f64 {
@@ -219,10 +223,10 @@ impl Router {
         }
     }
 
-    /// The options that are not at their defaults.
+    /// The options of its [`outline`](Self::outline) that are not at their defaults.
     #[doc(hidden)]
     pub fn chosen_options(&self) -> impl Iterator<Item = &(String, Value)> {
-        self.topology().options.iter().filter(|(name, _)| !self.0.defaults.contains(&name.as_str()))
+        self.outline().options.iter().filter(|(name, _)| !self.0.defaults.contains(&name.as_str()))
     }
 
     /// Whether the nodes are one Redis Cluster, and not servers that know nothing of each other.
@@ -237,7 +241,7 @@ impl Router {
             let [old, new] = ramp.ends().map(Self::protocol);
             return old.filter(|_| old == new);
         }
-        let is_redis = || self.topology().option("redis")?.as_bool();
+        let is_redis = || self.outline().option("redis")?.as_bool();
         self.scheme().protocol.or_else(|| Some(if is_redis()? { Protocol::Redis } else { Protocol::Memcached }))
     }
 

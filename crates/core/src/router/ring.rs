@@ -1,7 +1,5 @@
 //! A ring's positions, in which a diff's arcs are given.
 
-use alloc::vec::Vec;
-
 use crate::{Router, placement::Placement};
 
 impl Router {
@@ -26,8 +24,8 @@ impl Router {
 
     /// The whole ring in order: each arc's last position, and its owner's index or [`NO_OWNER`](crate::NO_OWNER).
     #[doc(hidden)]
-    pub fn ring_arcs(&self) -> Option<Vec<(u64, i32)>> {
+    pub fn ring_arcs(&self) -> Option<impl Iterator<Item = (u64, i32)>> {
         self.ring_size()?;
-        Some(self.lookup().as_hashed()?.runs()?.into_ends())
+        Some(self.lookup().as_hashed()?.runs()?.iter().map(|(_, last, owner)| (last, owner)))
     }
 }

@@ -18,11 +18,15 @@ impl Router {
     /// That is exact where positions can be counted, and of the ids in a `range` topology. Elsewhere it is the expected
     /// share. In a `layered` topology it is for keys that match no case, and with prefix routes for keys that match none.
     pub fn shares(&self) -> Vec<f64> {
+        self.0.derived.shares.get_or_init(|| self.count_shares().into()).clone()
+    }
+
+    fn count_shares(&self) -> Vec<f64> {
         let mut amounts = vec![0.0; self.nodes().len() + 1];
         let mut add = |owner: i32, amount: f64| amounts[(owner + 1) as usize] += amount;
         match self.lookup() {
             Lookup::Hashed(hashed) => match (hashed.runs(), &hashed.placement) {
-                (Some(runs), _) => runs.count(&mut |owner, count| add(owner, count as f64)),
+                (Some(runs), _) => runs.count(|owner, count| add(owner, count as f64)),
                 (None, Placement::Resumed(resumed)) => resumed.share_out(&mut add),
                 (None, Placement::Jump(owners) | Placement::Furc(owners)) => {
                     owners.iter().for_each(|&owner| add(owner, 1.0))

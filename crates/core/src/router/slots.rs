@@ -38,7 +38,7 @@ impl Router {
         let owner = self.slot_owners().and_then(|owners| owners.get(usize::from(slot))).ok_or_else(|| {
             let message = match self.slot_count() {
                 Some(count) => format!("got {slot}, expected 0 to {}", count - 1),
-                None => format!("{} has no slots", self.topology().scheme),
+                None => format!("{} has no slots", self.scheme().name),
             };
             ErrorKind::InvalidArgument.error(message).at("slot")
         })?;
@@ -76,12 +76,14 @@ impl Router {
                 let warnings = self.0.warnings.clone();
                 Ok(Self(Arc::new(Built {
                     lookup,
-                    topology,
+                    outline: topology,
+                    tables: Default::default(),
                     defaults,
                     warnings,
                     aliases,
                     hidden: None,
                     origin: self.0.origin.clone(),
+                    derived: Default::default(),
                     ..*self.0
                 })))
             }

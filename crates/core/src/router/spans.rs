@@ -15,7 +15,7 @@ use crate::{
     ErrorKind, Node, Result,
     lookup::Lookup,
     placement::{KeyRange, RangeOrder, RangeTable, Ranges},
-    scheme::range::write_tables,
+    scheme::range::write_table,
     text::{self, quote, text_or_hex},
 };
 
@@ -161,7 +161,7 @@ impl Router {
     }
 
     fn range_table(&self, prefix: &str, by: Option<RangeOrder>) -> Result<&RangeTable> {
-        let scheme = &self.topology().scheme;
+        let scheme = self.scheme().name;
         let tables = self
             .range_tables()
             .ok_or_else(|| ErrorKind::Unsupported.error(format!("{scheme} has no spans; only range has")))?;
@@ -180,7 +180,7 @@ impl crate::Topology {
     /// A `range` topology with other tables, whose ranges refer to this one's nodes by index.
     #[doc(hidden)]
     pub fn with_range_tables(self, tables: &[RangeTable]) -> Self {
-        let tables = write_tables(tables, &self.nodes);
+        let tables: Vec<_> = tables.iter().map(|table| write_table(table, &self.nodes)).collect();
         self.with("tables", tables)
     }
 }

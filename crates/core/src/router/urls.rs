@@ -81,8 +81,8 @@ impl Router {
             url.drop_references();
         } else {
             // The schemes that have these options hash them as part of a URL.
-            url.is_tls |= self.topology().option("ssl").is_some_and(|ssl| ssl == true);
-            url.db = url.db.or(self.topology().option("db").and_then(|db| db.as_u64()));
+            url.is_tls |= self.outline().option("ssl").is_some_and(|ssl| ssl == true);
+            url.db = url.db.or(self.outline().option("db").and_then(|db| db.as_u64()));
         }
         url.db = url.db.or(db);
         Ok(url)

@@ -7,7 +7,7 @@ use hashbrown::HashSet;
 use super::{Scheme, Spec, directory::Directory};
 use crate::{
     Node, Result,
-    document::{Field, Fields, Map, Value},
+    document::{Field, Fields, Map, TABLES, Value},
     lookup::Lookup,
     placement::{KeyRange, RangeOrder, RangeTable, Ranges},
     sort::sort_by,
@@ -17,20 +17,23 @@ use crate::{
 pub(super) const SCHEME: Scheme = Scheme::new("range", build);
 
 fn build(spec: &mut Spec<'_>) -> Result<Lookup> {
-    let option = spec.require("tables", "a list of tables, each with a `prefix` and `ranges`")?;
+    let option = spec.require(TABLES, "a list of tables, each with a `prefix` and `ranges`")?;
     let mut directory = Directory::listed(spec)?;
     let mut prefixes = HashSet::new();
-    let tables = option.list(|field| {
+    let mut tables = Vec::new();
+    option.each(spec.given_tables, &mut |field| {
         let table = read_table(&field, &mut directory)?;
-        match prefixes.insert(table.prefix.clone()) {
-            true => Ok(table),
-            false => Err(field.error(format!("a second table for {}; join the two", quote(&table.prefix)))),
+        if !prefixes.insert(table.prefix.clone()) {
+            return Err(field.error(format!("a second table for {}; join the two", quote(&table.prefix))));
         }
+        tables.push(table);
+        Ok(())
     })?;
     if tables.is_empty() {
         return Err(option.unexpected("at least one table"));
     }
-    spec.spell("tables", write_tables(&tables, &directory.nodes));
+    tables.iter().for_each(|table| spec.spelt_tables.push(&write_table(table, &directory.nodes)));
+    spec.spell(TABLES, Value::Array(Vec::new()));
     Ok(Lookup::Ranges(Ranges::new(tables, directory.nodes.iter().map(Node::owner).collect())))
 }
 
@@ -84,17 +87,13 @@ fn id(field: Field<'_>) -> Result<u64> {
     written.map_or_else(|| field.whole(0..=u64::MAX), Ok)
 }
 
-/// The tables as a document has them, with every field spelt out.
-pub(crate) fn write_tables(tables: &[RangeTable], nodes: &[Node]) -> Value {
-    let mut written = Vec::new();
-    for RangeTable { prefix, by, ranges } in tables {
-        let mut fields = Map::new();
-        fields.insert("prefix".into(), prefix.as_str().into());
-        fields.insert("by".into(), if *by == RangeOrder::Number { "number" } else { "bytes" }.into());
-        fields.insert("ranges".into(), ranges.iter().map(|range| write_range(range, *by, nodes)).collect());
-        written.push(Value::Object(fields));
-    }
-    Value::Array(written)
+/// A table as a document has it, with every field spelt out.
+pub(crate) fn write_table(RangeTable { prefix, by, ranges }: &RangeTable, nodes: &[Node]) -> Value {
+    let mut fields = Map::new();
+    fields.insert("prefix".into(), prefix.as_str().into());
+    fields.insert("by".into(), if *by == RangeOrder::Number { "number" } else { "bytes" }.into());
+    fields.insert("ranges".into(), ranges.iter().map(|range| write_range(range, *by, nodes)).collect());
+    Value::Object(fields)
 }
 
 fn write_range(range: &KeyRange, by: RangeOrder, nodes: &[Node]) -> Value {

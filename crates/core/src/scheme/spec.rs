@@ -8,7 +8,7 @@ use super::{Scheme, Weights};
 use crate::{
     ErrorKind, Node, Result, State,
     address::credentials::MASK,
-    document::{Field, Fields, Value},
+    document::{Field, Fields, Packed, Value},
     placement::Owner,
     text::quote,
 };
@@ -53,7 +53,8 @@ pub(crate) struct Member<'a> {
 #[derive(Clone, Debug)]
 pub(crate) struct Setting {
     pub name: &'static str,
-    pub value: Value,
+    /// `None` if it is written as it was given, which saves a copy of what may be most of the document.
+    pub value: Option<Value>,
     pub is_default: bool,
 }
 
@@ -61,6 +62,10 @@ pub(crate) struct Setting {
 pub(crate) struct Spec<'a> {
     pub scheme: &'static Scheme,
     options: Fields<'a>,
+    /// The items of `tables`, if they are not in the options.
+    pub given_tables: &'a Packed,
+    /// The same, as we write them out.
+    pub spelt_tables: Packed,
     pub nodes: &'a [Node],
     /// Nodes that the options name and the topology does not list.
     pub appended: Vec<Node>,
@@ -72,10 +77,12 @@ pub(crate) struct Spec<'a> {
 }
 
 impl<'a> Spec<'a> {
-    pub fn new(scheme: &'static Scheme, options: Fields<'a>, nodes: &'a [Node]) -> Self {
+    pub fn new(scheme: &'static Scheme, options: Fields<'a>, given_tables: &'a Packed, nodes: &'a [Node]) -> Self {
         Self {
             scheme,
             options,
+            given_tables,
+            spelt_tables: Packed::default(),
             nodes,
             appended: Vec::new(),
             settings: Vec::new(),
@@ -88,10 +95,9 @@ impl<'a> Spec<'a> {
     /// An option as it was given, or else its default. It is recorded so that it can be written out.
     pub fn setting(&mut self, name: &'static str, default: Value) -> Field<'_> {
         let given = self.options.get(name);
-        let value = given.as_ref().map_or(&default, |field| field.value).clone();
-        self.settings.push(Setting { name, is_default: value == default, value });
-        let setting = &self.settings[self.settings.len() - 1];
-        given.unwrap_or_else(|| Field::root(&setting.value, ErrorKind::Internal))
+        let is_default = given.as_ref().is_none_or(|field| *field.value == default);
+        let setting = self.settings.push_mut(Setting { name, is_default, value: None });
+        given.unwrap_or_else(|| Field::root(setting.value.insert(default), ErrorKind::Internal))
     }
 
     /// Whether an option is given. It is not written out unless it is then read.
@@ -123,13 +129,13 @@ impl<'a> Spec<'a> {
     /// An option that has no default. It is written out as it was given, unless it is then [spelt](Self::spell).
     pub fn require(&mut self, name: &'static str, expected: &str) -> Result<Field<'a>> {
         let field = self.options.require(name, expected)?;
-        self.settings.push(Setting { name, value: field.value.clone(), is_default: false });
+        self.settings.push(Setting { name, value: None, is_default: false });
         Ok(field)
     }
 
     /// Sets how an option that has been read is written out.
     pub fn spell(&mut self, name: &str, value: Value) {
-        self.settings.iter_mut().find(|setting| setting.name == name).expect("it has been read").value = value;
+        self.settings.iter_mut().find(|setting| setting.name == name).expect("it has been read").value = Some(value);
     }
 
     /// An option that is any text, or absent.

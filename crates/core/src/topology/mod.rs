@@ -55,11 +55,26 @@ impl Topology {
 
     /// Reads a document from JSON text.
     pub fn from_json(text: &str) -> Result<Self> {
-        Self::from_value(&document::from_json(text)?)
+        Self::from_document(document::from_json(text)?)
     }
 
     /// Reads a document.
     pub fn from_value(value: &Value) -> Result<Self> {
+        let mut topology = Self::without_options(value)?;
+        let options = value.as_object().into_iter().flatten().filter(|(name, _)| is_option(name));
+        topology.options.extend(options.map(|(name, value)| (name.clone(), value.clone())));
+        Ok(topology)
+    }
+
+    /// The same, without a copy of the options, which may be most of the document.
+    pub(crate) fn from_document(mut value: Value) -> Result<Self> {
+        let mut topology = Self::without_options(&value)?;
+        let options = value.as_object_mut().into_iter().flatten().filter(|(name, _)| is_option(name));
+        topology.options.extend(options.map(|(name, value)| (name.clone(), value.take())));
+        Ok(topology)
+    }
+
+    fn without_options(value: &Value) -> Result<Self> {
         let document = Field::root(value, ErrorKind::InvalidTopology);
         if !value.is_object() {
             return Err(document.unexpected("a topology: an object with `scheme` and `nodes`"));
@@ -72,9 +87,12 @@ impl Topology {
             limits::NODES.check(nodes.items()?.len()).map_err(|error| nodes.locate(error))?;
             nodes.list(|node| Node::read(&node))
         })?;
-        let options = fields.rest().map(|(name, value)| (name.clone(), value.clone())).collect();
-        Ok(Self { scheme, options, nodes: nodes.unwrap_or_default() })
+        Ok(Self { scheme, options: Vec::new(), nodes: nodes.unwrap_or_default() })
     }
+}
+
+fn is_option(field: &str) -> bool {
+    !["format", "scheme", "nodes"].contains(&field)
 }
 
 /// Refuses a stored document that a later release wrote.

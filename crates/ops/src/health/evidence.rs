@@ -40,7 +40,7 @@ pub struct Unreachable {
 impl Evidence {
     /// What a `redis-cluster` topology says: masters, slots and replicas.
     pub fn from_router(router: &Router) -> Result<Self> {
-        let scheme = &router.topology().scheme;
+        let scheme = router.scheme().name;
         if !router.is_cluster() {
             let message = format!(
                 "got a {scheme} topology, expected a Redis Cluster; for any other scheme, use `diff` with `fail`"

@@ -9,7 +9,7 @@ use shardroute_core::{FORMAT, Node, Result, Router, diff_by_address, text::quote
 
 /// Whether a slot means the same keys on both sides.
 pub(super) fn share_slots(before: &Router, after: &Router) -> bool {
-    before.slot_count().is_some() && before.topology().scheme == after.topology().scheme
+    before.slot_count().is_some() && before.scheme().name == after.scheme().name
 }
 
 /// The address that serves each slot.
@@ -82,8 +82,8 @@ impl Plan {
             };
             change.nodes.iter().map(node).collect()
         };
-        let before = before.topology().clone();
-        let after = after.topology().clone();
+        let before = before.to_topology();
+        let after = after.to_topology();
         Self {
             format: FORMAT,
             summary,

@@ -93,7 +93,7 @@ impl Planner {
         }
         [before].into_iter().chain(after).try_for_each(refuse_shared_addresses)?;
         let edited = |router: &Router| if edit.is_empty() { Ok(router.clone()) } else { router.edit(edit) };
-        let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.topology().scheme);
+        let keeps_scheme = edit.options.iter().all(|(name, to)| name != "scheme" || *to == *before.scheme().name);
         let slots = |after| Goal::Slots { after, edit: before.shown_edit(edit), load: SlotLoad::new(before) };
         let goal = if after.is_none() && keeps_scheme && before.slot_count().is_some() {
             slots(None)
@@ -183,7 +183,7 @@ impl Planner {
             }
             Goal::Keys { unchanged: true, .. } => Err(refuse(format!(
                 "{} has no slots to rebalance; expected a second topology, or an edit such as a node to add",
-                before.topology().scheme
+                before.scheme().name
             ))),
             Goal::Keys { after, totals, .. } => {
                 let mut plan = Plan::assemble([&before, &before, &after], Vec::new(), Vec::new());

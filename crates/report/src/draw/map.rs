@@ -103,7 +103,7 @@ fn band<'a>(router: &'a Router, palette: &Palette<'_>) -> Band<'a> {
     if let Some(arcs) = router.ring_arcs() {
         let is_picked: Vec<_> = router.nodes().iter().map(|node| palette.picked.contains(&&*node.addr)).collect();
         let stands_out = |owner| usize::try_from(owner).map_or(true, |index| is_picked[index]);
-        let ends = arcs.into_iter().map(|(last, owner)| ((last as f64 + 1.0) / total, owner));
+        let ends = arcs.map(|(last, owner)| ((last as f64 + 1.0) / total, owner));
         return Band::from_ends(ends, addr, stands_out);
     }
     let shares = router.shares();

@@ -24,5 +24,5 @@ pub fn configured(router: &Router) -> impl Iterator<Item = &Node> {
 /// `twemproxy, 3 nodes`.
 fn described(router: &Router) -> String {
     let nodes = router.nodes().iter().filter(|node| node.is_up()).count();
-    format!("{}, {}", router.topology().scheme, counted(nodes as u64, "node"))
+    format!("{}, {}", router.scheme().name, counted(nodes as u64, "node"))
 }

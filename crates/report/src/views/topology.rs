@@ -87,11 +87,13 @@ fn topology(router: &Router, shares: Vec<f64>) -> View<'_> {
 }
 
 fn facts(router: &Router) -> Block<'_> {
-    let topology = router.topology();
+    let topology = router.outline();
     let options = topology.options.iter().filter(|(_, value)| !value.is_null()).map(|(option, value)| match value {
         Value::String(text) => format!("{option}={}", escape::value(text.as_bytes())),
         // Ranges and layers would fill the screen.
-        Value::Array(_) | Value::Object(_) if value.to_string().len() > 60 => format!("{option}=(too long to show)"),
+        Value::Array(_) | Value::Object(_) if option == "tables" || value.to_string().len() > 60 => {
+            format!("{option}=(too long to show)")
+        }
         other => format!("{option}={other}"),
     });
     let mut nodes = counted(configured(router).count() as u64, "node");

@@ -68,7 +68,7 @@ impl Router {
     /// Each step from a key to its node: tag, hash, point or slot, node and replicas.
     pub fn explain(&self, key: impl AsRef<[u8]>) -> Explanation {
         let key = key.as_ref();
-        let mut explanation = Explanation { scheme: self.topology().scheme.clone(), ..Explanation::default() };
+        let mut explanation = Explanation { scheme: self.scheme().name.into(), ..Explanation::default() };
         (explanation.key, explanation.key_hex) = text_or_hex(key);
         explanation.step("key", quote_bytes(key));
         match self.lookup() {
@@ -88,7 +88,7 @@ impl Router {
     /// The hash function, by the scheme's own name for it.
     pub(crate) fn hash_name(&self) -> &str {
         let id = self.lookup().as_hashed().map_or("", |hashed| hashed.locator.hash.id());
-        self.topology().option("hash").and_then(|name| name.as_str()).unwrap_or(id)
+        self.outline().option("hash").and_then(|name| name.as_str()).unwrap_or(id)
     }
 
     fn explain_owner(&self, key: &[u8], explanation: &mut Explanation) {

@@ -19,7 +19,7 @@ impl Explanation {
             format!("{hashed} changes over at step {step} of {}, and this is step {}", ramp.steps, ramp.step),
         );
         let router = &ramp.side_of(key).router;
-        self.step("topology", format!("`{side}`, which is {}, routes the key", router.topology().scheme));
+        self.step("topology", format!("`{side}`, which is {}, routes the key", router.scheme().name));
         self.nested(router, key);
     }
 

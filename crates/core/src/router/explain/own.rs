@@ -53,7 +53,7 @@ impl Explanation {
             level = next;
         }
         if let Level::Pool(pool) = level {
-            self.step("topology", format!("a nested {} routes the whole key", pool.router.topology().scheme));
+            self.step("topology", format!("a nested {} routes the whole key", pool.router.scheme().name));
             self.nested(&pool.router, key);
         }
     }
