@@ -47,6 +47,40 @@ pub fn sha1(bytes: &[u8]) -> u64 {
 }
 
 #[inline]
+pub fn sha256(bytes: &[u8]) -> u64 {
+    u64::from_be_bytes(sha2::Sha256::digest(bytes).as_chunks().0[0])
+}
+
+/// django-redis's tag: from the last `{` that has a `}` after it, to the last `}`.
+#[inline]
+pub fn last_tag(key: &[u8]) -> &[u8] {
+    let tag = || {
+        let close = memchr::memrchr(b'}', key)?;
+        Some(&key[memchr::memrchr(b'{', &key[..close])? + 1..close])
+    };
+    tag().unwrap_or(key)
+}
+
+/// memjs's `hashCode`, which is over UTF-16.
+#[inline]
+pub fn java_string(key: &[u8]) -> u64 {
+    let step = |hash: i32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
+    let hash = match key.is_ascii() {
+        true => key.iter().map(|&byte| byte.into()).fold(0, step),
+        false => String::from_utf8_lossy(key).encode_utf16().fold(0, step),
+    };
+    hash.unsigned_abs().into()
+}
+
+/// PHP's memcache hashes the first 250 bytes, with `_` for each space or control byte.
+#[inline]
+pub fn php_crc32(key: &[u8]) -> u64 {
+    let mut cleaned = [0; 250];
+    cleaned.iter_mut().zip(key).for_each(|(clean, &byte)| *clean = if byte > b' ' { byte } else { b'_' });
+    crc32(&cleaned[..key.len().min(250)])
+}
+
+#[inline]
 pub fn crc32(bytes: &[u8]) -> u64 {
     crc32fast::hash(bytes).into()
 }

@@ -4,19 +4,23 @@ use std::hint::black_box;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use shardroute::Router;
 use shardroute::cluster::{RedirectRef, parse_redirect};
 
 use crate::contest::{Contender, Contest};
 use crate::schemes::{Case, router};
 use crate::{BATCH, CALL, peers};
 
-/// Both sides sort the keys by owner, and then walk each group as a client would.
-pub fn group(contest: Contest, Case { name, router, peer, .. }: &Case) -> Result<()> {
-    let ours = Contender::batch(BATCH, |keys, owners: &mut [usize]| {
-        for group in router.group(keys).iter() {
-            group.positions.iter().for_each(|&position| owners[position] = group.node.index);
-        }
-    });
+/// Sorts the keys by owner, and then walks each group as a client would.
+pub fn walk_groups(router: &Router, keys: &[&[u8]], owners: &mut [usize]) {
+    for group in router.group(keys).iter() {
+        group.positions.iter().for_each(|&position| owners[position] = group.node.index);
+    }
+}
+
+/// `ours` does what [`walk_groups`] does, and so does the peer's loop.
+pub fn group(contest: Contest, Case { name, peer, .. }: &Case, ours: impl Fn(&[&[u8]], &mut [usize])) -> Result<()> {
+    let ours = Contender::batch(BATCH, ours);
     let theirs = Contender::batch(&peer.name, |keys, owners| {
         let mut groups = vec![Vec::new(); contest.nodes];
         keys.iter().enumerate().for_each(|(position, key)| groups[(peer.call)(key) as usize].push(position));

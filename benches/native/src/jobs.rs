@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use shardroute::analyze::Analyzer;
 use shardroute::workload::{Entry, Measures};
-use shardroute::{Edit, Node, Router, cluster::parse_redirect, diff, plan::plan};
+use shardroute::{Node, Router, cluster::parse_redirect};
 use shardroute_formats::{ParseOptions, parse};
 
 use crate::by_hand::{Ring, xxh64};
@@ -19,22 +19,32 @@ use crate::schemes::router;
 
 const NODES: usize = 1000;
 
-type Job<'a> = Box<dyn Fn() -> Result<()> + 'a>;
+pub type Job<'a> = Box<dyn Fn() -> Result<()> + 'a>;
 
-fn job<'a, T>(work: impl Fn() -> shardroute::Result<T> + 'a) -> Result<Job<'a>> {
+pub fn job<'a, T>(work: impl Fn() -> shardroute::Result<T> + 'a) -> Result<Job<'a>> {
     Ok(Box::new(move || Ok(black_box(work()).map(drop)?)))
 }
 
-fn print(job: &str, unit: &str, figures: &[f64], peer: Option<&str>) {
+fn print(interface: &str, job: &str, unit: &str, figures: &[f64], peer: Option<&str>) {
     let cost = json!({
-        "interface": "Rust", "job": job, "unit": unit, "ours": figures[0], "ours_10x": figures[1],
+        "interface": interface, "job": job, "unit": unit, "ours": figures[0], "ours_10x": figures[1],
         "peer": peer, "theirs": figures.get(2),
     });
     println!("{cost}");
 }
 
-/// `prepare` makes the job for a size.
 fn time<'a>(
+    name: &str,
+    size: usize,
+    prepare: impl Fn(usize) -> Result<Job<'a>>,
+    peer: Option<(&str, Job)>,
+) -> Result<()> {
+    time_through("Rust", name, size, prepare, peer)
+}
+
+/// `prepare` makes the job for a size.
+pub fn time_through<'a>(
+    interface: &str,
     name: &str,
     size: usize,
     prepare: impl Fn(usize) -> Result<Job<'a>>,
@@ -51,7 +61,7 @@ fn time<'a>(
             fastest[index] = fastest[index].min((processor_time() - start).as_nanos() as f64);
         }
     }
-    print(name, "ns", &fastest, peer);
+    print(interface, name, "ns", &fastest, peer);
     Ok(())
 }
 
@@ -74,16 +84,6 @@ pub fn run(keys: &[&[u8]]) -> Result<()> {
     time("read a JSON topology, 1,000 masters", NODES, |n| parsing(router(cluster.clone(), n)?.to_json()), None)?;
     time("read nutcracker.yml, 1,000 servers", NODES, |nodes| parsing(nutcracker(nodes)), None)?;
 
-    let diffing = |nodes| {
-        let (before, after) = (router(nginx.clone(), nodes)?, router(nginx.clone(), nodes - 1)?);
-        job(move || Ok(diff(&before, &after)))
-    };
-    time("diff two rings, 1,000 nodes", NODES, diffing, None)?;
-    let planning = |nodes| {
-        let before = router(cluster.clone(), nodes)?;
-        job(move || plan(&before, &Edit { add: vec![Node::new("new:6379")], ..Edit::default() }))
-    };
-    time("plan one more master, 1,000 masters", NODES, planning, None)?;
     let following = |nodes| {
         let before = router(cluster.clone(), nodes)?;
         let redirect = parse_redirect(format!("MOVED 0 {}", addrs(2)[1]), None).context("it is a redirect")?;
@@ -127,7 +127,13 @@ fn nutcracker(nodes: usize) -> String {
 fn memory(name: &str, options: &Value, peer: Option<(&str, f64)>) -> Result<()> {
     let (peer, theirs) = peer.unzip();
     let ours = |nodes| held_by(|| router(options.clone(), nodes));
-    print(name, "bytes", &[ours(NODES)?, ours(10 * NODES)?].into_iter().chain(theirs).collect::<Vec<_>>(), peer);
+    print(
+        "Rust",
+        name,
+        "bytes",
+        &[ours(NODES)?, ours(10 * NODES)?].into_iter().chain(theirs).collect::<Vec<_>>(),
+        peer,
+    );
     Ok(())
 }
 

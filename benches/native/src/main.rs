@@ -5,6 +5,7 @@ mod c_library;
 mod calls;
 mod contest;
 mod jobs;
+mod operations;
 mod peers;
 mod schemes;
 
@@ -52,7 +53,10 @@ fn main() -> Result<()> {
     for nodes in [USUAL_NODES, 3, 1000].into_iter().take(if matrix.full { 3 } else { 1 }) {
         matrix.routers(nodes)?;
     }
-    matrix.for_each_workload("jobs", 0, None, |contest| jobs::run(contest.keys))
+    matrix.for_each_workload("jobs", 0, None, |contest| {
+        jobs::run(contest.keys)?;
+        operations::run(contest.keys, matrix.library.as_ref())
+    })
 }
 
 impl Matrix {
@@ -77,11 +81,16 @@ impl Matrix {
                 let contest = Contest { nodes: router.nodes().len(), unstable_ties, ..contest };
                 let call = |key: &[u8]| router.route_index(key).map_or(-1, |index| index as i32);
                 self.modes(contest, call, &|keys, indexes| router.route_into(keys, indexes), peers)?;
-                if ["ketama", "redis-cluster"].contains(&&*case.name) && contest.workload == "mix" {
-                    calls::group(contest, &case)?;
+                let groups = ["ketama", "redis-cluster"].contains(&&*case.name) && contest.workload == "mix";
+                if groups {
+                    calls::group(contest, &case, |keys, owners| calls::walk_groups(router, keys, owners))?;
                 }
                 let Some(c) = &c_router else { return Ok(()) };
-                self.modes(Contest { interface: "C", ..contest }, |key| c.route(key), &|k, i| c.route_many(k, i), peers)
+                let contest = Contest { interface: "C", ..contest };
+                if groups {
+                    calls::group(contest, &case, |keys, owners| c.group(keys, owners))?;
+                }
+                self.modes(contest, |key| c.route(key), &|k, i| c.route_many(k, i), peers)
             })?;
         }
         self.for_each_workload("calls", nodes, None, |contest| {

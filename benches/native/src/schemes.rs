@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use shardroute::hash::{fnv, hsieh, murmur};
 use shardroute::{Router, Topology};
+use twox_hash::XxHash3_64;
 
 use crate::by_hand::{self, Ring, crc16, crc32, highest, md5_words, xxh64};
 use crate::contest::Peer;
@@ -25,7 +26,9 @@ pub fn router(mut options: Value, nodes: usize) -> Result<Router> {
 
 pub fn all(nodes: usize) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
-    for (name, options, peer) in [libraries(nodes)?, rings(nodes), others(nodes)?].into_iter().flatten() {
+    for (name, options, peer) in
+        [libraries(nodes)?, rings(nodes), others(nodes)?, memcached_clients(nodes)].into_iter().flatten()
+    {
         cases.push(Case { name, router: router(options, nodes)?, peer, reshape: None });
     }
     cases.extend([range(nodes)?, layered(nodes)?]);
@@ -80,7 +83,18 @@ fn rings(nodes: usize) -> Vec<Spec> {
     let uhashring = numbered(&|node, number| format!("{}-{number}", addrs[node]), 160, by_hand::md5_wide);
     let dalli = numbered(&|node, number| format!("{}:{number}", addrs[node]), 160, by_hand::sha1);
     let predis = numbered(&|node, number| format!("{}:{number}", addrs[node]), 128, crc32);
+    let redis_rb = numbered(&|node, number| format!("redis://{}:{number}", addrs[node]), 160, |label| {
+        by_hand::md5_wide(label) >> 32
+    });
+    let django = numbered(&|node, number| format!("redis://{}:{number}", addrs[node]), 128, by_hand::sha256);
     vec![
+        envoy(&addrs),
+        by_hand("redis-rb", "crc32fast, binary search", move |key| {
+            redis_rb.at_or_below(crc32(if key.starts_with(b"{") { tag(key) } else { key }))
+        }),
+        by_hand("django-redis", "sha2, binary search", move |key| {
+            django.at_or_below(by_hand::sha256(by_hand::last_tag(key)))
+        }),
         twemproxy("fnv1a_64", |key| fnv::fnv1a(fnv::BITS_64, key)),
         twemproxy("hsieh", hsieh::twemproxy),
         ketama("libketama", false),
@@ -90,6 +104,37 @@ fn rings(nodes: usize) -> Vec<Spec> {
         by_hand("jedis", "a loop, binary search", move |key| jedis.at_or_above(murmur(key))),
         by_hand("dalli", "crc32fast, binary search", move |key| dalli.at_or_below(crc32(key))),
         by_hand("predis", "crc32fast, binary search", move |key| predis.at_or_below(crc32(tag(key)))),
+    ]
+}
+
+fn envoy(addrs: &[String]) -> Spec {
+    // Envoy adds up each host's part of 1,024 points as a float, and rounds the running sum up.
+    let share = 1.0 / addrs.len() as f64;
+    let scale = (share * 1024.0).ceil() / share;
+    let mut target = 0.0f64;
+    let points = addrs.iter().map(|addr| {
+        let made = target.ceil();
+        target += scale * share;
+        (0..(target.ceil() - made) as usize).map(move |number| xxh64(format!("{addr}_{number}").as_bytes()))
+    });
+    let ring = Ring::new(points, false);
+    let owner = move |key: &[u8]| ring.at_or_above(murmur::murmur64a(key, 0xC70F_6907));
+    let options = json!({"scheme": "envoy", "lb_policy": "RING_HASH"});
+    ("envoy".into(), options, Peer::new("by hand: a loop, binary search", owner))
+}
+
+fn memcached_clients(nodes: usize) -> Vec<Spec> {
+    let count = nodes as u64;
+    let points = |addr| (0..160).map(move |number| crc32(format!("{addr}-{number}").as_bytes()));
+    let ring = Ring::new(addrs(nodes).into_iter().map(points), false);
+    let php: Vec<_> = (0..1024).map(|bucket| ring.at_or_above(bucket * u64::from(u32::MAX / 1024))).collect();
+    let jump = Peer::new("jumpch 2.0.0", move |key| jumpch::hash(XxHash3_64::oneshot(key), nodes as u32) as i32);
+    vec![
+        ("memcached-proxy".into(), json!({"scheme": "memcached-proxy"}), jump),
+        by_hand("gomemcache", "crc32fast", move |key| (crc32(&key[..key.len().min(256)]) % count) as i32),
+        by_hand("python-memcached", "crc32fast", move |key| ((crc32(key) >> 16 & 0x7FFF) % count) as i32),
+        by_hand("memjs", "a loop", move |key| (by_hand::java_string(key) % count) as i32),
+        by_hand("php-memcache", "crc32fast, a table", move |key| php[by_hand::php_crc32(key) as usize % 1024]),
     ]
 }
 
