@@ -50,8 +50,8 @@ pub(crate) fn pieces<'a>(before: &'a Ranges, after: &'a Ranges) -> Option<Vec<Pi
     for (prefix, sides) in &tables {
         let table = sides[0].or(sides[1])?;
         for (ranges, own) in [before, after].into_iter().zip(sides) {
-            let outer = ranges.table_of(prefix.as_bytes()).map(|index| &ranges.tables[index]);
-            if own.map_or_else(|| outer.is_some_and(|outer| reads_keys_of(outer, prefix)), |own| own.by != table.by) {
+            let outer = || ranges.table_of(prefix.as_bytes()).map(|index| &ranges.tables[index]);
+            if own.map_or_else(|| outer().is_some_and(|outer| reads_keys_of(outer, prefix)), |own| own.by != table.by) {
                 return None;
             }
         }
