@@ -151,9 +151,8 @@ def measure(binary: str, launcher: Executor) -> Iterator[dict[str, object]]:
         for count, rounds in (size, 3 * ROUNDS), (10 * size, ROUNDS):
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
                 job = prepare(count)
-                costs.append(
-                    min(launcher.submit(run, [binary, *job.arguments], folder).result() for _ in range(rounds))
-                )
+                runs = [launcher.submit(run, [binary, *job.arguments], folder).result() for _ in range(rounds)]
+                costs.append((min(time for time, _ in runs), max(memory for _, memory in runs)))
                 if not job.is_right():
                     sys.exit(f"{name.format(count)}: the answer is wrong")
         (time, memory), (time_10x, memory_10x) = costs

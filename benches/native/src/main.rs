@@ -85,10 +85,7 @@ impl Matrix {
                 if groups {
                     calls::group(contest, &case, |keys, owners| calls::walk_groups(router, keys, owners))?;
                 }
-                // The other shapes of key would say the same of C as of Rust, and take a minute more.
-                let Some(c) = c_router.as_ref().filter(|_| is_headline || contest.workload == "mix") else {
-                    return Ok(());
-                };
+                let Some(c) = &c_router else { return Ok(()) };
                 let contest = Contest { interface: "C", ..contest };
                 if groups {
                     calls::group(contest, &case, |keys, owners| c.group(keys, owners))?;

@@ -89,8 +89,8 @@ pub fn run(args: Args, out: &mut Output) -> Outcome {
     let bandwidth = units::parse_bandwidth(&args.bandwidth).map_err(|error| error.at("--bandwidth"))?;
     let by = args.by.or(args.load.traffic.map(|_| Measure::Requests));
     let options = Options { batch: args.batch, bandwidth, by };
-    let edit = args.edits.parse()?;
     let (before, after) = args.sides.load()?;
+    let edit = args.edits.parse(after.as_ref().unwrap_or(&before))?;
     let request = PlanRequest {
         before,
         after,

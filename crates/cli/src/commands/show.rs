@@ -35,8 +35,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> Outcome {
-    let edit = args.edits.parse()?;
     let original = args.topology.load()?;
+    let edit = args.edits.parse(&original)?;
     let router = shardroute::apply_edit(original.clone(), &edit)?;
     args.html.save([&args.topology.source], &[], || Ok(Report::edited_topology(&original, &router, &[])))?;
     match (args.fingerprint, args.json) {

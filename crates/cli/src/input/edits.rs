@@ -1,10 +1,7 @@
 //! Nodes, options and edits as the command line spells them.
 
-use shardroute::{Edit, Error, ErrorKind, Node, Result, document::Value};
-use shardroute_core::{
-    address::credentials,
-    text::{self, quote},
-};
+use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, document::Value};
+use shardroute_core::text::{self, quote};
 use shardroute_formats::plain_value;
 
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
@@ -30,12 +27,13 @@ pub struct EditArgs {
 }
 
 impl EditArgs {
-    pub fn parse(&self) -> Result<Edit> {
+    /// `router` is the one to be edited.
+    pub fn parse(&self, router: &Router) -> Result<Edit> {
         Ok(Edit {
             add: parse_each("--add", &self.add, parse_node)?,
             remove: self.remove.clone(),
             replace: parse_each("--replace", &self.replace, |text| {
-                let pair = split_replacement(text).filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
+                let pair = split_replacement(text, router).filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
                 let (node, addr) = pair.ok_or_else(|| malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379"))?;
                 Ok((node.into(), addr.into()))
             })?,
@@ -49,18 +47,10 @@ impl EditArgs {
     }
 }
 
-/// Splits `NODE=ADDR`. Either side may have parameters, as `c:1,password=x` does, whose own `=` is passed over.
-fn split_replacement(text: &str) -> Option<(&str, &str)> {
-    let mut start = 0;
-    for piece in text.split_inclusive(credentials::SEPARATORS) {
-        let at = if start == 0 { piece.find('=') } else { piece.rfind('=').filter(|&at| piece[..at].contains('=')) };
-        if let Some(at) = at {
-            return Some((&text[..start + at], &text[start + at + 1..]));
-        }
-        start += piece.len();
-    }
-    // A name may hold a space.
-    text.split_once('=')
+/// Splits `NODE=ADDR`. Either side may have an `=` of its own, as `c:1,password=x` does, so the nodes decide.
+fn split_replacement<'a>(text: &'a str, router: &Router) -> Option<(&'a str, &'a str)> {
+    let mut splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    splits.find(|(node, _)| router.has_node(node)).or_else(|| text.split_once('='))
 }
 
 /// Reads the values of `--set`.

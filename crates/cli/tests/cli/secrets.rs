@@ -37,6 +37,14 @@ fn an_address_with_parameters_can_be_on_either_side_of_a_replacement() {
         let shown: serde_json::Value = serde_json::from_slice(&ran.stdout).unwrap();
         assert_eq!(shown["nodes"][index]["addr"], "tcp://z:1?auth=***");
     }
+    let nodes = json!([{"addr": "a:1", "name": "my node"}, format!("password={SECRET},c:1"), "tcp://d:1?db=1"]);
+    let file = Saved::new(json!({"scheme": "modulo", "nodes": nodes}).to_string());
+    for (index, node) in ["my node", "password=***,c:1", "tcp://d:1?db=1"].into_iter().enumerate() {
+        let ran = run(&["show", file.path(), "--replace", &format!("{node}=tcp://z:1?auth={SECRET}=="), "--json"]);
+        assert_eq!(ran.status, 0, "{node}: {}", ran.stderr);
+        let shown: serde_json::Value = serde_json::from_slice(&ran.stdout).unwrap();
+        assert_eq!(shown["nodes"][index]["addr"], "tcp://z:1?auth=***");
+    }
 }
 
 #[test]

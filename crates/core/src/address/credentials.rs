@@ -11,7 +11,7 @@ pub const MASK: &str = "***";
 /// How the name of a secret parameter ends, as in `sentinel_password`.
 const SECRET_NAMES: [&str; 8] = ["password", "passwd", "passphrase", "pass", "pwd", "auth", "secret", "token"];
 /// What comes before a parameter, in a URL or a connection string.
-pub const SEPARATORS: [char; 6] = ['?', '&', ',', ';', ' ', '\t'];
+const SEPARATORS: [char; 6] = ['?', '&', ',', ';', ' ', '\t'];
 
 /// An address with [`MASK`] for its user and passwords, if it has any. Its other parameters stay.
 ///

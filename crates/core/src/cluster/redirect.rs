@@ -166,7 +166,7 @@ impl Router {
     /// # Ok::<(), shardroute::Error>(())
     /// ```
     pub fn moved(&self, redirect: &Redirect) -> Result<Self> {
-        let scheme = &self.topology().scheme;
+        let scheme = self.scheme().name;
         if !self.is_cluster() {
             return Err(ErrorKind::Unsupported.error(format!("{scheme} has no redirects; only redis-cluster does")));
         }

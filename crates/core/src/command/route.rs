@@ -72,7 +72,7 @@ fn destinations<'a, A: AsRef<[u8]>>(
 fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], route: Route<'a>) -> Result<Route<'a>> {
     let (kind, pattern) = match spec.request {
         Request::Broadcast if !router.is_cluster() => {
-            let problem = format!("the nodes of {} do not pass messages on to each other", router.topology().scheme);
+            let problem = format!("the nodes of {} do not pass messages on to each other", router.scheme().name);
             let advice = "use SPUBLISH and SSUBSCRIBE, which are routed by channel";
             return Err(ErrorKind::Unsupported.error(format!("{} has no route: {problem}; {advice}", name_of(args))));
         }
@@ -81,7 +81,7 @@ fn without_keys<'a, A: AsRef<[u8]>>(router: &Router, spec: &Spec, args: &[A], ro
         }
         Request::NamedSlot => {
             if !router.is_cluster() {
-                return Err(invalid(args, format_args!("is for Redis Cluster, not {}", router.topology().scheme)));
+                return Err(invalid(args, format_args!("is for Redis Cluster, not {}", router.scheme().name)));
             }
             let written = args.get(2).map(A::as_ref).unwrap_or_default();
             let slot = keys::number(written).and_then(|number| Slot::new(number.try_into().ok()?));

@@ -85,7 +85,7 @@ fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Optio
     }
     let cause = if before.scheme().name != after.scheme().name {
         "the two schemes place keys differently"
-    } else if before.topology().options != after.topology().options {
+    } else if changes_options(routers) {
         "the options change"
     } else if renames(routers) {
         "their names change"
@@ -97,6 +97,10 @@ fn needless_moves(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Optio
     let share = percent(diff.between_unchanged);
     let measure = diff.measure.name();
     Some(format!("{share} of {measure} move between nodes that did not change, because {cause}."))
+}
+
+fn changes_options([before, after]: [&Router; 2]) -> bool {
+    before.outline().options != after.outline().options || before.packed_tables() != after.packed_tables()
 }
 
 /// Whether a server gets another name, in a scheme that places it by its name.
@@ -112,9 +116,9 @@ fn traps(diff: &Diff, routers @ [before, after]: [&Router; 2]) -> Option<String>
         return None;
     }
     let is_sprung = |trap: Trap| match trap {
-        Trap::Option(name) => before.topology().option(name) != after.topology().option(name),
+        Trap::Option(name) => before.outline().option(name) != after.outline().option(name),
         Trap::Renaming => renames(routers),
-        Trap::Resizing => before.topology().options == after.topology().options && !renames(routers),
+        Trap::Resizing => !changes_options(routers) && !renames(routers),
     };
     let sprung: Vec<_> = after.scheme().traps.iter().filter(|trap| is_sprung(trap.0)).map(|trap| trap.1).collect();
     (!sprung.is_empty()).then(|| sprung.join(" "))

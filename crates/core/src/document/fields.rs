@@ -216,7 +216,7 @@ impl<'a> Fields<'a> {
     }
 
     /// The fields that have not been asked for.
-    pub fn rest(&self) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    fn rest(&self) -> impl Iterator<Item = (&'a String, &'a Value)> {
         self.map.iter().filter(|(name, _)| !self.known.contains(&name.as_str()))
     }
 

@@ -71,6 +71,12 @@ impl Router {
         name
     }
 
+    /// Whether an edit could name a node in this way, as it is shown or as it is written.
+    #[doc(hidden)]
+    pub fn has_node(&self, name_or_addr: &str) -> bool {
+        self.as_written().find_nodes(&self.written_name(name_or_addr)).is_ok()
+    }
+
     /// An edit that names its nodes as they are written.
     pub(super) fn written_edit(&self, edit: &Edit) -> Edit {
         respell(edit, &mut |text| *text = self.written_name(text))

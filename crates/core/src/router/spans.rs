@@ -13,6 +13,7 @@ use serde::Serialize;
 use super::Router;
 use crate::{
     ErrorKind, Node, Result,
+    document::{Fields, TABLES},
     lookup::Lookup,
     placement::{KeyRange, RangeOrder, RangeTable, Ranges},
     scheme::range::write_table,
@@ -117,7 +118,7 @@ impl Router {
 
     /// Either of those, for bounds that are written as in the table's own ranges. An absent bound is open.
     #[doc(hidden)]
-    pub fn read_span(&self, prefix: &str, bounds: &mut crate::document::Fields<'_>) -> Result<Vec<OwnedSpan>> {
+    pub fn read_span(&self, prefix: &str, bounds: &mut Fields<'_>) -> Result<Vec<OwnedSpan>> {
         let table = self.range_table(prefix, None)?;
         let (start, end) = crate::scheme::range::read_bounds(bounds, table.by)?;
         self.spans(table, &start, end.as_deref())
@@ -181,6 +182,6 @@ impl crate::Topology {
     #[doc(hidden)]
     pub fn with_range_tables(self, tables: &[RangeTable]) -> Self {
         let tables: Vec<_> = tables.iter().map(|table| write_table(table, &self.nodes)).collect();
-        self.with("tables", tables)
+        self.with(TABLES, tables)
     }
 }

@@ -75,7 +75,7 @@ pub(super) fn build(spec: &mut Spec<'_>, topologies: Vec<(Topology, &Field<'_>)>
             |index: Option<usize>| index.and_then(|index| spec.nodes.get(index)).is_some_and(|node| !node.is_up());
         let fails = |node: &Node| node.is_up() && is_down(indexes[node.index]);
         if router.nodes().iter().any(fails) {
-            let mut topology = router.topology().clone();
+            let mut topology = router.to_topology();
             topology.nodes.iter_mut().filter(|node| fails(node)).for_each(|node| node.state = State::Down);
             router = build(topology)?;
         }

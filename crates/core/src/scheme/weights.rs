@@ -13,7 +13,7 @@ pub(crate) enum Weights {
     /// The scheme has none. A weight of 1 is let through, since it says the same.
     #[default]
     None,
-    /// The same, with these options. The text says which would allow weights.
+    /// None, unless the option that this names is set.
     Need(&'static str),
     /// The original takes any up to this, and then pays them no attention.
     Ignored(u64),

@@ -91,6 +91,7 @@ impl Topology {
     }
 }
 
+/// Any field but those that `without_options` reads.
 fn is_option(field: &str) -> bool {
     !["format", "scheme", "nodes"].contains(&field)
 }

@@ -90,7 +90,7 @@ fn facts(router: &Router) -> Block<'_> {
     let topology = router.outline();
     let options = topology.options.iter().filter(|(_, value)| !value.is_null()).map(|(option, value)| match value {
         Value::String(text) => format!("{option}={}", escape::value(text.as_bytes())),
-        // Ranges and layers would fill the screen.
+        // Ranges and layers would fill the screen. An outline has no tables to measure.
         Value::Array(_) | Value::Object(_) if option == "tables" || value.to_string().len() > 60 => {
             format!("{option}=(too long to show)")
         }

@@ -145,8 +145,8 @@ fn overload(diff: &Diff) -> Option<String> {
 }
 
 fn request(args: &Args) -> Result<DiffRequest> {
-    let edit = args.edits.parse()?;
     let (before, after) = args.sides.load()?;
+    let edit = args.edits.parse(after.as_ref().unwrap_or(&before))?;
     Ok(DiffRequest {
         before,
         after,

@@ -13,7 +13,7 @@ use crate::{
 
 /// Gives balanced slots to a topology whose nodes have been added, marked removed or reweighted.
 pub(super) fn rebalanced(before: &Router, edited: Topology) -> Result<Topology> {
-    if before.slot_count().is_none() || edited.scheme != before.topology().scheme {
+    if before.slot_count().is_none() || edited.scheme != before.scheme().name {
         return Ok(edited);
     }
     let cluster = Cluster::new(before, edited)?;
