@@ -171,6 +171,17 @@ fn only_moved_changes_the_router() {
 }
 
 #[test]
+fn moved_finds_a_documents_node_despite_brackets_and_letter_case() {
+    let nodes =
+        r#"[{"addr": "a:1", "slots": [[0, 16383]]}, {"addr": "[::1]:2", "slots": []}, {"addr": "Db:3", "slots": []}]"#;
+    let router = Router::from_json(&format!(r#"{{"scheme": "redis-cluster", "nodes": {nodes}}}"#)).unwrap();
+    for (reply, index) in [("MOVED 12182 ::1:2", 1), ("MOVED 12182 db:3", 2)] {
+        let moved = router.moved(&parse_redirect(reply, None).unwrap()).unwrap();
+        assert_eq!((moved.nodes().len(), moved.route_index("foo")), (3, Some(index)), "{reply}");
+    }
+}
+
+#[test]
 fn reads_take_turns_among_replicas() {
     let router = router();
     let turns = |from: &str| [0, 1, 2].map(|turn| router.route_read("foo", from.parse().unwrap(), turn).unwrap());

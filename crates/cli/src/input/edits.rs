@@ -32,11 +32,7 @@ impl EditArgs {
         Ok(Edit {
             add: parse_each("--add", &self.add, parse_node)?,
             remove: self.remove.clone(),
-            replace: parse_each("--replace", &self.replace, |text| {
-                let pair = split_replacement(text, router).filter(|(_, addr)| !addr.is_empty() && !addr.contains(','));
-                let (node, addr) = pair.ok_or_else(|| malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379"))?;
-                Ok((node.into(), addr.into()))
-            })?,
+            replace: parse_each("--replace", &self.replace, |text| parse_replacement(text, router))?,
             weights: parse_each("--weight", &self.weight, |text| {
                 let (node, weight) =
                     text.rsplit_once('=').ok_or_else(|| malformed(text, "NODE=W, such as server1=2"))?;
@@ -47,10 +43,23 @@ impl EditArgs {
     }
 }
 
-/// Splits `NODE=ADDR`. Either side may have an `=` of its own, as `c:1,password=x` does, so the nodes decide.
-fn split_replacement<'a>(text: &'a str, router: &Router) -> Option<(&'a str, &'a str)> {
-    let mut splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
-    splits.find(|(node, _)| router.has_node(node)).or_else(|| text.split_once('='))
+/// Reads `NODE=ADDR`. Either side may have an `=` of its own, as `c:1,password=x` does, so the nodes decide where it splits.
+fn parse_replacement(text: &str, router: &Router) -> Result<(String, String)> {
+    let splits = text.match_indices('=').map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let mut readings = splits.filter(|(node, _)| router.has_node(node));
+    let pair = match (readings.next(), readings.next()) {
+        (Some((one, _)), Some((other, _))) => {
+            let message = format!("could be about {} or {}; give the node's address", quote(one), quote(other));
+            return Err(ErrorKind::InvalidArgument.error(message));
+        }
+        (None, _) if !router.has_node(text) => text.split_once('='),
+        (reading, _) => reading,
+    };
+    match pair {
+        Some((_, addr)) if addr.contains(',') => Err(malformed(text, "NODE=ADDR, with no comma in the new address")),
+        Some((node, addr)) if !addr.is_empty() => Ok((node.into(), addr.into())),
+        _ => Err(malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379")),
+    }
 }
 
 /// Reads the values of `--set`.

@@ -48,6 +48,21 @@ fn an_address_with_parameters_can_be_on_either_side_of_a_replacement() {
 }
 
 #[test]
+fn a_replacement_that_is_unclear_is_refused() {
+    let nodes = json!([{"addr": "a:1", "name": "x"}, {"addr": "b:1", "name": "x=y"}, format!("c:1,password={SECRET}")]);
+    let file = Saved::new(json!({"scheme": "modulo", "nodes": nodes}).to_string());
+    for (replacement, problem) in [
+        ("x=y=n:1", r#"could be about "x" or "x=y""#),
+        (&format!("a:1=n:1,password={SECRET}"), "no comma in the new address"),
+        (&format!("c:1,password={SECRET}"), "expected NODE=ADDR"),
+    ] {
+        let ran = run(&["show", file.path(), "--replace", replacement]);
+        assert!(ran.status == 2 && ran.stderr.contains(problem), "{}", ran.stderr);
+        keeps_the_secret(&ran);
+    }
+}
+
+#[test]
 fn no_command_prints_a_password() {
     let cluster = json!({"scheme": "redis-cluster", "nodes": [{"addr": ADDRS[0], "slots": [[0, 16383]], "replicas": [ADDRS[1]]}]});
     let layered = json!({"scheme": "layered", "fields": ["tenant", "rest"], "route":

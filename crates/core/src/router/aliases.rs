@@ -49,6 +49,16 @@ impl Router {
         found.unwrap_or(spelling)
     }
 
+    /// As [`known_as`](Self::known_as), but a document's own spelling counts too: Redis writes `[::1]:7000` as `::1:7000`.
+    pub(super) fn listed_as<'a>(&'a self, spelling: &'a str) -> &'a str {
+        let addrs = || self.nodes().iter().map(|node| node.addr.as_str());
+        if addrs().any(|addr| addr == spelling) {
+            return spelling;
+        }
+        let respelt = addrs().find(|addr| significant_bytes(addr).eq(significant_bytes(spelling)));
+        respelt.unwrap_or_else(|| self.known_as(spelling))
+    }
+
     /// The same placement, with the servers' addresses rewritten. Only for a scheme that does not hash them.
     pub(crate) fn with_addresses(&self, rewrite: impl Fn(&str) -> Option<String>) -> Self {
         let mut router = self.clone();

@@ -47,8 +47,7 @@ impl Router {
 
     /// The router in which the master at `addr`, appended if it is new, owns one more slot. Nothing is rebuilt.
     pub fn with_owner(&self, slot: u16, addr: &str) -> Result<Self> {
-        let is_listed = self.nodes().iter().any(|node| node.addr == addr);
-        let addr = if is_listed { addr } else { self.known_as(addr) };
+        let addr = self.listed_as(addr);
         if self.owner(slot)?.is_some_and(|owner| owner.addr == addr) {
             return Ok(self.clone());
         }
