@@ -7,7 +7,36 @@ use super::Owner;
 /// The first and last position of a run, and its owner.
 type Run = (u64, u64, Owner);
 
-type Stream<'a> = Box<dyn Iterator<Item = Run> + 'a>;
+/// Appends the next few runs to a list.
+type Refill<'a> = Box<dyn FnMut(&mut Vec<Run>) + 'a>;
+
+/// Runs in order. They are fetched many at a time, since a dynamic call for each would double the time of a diff.
+pub(crate) struct Stream<'a> {
+    refill: Refill<'a>,
+    fetched: Vec<Run>,
+    next: usize,
+}
+
+impl<'a> Stream<'a> {
+    fn new(mut runs: impl Iterator<Item = Run> + 'a) -> Self {
+        Self { refill: Box::new(move |fetched| fetched.extend(runs.by_ref().take(256))), fetched: Vec::new(), next: 0 }
+    }
+}
+
+impl Iterator for Stream<'_> {
+    type Item = Run;
+
+    #[inline]
+    fn next(&mut self) -> Option<Run> {
+        if self.next >= self.fetched.len() {
+            self.fetched.clear();
+            (self.refill)(&mut self.fetched);
+            self.next = 0;
+        }
+        self.next += 1;
+        self.fetched.get(self.next - 1).copied()
+    }
+}
 
 /// A map from positions to owners that repeats with some period. A ring's period is all positions.
 ///
@@ -32,7 +61,7 @@ impl<'a> Runs<'a> {
             let mut ends = ends().map(move |(last, owner)| (last.min(top), owner));
             let mut pending = ends.next();
             let mut next = 0;
-            Box::new(core::iter::from_fn(move || {
+            Stream::new(core::iter::from_fn(move || {
                 let (mut last, owner) = pending?;
                 pending = ends.next();
                 while let Some((further, _)) = pending.filter(|end| end.0 == last || end.1 == owner) {
