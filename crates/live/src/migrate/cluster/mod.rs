@@ -52,7 +52,7 @@ use crate::{Access, transfers::Dialect};
 
 /// How many of a slot's keys are weighed to estimate the rest.
 const SAMPLE: usize = 8;
-/// With no bandwidth to keep to, small batches are migrated atomically together, up to this size.
+/// Small batches are migrated atomically together, up to this size or what the bandwidth allows in a window.
 const LEAST_ATOMIC_BYTES: u64 = 64 << 20;
 
 /// How to move slots.
@@ -234,7 +234,7 @@ impl Facts for Resharding {
     }
 
     fn least_atomic_bytes(&self) -> u64 {
-        if self.throttle.burst() == u64::MAX { LEAST_ATOMIC_BYTES } else { 0 }
+        self.throttle.burst().saturating_mul(workers::WINDOW_BURSTS).min(LEAST_ATOMIC_BYTES)
     }
 }
 

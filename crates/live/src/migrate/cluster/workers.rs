@@ -37,7 +37,7 @@ use crate::{
 /// A window has fewer slots where they are large, so that little changes while it is copied.
 const WINDOW_BYTES: u64 = 32 << 20;
 /// Under a bandwidth, a window takes about this many bursts, or half a second.
-const WINDOW_BURSTS: u64 = 5;
+pub(super) const WINDOW_BURSTS: u64 = 5;
 /// How long a source has to hear of a switch from the target, before we tell it.
 const ANNOUNCEMENT: Duration = Duration::from_millis(50);
 
