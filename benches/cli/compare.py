@@ -112,7 +112,7 @@ def measure_other_schemes(binary: str, keys: Path, scratch: Path) -> None:
         topology.write_text(json.dumps(router.to_dict()))
         endings = {owner: f"\t{node.addr}\n" for node in router.nodes for owner in (node.index, node.addr)}
         names: dict[str, Any] = cases.NAMES | case.names | {"endings": endings}
-        exec(LOOP.format(case.peer), names)
+        exec(LOOP.format(case.checked or case.peer), names)
         with few.open() as read, (scratch / "theirs").open("w") as out:
             start = process_time_ns()
             names["loop"](read, out)

@@ -8,9 +8,13 @@ from zlib import crc32
 BITS_32, BITS_64 = 2**32 - 1, 2**64 - 1
 
 
-def ring(labels: list[str], points_of: Callable[[str], Iterable[int]], wraps_to: int = 0) -> dict[str, object]:
+def ring(
+    labels: list[str], points_of: Callable[[str], Iterable[int]], wraps_to: int = 0, *, last_wins: bool = False
+) -> dict[str, object]:
     """Sorted `points` to bisect, and their `owners`, with one more for the positions that wrap round."""
-    pairs = sorted((point, owner) for owner, label in enumerate(labels) for point in points_of(label))
+    made = [(point, owner) for owner, label in enumerate(labels) for point in points_of(label)]
+    # A large ring has a few points that two nodes share.
+    pairs = sorted(dict(made if last_wins else reversed(made)).items())
     owners = [owner for _, owner in pairs]
     return {
         "points": [point for point, _ in pairs],

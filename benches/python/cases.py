@@ -119,11 +119,14 @@ def written_by_hand(count: int) -> Iterator[Case]:
         return routing(name or scheme, document(scheme, count, **options), f"by hand: {how}", peer, **names)
 
     def numbered(points: int, form: str, position: Callable[[bytes], int], labels: list[str], wraps_to: int = 0) -> Any:
-        return by_hand.ring(labels, lambda at: (position(form.format(at, n).encode()) for n in range(points)), wraps_to)
+        def points_of(label: str) -> Iterator[int]:
+            return (position(form.format(label, n).encode()) for n in range(points))
+
+        return by_hand.ring(labels, points_of, wraps_to, last_wins=True)
 
     addrs, above, below = servers(count), "owners[bisect_left(points, {})]", "owners[bisect_right(points, {})]"
-    ketama = by_hand.ring(addrs, by_hand.ketama(40))
     for scheme in "libketama", "spymemcached", "node-hashring":
+        ketama = by_hand.ring(addrs, by_hand.ketama(40), last_wins=scheme == "spymemcached")
         yield case(scheme, "hashlib, bisect", above.format("first_word(md5(key.encode()).digest())[0]"), ketama)
     # twemproxy rounds in single precision, which costs 100 nodes a digest each.
     ring = by_hand.ring([addr.removesuffix(":11211") for addr in addrs], by_hand.ketama(39 if count == 100 else 40))
