@@ -1,7 +1,10 @@
 //! Nodes, options and edits as the command line spells them.
 
 use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, document::Value};
-use shardroute_core::text::{self, quote};
+use shardroute_core::{
+    address::credentials,
+    text::{self, quote},
+};
 use shardroute_formats::plain_value;
 
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
@@ -34,9 +37,11 @@ impl EditArgs {
             remove: self.remove.clone(),
             replace: parse_each("--replace", &self.replace, |text| parse_replacement(text, router))?,
             weights: parse_each("--weight", &self.weight, |text| {
-                let (node, weight) =
-                    text.rsplit_once('=').ok_or_else(|| malformed(text, "NODE=W, such as server1=2"))?;
-                Ok((node.into(), weight.parse()?))
+                let refuse = || malformed(text, "NODE=W, such as server1=2");
+                let (node, weight) = text.rsplit_once('=').ok_or_else(refuse)?;
+                // If the weight was left out, what stands in its place may be a password.
+                let hide = |error| if credentials::hide(text) != text { refuse() } else { error };
+                Ok((node.into(), weight.parse().map_err(hide)?))
             })?,
             options: parse_options(&self.set)?,
         })
@@ -52,11 +57,16 @@ fn parse_replacement(text: &str, router: &Router) -> Result<(String, String)> {
             let message = format!("could be about {} or {}; give the node's address", quote(one), quote(other));
             return Err(ErrorKind::InvalidArgument.error(message));
         }
-        (None, _) if !router.has_node(text) => text.split_once('='),
-        (reading, _) => reading,
+        (None, _) if router.has_node(text) => None,
+        // A guess could cut a password in two, and neither part would then be masked.
+        (None, _) if credentials::hide(text) != text => {
+            let message = "it starts with no node's name or address; expected NODE=ADDR, with a node that `show` lists";
+            return Err(ErrorKind::InvalidArgument.error(message));
+        }
+        (reading, _) => reading.or_else(|| text.split_once('=')),
     };
     match pair {
-        Some((_, addr)) if addr.contains(',') => Err(malformed(text, "NODE=ADDR, with no comma in the new address")),
+        Some((_, addr)) if addr.contains(',') => Err(malformed(addr, "a new address with no comma")),
         Some((node, addr)) if !addr.is_empty() => Ok((node.into(), addr.into())),
         _ => Err(malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379")),
     }

@@ -48,18 +48,24 @@ fn an_address_with_parameters_can_be_on_either_side_of_a_replacement() {
 }
 
 #[test]
-fn a_replacement_that_is_unclear_is_refused() {
+fn an_unclear_edit_is_refused_without_printing_a_password() {
     let nodes = json!([{"addr": "a:1", "name": "x"}, {"addr": "b:1", "name": "x=y"}, format!("c:1,password={SECRET}")]);
     let file = Saved::new(json!({"scheme": "modulo", "nodes": nodes}).to_string());
     for (replacement, problem) in [
         ("x=y=n:1", r#"could be about "x" or "x=y""#),
-        (&format!("a:1=n:1,password={SECRET}"), "no comma in the new address"),
+        (&format!("a:1=n:1,password={SECRET}"), "a new address with no comma"),
+        (&format!("a:1=password={SECRET},n:1"), "a new address with no comma"),
+        (&format!("tcp://:{SECRET}==@z:1=n:1"), "starts with no node's name"),
+        (&format!("user:{SECRET}=@z:1"), "starts with no node's name"),
         (&format!("c:1,password={SECRET}"), "expected NODE=ADDR"),
     ] {
         let ran = run(&["show", file.path(), "--replace", replacement]);
         assert!(ran.status == 2 && ran.stderr.contains(problem), "{}", ran.stderr);
         keeps_the_secret(&ran);
     }
+    let ran = run(&["show", file.path(), "--weight", &format!("c:1,password={SECRET}")]);
+    assert!(ran.status == 2 && ran.stderr.contains("expected NODE=W"), "{}", ran.stderr);
+    keeps_the_secret(&ran);
 }
 
 #[test]
