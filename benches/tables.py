@@ -131,7 +131,10 @@ def summary(timings: list[Timing], costs: list[Cost]) -> str:
     headlines = [row for row in usual if has_target(row)]
     others = [row for row in usual if not has_target(row) and row.workload == "mix"]
     mixed = [row for row in timings if row.case in ("slot", "ketama") and row.workload == "mix" and row.mode in MODES]
-    ratios = "Times faster on mixed keys and 100 nodes, per call / in batches of 1,000. † is against a loop by hand."
+    ratios = (
+        "Times faster on mixed keys and 100 nodes, per call / in batches of 1,000. A third figure is for keys in one\n"
+        "buffer. † is against a loop by hand."
+    )
     return document(
         [
             ("By shape of key", CELL, by_shape(headlines)),

@@ -103,7 +103,8 @@ def measure_other_schemes(binary: str, keys: Path, scratch: Path) -> None:
     topology, few, large, ours = (scratch / name for name in ("topology.json", "few", "large", "ours"))
     command: list[str | Path] = [binary, "route", topology, "--keys"]
     for case in cases.at_size(len(SERVERS)):
-        if not case.batch or case.name in ("ketama", "redis-cluster"):
+        # A peer whose answer has to be converted would be timed doing that.
+        if not case.batch or case.checked or case.name in ("ketama", "redis-cluster"):
             continue
         lines = [f"{case.reshape(key) if case.reshape else key!s}\n" for key in keys.read_text().splitlines()]
         few.write_text("".join(lines[:FEW]))
@@ -112,7 +113,7 @@ def measure_other_schemes(binary: str, keys: Path, scratch: Path) -> None:
         topology.write_text(json.dumps(router.to_dict()))
         endings = {owner: f"\t{node.addr}\n" for node in router.nodes for owner in (node.index, node.addr)}
         names: dict[str, Any] = cases.NAMES | case.names | {"endings": endings}
-        exec(LOOP.format(case.checked or case.peer), names)
+        exec(LOOP.format(case.peer), names)
         with few.open() as read, (scratch / "theirs").open("w") as out:
             start = process_time_ns()
             names["loop"](read, out)
