@@ -66,7 +66,7 @@ fn parse_replacement(text: &str, router: &Router) -> Result<(String, String)> {
         (reading, _) => reading.or_else(|| text.split_once('=')),
     };
     match pair {
-        Some((_, addr)) if addr.contains(',') => Err(malformed(addr, "a new address with no comma")),
+        Some((_, addr)) if addr.contains(',') => Err(malformed(addr, "the ADDR of NODE=ADDR to have no comma")),
         Some((node, addr)) if !addr.is_empty() => Ok((node.into(), addr.into())),
         _ => Err(malformed(text, "NODE=ADDR, such as server1=10.0.0.9:6379")),
     }

@@ -53,8 +53,8 @@ fn an_unclear_edit_is_refused_without_printing_a_password() {
     let file = Saved::new(json!({"scheme": "modulo", "nodes": nodes}).to_string());
     for (replacement, problem) in [
         ("x=y=n:1", r#"could be about "x" or "x=y""#),
-        (&format!("a:1=n:1,password={SECRET}"), "a new address with no comma"),
-        (&format!("a:1=password={SECRET},n:1"), "a new address with no comma"),
+        (&format!("a:1=n:1,password={SECRET}"), "to have no comma"),
+        (&format!("a:1=password={SECRET},n:1"), "to have no comma"),
         (&format!("tcp://:{SECRET}==@z:1=n:1"), "starts with no node's name"),
         (&format!("user:{SECRET}=@z:1"), "starts with no node's name"),
         (&format!("c:1,password={SECRET}"), "expected NODE=ADDR"),
