@@ -203,6 +203,17 @@ def test_copies_on_a_sources_lagging_replica_do_not_come_back(make, protocol, rn
 
 
 @by_hand_over
+def test_no_copies_stay_on_a_replica_that_missed_the_last_deletions(make, protocol, rng):
+    cluster = make(replicas=1)
+    run, trap = cluster.hold(traps.DELETE, "source")
+    with cluster.losing(cluster.source, cluster.clients(rng, cluster.slots)):
+        trap.release()
+        time.sleep(1)
+    cluster.see_through(run, *protocol)
+    cluster.verify(cluster.heirs)
+
+
+@by_hand_over
 def test_a_source_that_dies_having_given_its_slots_up_loses_nothing(make, rng):
     lose_a_master_at(make(replicas=1), rng, "source", traps.ASSIGN, "target")
 

@@ -13,7 +13,10 @@ use super::{
 };
 use crate::migrate::{
     Observer,
-    engine::hand_over::{Master, purge},
+    engine::{
+        Store,
+        hand_over::{Master, purge},
+    },
     lock,
     server::slots::count_strays,
 };
@@ -87,6 +90,8 @@ impl Resharding {
                             .warn(&format!("{} has keys in {slots} that are not our copies; they stay", source.addr));
                     }
                 }
+                // A replica that was promoted without the deletions would keep the copies for good.
+                session.wait_for_replicas()?;
             }
             lock(&self.leftovers).remove(&slot_set(slots));
             Ok(())
