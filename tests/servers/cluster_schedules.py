@@ -5,7 +5,7 @@ import time
 import traps
 from cluster_faults import MAX_PAUSE, Move
 from processes import wait_for
-from resharding import REDIS8, VALKEY9
+from resharding import VALKEY9
 from runs import frozen, remove_import_marks, restart
 from traps import after
 
@@ -70,8 +70,9 @@ class ClusterSchedule:
         # A second election in one shard has to wait for several node timeouts.
         if fault in ("fail_over", "crash_and_promote") and self.ends[self.end] in self.elected:
             fault = "crash"
-        # Redis 8.8 fails an assertion of its own when the source of a job is failed over by hand.
-        if (fault, self.end, self.kind, cluster.flavour) == ("fail_over", "source", "atomic", REDIS8):
+        # If the source of a job is failed over by hand, Redis 8.8 fails an assertion of its own. Valkey may grant the
+        # switch before it has heard, which loses writes, as the manual says.
+        if (fault, self.end, self.kind) == ("fail_over", "source", "atomic"):
             fault = "crash"
         addrs = " to ".join(self.master(shard).addr for shard in self.ends.values())
         self.journal.append(f"{addrs}: {fault} at {step} #{nth} (the {self.end}, {self.chance:.2f})")

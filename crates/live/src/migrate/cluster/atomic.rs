@@ -3,9 +3,10 @@
 //! A job runs on without us, and marks no slot. One that fails before its switch leaves everything with the source. The
 //! slots are labelled as for a hand-over, since a replica of the source can be promoted before it has deleted their keys.
 //!
-//! Two things can lose data, and the servers give no way to rule them out. A source resumes its writes if the target
-//! stalls in the switch for too long, and the target takes the slots all the same when it wakes. And a source deletes
-//! its keys without waiting for the target's replicas. Each is kept to one job, and reported.
+//! Three things can lose data, and the servers give no way to rule them out. A source resumes its writes if the target
+//! stalls in the switch for too long, and the target takes the slots all the same when it wakes. A source that has just
+//! been failed over by hand may still grant the switch. And a source deletes its keys without waiting for the target's
+//! replicas. Each is kept to one job, and reported.
 
 use std::time::{Duration, Instant};
 
@@ -167,8 +168,8 @@ impl Dialect {
         let gave_up = at_source.as_ref().is_ok_and(|job| job.as_ref().is_some_and(Transfer::has_failed));
         match (owns(target), owns(source)) {
             (Ok(true), _) if gave_up => Err(ErrorKind::Unsafe.error(format!(
-                "{} resumed its writes while {} was stalled, and the latter then took {} all the same. What clients \
-                 wrote to those in between may be lost",
+                "{} gave up on its job, and {} took {} all the same. That happens if the target stalls, or the source \
+                 is failed over by hand. What clients wrote to those slots in between may be lost",
                 source.addr,
                 target.addr,
                 name(slots)
