@@ -1,6 +1,6 @@
 //! Nodes, options and edits as the command line spells them.
 
-use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, document::Value};
+use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, Weight, document::Value};
 use shardroute_core::{
     address::credentials,
     text::{self, quote},
@@ -9,6 +9,7 @@ use shardroute_formats::plain_value;
 
 const NODE_FIELDS: [&str; 3] = ["name", "weight", "replica"];
 pub const NODE_FORM: &str = "ADDR[,name=N][,weight=W][,replica=ADDR]";
+const WEIGHT_FORM: &str = "NODE=W, such as server1=2";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Edits (each may be repeated; an existing NODE is its name or address)")]
@@ -36,16 +37,15 @@ impl EditArgs {
             add: parse_each("--add", &self.add, parse_node)?,
             remove: self.remove.clone(),
             replace: parse_each("--replace", &self.replace, |text| parse_replacement(text, router))?,
-            weights: parse_each("--weight", &self.weight, |text| {
-                let refuse = || malformed(text, "NODE=W, such as server1=2");
-                let (node, weight) = text.rsplit_once('=').ok_or_else(refuse)?;
-                // If the weight was left out, what stands in its place may be a password.
-                let hide = |error| if credentials::hide(text) != text { refuse() } else { error };
-                Ok((node.into(), weight.parse().map_err(hide)?))
-            })?,
+            weights: parse_each("--weight", &self.weight, parse_weight)?,
             options: parse_options(&self.set)?,
         })
     }
+}
+
+fn parse_weight(text: &str) -> Result<(String, Weight)> {
+    let (node, weight) = text.rsplit_once('=').ok_or_else(|| malformed(text, WEIGHT_FORM))?;
+    Ok((node.into(), weight.parse().map_err(|error| discreet(error, text, WEIGHT_FORM))?))
 }
 
 /// Reads `NODE=ADDR`. Either side may have an `=` of its own, as `c:1,password=x` does, so the nodes decide where it splits.
@@ -58,8 +58,7 @@ fn parse_replacement(text: &str, router: &Router) -> Result<(String, String)> {
             return Err(ErrorKind::InvalidArgument.error(message));
         }
         (None, _) if router.has_node(text) => None,
-        // A guess could cut a password in two, and neither part would then be masked.
-        (None, _) if credentials::hide(text) != text => {
+        (None, _) if may_hold_password(text) => {
             let message = "it starts with no node's name or address; expected NODE=ADDR, with a node that `show` lists";
             return Err(ErrorKind::InvalidArgument.error(message));
         }
@@ -90,11 +89,12 @@ pub fn parse_node(text: &str) -> Result<Node> {
         return Err(malformed(text, &format!("{NODE_FORM}; write host:6379:1 a as host:6379,weight=1,name=a")));
     }
     for part in parts {
-        let refuse = |problem: String| Err(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(text))));
+        let hide = |error| discreet(error, text, NODE_FORM);
+        let refuse = |problem| Err(hide(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(text)))));
         match part.split_once('=') {
             None | Some((_, "")) => return Err(malformed(text, NODE_FORM)),
             Some(("name", name)) if node.name.is_none() => node.name = Some(name.into()),
-            Some(("weight", weight)) if node.weight.is_none() => node.weight = Some(weight.parse()?),
+            Some(("weight", weight)) if node.weight.is_none() => node.weight = Some(weight.parse().map_err(hide)?),
             Some(("replica", addr)) => node.replicas.push(addr.into()),
             Some((field @ ("name" | "weight"), _)) => return refuse(format!("has a second {field}, expected one")),
             Some((field, _)) => {
@@ -116,5 +116,19 @@ fn parse_each<T>(flag: &str, values: &[String], parse: impl Fn(&str) -> Result<T
 }
 
 fn malformed(text: &str, form: &str) -> Error {
-    ErrorKind::InvalidArgument.error(format!("got {}, expected {form}", quote(text)))
+    discreet(ErrorKind::InvalidArgument.error(format!("got {}, expected {form}", quote(text))), text, form)
+}
+
+/// An error that quotes some of `text`, or else one that only gives the `form`.
+fn discreet(error: Error, text: &str, form: &str) -> Error {
+    if !may_hold_password(text) {
+        return error;
+    }
+    ErrorKind::InvalidArgument.error(format!("expected {form}; the value is not shown, since it may hold a password"))
+}
+
+/// A mask finds the password in one whole address. These values join addresses, and are cut at `,` and `=`, which a
+/// password may hold too.
+fn may_hold_password(text: &str) -> bool {
+    text.contains('@') || credentials::hide(text) != text || credentials::is_address_like(&text.replace('=', "=,"))
 }

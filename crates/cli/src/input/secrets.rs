@@ -4,11 +4,11 @@ use std::ffi::OsString;
 
 use clap::{ArgMatches, Command};
 use shardroute::{ErrorKind, Result};
-use shardroute_core::address::credentials::{MASK, has_password};
+use shardroute_core::address::credentials::{MASK, has_password, hide};
 
 use super::source::Source;
 
-/// An argument without what could be a URL's credentials, however the URL is mistyped.
+/// An argument without what could be an address's credentials, however the address is mistyped.
 pub fn masked(argument: &str) -> String {
     let (option, value) = match argument.split_once('=') {
         Some((option, _)) if option.starts_with("--") && !option.contains([':', '@']) => {
@@ -16,10 +16,11 @@ pub fn masked(argument: &str) -> String {
         }
         _ => ("", argument),
     };
+    let value = hide(value);
     match (value.split_once("://"), value.rsplit_once('@')) {
         (Some((scheme, _)), _) if !scheme.contains([':', '@']) => format!("{option}{scheme}://..."),
         (_, Some((_, rest))) => format!("{option}...@{}", masked(rest)),
-        _ => argument.into(),
+        _ => format!("{option}{value}"),
     }
 }
 

@@ -63,9 +63,20 @@ fn an_unclear_edit_is_refused_without_printing_a_password() {
         assert!(ran.status == 2 && ran.stderr.contains(problem), "{}", ran.stderr);
         keeps_the_secret(&ran);
     }
-    let ran = run(&["show", file.path(), "--weight", &format!("c:1,password={SECRET}")]);
-    assert!(ran.status == 2 && ran.stderr.contains("expected NODE=W"), "{}", ran.stderr);
-    keeps_the_secret(&ran);
+    for (edit, problem) in [
+        (&["--weight", "c:1,password=hunter2"][..], "expected NODE=W"),
+        (&["--weight", "a:1=password=hunter2,n:1"], "expected NODE=W"),
+        (&["--add", "h:1,replica=app:hunter2@r:1,wieght=2"], "expected ADDR["),
+        (&["--add", "h:1,replica=tcp://:hunter2@r:1,weight"], "expected ADDR["),
+        (&["--add", "app:x,hunter2=x@h:1"], "expected ADDR["),
+        (&["--add", "app:x,weight=hunter2@h:1"], "expected ADDR["),
+        (&["--replace", "a:1", "z:1,password=hunter2"], "z:1,password=***"),
+        (&["--replace", "a:1", "z:1,password=x@hunter2"], "z:1,password=***"),
+    ] {
+        let ran = run(&[&["show", file.path()], edit].concat());
+        ran.refuses(&[problem]);
+        keeps_the_secret(&ran);
+    }
 }
 
 #[test]
