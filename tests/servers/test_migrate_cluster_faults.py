@@ -214,6 +214,18 @@ def test_no_copies_stay_on_a_replica_that_missed_the_last_deletions(make, protoc
 
 
 @by_hand_over
+def test_a_replica_that_is_slow_to_delete_the_copies_gets_a_warning(make, protocol):
+    cluster = make(replicas=1)
+    run, trap = cluster.hold(traps.DELETE, "source")
+    cluster.source.relay.replicating.clear()
+    trap.release()
+    run.finish(0)
+    assert f"a replica of {cluster.source.addr} has not confirmed" in run.said
+    cluster.source.relay.replicating.set()
+    cluster.verify()
+
+
+@by_hand_over
 def test_a_source_that_dies_having_given_its_slots_up_loses_nothing(make, rng):
     lose_a_master_at(make(replicas=1), rng, "source", traps.ASSIGN, "target")
 

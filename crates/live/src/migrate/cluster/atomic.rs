@@ -6,7 +6,7 @@
 //! Three things can lose data, and the servers give no way to rule them out. A source resumes its writes if the target
 //! stalls in the switch for too long, and the target takes the slots all the same when it wakes. A source that has just
 //! been failed over by hand may still grant the switch. And a source deletes its keys without waiting for the target's
-//! replicas. Each is kept to one job, and reported.
+//! replicas. Each is kept to one job, and is reported if a server shows it.
 
 use std::time::{Duration, Instant};
 

@@ -90,8 +90,15 @@ impl Resharding {
                             .warn(&format!("{} has keys in {slots} that are not our copies; they stay", source.addr));
                     }
                 }
-                // A replica that was promoted without the deletions would keep the copies for good.
-                session.wait_for_replicas()?;
+                // A replica that is promoted without the deletions keeps the copies. That loses no data.
+                match session.wait_for_replicas() {
+                    Err(error) if error.kind() == ErrorKind::Unsafe => observer.warn(&format!(
+                        "a replica of {} has not confirmed that it deleted the old copies; if it is promoted before it \
+                         catches up, run `migrate` again to delete them",
+                        source.addr
+                    )),
+                    confirmed => confirmed?,
+                }
             }
             lock(&self.leftovers).remove(&slot_set(slots));
             Ok(())
