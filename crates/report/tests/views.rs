@@ -42,3 +42,19 @@ fn a_long_table_puts_the_largest_change_first_in_both_renderers() {
     let nodes = page.split_once("<h2>Nodes</h2>").unwrap().1;
     assert!(nodes.split_once("<code>").unwrap().1.starts_with("host30:1") && nodes.contains("<summary>19 more"));
 }
+
+#[test]
+fn the_map_of_many_range_tables_has_the_changed_one_and_the_marked_one() {
+    let with_last_on = |last: &str| {
+        let table = |number| {
+            let node = if number == 39 { last } else { "a:1" };
+            format!(r#"{{"prefix": "t{number}:", "ranges": [{{"node": "{node}"}}]}}"#)
+        };
+        let tables = (10..40).map(table).collect::<Vec<_>>().join(",");
+        Router::from_json(&format!(r#"{{"scheme": "range", "nodes": ["a:1", "b:1"], "tables": [{tables}]}}"#)).unwrap()
+    };
+    let (before, after) = (with_last_on("a:1"), with_last_on("b:1"));
+    let page = Report::diff(&before, &after, &shardroute::diff(&before, &after), &[b"t30:7"]).page();
+    let drawn: Vec<_> = (10..40).filter(|number| page.contains(&format!("t{number}:&#34; · After"))).collect();
+    assert_eq!(drawn, [10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 30, 39]);
+}

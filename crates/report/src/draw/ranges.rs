@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeSet, format, string::String, vec::Vec};
 
-use shardroute::{RangeOrder, RangeTable, Router};
+use shardroute::{KeyRange, RangeOrder, RangeTable, Router};
 use shardroute_core::text::quote;
 
 use super::band::{Band, Run};
@@ -16,7 +16,7 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
     let tables = sides.iter().flat_map(|(_, router)| router.range_tables().unwrap_or_default());
     let prefixes: BTreeSet<_> = tables.map(|table| table.prefix.as_str()).collect();
     let mut html = String::new();
-    for &prefix in prefixes.iter().take(MAX_TABLES) {
+    for prefix in choose(&prefixes, sides, marks) {
         let having: Vec<_> =
             sides.iter().filter_map(|&(name, router)| Some((name, router, find(router, prefix)?))).collect();
         let ranges = having.iter().flat_map(|(.., table)| &table.ranges);
@@ -30,7 +30,7 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
             let runs = table.ranges.iter().map(|range| Run {
                 start: position(&range.start),
                 end: range.end.as_deref().map_or(1.0, position),
-                owner: router.nodes().get(range.node).filter(|node| node.is_up()).map(|node| node.addr.as_str()),
+                owner: owner(router, range),
             });
             let pins = (1..).zip(marks).filter_map(|(number, key)| {
                 let (index, position) = router.range_position(key)?;
@@ -50,8 +50,37 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
     html + &caption(&format!("Each number or word is where a range starts. Widths are not to scale.{more}"))
 }
 
+/// The tables to draw. Those that hold a marked key have the first claim, and then those that differ between the sides.
+fn choose<'a>(prefixes: &BTreeSet<&'a str>, sides: &[(&str, &'a Router)], marks: &[&[u8]]) -> BTreeSet<&'a str> {
+    let table_of =
+        |router: &'a Router, key| Some(router.range_tables()?[router.range_position(key)?.0].prefix.as_str());
+    let marked = marks.iter().flat_map(|key| sides.iter().filter_map(move |(_, router)| table_of(router, key)));
+    let layout = |router: &'a Router, prefix| {
+        let table = find(router, prefix)?;
+        Some((
+            table.by,
+            Vec::from_iter(table.ranges.iter().map(|range| (&range.start, &range.end, owner(router, range)))),
+        ))
+    };
+    let differs = |prefix| sides.windows(2).any(|pair| layout(pair[0].1, prefix) != layout(pair[1].1, prefix));
+    let changed = prefixes.iter().copied().filter(|&prefix| differs(prefix));
+    let mut chosen = BTreeSet::new();
+    for prefix in marked.chain(changed).chain(prefixes.iter().copied()) {
+        chosen.insert(prefix);
+        if chosen.len() == MAX_TABLES {
+            break;
+        }
+    }
+    chosen
+}
+
 fn find<'a>(router: &'a Router, prefix: &str) -> Option<&'a RangeTable> {
-    router.range_tables()?.iter().find(|table| table.prefix == prefix)
+    let tables = router.range_tables()?;
+    tables.binary_search_by(|table| table.prefix.as_str().cmp(prefix)).ok().map(|index| &tables[index])
+}
+
+fn owner<'a>(router: &'a Router, range: &KeyRange) -> Option<&'a str> {
+    router.nodes().get(range.node).filter(|node| node.is_up()).map(|node| node.addr.as_str())
 }
 
 fn written(by: RangeOrder, bound: &[u8]) -> String {
