@@ -30,6 +30,7 @@ fn the_password_is_hidden_and_the_rest_stays() {
         ("tcp://h:1?auth%5B%5D=app&auth[]=pw", "tcp://h:1?auth%5B%5D=***&auth[]=***"),
         ("h:1, password = pw, db = 1", "h:1, password = ***, db = 1"),
         ("unix://:pw@/run/r.sock", "unix://***@/run/r.sock"),
+        ("a@h:1,replica=b:pw@r:1,replica=password=pw,r:2", "***@h:1,replica=***@r:1,replica=password=***,r:2"),
     ] {
         assert_eq!(hide(written), shown);
         assert_eq!(hide(shown), shown);

@@ -89,12 +89,12 @@ pub fn parse_node(text: &str) -> Result<Node> {
         return Err(malformed(text, &format!("{NODE_FORM}; write host:6379:1 a as host:6379,weight=1,name=a")));
     }
     for part in parts {
-        let hide = |error| discreet(error, text, NODE_FORM);
-        let refuse = |problem| Err(hide(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(text)))));
+        let guard = |error| discreet(error, text, NODE_FORM);
+        let refuse = |problem| Err(guard(ErrorKind::InvalidArgument.error(format!("{} {problem}", quote(&node.addr)))));
         match part.split_once('=') {
             None | Some((_, "")) => return Err(malformed(text, NODE_FORM)),
             Some(("name", name)) if node.name.is_none() => node.name = Some(name.into()),
-            Some(("weight", weight)) if node.weight.is_none() => node.weight = Some(weight.parse().map_err(hide)?),
+            Some(("weight", weight)) if node.weight.is_none() => node.weight = Some(weight.parse().map_err(guard)?),
             Some(("replica", addr)) => node.replicas.push(addr.into()),
             Some((field @ ("name" | "weight"), _)) => return refuse(format!("has a second {field}, expected one")),
             Some((field, _)) => {
@@ -130,5 +130,7 @@ fn discreet(error: Error, text: &str, form: &str) -> Error {
 /// A mask finds the password in one whole address. These values join addresses, and are cut at `,` and `=`, which a
 /// password may hold too.
 fn may_hold_password(text: &str) -> bool {
-    text.contains('@') || credentials::hide(text) != text || credentials::is_address_like(&text.replace('=', "=,"))
+    // The comma makes a parameter of what follows an `=`, as in `a:1=password=x`.
+    let separated = text.replace('=', "=,");
+    text.contains('@') || credentials::hide(&separated) != separated
 }

@@ -70,6 +70,11 @@ fn an_unclear_edit_is_refused_without_printing_a_password() {
         (&["--add", "h:1,replica=tcp://:hunter2@r:1,weight"], "expected ADDR["),
         (&["--add", "app:x,hunter2=x@h:1"], "expected ADDR["),
         (&["--add", "app:x,weight=hunter2@h:1"], "expected ADDR["),
+        (&["--add", "h:1,pasword=hunter2"], r#""h:1" has the field "pasword""#),
+        (&["--add", "redis://h:1,wieght=2"], r#"did you mean "weight""#),
+        (&["--add", "h:1", "replica=password=hunter2,r:1"], "replica=password=***,r:1"),
+        (&["--weight", "h:1,replica=app:hunter2@r:1,weight=2"], "h:1,replica=***@r:1"),
+        (&["--remove", "h:1,replica=r:1,replica=tcp://:hunter2@r:2"], "replica=r:1,replica=tcp://***@r:2"),
         (&["--replace", "a:1", "z:1,password=hunter2"], "z:1,password=***"),
         (&["--replace", "a:1", "z:1,password=x@hunter2"], "z:1,password=***"),
     ] {

@@ -91,10 +91,18 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
     let mut found = Vec::from_iter(user_info(addr));
     let mut at = found.first().map_or(0, |user| user.end);
     loop {
-        if let Some((_, value)) = parameter(&addr[at..]).filter(|(name, _)| is_secret(name)) {
+        if let Some((name, value)) = parameter(&addr[at..]) {
             let start = addr.len() - value.len();
-            at = start + value_length(value, addr[..at].ends_with(['?', '&']));
-            found.push(start..at);
+            if is_secret(name) {
+                at = start + value_length(value, addr[..at].ends_with(['?', '&']));
+                found.push(start..at);
+            } else if name == "replica" {
+                // The command line writes a node's replicas after it, and each is an address of its own.
+                let user = user_info(value.split_once("replica=").map_or(value, |(replica, _)| replica));
+                at = start + user.as_ref().map_or(0, |user| user.end);
+                found.extend(user.map(|user| start + user.start..at));
+                continue;
+            }
         }
         let Some(separator) = addr[at..].find(SEPARATORS) else { return found };
         at += separator + 1;
