@@ -6,7 +6,11 @@ use shardroute::{KeyRange, RangeOrder, RangeTable, Router};
 use shardroute_core::text::quote;
 
 use super::band::{Band, Run};
-use crate::{html::caption, palette::Palette, words::grouped};
+use crate::{
+    html::caption,
+    palette::Palette,
+    words::{counted, grouped},
+};
 
 const MAX_TABLES: usize = 12;
 const MAX_TICKS: usize = 6;
@@ -46,7 +50,7 @@ pub fn draw(sides: &[(&str, &Router)], palette: &Palette<'_>, marks: &[&[u8]]) -
         }
     }
     let more = prefixes.len().saturating_sub(MAX_TABLES);
-    let more = if more > 0 { format!(" {more} more tables are not drawn.") } else { String::new() };
+    let more = if more > 0 { format!(" The map leaves out {}.", counted(more as u64, "table")) } else { String::new() };
     html + &caption(&format!("Each number or word is where a range starts. Widths are not to scale.{more}"))
 }
 
