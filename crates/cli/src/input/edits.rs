@@ -132,5 +132,7 @@ fn discreet(error: Error, text: &str, form: &str) -> Error {
 fn may_hold_password(text: &str) -> bool {
     // The comma makes a parameter of what follows an `=`, as in `a:1=password=x`.
     let separated = text.replace('=', "=,");
-    text.contains('@') || credentials::hide(&separated) != separated
+    // A field may have been typed with a colon, as in `a:1,password:x`.
+    let fields = text.split_once(',').map(|(_, fields)| fields.replace(':', "="));
+    text.contains('@') || fields.into_iter().chain([separated]).any(|text| credentials::hide(&text) != text)
 }
