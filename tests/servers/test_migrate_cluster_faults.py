@@ -174,6 +174,21 @@ def test_a_dead_valkey_target_takes_its_shard_back_unless_its_marks_are_removed(
     )
 
 
+def test_a_mark_that_only_a_valkey_replica_has_is_cleared(servers, cli):
+    cluster = Move(servers, cli, VALKEY9, ["--classic"], replicas=1)
+    cluster.migrate(*cluster.protocol)
+    replica = cluster.replica_of(cluster.target)
+    # It gets one from a full sync with a master that has just restarted, but only within a few milliseconds.
+    replica.kill()
+    saved = replica.folder / "nodes.conf"
+    saved.write_text(re.sub("myself.*", rf"\g<0> [0-<-{cluster.source.id}]", saved.read_text()))
+    restart(replica)
+    cluster.heal()
+    assert cluster.marks() == [f"[0-<-{cluster.source.id}]"]
+    assert "warning" not in cluster.migrate(*cluster.protocol).stderr
+    cluster.verify()
+
+
 def test_a_source_takes_slots_back_with_an_epoch_above_any_that_its_dead_target_saved(servers, cli, rng):
     cluster = Move(servers, cli, REDIS7, [], replicas=1)
     run, trap = cluster.hold(traps.ASSIGN, "target")

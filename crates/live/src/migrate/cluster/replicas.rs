@@ -1,4 +1,4 @@
-//! The replicas that a target needs, and those that the plan gives to another master or drops.
+//! The replicas that a target needs, their slot marks, and those that the plan gives to another master or drops.
 
 use redis::cmd;
 use shardroute::{ErrorKind, Result};
@@ -7,11 +7,12 @@ use super::{
     Resharding,
     goal::{Goal, ShardId},
     retire::Departures,
-    state::State,
+    state::{State, slot_set},
     survey::{Seen, Survey},
 };
 use crate::migrate::{
     Observer,
+    server::slots::set_slots,
     waiting::{MOMENT, patiently},
 };
 
@@ -39,6 +40,23 @@ impl Resharding {
             syncing.extend((!is_linked).then_some(addr));
         }
         Ok(syncing)
+    }
+
+    /// Clears the marks that a replica has on the plan's slots, and its master has not. Valkey passes `STABLE` on.
+    ///
+    /// A full sync brings a Valkey replica its master's marks. If gossip then clears one on the master, the replica keeps
+    /// it. Once promoted, it would claim that slot, even from a third shard.
+    pub(super) fn clear_stale_marks(&self, survey: &Survey) -> Result<()> {
+        let marks = |seen: &Seen| slot_set(seen.me.open_slots.iter().map(|open| open.slot));
+        let planned = slot_set(self.goal.moves.iter().map(|step| step.slot));
+        for replica in survey.members.values().filter(|seen| !seen.me.is_master) {
+            let Some(master) = survey.master_over(&replica.me.id) else { continue };
+            let stale: Vec<_> = (&(&marks(replica) & &planned) - &marks(master)).iter().collect();
+            if !stale.is_empty() {
+                self.nodes.with(&master.addr, |master| set_slots(master, &stale, &["STABLE"]))?;
+            }
+        }
+        Ok(())
     }
 
     /// Waits until all of a target's replicas are linked, and returns how many it has.

@@ -281,6 +281,9 @@ impl Resharding {
         let agreement = |with_replicas: bool| {
             let survey = self.nodes.survey(&self.goal)?;
             let state = State::assess(&self.goal, &survey)?;
+            if with_replicas {
+                self.clear_stale_marks(&survey)?;
+            }
             let mut asked = survey.members.values().filter(|seen| with_replicas || seen.me.is_master);
             asked.try_for_each(|seen| state.require_final(&self.goal, seen))?;
             if let Some(problem) = Arrivals::find(&self.goal, &survey, &state)?.first(&self.goal) {
