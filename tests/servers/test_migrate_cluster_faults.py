@@ -178,13 +178,11 @@ def test_a_mark_that_only_a_valkey_replica_has_is_cleared(servers, cli):
     cluster = Move(servers, cli, VALKEY9, ["--classic"], replicas=1)
     cluster.migrate(*cluster.protocol)
     replica = cluster.replica_of(cluster.target)
-    # It gets one from a full sync with a master that has just restarted, but only within a few milliseconds.
+    # It starts from the dump of its first sync, and replays the marks of the run, which gossip had cleared.
     replica.kill()
-    saved = replica.folder / "nodes.conf"
-    saved.write_text(re.sub("myself.*", rf"\g<0> [0-<-{cluster.source.id}]", saved.read_text()))
     restart(replica)
     cluster.heal()
-    assert cluster.marks() == [f"[0-<-{cluster.source.id}]"]
+    wait_for(cluster.marks, "the replica to replay the marks")
     assert "warning" not in cluster.migrate(*cluster.protocol).stderr
     cluster.verify()
 

@@ -44,8 +44,8 @@ impl Resharding {
 
     /// Clears the marks that a replica has on the plan's slots, and its master has not. Valkey passes `STABLE` on.
     ///
-    /// A full sync brings a Valkey replica its master's marks. If gossip then clears one on the master, the replica keeps
-    /// it. Once promoted, it would claim that slot, even from a third shard.
+    /// A Valkey replica gets its master's marks by replication, but is not told when gossip clears one. So it can keep a
+    /// mark after either of them restarts. Once promoted, it would claim that slot, even from a third shard.
     pub(super) fn clear_stale_marks(&self, survey: &Survey) -> Result<()> {
         let marks = |seen: &Seen| slot_set(seen.me.open_slots.iter().map(|open| open.slot));
         let planned = slot_set(self.goal.moves.iter().map(|step| step.slot));
