@@ -2,7 +2,7 @@
 
 use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, Weight, document::Value};
 use shardroute_core::{
-    address::credentials,
+    address::{credentials, split_port},
     text::{self, quote},
 };
 use shardroute_formats::plain_value;
@@ -133,6 +133,7 @@ fn may_hold_password(text: &str) -> bool {
     // The comma makes a parameter of what follows an `=`, as in `a:1=password=x`.
     let separated = text.replace('=', "=,");
     // A field may have been typed with a colon, as in `a:1,password:x`.
-    let fields = text.split_once(',').map(|(_, fields)| fields.replace(':', "="));
-    text.contains('@') || fields.into_iter().chain([separated]).any(|text| credentials::hide(&text) != text)
+    let fields = text.split([',', '=']).filter(|field| split_port(field).is_none());
+    let mut readings = fields.map(|field| field.replace(':', "=")).chain([separated]);
+    text.contains('@') || readings.any(|text| credentials::hide(&text) != text)
 }

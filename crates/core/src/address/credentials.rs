@@ -168,6 +168,13 @@ fn parameters_start(rest: &str) -> usize {
     // Where the latest host starts, unless this is inside a password.
     let mut server = Some(0);
     for (at, mark) in rest.match_indices(|mark| mark == '@' || SEPARATORS.contains(&mark)) {
+        if mark == "@" {
+            // After a host with no port, as in `host,password=x@y`. A colon before the name would make this a login.
+            let before = rest[..at].rsplit('@').next().and_then(|text| text.split(':').next());
+            if before.is_some_and(|text| text.contains('=') && has_secret(text)) {
+                return at;
+            }
+        }
         let follows_server = mark != "@" && server.is_some_and(|start| ends_server(&rest[start..at], mark));
         if follows_server && parameter(rest[at + 1..].trim_start_matches(' ')).is_some() {
             return at;
