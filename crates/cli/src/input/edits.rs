@@ -2,7 +2,7 @@
 
 use shardroute::{Edit, Error, ErrorKind, Node, Result, Router, Weight, document::Value};
 use shardroute_core::{
-    address::{credentials, split_port},
+    address::credentials,
     text::{self, quote},
 };
 use shardroute_formats::plain_value;
@@ -130,10 +130,7 @@ fn discreet(error: Error, text: &str, form: &str) -> Error {
 /// A mask finds the password in one whole address. These values join addresses, and are cut at `,` and `=`, which a
 /// password may hold too.
 fn may_hold_password(text: &str) -> bool {
-    // The comma makes a parameter of what follows an `=`, as in `a:1=password=x`.
-    let separated = text.replace('=', "=,");
-    // A field may have been typed with a colon, as in `a:1,password:x`.
-    let fields = text.split([',', '=']).filter(|field| split_port(field).is_none());
-    let mut readings = fields.map(|field| field.replace(':', "=")).chain([separated]);
-    text.contains('@') || readings.any(|text| credentials::hide(&text) != text)
+    // The comma makes a parameter of what follows an `=`, as in `a:1=password=x`. A `:` may have been typed for one.
+    let separated = text.replace(['=', ':'], "=,");
+    text.contains('@') || credentials::hide(&separated) != separated
 }

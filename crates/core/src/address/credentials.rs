@@ -74,7 +74,7 @@ pub fn is_address_like(name: &str) -> bool {
 pub fn endpoint(addr: &str) -> &str {
     let start = user_info(addr).map_or(scheme_length(addr), |user| user.end + 1);
     let piece = addr[start..].split(SEPARATORS).find(|piece| !piece.contains('=')).unwrap_or(addr);
-    piece.split('/').next().filter(|host| !host.is_empty()).unwrap_or(piece)
+    Some(without_path(piece)).filter(|host| !host.is_empty()).unwrap_or(piece)
 }
 
 /// A mask may have a number, which tells apart addresses that differ only in their credentials.
@@ -94,7 +94,7 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
         if let Some((name, value)) = parameter(&addr[at..]) {
             let start = addr.len() - value.len();
             if is_secret(name) {
-                at = start + value_length(value, addr[..at].ends_with(['?', '&']));
+                at = start + value_length(value, addr[..at].trim_end_matches(' ').chars().next_back());
                 found.push(start..at);
             } else if name == "replica" {
                 // The command line writes a node's replicas after it, and each is an address of its own.
@@ -123,16 +123,18 @@ fn is_secret(name: &str) -> bool {
     name.split(['[', ']', '%']).any(|part| SECRET_NAMES.iter().any(|secret| part.ends_with(secret)))
 }
 
-/// A password may hold a separator, so it ends only at one that starts another parameter or a server.
-fn value_length(value: &str, in_query: bool) -> usize {
+/// A password may hold a separator, so it ends only at one that starts another parameter or a server, and that is of
+/// the same kind as what came `before` its name.
+fn value_length(value: &str, before: Option<char>) -> usize {
     let quoted = value.strip_prefix(['"', '\'']).and_then(|inside| inside.find(&value[..1])).unwrap_or(0);
     let mut separators = value.match_indices(SEPARATORS).filter(|&(at, _)| at >= quoted);
     let end = separators.find(|&(at, separator)| {
         let next = value[at + 1..].trim_start_matches(' ');
-        let is_server = || next.split(SEPARATORS).next().is_some_and(|server| split_port(server).is_some());
-        match in_query {
-            true => separator == "&" && parameter(next).is_some(),
-            false => separator != "?" && (parameter(next).is_some() || is_server()),
+        let starts_server = || next.split(SEPARATORS).next().is_some_and(|server| split_port(server).is_some());
+        match before {
+            Some('?' | '&') => separator == "&" && parameter(next).is_some(),
+            Some(kind @ (',' | ';')) if !separator.starts_with(kind) => false,
+            _ => !["?", "&"].contains(&separator) && (parameter(next).is_some() || starts_server()),
         }
     });
     end.map_or(value.len(), |(at, _)| at)
@@ -169,13 +171,14 @@ fn parameters_start(rest: &str) -> usize {
     let mut server = Some(0);
     for (at, mark) in rest.match_indices(|mark| mark == '@' || SEPARATORS.contains(&mark)) {
         if mark == "@" {
-            // After a host with no port, as in `host,password=x@y`. A colon before the name would make this a login.
-            let before = rest[..at].rsplit('@').next().and_then(|text| text.split(':').next());
-            if before.is_some_and(|text| text.contains('=') && has_secret(text)) {
+            // It is inside a secret parameter, as in `host,password=x@y`, if a host and no login comes before that.
+            let before = rest[..at].rsplit('@').next().and_then(|text| text.split_once(SEPARATORS));
+            if before.is_some_and(|(host, more)| is_server(host) && more.contains('=') && has_secret(more)) {
                 return at;
             }
         }
-        let follows_server = mark != "@" && server.is_some_and(|start| ends_server(&rest[start..at], mark));
+        let ends_server = |text| is_server(text) && (mark == "?" || split_port(without_path(text)).is_some());
+        let follows_server = mark != "@" && server.is_some_and(|start| ends_server(&rest[start..at]));
         if follows_server && parameter(rest[at + 1..].trim_start_matches(' ')).is_some() {
             return at;
         }
@@ -184,11 +187,15 @@ fn parameters_start(rest: &str) -> usize {
     rest.len()
 }
 
-/// Whether a separator that follows this text follows a host or a socket.
-fn ends_server(text: &str, separator: &str) -> bool {
-    let host = text.split('/').next().unwrap_or_default();
+/// Whether this is a host or a socket, and not the start of a `user:password`.
+fn is_server(text: &str) -> bool {
+    let host = without_path(text);
     match split_port(host) {
         Some((name, _)) => !name.is_empty(),
-        None => separator == "?" && !host.contains(':'),
+        None => host.starts_with('[') || !host.contains(':'),
     }
+}
+
+fn without_path(text: &str) -> &str {
+    text.split('/').next().unwrap_or(text)
 }
