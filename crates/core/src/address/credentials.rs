@@ -1,6 +1,6 @@
 //! Passwords inside addresses, as in `redis://:secret@host:6379` or `tcp://host:6379?auth=secret`.
 
-use alloc::{borrow::Cow, vec::Vec};
+use alloc::{borrow::Cow, string::String, vec::Vec};
 use core::ops::Range;
 
 use crate::address::{split_port, variables::is_reference};
@@ -27,12 +27,13 @@ pub fn hide(addr: &str) -> Cow<'_, str> {
 }
 
 pub(crate) fn hide_as<'a>(addr: &'a str, mask: &str) -> Cow<'a, str> {
-    let mut shown = Cow::Borrowed(addr);
     let is_stand_in = |text: &str| is_mask(text) || is_reference(text.split_once(':').map_or(text, |login| login.1));
-    for secret in secrets(addr).into_iter().rev().filter(|secret| !is_stand_in(&addr[secret.clone()])) {
-        shown.to_mut().replace_range(secret, mask);
+    let (mut shown, mut at) = (String::new(), 0);
+    for secret in secrets(addr).into_iter().filter(|secret| !is_stand_in(&addr[secret.clone()])) {
+        shown.extend([&addr[at..secret.start], mask]);
+        at = secret.end;
     }
-    shown
+    if shown.is_empty() { Cow::Borrowed(addr) } else { Cow::Owned(shown + &addr[at..]) }
 }
 
 /// Whether a URL holds a password itself, and not only a reference to one.
@@ -112,8 +113,8 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
 /// The name of the parameter that some text starts with, and all that follows its `=`.
 fn parameter(text: &str) -> Option<(&str, &str)> {
     let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_-.[]%".contains(byte)).count();
-    let (name, rest) = text.split_at(length);
-    let value = rest.trim_start_matches(' ').strip_prefix('=').filter(|_| !name.is_empty())?;
+    let (name, rest) = (length > 0).then(|| text.split_at(length))?;
+    let value = rest.trim_start_matches(' ').strip_prefix('=')?;
     Some((name, value.trim_start_matches(' ')))
 }
 
@@ -127,7 +128,9 @@ fn is_secret(name: &str) -> bool {
 /// the same kind as what came `before` its name.
 fn value_length(value: &str, before: Option<char>) -> usize {
     let quoted = value.strip_prefix(['"', '\'']).and_then(|inside| inside.find(&value[..1])).unwrap_or(0);
-    let mut separators = value.match_indices(SEPARATORS).filter(|&(at, _)| at >= quoted);
+    // A run of spaces is one separator.
+    let mut separators =
+        value.match_indices(SEPARATORS).filter(|&(at, _)| at >= quoted && !value[..=at].ends_with("  "));
     let end = separators.find(|&(at, separator)| {
         let next = value[at + 1..].trim_start_matches(' ');
         let starts_server = || next.split(SEPARATORS).next().is_some_and(|server| split_port(server).is_some());
@@ -161,8 +164,6 @@ fn user_info(addr: &str) -> Option<Range<usize>> {
 /// Where the parameters start, after which an `@` is part of a value. What looks like a parameter but follows no
 /// host is part of a password, as in `:x&auth=1@host`.
 fn parameters_start(rest: &str) -> usize {
-    let has_secret =
-        |text: &str| text.split(SEPARATORS).any(|piece| is_secret(piece.split('=').next().unwrap_or(piece)));
     // Without a secret parameter before the `@`, a leading `x=` is part of a password, as in Base64.
     if parameter(rest).is_some() && rest.split('@').next().is_some_and(has_secret) {
         return 0;
@@ -173,7 +174,7 @@ fn parameters_start(rest: &str) -> usize {
         if mark == "@" {
             // It is inside a secret parameter, as in `host,password=x@y`, if a host and no login comes before that.
             let before = rest[..at].rsplit('@').next().and_then(|text| text.split_once(SEPARATORS));
-            if before.is_some_and(|(host, more)| is_server(host) && more.contains('=') && has_secret(more)) {
+            if before.is_some_and(|(host, more)| is_server(host) && has_secret(more)) {
                 return at;
             }
         }
@@ -185,6 +186,11 @@ fn parameters_start(rest: &str) -> usize {
         server = (mark == "@" || follows_server).then_some(at + 1);
     }
     rest.len()
+}
+
+fn has_secret(text: &str) -> bool {
+    let mut starts = text.match_indices(SEPARATORS).map(|(at, _)| at + 1).chain([0]);
+    starts.any(|at| parameter(&text[at..]).is_some_and(|(name, _)| is_secret(name)))
 }
 
 /// Whether this is a host or a socket, and not the start of a `user:password`.
