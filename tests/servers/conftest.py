@@ -46,8 +46,7 @@ def cli():
 
 @pytest.fixture(scope="session")
 def node():
-    """The start of a command line that runs a script against a fresh build of the package."""
+    """The start of a command line that runs a script against the package that `npm run build` made."""
     if not (ROOT / "node_modules/ioredis").exists():
         missing("ioredis")
-    subprocess.run([program("node"), ROOT / "js/build.js"], check=True, capture_output=True)
     return program("node")
