@@ -109,13 +109,13 @@ class Clients:
     """They run for as long as a `with` block lasts, and every key is read back at its end.
 
     In a cluster they follow redirects among `servers`. In a pool, `owners` gives each key's server. Unless `crashes`,
-    every request must be answered.
+    every request must be answered. They send no reads to a server while it is in the list `stale`.
     """
 
-    def __init__(self, servers, names, rng, *, owners=None, crashes=False, scripted=False, count=4):
+    def __init__(self, servers, names, rng, *, owners=None, crashes=False, scripted=False, count=4, stale=()):
         self.servers, self.owners, self.crashes, self.scripted, self.count = servers, owners, crashes, scripted, count
         self.keys, self.rng = [Key(name) for name in names], random.Random(rng.random())
-        self.done, self.doomed = threading.Event(), None
+        self.done, self.doomed, self.stale = threading.Event(), None, stale
         self.faults, self.answers, self.longest_wait = [], [0] * count, 0
 
     def __enter__(self):
@@ -209,8 +209,9 @@ class Clients:
         while not self.done.wait(0.02 if tries > 2 else 0) and time.monotonic() < deadline:
             server = self.owners[key.name] if self.owners else redirect or key.server or random.choice(self.servers)
             asking, redirect, tries = bool(redirect), None, tries + 1
+            is_avoided = server is self.doomed or (request[0] in ("GET", "TTL") and server in self.stale)
             try:
-                reply = NOT_SENT if server is self.doomed else connections.send(server, words, asking)
+                reply = NOT_SENT if is_avoided else connections.send(server, words, asking)
             except MovedError as moved:
                 key.server = self.at(moved.port)
                 continue

@@ -94,7 +94,7 @@ class Resharding(Cluster):
     """A cluster that holds `keys` strings of `size` bytes, and some keys of every type."""
 
     def __init__(self, servers, cli, flavour=None, *, keys=3000, size=100, node_timeout=20_000, **options):
-        self.first_settings = {}
+        self.first_settings, self.stepping_down = {}, []
         super().__init__(servers, flavour, node_timeout=node_timeout, **options)
         self.cli, self.file = cli, servers.folder / "plan.json"
         self.environment = {**os.environ, "REDISCLI_AUTH": self.password or ""}
@@ -151,7 +151,7 @@ class Resharding(Cluster):
         """Clients whose keys are spread over `slots`."""
         slots, name = list(slots), history.PREFIX + os.urandom(2).hex().encode()
         names = [b"%s:%s:%d" % (name, tags()[slots[n * len(slots) // 48]], n) for n in range(48)]
-        return history.Clients(self.nodes, names, rng, **options)
+        return history.Clients(self.nodes, names, rng, stale=self.stepping_down, **options)
 
     def contents(self):
         """Every master's keys but the clients'. No key may be on two."""
@@ -267,8 +267,11 @@ class Resharding(Cluster):
     def fail_over(self, master):
         """By hand, which loses no write. Gives the new master."""
         heir = self.replica_of(master)
+        # Only its writes are paused, so it answers reads with old values until it hears of the election.
+        self.stepping_down.append(master)
         self.promote(heir)
         wait_for(lambda: not self.is_master(master), "the old master to follow")
+        self.stepping_down.remove(master)
         return heir
 
     def promote(self, heir, *how):
