@@ -96,8 +96,10 @@ impl<'a> Spec<'a> {
     pub fn setting(&mut self, name: &'static str, default: Value) -> Field<'_> {
         let given = self.options.get(name);
         let is_default = given.as_ref().is_none_or(|field| *field.value == default);
-        let setting = self.settings.push_mut(Setting { name, is_default, value: None });
-        given.unwrap_or_else(|| Field::root(setting.value.insert(default), ErrorKind::Internal))
+        let index = self.settings.len();
+        self.settings.push(Setting { name, is_default, value: None });
+        let recorded = &mut self.settings[index].value;
+        given.unwrap_or_else(|| Field::root(recorded.insert(default), ErrorKind::Internal))
     }
 
     /// Whether an option is given. It is not written out unless it is then read.
