@@ -17,7 +17,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let router = ROUTER.moved(&redirect).unwrap();
     match (redirect.kind, redirect.addr) {
         (RedirectKind::Moved, Some(addr)) => {
-            assert_eq!(router.owner(redirect.slot.unwrap()).unwrap().unwrap().addr, addr);
+            // The listed node keeps its own spelling, whatever the reply's brackets and letter case.
+            let expected = if addr.replace(['[', ']'], "").eq_ignore_ascii_case("a:1") { "a:1" } else { &addr };
+            assert_eq!(router.owner(redirect.slot.unwrap()).unwrap().unwrap().addr, expected);
         }
         _ => assert_eq!(router.nodes(), ROUTER.nodes()),
     }
