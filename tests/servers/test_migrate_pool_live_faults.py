@@ -288,10 +288,12 @@ UPSETS = {
 def test_a_flush_or_a_dropped_connection_is_made_good_in_the_same_run(servers, cli, flavour, upset, step):
     pool = replaced(servers, cli, flavour, count=10)
     run, trap = pool.hold(step, *NO_SWITCH)
-    UPSETS[upset](pool)
-    if b"string:1" in pool.expected:
-        pool.delete([b"string:1"])
-        pool.put({b"string:2": b"unseen"})
+    # A trap dies with its server, and the run would then race these writes to the switch.
+    with frozen(run):
+        UPSETS[upset](pool)
+        if b"string:1" in pool.expected:
+            pool.delete([b"string:1"])
+            pool.put({b"string:2": b"unseen"})
     trap.release()
     run.finish(0)
     pool.assert_copied()
