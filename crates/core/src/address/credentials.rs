@@ -92,6 +92,7 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
     let mut found = Vec::from_iter(user_info(addr));
     let mut at = found.first().map_or(0, |user| user.end);
     loop {
+        at += scheme_length(&addr[at..]);
         if let Some((name, value)) = parameter(&addr[at..]) {
             let start = addr.len() - value.len();
             if is_secret(name) {
@@ -153,6 +154,10 @@ fn scheme_length(addr: &str) -> usize {
 fn user_info(addr: &str) -> Option<Range<usize>> {
     let start = scheme_length(addr);
     let rest = &addr[start..];
+    // A connection string may start with a parameter. In a URL, or in Base64, a leading `x=` is part of the login.
+    if start == 0 && parameter(rest).is_some() && rest.split('@').next().is_some_and(has_secret) {
+        return None;
+    }
     let (user, host) = rest[..parameters_start(rest)].rsplit_once('@')?;
     // `CLUSTER NODES` writes the bus port after an `@`, and a socket's path may hold one.
     let is_bus_port = start == 0 && host.split(',').next().is_some_and(is_digits);
@@ -164,10 +169,6 @@ fn user_info(addr: &str) -> Option<Range<usize>> {
 /// Where the parameters start, after which an `@` is part of a value. What looks like a parameter but follows no
 /// host is part of a password, as in `:x&auth=1@host`.
 fn parameters_start(rest: &str) -> usize {
-    // Without a secret parameter before the `@`, a leading `x=` is part of a password, as in Base64.
-    if parameter(rest).is_some() && rest.split('@').next().is_some_and(has_secret) {
-        return 0;
-    }
     // Where the latest host starts, unless this is inside a password.
     let mut server = Some(0);
     for (at, mark) in rest.match_indices(|mark| mark == '@' || SEPARATORS.contains(&mark)) {
