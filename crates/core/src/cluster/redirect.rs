@@ -183,7 +183,8 @@ impl Router {
     fn only_host(&self, addr: &str) -> Result<&str> {
         let mut hosts = self.nodes().iter().map(|node| address::host(&node.addr));
         hosts.next().filter(|first| hosts.all(|host| host == *first)).ok_or_else(|| {
-            let message = format!("{} has no host; give the one that replied to `parse_redirect`", quote(addr));
+            let message =
+                format!("{} has no host; give the host that replied when you parse the redirect", quote(addr));
             ErrorKind::InvalidArgument.error(message)
         })
     }
