@@ -50,7 +50,7 @@ need_debian() {
     done
     ((${#missing[@]})) || return 0
     if ! command -v apt-get >/dev/null || [[ $EUID != 0 && -z ${CI:-} ]]; then
-        echo "tests/run: not installing the Debian packages ${missing[*]}; tests that need them are skipped" >&2
+        echo "tests/run: not installing the Debian packages ${missing[*]}; tests that need them are skipped, or fail" >&2
         return
     fi
     [[ $EUID == 0 ]] || sudo=(sudo)

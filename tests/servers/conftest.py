@@ -49,4 +49,5 @@ def node():
     """The start of a command line that runs a script against the package that `npm run build` made."""
     if not (ROOT / "node_modules/ioredis").exists():
         missing("ioredis")
+    assert (ROOT / "js/dist/index.js").exists(), "run `npm run build` first"
     return program("node")
