@@ -92,7 +92,12 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
     let mut found = Vec::from_iter(user_info(addr));
     let mut at = found.first().map_or(0, |user| user.end);
     loop {
-        at += scheme_length(&addr[at..]);
+        if let scheme @ 1.. = scheme_length(&addr[at..]) {
+            // Each URL in a list may have a login.
+            let login = user_info(first_url(&addr[at..])).map(|user| at + user.start..at + user.end);
+            at = login.as_ref().map_or(at + scheme, |login| login.end);
+            found.extend(login);
+        }
         if let Some((name, value)) = parameter(&addr[at..]) {
             let start = addr.len() - value.len();
             if is_secret(name) {
@@ -109,6 +114,11 @@ fn secrets(addr: &str) -> Vec<Range<usize>> {
         let Some(separator) = addr[at..].find(SEPARATORS) else { return found };
         at += separator + 1;
     }
+}
+
+fn first_url(list: &str) -> &str {
+    let end = list.match_indices(SEPARATORS).find(|&(at, _)| scheme_length(&list[at + 1..]) > 0);
+    end.map_or(list, |(at, _)| &list[..at])
 }
 
 /// The name of the parameter that some text starts with, and all that follows its `=`.
@@ -154,8 +164,11 @@ fn scheme_length(addr: &str) -> usize {
 fn user_info(addr: &str) -> Option<Range<usize>> {
     let start = scheme_length(addr);
     let rest = &addr[start..];
-    // A connection string may start with a parameter. In a URL, or in Base64, a leading `x=` is part of the login.
-    if start == 0 && parameter(rest).is_some() && rest.split('@').next().is_some_and(has_secret) {
+    // A leading `x=` is part of the login, as in Base64, unless a secret parameter comes before the `@`. In a URL, the
+    // first name does not count as one.
+    let head = rest.split('@').next().unwrap_or(rest);
+    let names = if start == 0 { head } else { head.split_once(SEPARATORS).map_or("", |(_, more)| more) };
+    if parameter(rest).is_some() && has_secret(names) {
         return None;
     }
     let (user, host) = rest[..parameters_start(rest)].rsplit_once('@')?;
